@@ -1,0 +1,204 @@
+/*
+ * imgpipe: chains of image ops on an NVIDIA GPU or the CPU, with OpenCV's pixels on both.
+ *
+ *     imgpipe_image *image = NULL;
+ *     if (imgpipe_read(NULL, "scan.jpg", &image) || imgpipe_apply(NULL, "gray,thresh", image) ||
+ *         imgpipe_write(NULL, image, "scan.png"))
+ *         fprintf(stderr, "%s\n", imgpipe_error());
+ *     imgpipe_image_free(image);
+ *
+ * The library never prints or exits. A call that fails sets the handle or buffer that it would
+ * have returned to NULL. Every *_free function accepts NULL.
+ */
+#ifndef IMGPIPE_IMGPIPE_H
+#define IMGPIPE_IMGPIPE_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define IMGPIPE_VERSION "0.1.0"
+
+#ifdef __GNUC__
+#define IMGPIPE_API __attribute__((visibility("default")))
+#else
+#define IMGPIPE_API
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- Errors ---- */
+
+/* Later versions may add failures, so treat every value but IMGPIPE_OK as one. */
+typedef enum imgpipe_status {
+    IMGPIPE_OK = 0,
+    IMGPIPE_ERROR_ARGUMENT = 1,    /* a wrong view, option or path */
+    IMGPIPE_ERROR_CHAIN = 2,       /* a mistake in a chain, or an op that does not fit the image */
+    IMGPIPE_ERROR_MEMORY = 3,      /* out of host or GPU memory */
+    IMGPIPE_ERROR_IO = 4,          /* the file system refused */
+    IMGPIPE_ERROR_DAMAGED = 5,     /* not an image, or a broken one */
+    IMGPIPE_ERROR_UNSUPPORTED = 6, /* a valid image that can't be read, or written as asked */
+    IMGPIPE_ERROR_LIMIT = 7,       /* above a stated limit */
+    IMGPIPE_ERROR_DEVICE = 8,      /* no usable GPU, or a CUDA call failed */
+    IMGPIPE_ERROR_MISMATCH = 9,    /* "verify" found a difference */
+    IMGPIPE_ERROR_FILES = 10,      /* imgpipe_process ran to its end, but a file failed */
+    IMGPIPE_ERROR_INTERRUPTED = 11
+} imgpipe_status;
+
+/* The cause of this thread's last failure, in one line. Valid until the thread's next call. */
+IMGPIPE_API const char *imgpipe_error(void);
+
+/* The version of the library that is running, to compare with IMGPIPE_VERSION. */
+IMGPIPE_API const char *imgpipe_version(void);
+
+/* Frees the text or bytes that a call returned. */
+IMGPIPE_API void imgpipe_free(void *memory);
+
+/* ---- Pixels ---- */
+
+/* Interleaved samples, in the machine's byte order. Alpha is straight, not premultiplied. */
+typedef enum imgpipe_format {
+    IMGPIPE_GRAY8 = 0x01,
+    IMGPIPE_GRAYA8 = 0x02,
+    IMGPIPE_RGB8 = 0x03,
+    IMGPIPE_RGBA8 = 0x04,
+    IMGPIPE_BGR8 = 0x0b,
+    IMGPIPE_BGRA8 = 0x0c,
+    IMGPIPE_GRAY16 = 0x11,
+    IMGPIPE_GRAYA16 = 0x12,
+    IMGPIPE_RGB16 = 0x13,
+    IMGPIPE_RGBA16 = 0x14,
+    IMGPIPE_BGR16 = 0x1b,
+    IMGPIPE_BGRA16 = 0x1c
+} imgpipe_format;
+
+typedef enum imgpipe_memory { IMGPIPE_HOST = 0, IMGPIPE_CUDA = 1 } imgpipe_memory;
+
+typedef struct imgpipe_shape {
+    int32_t width, height; /* each at least 1; fewer than 2^31 pixels in all */
+    imgpipe_format format;
+} imgpipe_shape;
+
+/* Pixels that someone else owns. 16-bit samples must lie at even addresses. */
+typedef struct imgpipe_view {
+    size_t struct_size; /* sizeof(imgpipe_view), which lets the struct grow */
+    void *data;         /* the top left pixel */
+    ptrdiff_t stride;   /* bytes from a row to the one below it; may be negative */
+    imgpipe_shape shape;
+    imgpipe_memory memory;
+} imgpipe_view;
+
+/* The bytes in one pixel, or 0 if there is no such format. */
+IMGPIPE_API size_t imgpipe_pixel_size(imgpipe_format format);
+
+/* ---- Contexts ---- */
+
+/*
+ * A context holds options, and the threads and GPU memory that calls reuse. It serves one thread
+ * at a time. Wherever a call only takes options from it, NULL stands for the defaults.
+ */
+typedef struct imgpipe_context imgpipe_context;
+
+IMGPIPE_API imgpipe_status imgpipe_context_new(imgpipe_context **context);
+IMGPIPE_API void imgpipe_context_free(imgpipe_context *context);
+
+/*
+ * Sets an option by the name of the command's flag: ("device", "cuda:1"), ("jobs", "4").
+ * Switches take "yes" or "no"; --no-fuse is ("fuse", "no"). docs/library.md lists them all.
+ */
+IMGPIPE_API imgpipe_status imgpipe_set(imgpipe_context *context, const char *name,
+                                       const char *value);
+
+/*
+ * Text for people, whose wording may change. The topic is "devices", "ops", or the name of one
+ * op. Free the text with imgpipe_free.
+ */
+IMGPIPE_API imgpipe_status imgpipe_describe(const imgpipe_context *context, const char *topic,
+                                            char **text);
+
+/* ---- Pipelines ---- */
+
+/* A parsed chain. It never changes, so threads and contexts may share it. */
+typedef struct imgpipe_pipeline imgpipe_pipeline;
+
+/* Parses a chain such as "gray,thresh:100". The empty chain copies its input. */
+IMGPIPE_API imgpipe_status imgpipe_parse(const imgpipe_context *context, const char *chain,
+                                         imgpipe_pipeline **pipeline);
+IMGPIPE_API void imgpipe_pipeline_free(imgpipe_pipeline *pipeline);
+
+/* The shape that the pipeline makes of an input. Colour keeps its order, RGB or BGR. */
+IMGPIPE_API imgpipe_status imgpipe_output_shape(const imgpipe_pipeline *pipeline,
+                                                imgpipe_shape input, imgpipe_shape *output);
+
+/* The stages and transfers for such an input, as text for people. Free it with imgpipe_free. */
+IMGPIPE_API imgpipe_status imgpipe_explain(const imgpipe_context *context,
+                                           const imgpipe_pipeline *pipeline, imgpipe_shape input,
+                                           imgpipe_memory memory, char **text);
+
+/*
+ * Runs the pipeline on `count` images of any sizes and formats. Each output must have the shape
+ * that imgpipe_output_shape gives. It may be the same view as its input, and must not otherwise
+ * overlap any view of the batch.
+ *
+ * The device "auto" runs where the pixels are. CUDA views are used in place, and need "auto" or
+ * "cuda". With a cudaStream_t as `stream` and only CUDA views, the call queues its work there
+ * and returns. Otherwise it returns when the outputs are complete; with a NULL stream, its work
+ * follows whatever was queued on CUDA's legacy default stream.
+ */
+IMGPIPE_API imgpipe_status imgpipe_run(imgpipe_context *context, const imgpipe_pipeline *pipeline,
+                                       const imgpipe_view *inputs, const imgpipe_view *outputs,
+                                       size_t count, void *stream);
+
+/* ---- Images ---- */
+
+/* Pixels that the library owns, with the resolution and colour profile of their file. */
+typedef struct imgpipe_image imgpipe_image;
+
+/* An image whose pixels are not yet set. */
+IMGPIPE_API imgpipe_status imgpipe_image_new(imgpipe_shape shape, imgpipe_image **image);
+IMGPIPE_API void imgpipe_image_free(imgpipe_image *image);
+
+/* The image's pixels, to read or change. Valid until imgpipe_apply or imgpipe_image_free. */
+IMGPIPE_API const imgpipe_view *imgpipe_image_view(const imgpipe_image *image);
+
+/* Replaces the image with the chain's result. On failure the image is unchanged. */
+IMGPIPE_API imgpipe_status imgpipe_apply(imgpipe_context *context, const char *chain,
+                                         imgpipe_image *image);
+
+/* Reads the first page of a file, upright, as gray or RGB, with its own alpha and depth. */
+IMGPIPE_API imgpipe_status imgpipe_read(imgpipe_context *context, const char *path,
+                                        imgpipe_image **image);
+
+/* Writes the file whole or not at all, in the format of the "format" option or the extension. */
+IMGPIPE_API imgpipe_status imgpipe_write(imgpipe_context *context, const imgpipe_image *image,
+                                         const char *path);
+
+/* ---- Folders ---- */
+
+/* News of a run. Its fields go by name; docs/library.md lists them. */
+typedef struct imgpipe_event imgpipe_event;
+
+/* Valid until the listener returns. NULL, or -1, if the event has no such field. */
+IMGPIPE_API const char *imgpipe_event_text(const imgpipe_event *event, const char *field);
+IMGPIPE_API int64_t imgpipe_event_count(const imgpipe_event *event, const char *field);
+
+/* Called from any of the run's threads, but never from two at once. */
+typedef void imgpipe_listener(const imgpipe_event *event, void *user);
+
+/*
+ * What the command does: runs the pipeline on a file or folder, and writes a file or folder.
+ * A file that fails is told to the listener, which may be NULL, and the run goes on.
+ */
+IMGPIPE_API imgpipe_status imgpipe_process(imgpipe_context *context,
+                                           const imgpipe_pipeline *pipeline, const char *in,
+                                           const char *out, imgpipe_listener *listener, void *user);
+
+/* Makes the context's imgpipe_process return soon. Safe in any thread or signal handler. */
+IMGPIPE_API void imgpipe_interrupt(imgpipe_context *context);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,20 @@
+#ifndef CORE_CONTEXT_H
+#define CORE_CONTEXT_H
+
+#include <stdatomic.h>
+
+#include "src/core/executor.h"
+
+struct imgpipe_context {
+    Options options;
+    atomic_bool interrupted;
+    /* imgpipe_run's executor, kept while the same device and jobs are asked for. */
+    Executor *executor;
+    Device executor_device;
+    int executor_jobs;
+};
+
+/* The context's options, or the defaults for NULL. */
+Options context_options(const imgpipe_context *context);
+
+#endif

@@ -1,0 +1,58 @@
+#include "src/core/view.h"
+
+#include <string.h>
+
+#include "src/core/error.h"
+
+const char *format_name(imgpipe_format format)
+{
+    static const char *const names[FORMAT_LIMIT] = {
+        [IMGPIPE_GRAY8] = "GRAY8",   [IMGPIPE_GRAYA8] = "GRAYA8",   [IMGPIPE_RGB8] = "RGB8",
+        [IMGPIPE_RGBA8] = "RGBA8",   [IMGPIPE_BGR8] = "BGR8",       [IMGPIPE_BGRA8] = "BGRA8",
+        [IMGPIPE_GRAY16] = "GRAY16", [IMGPIPE_GRAYA16] = "GRAYA16", [IMGPIPE_RGB16] = "RGB16",
+        [IMGPIPE_RGBA16] = "RGBA16", [IMGPIPE_BGR16] = "BGR16",     [IMGPIPE_BGRA16] = "BGRA16",
+    };
+    return (unsigned)format < FORMAT_LIMIT ? names[format] : NULL;
+}
+
+size_t imgpipe_pixel_size(imgpipe_format format)
+{
+    return format_name(format) ? (size_t)format_pixel_size(format) : 0;
+}
+
+imgpipe_status shape_check(imgpipe_shape shape)
+{
+    if (!format_name(shape.format))
+        return fail(IMGPIPE_ERROR_ARGUMENT, "%#x is not a pixel format", (unsigned)shape.format);
+    if (shape.width < 1 || shape.height < 1)
+        return fail(IMGPIPE_ERROR_ARGUMENT, "an image can't be %dx%d", shape.width, shape.height);
+    const uint64_t pixels = (uint64_t)shape.width * (uint64_t)shape.height;
+    if (pixels > INT32_MAX || pixels > PTRDIFF_MAX / 8)
+        return fail(IMGPIPE_ERROR_LIMIT, "%dx%d is too large: an image has fewer than 2^31 pixels",
+                    shape.width, shape.height);
+    return IMGPIPE_OK;
+}
+
+imgpipe_status view_check(const imgpipe_view *view)
+{
+    TRY(shape_check(view->shape));
+    if (!view->data)
+        return fail(IMGPIPE_ERROR_ARGUMENT, "its data is NULL");
+    if (view->memory != IMGPIPE_HOST && view->memory != IMGPIPE_CUDA)
+        return fail(IMGPIPE_ERROR_ARGUMENT, "%d is not a kind of memory", (int)view->memory);
+    const size_t step = view->stride < 0 ? -(size_t)view->stride : (size_t)view->stride;
+    if (view->shape.height > 1 && step < shape_row_size(view->shape))
+        return fail(IMGPIPE_ERROR_ARGUMENT, "its stride of %td is less than a row's %zu bytes",
+                    view->stride, shape_row_size(view->shape));
+    if (step > (size_t)PTRDIFF_MAX / (size_t)view->shape.height)
+        return fail(IMGPIPE_ERROR_ARGUMENT, "its stride of %td is too large", view->stride);
+    if (format_is_wide(view->shape.format) && ((uintptr_t)view->data | step) % 2)
+        return fail(IMGPIPE_ERROR_ARGUMENT, "16-bit samples need an even address and stride");
+    return IMGPIPE_OK;
+}
+
+void view_copy(const imgpipe_view *to, const imgpipe_view *from)
+{
+    for (int y = 0; y < to->shape.height; y++)
+        memmove(view_row(to, y), view_row(from, y), shape_row_size(to->shape));
+}

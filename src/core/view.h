@@ -1,0 +1,77 @@
+/* Shapes and views: their sizes, their checks, and plain access to their samples. */
+#ifndef CORE_VIEW_H
+#define CORE_VIEW_H
+
+#include "kernels/format.h"
+
+/* "RGB8" and so on, or NULL if there is no such format. */
+const char *format_name(imgpipe_format format);
+
+/* A shape that passes has fewer than 2^31 pixels, so no product of its sizes overflows size_t. */
+imgpipe_status shape_check(imgpipe_shape shape);
+imgpipe_status view_check(const imgpipe_view *view);
+
+/* Copies between host views of one shape. */
+void view_copy(const imgpipe_view *to, const imgpipe_view *from);
+
+static inline bool shape_equal(imgpipe_shape a, imgpipe_shape b)
+{
+    return a.width == b.width && a.height == b.height && a.format == b.format;
+}
+
+static inline imgpipe_shape shape_as(imgpipe_shape shape, imgpipe_format format)
+{
+    shape.format = format;
+    return shape;
+}
+
+static inline size_t shape_pixels(imgpipe_shape shape)
+{
+    return (size_t)shape.width * (size_t)shape.height;
+}
+
+static inline size_t shape_row_size(imgpipe_shape shape)
+{
+    return (size_t)shape.width * (size_t)format_pixel_size(shape.format);
+}
+
+static inline size_t shape_size(imgpipe_shape shape)
+{
+    return shape_row_size(shape) * (size_t)shape.height;
+}
+
+/* A view whose rows follow each other without a gap. */
+static inline imgpipe_view view_packed(void *data, imgpipe_shape shape, imgpipe_memory memory)
+{
+    const imgpipe_view view = {sizeof(view), data, (ptrdiff_t)shape_row_size(shape), shape, memory};
+    return view;
+}
+
+static inline bool view_is_packed(const imgpipe_view *view)
+{
+    return view->shape.height == 1 || view->stride == (ptrdiff_t)shape_row_size(view->shape);
+}
+
+static inline uint8_t *view_row(const imgpipe_view *view, int y)
+{
+    return (uint8_t *)view->data + y * view->stride;
+}
+
+static inline int view_get(const imgpipe_view *view, int x, int y, int channel)
+{
+    const size_t i = (size_t)x * format_channels(view->shape.format) + channel;
+    const uint8_t *row = view_row(view, y);
+    return format_is_wide(view->shape.format) ? ((const uint16_t *)row)[i] : row[i];
+}
+
+static inline void view_set(const imgpipe_view *view, int x, int y, int channel, int sample)
+{
+    const size_t i = (size_t)x * format_channels(view->shape.format) + channel;
+    uint8_t *row = view_row(view, y);
+    if (format_is_wide(view->shape.format))
+        ((uint16_t *)row)[i] = (uint16_t)sample;
+    else
+        row[i] = (uint8_t)sample;
+}
+
+#endif

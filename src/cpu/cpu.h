@@ -1,0 +1,16 @@
+/* The CPU executor. */
+#ifndef CPU_CPU_H
+#define CPU_CPU_H
+
+#include "src/core/executor.h"
+
+/* Each includes those before it. */
+typedef enum Isa { ISA_PORTABLE, ISA_AVX2, ISA_AVX512, ISA_COUNT } Isa;
+
+/* The best instruction set that this processor has. */
+Isa isa_best(void);
+const char *isa_name(Isa isa);
+
+imgpipe_status cpu_open(Isa isa, int threads, Executor **executor);
+
+#endif
