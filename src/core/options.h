@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "imgpipe/imgpipe.h"
+#include "src/codec/filetype.h"
 
 typedef enum DeviceKind { DEVICE_AUTO, DEVICE_CPU, DEVICE_CUDA, DEVICE_REFERENCE } DeviceKind;
 
@@ -16,10 +16,14 @@ typedef struct Device {
 typedef struct Options {
     Device device;
     int jobs;
-    bool fuse;
+    FileType format; /* FILE_UNKNOWN leaves it to the input, or to the output's name */
+    int quality;     /* 0 for the format's default */
+    bool fuse, verify, explain;
 } Options;
 
 Options options_default(void);
+
+/* On failure the options are unchanged. */
 imgpipe_status options_set(Options *options, const char *name, const char *value);
 
 #endif

@@ -1,0 +1,115 @@
+#include "src/codec/filetype.h"
+
+#include <string.h>
+#include <strings.h>
+
+#include "kernels/common.h"
+#include "src/core/error.h"
+
+static const FileTraits traits[FILE_TYPE_COUNT] = {
+    [FILE_UNKNOWN] = {.name = "unknown"},
+    [FILE_PNG] = {"PNG", {"png"}, 1000000, .alpha = true, .wide = true},
+    [FILE_JPEG] = {"JPEG", {"jpg", "jpeg", "jpe", "jfif"}, 65500, .lossy = true},
+    [FILE_TIFF] = {"TIFF", {"tif", "tiff"}, INT32_MAX, .alpha = true, .wide = true},
+    [FILE_WEBP] = {"WebP", {"webp"}, 16383, .lossy = true, .alpha = true},
+    [FILE_BMP] = {"BMP", {"bmp", "dib"}, .max_side = INT32_MAX},
+    [FILE_PNM] = {"PNM", {"pnm", "pbm", "pgm", "ppm"}, INT32_MAX, .wide = true},
+    [FILE_GIF] = {"GIF", .extensions = {"gif"}},
+    [FILE_JPEG2000] = {"JPEG 2000", .extensions = {"jp2", "j2k"}},
+    [FILE_JPEGXL] = {"JPEG XL", .extensions = {"jxl"}},
+    [FILE_AVIF] = {"AVIF", .extensions = {"avif"}},
+    [FILE_HEIF] = {"HEIF", .extensions = {"heic", "heif"}},
+};
+
+/* '?' stands for any byte. BMP's takes in the zeros of two header fields, to tell it from text. */
+#define SIGNATURE(type, pattern)                                                                   \
+    {                                                                                              \
+        pattern, sizeof(pattern) - 1, type                                                         \
+    }
+static const struct {
+    const char *pattern;
+    size_t size;
+    FileType type;
+} signatures[] = {
+    SIGNATURE(FILE_JPEG, "\xff\xd8\xff"),
+    SIGNATURE(FILE_PNG, "\x89PNG\r\n\x1a\n"),
+    SIGNATURE(FILE_TIFF, "II*\0"),
+    SIGNATURE(FILE_TIFF, "MM\0*"),
+    SIGNATURE(FILE_TIFF, "II+\0"),
+    SIGNATURE(FILE_TIFF, "MM\0+"),
+    SIGNATURE(FILE_WEBP, "RIFF????WEBP"),
+    SIGNATURE(FILE_BMP, "BM???????????\0?\0\0\0"),
+    SIGNATURE(FILE_GIF, "GIF8?a"),
+    SIGNATURE(FILE_JPEG2000, "\0\0\0\x0cjP  "),
+    SIGNATURE(FILE_JPEG2000, "\xff\x4f\xff\x51"),
+    SIGNATURE(FILE_JPEGXL, "\0\0\0\x0cJXL "),
+    SIGNATURE(FILE_JPEGXL, "\xff\x0a"),
+    SIGNATURE(FILE_AVIF, "????ftypavi"),
+    SIGNATURE(FILE_HEIF, "????ftyphei"),
+    SIGNATURE(FILE_HEIF, "????ftypmif1"),
+};
+
+const FileTraits *filetype_traits(FileType type)
+{
+    return &traits[type];
+}
+
+static bool is_blank(uint8_t byte)
+{
+    return byte == ' ' || (byte >= '\t' && byte <= '\r');
+}
+
+/* "P1" to "P6", blanks, and then the width or a comment. */
+static bool is_pnm(const uint8_t *bytes, size_t size)
+{
+    if (size < 4 || bytes[0] != 'P' || bytes[1] < '1' || bytes[1] > '6' || !is_blank(bytes[2]))
+        return false;
+    size_t i = 3;
+    while (i < size - 1 && is_blank(bytes[i]))
+        i++;
+    return bytes[i] == '#' || (bytes[i] >= '0' && bytes[i] <= '9');
+}
+
+FileType filetype_of_content(const uint8_t *bytes, size_t size)
+{
+    for (size_t s = 0; s < COUNT_OF(signatures); s++) {
+        const uint8_t *pattern = (const uint8_t *)signatures[s].pattern;
+        size_t i = 0;
+        while (i < size_min(size, signatures[s].size) &&
+               (pattern[i] == '?' || pattern[i] == bytes[i]))
+            i++;
+        if (i == signatures[s].size)
+            return signatures[s].type;
+    }
+    return is_pnm(bytes, size_min(size, SIGNATURE_SIZE)) ? FILE_PNM : FILE_UNKNOWN;
+}
+
+FileType filetype_of_extension(const char *extension, size_t length)
+{
+    for (int type = 0; type < FILE_TYPE_COUNT; type++)
+        for (const char *const *known = traits[type].extensions; *known; known++)
+            if (!strncasecmp(*known, extension, length) && !(*known)[length])
+                return (FileType)type;
+    return FILE_UNKNOWN;
+}
+
+FileType filetype_of_path(const char *path)
+{
+    const char *dot = strrchr(path, '.');
+    return dot ? filetype_of_extension(dot + 1, strlen(dot + 1)) : FILE_UNKNOWN;
+}
+
+size_t filetype_stem(const char *path, size_t length)
+{
+    const char *dot = memrchr(path, '.', length);
+    const size_t stem = dot ? (size_t)(dot - path) : length;
+    return dot && filetype_of_extension(dot + 1, length - stem - 1) ? stem : length;
+}
+
+imgpipe_status filetype_to_write(FileType asked, const char *path, FileType *type)
+{
+    *type = asked ? asked : filetype_of_path(path);
+    if (!filetype_is_writable(*type))
+        return fail(IMGPIPE_ERROR_ARGUMENT, "%s: the extension must be " WRITABLE_TYPES, path);
+    return IMGPIPE_OK;
+}

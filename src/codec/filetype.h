@@ -1,0 +1,55 @@
+/* The file formats: how each is told, named, and what it can hold. */
+#ifndef CODEC_FILETYPE_H
+#define CODEC_FILETYPE_H
+
+#include <stdbool.h>
+
+#include "imgpipe/imgpipe.h"
+
+typedef enum FileType {
+    FILE_UNKNOWN,
+    FILE_PNG,
+    FILE_JPEG,
+    FILE_TIFF,
+    FILE_WEBP,
+    FILE_BMP,
+    FILE_PNM,
+    FILE_GIF,
+    FILE_JPEG2000,
+    FILE_JPEGXL,
+    FILE_AVIF,
+    FILE_HEIF,
+    FILE_TYPE_COUNT
+} FileType;
+
+typedef struct FileTraits {
+    const char *name;
+    const char *extensions[5]; /* outputs get the first */
+    int max_side;              /* that can be written; 0 if the type is only read */
+    bool lossy, alpha, wide;
+} FileTraits;
+
+#define WRITABLE_TYPES "png, jpg, tif, webp, bmp or pnm"
+
+/* filetype_of_content looks at no more bytes than this. */
+enum { SIGNATURE_SIZE = 32 };
+
+const FileTraits *filetype_traits(FileType type);
+FileType filetype_of_content(const uint8_t *bytes, size_t size);
+
+/* The extension has no dot, and may be in either case. */
+FileType filetype_of_extension(const char *extension, size_t length);
+FileType filetype_of_path(const char *path);
+
+/* The length of a path's first `length` bytes without their image extension, if they have one. */
+size_t filetype_stem(const char *path, size_t length);
+
+/* The type of a file whose name the user chose: the one asked for, or else the extension's. */
+imgpipe_status filetype_to_write(FileType asked, const char *path, FileType *type);
+
+static inline bool filetype_is_writable(FileType type)
+{
+    return filetype_traits(type)->max_side > 0;
+}
+
+#endif

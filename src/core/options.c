@@ -1,0 +1,104 @@
+#include "src/core/options.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "kernels/common.h"
+#include "src/core/cores.h"
+#include "src/core/error.h"
+
+enum { MAX_JOBS = 1024, MAX_DEVICE_INDEX = 1023 };
+
+/* Sets the field only if the value is good. */
+typedef bool Parser(const char *value, void *field);
+
+static bool parse_integer(const char *value, int lo, int hi, int *field)
+{
+    if (!*value || value[strspn(value, "0123456789")])
+        return false;
+    const long number = strtol(value, NULL, 10);
+    if (number < lo || number > hi)
+        return false;
+    *field = (int)number;
+    return true;
+}
+
+static bool parse_jobs(const char *value, void *field)
+{
+    return parse_integer(value, 1, MAX_JOBS, field);
+}
+
+static bool parse_quality(const char *value, void *field)
+{
+    return parse_integer(value, 1, 100, field);
+}
+
+static bool parse_switch(const char *value, void *field)
+{
+    const bool yes = !strcasecmp(value, "yes");
+    if (!yes && strcasecmp(value, "no") != 0)
+        return false;
+    *(bool *)field = yes;
+    return true;
+}
+
+static bool parse_device(const char *value, void *field)
+{
+    static const char *const kinds[] = {[DEVICE_AUTO] = "auto",
+                                        [DEVICE_CPU] = "cpu",
+                                        [DEVICE_CUDA] = "cuda",
+                                        [DEVICE_REFERENCE] = "reference"};
+    int index = -1;
+    if (!strncasecmp(value, "cuda:", 5) && parse_integer(value + 5, 0, MAX_DEVICE_INDEX, &index))
+        value = "cuda";
+    for (size_t kind = 0; kind < COUNT_OF(kinds); kind++)
+        if (!strcasecmp(value, kinds[kind])) {
+            *(Device *)field = (Device){(DeviceKind)kind, index};
+            return true;
+        }
+    return false;
+}
+
+static bool parse_format(const char *value, void *field)
+{
+    const FileType type = filetype_of_extension(value, strlen(value));
+    if (!filetype_is_writable(type) && strcasecmp(value, "auto") != 0)
+        return false;
+    *(FileType *)field = type;
+    return true;
+}
+
+static const struct {
+    const char *name;
+    size_t offset;
+    Parser *parse;
+    const char *expected;
+} table[] = {
+    {"device", offsetof(Options, device), parse_device, "auto, cpu, cuda, cuda:N or reference"},
+    {"explain", offsetof(Options, explain), parse_switch, "yes or no"},
+    {"format", offsetof(Options, format), parse_format, "auto, " WRITABLE_TYPES},
+    {"fuse", offsetof(Options, fuse), parse_switch, "yes or no"},
+    {"jobs", offsetof(Options, jobs), parse_jobs, "a whole number from 1 to 1024"},
+    {"quality", offsetof(Options, quality), parse_quality, "a whole number from 1 to 100"},
+    {"verify", offsetof(Options, verify), parse_switch, "yes or no"},
+};
+
+Options options_default(void)
+{
+    return (Options){
+        .device = {DEVICE_AUTO, -1}, .jobs = imin(usable_cores(), MAX_JOBS), .fuse = true};
+}
+
+imgpipe_status options_set(Options *options, const char *name, const char *value)
+{
+    for (size_t i = 0; i < COUNT_OF(table); i++) {
+        if (strcmp(name, table[i].name) != 0)
+            continue;
+        if (!table[i].parse(value, (char *)options + table[i].offset))
+            return fail(IMGPIPE_ERROR_ARGUMENT, "%s must be %s, not '%s'", name, table[i].expected,
+                        value);
+        return IMGPIPE_OK;
+    }
+    return fail(IMGPIPE_ERROR_ARGUMENT, "there is no option '%s'", name);
+}
