@@ -16,6 +16,7 @@ __attribute__((format(printf, 1, 2))) void error_set_errno(const char *format, .
 #define fail(status, ...) (error_set(__VA_ARGS__), (imgpipe_status)(status))
 #define fail_errno(...) (error_set_errno(__VA_ARGS__), IMGPIPE_ERROR_IO)
 #define fail_memory() fail(IMGPIPE_ERROR_MEMORY, "out of memory")
+#define fail_null() fail(IMGPIPE_ERROR_ARGUMENT, "%s: a required argument is NULL", __func__)
 
 /* Returns from a function that holds nothing to release, if the call fails. */
 #define TRY(call)                                                                                  \

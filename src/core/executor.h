@@ -20,6 +20,11 @@ struct Executor {
     void (*close)(Executor *self);
 };
 
+const char *device_kind_name(DeviceKind kind);
+
+/* Settles DEVICE_AUTO on where the pixels are, or fails if the device can't reach them. */
+imgpipe_status device_for_memory(Device *device, imgpipe_memory memory);
+
 /* DEVICE_AUTO opens the CPU. Only the CPU's executor uses `threads`. */
 imgpipe_status executor_open(Device device, int threads, Executor **executor);
 void executor_close(Executor *executor); /* accepts NULL */

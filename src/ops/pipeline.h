@@ -1,12 +1,22 @@
-/* What the rest of the library may ask of a parsed chain. */
+/* A parsed chain. */
 #ifndef OPS_PIPELINE_H
 #define OPS_PIPELINE_H
 
-#include <stdbool.h>
+#include "src/core/buffer.h"
+#include "src/ops/op.h"
 
-#include "imgpipe/imgpipe.h"
+enum { PIPELINE_MAX_OPS = 256 };
 
-/* One spelling for all chains that mean the same: "gray:0.299:0.587:0.114,thresh:127:binary". */
+typedef struct PlanCache PlanCache;
+
+struct imgpipe_pipeline {
+    Buffer text;
+    PlanCache *plans;
+    int count;
+    Op ops[];
+};
+
+/* One spelling for all the ways to write a chain: "thresh:127:binary" for " Threshold ". */
 const char *pipeline_text(const imgpipe_pipeline *pipeline);
 
 /* Whether every output sample is sure to be 0 or 255. `from_mask` says so of the input. */

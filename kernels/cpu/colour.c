@@ -1,0 +1,160 @@
+/* Row kernels that mix a pixel's channels. */
+#include "kernels/cpu/rows.h"
+#include "kernels/pixel.h"
+
+#ifdef SIMD
+/*
+ * Gray for VECTOR_SIZE pixels of three bytes. A lane works on four pixels at a time, and takes
+ * them so that the packing at the end leaves its sixteen in order.
+ */
+HOST_DEVICE Vector gray_vector(const uint8_t *from, Vector weights01, Vector weights2)
+{
+    static const int8_t pairs[16] = {0, -64, 1, -64, 3, -64, 4,  -64,
+                                     6, -64, 7, -64, 9, -64, 10, -64};
+    static const int8_t thirds[16] = {2, -64, -64, -64, 5,  -64, -64, -64,
+                                      8, -64, -64, -64, 11, -64, -64, -64};
+    Vector sums[4];
+    for (size_t i = 0; i < 4; i++) {
+        const uint8_t early = i == 3 ? 4 : 0; /* the last load must end where the pixels do */
+        const Vector pixels = vector_load_lanes(from + 12 * i - early, 48);
+        const Vector c01 =
+            SIMD(shuffle_epi8)(pixels, (Vector)((Bytes)vector_repeat_lane(pairs) + early));
+        const Vector c2 =
+            SIMD(shuffle_epi8)(pixels, (Vector)((Bytes)vector_repeat_lane(thirds) + early));
+        const Vector sum =
+            SIMD(add_epi32)(SIMD(madd_epi16)(c01, weights01), SIMD(madd_epi16)(c2, weights2));
+        sums[i] = SIMD(srai_epi32)(sum, GRAY_SHIFT - 1);
+    }
+    /* The last bit is shifted out, with rounding, once twice as many fit in a vector. */
+    const Vector half = SIMD(set1_epi16)(1 << 14);
+    return SIMD(packus_epi16)(SIMD(mulhrs_epi16)(SIMD(packs_epi32)(sums[0], sums[1]), half),
+                              SIMD(mulhrs_epi16)(SIMD(packs_epi32)(sums[2], sums[3]), half));
+}
+#endif
+
+/* Returns whether the vector code could do the row. */
+static bool gray_vectors(uint8_t *to, const uint8_t *from, size_t count, const int32_t weights[3])
+{
+#ifdef SIMD
+    for (int c = 0; c < 3; c++)
+        if (weights[c] < INT16_MIN || weights[c] > INT16_MAX)
+            return false;
+    if (count < VECTOR_SIZE)
+        return false;
+    const Vector weights2 = SIMD(set1_epi16)((int16_t)weights[2]);
+    const Vector weights01 = SIMD(unpacklo_epi16)(SIMD(set1_epi16)((int16_t)weights[0]),
+                                                  SIMD(set1_epi16)((int16_t)weights[1]));
+    for (size_t i = 0; i < count; i += VECTOR_SIZE) {
+        const size_t x = size_min(i, count - VECTOR_SIZE); /* the last vector overlaps */
+        vector_store(to + x, gray_vector(from + 3 * x, weights01, weights2));
+    }
+    return true;
+#else
+    (void)to, (void)from, (void)count, (void)weights;
+    return false;
+#endif
+}
+
+HOST_DEVICE void gray_pixels(void *restrict to, const void *restrict from, size_t count,
+                             const int32_t *restrict weights, bool keep_alpha, size_t channels,
+                             bool wide)
+{
+    const size_t out_channels = keep_alpha && channels == 4 ? 2 : 1;
+    if (channels == 3 && !wide && gray_vectors(to, from, count, weights))
+        return;
+    for (size_t i = 0; i < count; i++) {
+        const size_t at = i * channels;
+        sample_set(to, i * out_channels, wide,
+                   pixel_gray(sample_get(from, at, wide), sample_get(from, at + 1, wide),
+                              sample_get(from, at + 2, wide), weights, wide ? 65535 : 255));
+        if (out_channels == 2)
+            sample_set(to, 2 * i + 1, wide, sample_get(from, at + 3, wide));
+    }
+}
+
+void PER_ISA(row_gray)(void *to, const void *from, size_t count, const Step *step)
+{
+    FOR_FORMAT(step->in, 3, 4, gray_pixels, to, from, count, step->k, true);
+}
+
+void PER_ISA(row_luma)(uint8_t *luma, const void *from, size_t count, imgpipe_format format)
+{
+    const bool bgr = format_is_bgr(format);
+    const int32_t weights[3] = {bgr ? LUMA_B : LUMA_R, LUMA_G, bgr ? LUMA_R : LUMA_B};
+    if (format_has_alpha(format))
+        gray_pixels(luma, from, count, weights, false, 4, false);
+    else
+        gray_pixels(luma, from, count, weights, false, 3, false);
+}
+
+HOST_DEVICE void set_luma(uint8_t *pixels, size_t count, const uint8_t *restrict luma,
+                          const uint8_t *restrict new_luma, size_t red, size_t channels)
+{
+    for (size_t i = 0; i < count; i++) {
+        uint8_t *pixel = pixels + i * channels;
+        int r = pixel[red], g = pixel[1], b = pixel[2 - red];
+        const uint8_t last = pixel[channels - 1];
+        pixel_set_luma(&r, &g, &b, luma[i], new_luma[i]);
+        pixel[channels - 1] = last; /* a store with gaps would not vectorise */
+        pixel[red] = (uint8_t)r;
+        pixel[1] = (uint8_t)g;
+        pixel[2 - red] = (uint8_t)b;
+    }
+}
+
+/* In three passes, since a table in the middle would keep the other two from vectorising. */
+void PER_ISA(row_luma_curve)(void *to, const void *from, size_t count, const Step *step)
+{
+    uint8_t luma[ROW_MAX_PIXELS], new_luma[ROW_MAX_PIXELS];
+    const Step on_gray = {STEP_CURVE, IMGPIPE_GRAY8, IMGPIPE_GRAY8, .curve = step->curve};
+    PER_ISA(row_luma)(luma, from, count, step->in);
+    PER_ISA(row_curve)(new_luma, luma, count, &on_gray);
+    memmove(to, from, count * (size_t)format_channels(step->in));
+    if (step->in == IMGPIPE_RGB8)
+        set_luma(to, count, luma, new_luma, 0, 3);
+    else if (step->in == IMGPIPE_BGR8)
+        set_luma(to, count, luma, new_luma, 2, 3);
+    else if (step->in == IMGPIPE_RGBA8)
+        set_luma(to, count, luma, new_luma, 0, 4);
+    else
+        set_luma(to, count, luma, new_luma, 2, 4);
+}
+
+/* Compares at the samples' own width, which pixel_in_range's ints would not let the compiler do. */
+HOST_DEVICE void in_range_pixels(uint8_t *restrict to, const void *restrict from, size_t count,
+                                 const int32_t *restrict bounds, size_t channels, bool wide)
+{
+    for (size_t i = 0; i < count; i++) {
+        uint8_t inside = 0xff;
+        for (size_t c = 0; c < channels; c++) {
+            const int above = sample_get(from, i * channels + c, wide) - bounds[c];
+            const int width = bounds[3 + c] - bounds[c];
+            inside &= (wide ? (uint16_t)above <= (uint16_t)width : (uint8_t)above <= (uint8_t)width)
+                          ? 0xff
+                          : 0;
+        }
+        to[i] = inside;
+    }
+}
+
+void PER_ISA(row_in_range)(void *to, const void *from, size_t count, const Step *step)
+{
+    FOR_DEPTH(step->in, 3, in_range_pixels, to, from, count, step->k);
+}
+
+HOST_DEVICE void flatten_pixels(void *restrict to, const void *restrict from, size_t count,
+                                const int32_t *restrict background, size_t channels, bool wide)
+{
+    const size_t colours = channels - 1;
+    for (size_t i = 0; i < count; i++)
+        for (size_t c = 0; c < colours; c++)
+            sample_set(to, i * colours + c, wide,
+                       pixel_flatten(sample_get(from, i * channels + c, wide),
+                                     sample_get(from, i * channels + colours, wide), background[c],
+                                     wide ? 65535 : 255));
+}
+
+void PER_ISA(row_flatten)(void *to, const void *from, size_t count, const Step *step)
+{
+    FOR_FORMAT(step->in, 2, 4, flatten_pixels, to, from, count, step->k);
+}

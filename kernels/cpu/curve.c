@@ -1,0 +1,214 @@
+/* Curves on rows. Whole vectors take the cheapest form that the curve has; the rest, its table. */
+#include "kernels/cpu/rows.h"
+#include "kernels/pixel.h"
+
+/* What a vector function needs, in locals that no store to the row can be thought to change. */
+typedef struct Operands {
+    Vector v[16];
+    float gain, offset;
+} Operands;
+
+typedef Vector VectorFunction(Vector x, const Operands *operands);
+
+enum { LO, HI, KEEP_INSIDE, FLIP_INSIDE, KEEP_OUTSIDE, FLIP_OUTSIDE };
+
+HOST_DEVICE Vector repeat(int level, bool wide)
+{
+    return (Vector)((Words){0} + (uint16_t)(wide ? level : level * 0x101));
+}
+
+HOST_DEVICE Operands band_operands(const Curve *curve, bool wide)
+{
+    Operands band;
+    band.v[LO] = repeat(curve->lo, wide);
+    band.v[HI] = repeat(curve->hi - curve->lo, wide);
+    band.v[KEEP_INSIDE] = repeat(curve->inside.keep, wide);
+    band.v[FLIP_INSIDE] = repeat(curve->inside.flip, wide);
+    band.v[KEEP_OUTSIDE] = repeat(curve->outside.keep, wide);
+    band.v[FLIP_OUTSIDE] = repeat(curve->outside.flip, wide);
+    return band;
+}
+
+HOST_DEVICE Vector pick_piece(Vector inside, Vector x, const Vector *v)
+{
+    return vector_select(inside, (x & v[KEEP_INSIDE]) ^ v[FLIP_INSIDE],
+                         (x & v[KEEP_OUTSIDE]) ^ v[FLIP_OUTSIDE]);
+}
+
+HOST_DEVICE Vector band_bytes(Vector x, const Operands *band)
+{
+    return pick_piece((Vector)((Bytes)x - (Bytes)band->v[LO] <= (Bytes)band->v[HI]), x, band->v);
+}
+
+HOST_DEVICE Vector band_words(Vector x, const Operands *band)
+{
+    return pick_piece((Vector)((Words)x - (Words)band->v[LO] <= (Words)band->v[HI]), x, band->v);
+}
+
+#ifdef SIMD
+HOST_DEVICE Vector affine_ints(Vector x, const Operands *line)
+{
+    return SIMD(cvtps_epi32)(SIMD(fmadd_ps)(SIMD(cvtepi32_ps)(x), SIMD(set1_ps)(line->gain),
+                                            SIMD(set1_ps)(line->offset)));
+}
+
+HOST_DEVICE Vector affine_words(Vector x, const Operands *line)
+{
+    const Vector zero = {0};
+    return SIMD(packus_epi32)(affine_ints(SIMD(unpacklo_epi16)(x, zero), line),
+                              affine_ints(SIMD(unpackhi_epi16)(x, zero), line));
+}
+
+#if VECTOR_SIZE == 64
+HOST_DEVICE Operands table_operands(const uint8_t *table)
+{
+    Operands parts;
+    memcpy(parts.v, table, 256);
+    return parts;
+}
+
+HOST_DEVICE Vector table_bytes(Vector x, const Operands *parts)
+{
+    return _mm512_mask_blend_epi8(_mm512_movepi8_mask(x),
+                                  _mm512_permutex2var_epi8(parts->v[0], x, parts->v[1]),
+                                  _mm512_permutex2var_epi8(parts->v[2], x, parts->v[3]));
+}
+#else
+HOST_DEVICE Vector affine_bytes(Vector x, const Operands *line)
+{
+    Vector quarters[4];
+    for (int i = 0; i < 4; i++) {
+        const Vector widen =
+            _mm256_setr_epi32(0, 1, 2, 3, 0, 1, 2, 3) | _mm256_set1_epi32((int)0xffffff00 | 4 * i);
+        quarters[i] = affine_ints(_mm256_shuffle_epi8(x, widen), line);
+    }
+    return _mm256_packus_epi16(_mm256_packs_epi32(quarters[0], quarters[1]),
+                               _mm256_packs_epi32(quarters[2], quarters[3]));
+}
+
+/*
+ * A shuffle looks up 16 entries, and gives 0 for a negative index. So each half of the table is
+ * held as the differences between its parts, which add up (by xor) until the index runs out.
+ */
+HOST_DEVICE Operands table_operands(const uint8_t *table)
+{
+    Operands parts;
+    for (size_t i = 0; i < 16; i++) {
+        parts.v[i] = vector_repeat_lane(table + 16 * i);
+        if (i % 8)
+            parts.v[i] ^= vector_repeat_lane(table + 16 * (i - 1));
+    }
+    return parts;
+}
+
+HOST_DEVICE Vector table_bytes(Vector x, const Operands *parts)
+{
+    Vector index = x & repeat(0x7f, false), low = {0}, high = {0};
+    for (int i = 0; i < 8; i++) {
+        low ^= _mm256_shuffle_epi8(parts->v[i], index);
+        high ^= _mm256_shuffle_epi8(parts->v[i + 8], index);
+        index = _mm256_sub_epi8(index, repeat(16, false));
+    }
+    return _mm256_blendv_epi8(low, high, x);
+}
+#endif
+#endif
+
+/* Set in the bytes of alpha. A pixel with alpha has 2, 4 or 8 bytes, so the pattern repeats. */
+HOST_DEVICE Vector alpha_mask(imgpipe_format format)
+{
+    const int size = format_pixel_size(format);
+    Bytes mask;
+    for (int i = 0; i < VECTOR_SIZE; i++)
+        mask[i] = (i & (size - 1)) >= size - format_sample_size(format) ? 0xff : 0;
+    return (Vector)mask;
+}
+
+/* Returns the bytes done. */
+HOST_DEVICE size_t each_vector(uint8_t *to, const uint8_t *from, size_t size, imgpipe_format format,
+                               VectorFunction *function, const Operands operands)
+{
+    const size_t whole = size - size % VECTOR_SIZE;
+    if (format_has_alpha(format)) {
+        const Vector alpha = alpha_mask(format);
+        for (size_t i = 0; i < whole; i += VECTOR_SIZE) {
+            const Vector x = vector_load(from + i);
+            vector_store(to + i, vector_select(alpha, x, function(x, &operands)));
+        }
+    } else {
+        for (size_t i = 0; i < whole; i += VECTOR_SIZE)
+            vector_store(to + i, function(vector_load(from + i), &operands));
+    }
+    return whole;
+}
+
+static size_t curve_vectors(void *to, const void *from, size_t size, const Step *step)
+{
+    const Curve *curve = &step->curve;
+    const imgpipe_format format = step->in;
+    const bool wide = format_is_wide(format);
+    if (curve->form == CURVE_BAND)
+        return wide ? each_vector(to, from, size, format, band_words, band_operands(curve, true))
+                    : each_vector(to, from, size, format, band_bytes, band_operands(curve, false));
+#ifdef SIMD
+    Operands line;
+    line.gain = curve->gain;
+    line.offset = curve->offset;
+    if (curve->form == CURVE_AFFINE && wide)
+        return each_vector(to, from, size, format, affine_words, line);
+#if VECTOR_SIZE == 32
+    if (curve->form == CURVE_AFFINE)
+        return each_vector(to, from, size, format, affine_bytes, line);
+#endif
+    if (!wide)
+        return each_vector(to, from, size, format, table_bytes, table_operands(curve->table));
+#endif
+    return 0;
+}
+
+/* A mask from 16 bits. */
+static void narrow_band(uint8_t *to, const uint16_t *from, size_t count, const Curve curve)
+{
+    const uint16_t width = curve.hi - curve.lo;
+    for (size_t i = 0; i < count; i++) {
+        const uint16_t x = from[i];
+        to[i] = (uint8_t)((uint16_t)(x - curve.lo) <= width
+                              ? (x & curve.inside.keep) ^ curve.inside.flip
+                              : (x & curve.outside.keep) ^ curve.outside.flip);
+    }
+}
+
+HOST_DEVICE void look_up(void *to, const void *from, size_t first, size_t end, const Step *step,
+                         bool wide_in, bool wide_out)
+{
+    const void *table = step->curve.table;
+    const size_t alpha = format_has_alpha(step->in) ? (size_t)format_colours(step->in) : 0;
+    if (!alpha) {
+#pragma GCC unroll 8
+        for (size_t i = first; i < end; i++)
+            sample_set(to, i, wide_out,
+                       sample_get(table, (size_t)sample_get(from, i, wide_in), wide_out));
+        return;
+    }
+    for (size_t i = first; i < end; i++) {
+        const int x = sample_get(from, i, wide_in);
+        sample_set(to, i, wide_out,
+                   (i & alpha) != alpha  ? sample_get(table, (size_t)x, wide_out)
+                   : wide_in == wide_out ? x
+                                         : pixel_narrow(x));
+    }
+}
+
+void PER_ISA(row_curve)(void *to, const void *from, size_t count, const Step *step)
+{
+    const size_t samples = count * (size_t)format_channels(step->in);
+    if (!format_is_wide(step->in))
+        look_up(to, from, curve_vectors(to, from, samples, step), samples, step, false, false);
+    else if (format_is_wide(step->out))
+        look_up(to, from, curve_vectors(to, from, 2 * samples, step) / 2, samples, step, true,
+                true);
+    else if (step->curve.form == CURVE_BAND && !format_has_alpha(step->in))
+        narrow_band(to, from, samples, step->curve);
+    else
+        look_up(to, from, 0, samples, step, true, false);
+}

@@ -1,0 +1,45 @@
+/* The CPU's row kernels: one table of them for each instruction set, all from the same source. */
+#ifndef KERNELS_CPU_ROWS_H
+#define KERNELS_CPU_ROWS_H
+
+#include "kernels/map.h"
+
+/* The most pixels that a row kernel is given at once. */
+enum { ROW_MAX_PIXELS = 8192 };
+
+/* An 8-bit histogram is kept in several copies, so that equal neighbours don't wait in turn. */
+enum { TALLY_COPIES = 8, TALLY_SIZE = 65536 };
+
+/* Does a step on `count` pixels. `to` may be `from` if the step keeps the format. */
+typedef void RowStep(void *to, const void *from, size_t count, const Step *step);
+
+/* Adds to a tally of TALLY_SIZE counters. Counter i counts the level i & format_max(format). */
+typedef void RowMeasure(uint32_t *tally, const void *from, size_t count, imgpipe_format format);
+
+typedef struct RowKernels {
+    RowStep *steps[STEP_FLATTEN + 1];
+    RowMeasure *measures[MEASURE_RANGE + 1];
+} RowKernels;
+
+extern const RowKernels row_kernels_portable, row_kernels_avx2, row_kernels_avx512;
+
+#ifdef ISA
+#include "kernels/cpu/simd.h"
+
+RowStep PER_ISA(row_curve), PER_ISA(row_luma_curve), PER_ISA(row_gray), PER_ISA(row_in_range),
+    PER_ISA(row_flatten);
+RowMeasure PER_ISA(row_count_levels), PER_ISA(row_count_luma), PER_ISA(row_find_range);
+
+/* The Y of 8-bit colour pixels. */
+void PER_ISA(row_luma)(uint8_t *luma, const void *from, size_t count, imgpipe_format format);
+
+/* Calls kernel(arguments, channels, wide) with constants, so that each format gets its own loop. */
+#define FOR_DEPTH(format, channels, kernel, ...)                                                   \
+    (format_is_wide(format) ? kernel(__VA_ARGS__, channels, true)                                  \
+                            : kernel(__VA_ARGS__, channels, false))
+#define FOR_FORMAT(format, fewer, more, kernel, ...)                                               \
+    (format_channels(format) == (fewer) ? FOR_DEPTH(format, fewer, kernel, __VA_ARGS__)            \
+                                        : FOR_DEPTH(format, more, kernel, __VA_ARGS__))
+#endif
+
+#endif

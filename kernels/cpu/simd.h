@@ -1,0 +1,71 @@
+/* One vector type and its operations, as wide as the instruction set that is being built. */
+#ifndef KERNELS_CPU_SIMD_H
+#define KERNELS_CPU_SIMD_H
+
+#include <string.h>
+
+#include "kernels/common.h"
+
+#define ISA_PASTE(name, isa) name##_##isa
+#define ISA_EXPAND(name, isa) ISA_PASTE(name, isa)
+
+/* Gives a symbol the instruction set's suffix. */
+#define PER_ISA(name) ISA_EXPAND(name, ISA)
+
+#if defined(__AVX512VBMI__)
+#include <immintrin.h>
+#define VECTOR_SIZE 64
+#define SIMD(name) _mm512_##name
+typedef __m512i Vector;
+#elif defined(__AVX2__)
+#include <immintrin.h>
+#define VECTOR_SIZE 32
+#define SIMD(name) _mm256_##name
+typedef __m256i Vector;
+#else
+#define VECTOR_SIZE 16
+typedef long long Vector __attribute__((vector_size(VECTOR_SIZE)));
+#endif
+
+typedef uint8_t Bytes __attribute__((vector_size(VECTOR_SIZE)));
+typedef uint16_t Words __attribute__((vector_size(VECTOR_SIZE)));
+
+HOST_DEVICE Vector vector_load(const void *from)
+{
+    Vector vector;
+    memcpy(&vector, from, sizeof(vector));
+    return vector;
+}
+
+HOST_DEVICE void vector_store(void *to, Vector vector)
+{
+    memcpy(to, &vector, sizeof(vector));
+}
+
+/* The bits of `a` where the mask is set, and of `b` elsewhere. */
+HOST_DEVICE Vector vector_select(Vector mask, Vector a, Vector b)
+{
+    return b ^ ((a ^ b) & mask);
+}
+
+#ifdef SIMD
+/* Fills each 16-byte lane from its own place, `step` bytes after the last. */
+HOST_DEVICE Vector vector_load_lanes(const uint8_t *from, size_t step)
+{
+    const __m256i low = _mm256_loadu2_m128i((const __m128i *)(from + step), (const __m128i *)from);
+#if VECTOR_SIZE == 64
+    const __m256i high =
+        _mm256_loadu2_m128i((const __m128i *)(from + 3 * step), (const __m128i *)(from + 2 * step));
+    return _mm512_inserti64x4(_mm512_castsi256_si512(low), high, 1);
+#else
+    return low;
+#endif
+}
+
+HOST_DEVICE Vector vector_repeat_lane(const void *lane)
+{
+    return vector_load_lanes(lane, 0);
+}
+#endif
+
+#endif

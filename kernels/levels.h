@@ -1,0 +1,150 @@
+/*
+ * From an image's histogram to its table of levels, on every device. Rounding decides ties here,
+ * so the order of the floating-point operations is OpenCV's and must stay as it is.
+ */
+#ifndef KERNELS_LEVELS_H
+#define KERNELS_LEVELS_H
+
+#include <float.h>
+
+#include "kernels/pixel.h"
+
+typedef unsigned long long Count; /* the 64-bit type that CUDA's atomics take */
+
+typedef enum RuleKind { RULE_OTSU, RULE_TRIANGLE, RULE_EQUALIZE, RULE_NORMALIZE } RuleKind;
+
+typedef struct Rule {
+    RuleKind kind;
+    int bins;    /* 256 or 65536 */
+    bool invert; /* for the two thresholds */
+} Rule;
+
+/* What a rule found in a histogram. */
+typedef struct Verdict {
+    int level;
+    float gain, offset;
+} Verdict;
+
+/* Whether the rule's table holds 16-bit levels. */
+HOST_DEVICE bool rule_is_wide(Rule rule)
+{
+    return rule.kind == RULE_NORMALIZE && rule.bins > 256;
+}
+
+HOST_DEVICE int first_occupied(const Count *counts)
+{
+    int i = 0;
+    while (!counts[i])
+        i++;
+    return i;
+}
+
+HOST_DEVICE int last_occupied(const Count *counts, int bins)
+{
+    int i = bins - 1;
+    while (!counts[i])
+        i--;
+    return i;
+}
+
+HOST_DEVICE int otsu_level(const Count *counts, int bins)
+{
+    Count total = 0, weighted = 0;
+    for (int i = 0; i < bins; i++) {
+        total += counts[i];
+        weighted += counts[i] * (Count)i;
+    }
+    const double scale = 1.0 / (double)total, mean = (double)weighted * scale;
+    double dark_share = 0, dark_mean = 0, best_score = 0;
+    int best = 0;
+    for (int i = 0; i < bins; i++) {
+        const double share = (double)counts[i] * scale;
+        dark_mean *= dark_share;
+        dark_share += share;
+        const double light_share = 1.0 - dark_share;
+        if (fmin(dark_share, light_share) < FLT_EPSILON ||
+            fmax(dark_share, light_share) > 1.0 - FLT_EPSILON)
+            continue;
+        dark_mean = (dark_mean + i * share) / dark_share;
+        const double gap = dark_mean - (mean - dark_share * dark_mean) / light_share;
+        const double score = dark_share * light_share * gap * gap;
+        if (score > best_score) {
+            best_score = score;
+            best = i;
+        }
+    }
+    return best;
+}
+
+HOST_DEVICE int triangle_level(const Count *counts)
+{
+    const int left = imax(first_occupied(counts) - 1, 0);
+    const int right = imin(last_occupied(counts, 256) + 1, 255);
+    int peak = 0;
+    for (int i = 1; i < 256; i++)
+        peak = counts[i] > counts[peak] ? i : peak;
+
+    /* The search runs up the longer slope, mirrored if that is the right one. */
+    const bool mirror = peak - left < right - peak;
+    const int foot = mirror ? 255 - right : left, top = mirror ? 255 - peak : peak;
+    int64_t best_distance = 0;
+    int best = foot;
+    for (int i = foot + 1; i <= top; i++) {
+        const int64_t distance =
+            (int64_t)counts[peak] * i + (foot - top) * (int64_t)counts[mirror ? 255 - i : i];
+        if (distance > best_distance) {
+            best_distance = distance;
+            best = i;
+        }
+    }
+    return mirror ? 255 - (best - 1) : best - 1;
+}
+
+/* Leaves in each bin the pixels above the darkest level and up to that bin. */
+HOST_DEVICE float equalize_gain(Count *counts)
+{
+    counts[first_occupied(counts)] = 0;
+    for (int i = 1; i < 256; i++)
+        counts[i] += counts[i - 1];
+    return counts[255] ? 255.0f / (float)counts[255] : 0.0f;
+}
+
+/* The serial part. The histogram must not be empty, and may be overwritten. */
+HOST_DEVICE Verdict rule_judge(Rule rule, Count *counts)
+{
+    Verdict verdict = {0, 0.0f, 0.0f};
+    switch (rule.kind) {
+    case RULE_OTSU:
+        verdict.level = otsu_level(counts, rule.bins);
+        break;
+    case RULE_TRIANGLE:
+        verdict.level = triangle_level(counts);
+        break;
+    case RULE_EQUALIZE:
+        verdict.gain = equalize_gain(counts);
+        break;
+    case RULE_NORMALIZE: {
+        const int lo = first_occupied(counts), hi = last_occupied(counts, rule.bins);
+        const double gain = hi > lo ? (rule.bins - 1) * (1.0 / (hi - lo)) : 0.0;
+        verdict.gain = (float)gain;
+        verdict.offset = (float)(0.0 - lo * gain);
+        break;
+    }
+    }
+    return verdict;
+}
+
+/* What level x becomes. `counts` is as rule_judge left it. */
+HOST_DEVICE int rule_apply(Rule rule, Verdict verdict, const Count *counts, int x)
+{
+    switch (rule.kind) {
+    case RULE_EQUALIZE: /* a constant image stays as it is */
+        return counts[255] ? pixel_round((float)counts[x] * verdict.gain, 255) : x;
+    case RULE_NORMALIZE:
+        return pixel_affine(x, verdict.gain, verdict.offset, rule.bins - 1);
+    default:
+        return (x > verdict.level) != rule.invert ? 255 : 0;
+    }
+}
+
+#endif

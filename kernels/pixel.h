@@ -1,0 +1,75 @@
+/* The arithmetic of one pixel, on every device. Where OpenCV has the op, it is OpenCV's. */
+#ifndef KERNELS_PIXEL_H
+#define KERNELS_PIXEL_H
+
+#include <math.h>
+
+#include "kernels/common.h"
+
+enum { GRAY_SHIFT = 15, GRAY_R = 9798, GRAY_G = 19235, GRAY_B = 3735 };
+
+/* The Y of YCrCb has coarser weights than gray has, so the two can differ by one. */
+enum { LUMA_R = 2 * 4899, LUMA_G = 2 * 9617, LUMA_B = 2 * 1868 };
+
+/* Rounds to the nearest level, ties to even. */
+HOST_DEVICE int pixel_round(float x, int max)
+{
+    return iclamp((int)rintf(x), 0, max);
+}
+
+/* cv::Mat::convertTo, which rounds the product and the sum only once. */
+HOST_DEVICE int pixel_affine(int x, float gain, float offset, int max)
+{
+    return pixel_round(fmaf((float)x, gain, offset), max);
+}
+
+/* round(x / 257) */
+HOST_DEVICE int pixel_narrow(int x)
+{
+    return (x * 255 + 32895) >> 16;
+}
+
+HOST_DEVICE int pixel_flatten(int colour, int alpha, int background, int max)
+{
+    const uint32_t sum = (uint32_t)colour * (uint32_t)alpha +
+                         (uint32_t)background * (uint32_t)(max - alpha) + (uint32_t)max / 2;
+    return (int)(sum / (uint32_t)max);
+}
+
+/* Weights are in units of 2^-15, and within +-8. */
+HOST_DEVICE int pixel_gray(int c0, int c1, int c2, const int32_t weights[3], int max)
+{
+    const int half = 1 << (GRAY_SHIFT - 1);
+    if (max == 255) /* 32 bits are enough, and twice as many fit in a vector */
+        return iclamp((c0 * weights[0] + c1 * weights[1] + c2 * weights[2] + half) >> GRAY_SHIFT, 0,
+                      max);
+    const int64_t sum =
+        (int64_t)c0 * weights[0] + (int64_t)c1 * weights[1] + (int64_t)c2 * weights[2] + half;
+    return iclamp((int)(sum >> GRAY_SHIFT), 0, max);
+}
+
+/* bounds[0..2] are the lowest levels and bounds[3..5] the highest. */
+HOST_DEVICE int pixel_in_range(int c0, int c1, int c2, const int32_t bounds[6])
+{
+    const bool inside = (c0 >= bounds[0]) & (c0 <= bounds[3]) & (c1 >= bounds[1]) &
+                        (c1 <= bounds[4]) & (c2 >= bounds[2]) & (c2 <= bounds[5]);
+    return inside ? 255 : 0;
+}
+
+HOST_DEVICE int pixel_luma(int r, int g, int b)
+{
+    return (r * LUMA_R + g * LUMA_G + b * LUMA_B + (1 << (GRAY_SHIFT - 1))) >> GRAY_SHIFT;
+}
+
+/* Takes an 8-bit pixel to YCrCb and back, with `new_luma` in place of its own. */
+HOST_DEVICE void pixel_set_luma(int *r, int *g, int *b, int luma, int new_luma)
+{
+    const int half = 1 << 13;
+    const int cr = iclamp(((*r - luma) * 11682 + half) >> 14, -128, 127);
+    const int cb = iclamp(((*b - luma) * 9241 + half) >> 14, -128, 127);
+    *r = iclamp(new_luma + ((cr * 22987 + half) >> 14), 0, 255);
+    *g = iclamp(new_luma + ((cr * -11698 + cb * -5636 + half) >> 14), 0, 255);
+    *b = iclamp(new_luma + ((cb * 29049 + half) >> 14), 0, 255);
+}
+
+#endif

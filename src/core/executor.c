@@ -1,0 +1,49 @@
+#include "src/core/executor.h"
+
+#include "src/core/error.h"
+#include "src/cpu/cpu.h"
+#include "src/cuda/cuda.h"
+#include "src/ops/reference.h"
+
+const char *device_kind_name(DeviceKind kind)
+{
+    static const char *const names[] = {[DEVICE_AUTO] = "auto",
+                                        [DEVICE_CPU] = "cpu",
+                                        [DEVICE_CUDA] = "cuda",
+                                        [DEVICE_REFERENCE] = "reference"};
+    return names[kind];
+}
+
+imgpipe_status device_for_memory(Device *device, imgpipe_memory memory)
+{
+    if (device->kind == DEVICE_AUTO)
+        *device = (Device){memory == IMGPIPE_CUDA ? DEVICE_CUDA : DEVICE_CPU, -1};
+    if (memory == IMGPIPE_CUDA && device->kind != DEVICE_CUDA)
+        return fail(IMGPIPE_ERROR_ARGUMENT, "the device \"%s\" can't reach CUDA memory",
+                    device_kind_name(device->kind));
+    return IMGPIPE_OK;
+}
+
+imgpipe_status executor_open(Device device, int threads, Executor **executor)
+{
+    *executor = NULL;
+    switch (device.kind) {
+    case DEVICE_CUDA:
+        return cuda_open(device.index, executor);
+    case DEVICE_REFERENCE:
+        return reference_open(executor);
+    default:
+        return cpu_open(isa_best(), threads, executor);
+    }
+}
+
+void executor_close(Executor *executor)
+{
+    if (executor)
+        executor->close(executor);
+}
+
+imgpipe_status executor_run(Executor *executor, const Run *run)
+{
+    return run->count ? executor->run(executor, run) : IMGPIPE_OK;
+}

@@ -1,0 +1,158 @@
+/* Spreads a batch over threads: whole images where there are enough, and else strips of each. */
+#include "src/cpu/cpu.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "src/core/error.h"
+#include "src/core/pool.h"
+#include "src/cpu/strip.h"
+#include "src/plan/curve.h"
+#include "src/plan/plan.h"
+
+/* Smaller strips would not pay for waking a thread. */
+enum { STRIP_PIXELS = 1 << 18 };
+
+/* One thread's memory. The pages that 8-bit images don't reach are never touched. */
+typedef struct Workspace {
+    Buffer scratch;
+    uint32_t tally[TALLY_SIZE];
+    Count counts[TALLY_SIZE];
+    uint16_t table[TALLY_SIZE];
+} Workspace;
+
+typedef struct Cpu {
+    Executor executor;
+    const RowKernels *kernels;
+    int threads;
+    Pool *pool;
+    Workspace *workspaces;
+    /* The run in progress */
+    const Run *run;
+    const Plan *plans[FORMAT_LIMIT];
+    size_t large; /* images with more pixels than this are cut into strips */
+    const Pass *pass;
+} Cpu;
+
+static void strip_task(void *shared, size_t index, int worker)
+{
+    Cpu *cpu = shared;
+    const size_t first = index * STRIP_PIXELS;
+    const size_t end = size_min(first + STRIP_PIXELS, shape_pixels(cpu->pass->from.shape));
+    strip_run(cpu->pass, first, end, cpu->workspaces[worker].tally);
+}
+
+/* Sums and clears the tallies of `team` workspaces, and gives `step` the table for them. */
+static void make_table(Workspace *own, int team, Rule rule, Step *step)
+{
+    const size_t bins = (size_t)rule.bins, used = size_max(bins, (size_t)256 * TALLY_COPIES);
+    memset(own->counts, 0, bins * sizeof(Count));
+    for (Workspace *member = own; member < own + team; member++) {
+        for (size_t copy = 0; copy < used; copy += bins)
+            for (size_t i = 0; i < bins; i++)
+                own->counts[i] += member->tally[copy + i];
+        memset(member->tally, 0, used * sizeof(member->tally[0]));
+    }
+    const Verdict verdict = rule_judge(rule, own->counts);
+    for (int x = 0; x < rule.bins; x++)
+        sample_set(own->table, (size_t)x, rule_is_wide(rule),
+                   rule_apply(rule, verdict, own->counts, x));
+    const Affine line = {verdict.gain, verdict.offset};
+    step->curve.table = own->table;
+    curve_classify(step, rule.kind == RULE_NORMALIZE ? &line : NULL);
+}
+
+static bool is_large(const Cpu *cpu, size_t index)
+{
+    return shape_pixels(cpu->run->inputs[index].shape) > cpu->large;
+}
+
+/* A large image has all the threads to itself, and `own` is then the first workspace. */
+static void run_image(Cpu *cpu, size_t index, Workspace *own)
+{
+    const imgpipe_view *input = &cpu->run->inputs[index];
+    const Plan *plan = cpu->plans[input->shape.format];
+    const bool large = is_large(cpu, index);
+    Route route = route_start(plan, input, &cpu->run->outputs[index], own->scratch.data);
+    for (const Stage *stage = plan->stages; stage < plan->stages + plan->count; stage++) {
+        route_advance(&route, stage);
+        Pass pass = {cpu->kernels, stage->map, stage->measure, route.from, route.to};
+        if (stage > plan->stages && stage[-1].measure)
+            make_table(own, large ? cpu->threads : 1, stage[-1].rule, &pass.map.steps[0]);
+        const size_t pixels = shape_pixels(route.from.shape);
+        if (large) {
+            cpu->pass = &pass;
+            pool_for(cpu->pool, ceil_div(pixels, STRIP_PIXELS), strip_task, cpu);
+            cpu->pass = NULL;
+        } else {
+            strip_run(&pass, 0, pixels, own->tally);
+        }
+    }
+}
+
+static void image_task(void *shared, size_t index, int worker)
+{
+    Cpu *cpu = shared;
+    if (!is_large(cpu, index))
+        run_image(cpu, index, &cpu->workspaces[worker]);
+}
+
+/* Does all that can fail, so that the tasks can't. */
+static imgpipe_status prepare(Cpu *cpu, const Run *run)
+{
+    size_t pixels = 0;
+    for (size_t i = 0; i < run->count; i++)
+        pixels += shape_pixels(run->inputs[i].shape);
+    cpu->run = run;
+    cpu->large = size_max(pixels / (size_t)cpu->threads, STRIP_PIXELS);
+
+    size_t scratch[2] = {0}; /* for the small images, and for the large */
+    for (size_t i = 0; i < run->count; i++) {
+        const imgpipe_shape shape = run->inputs[i].shape;
+        const Plan **plan = &cpu->plans[shape.format];
+        TRY(plan_get(run->pipeline, shape.format, run->fuse, plan));
+        size_t *size = &scratch[is_large(cpu, i)];
+        *size = size_max(*size, plan_scratch_size(*plan, shape));
+    }
+    for (int i = 0; i < cpu->threads; i++)
+        TRY(buffer_reset(&cpu->workspaces[i].scratch, size_max(scratch[0], i ? 0 : scratch[1])));
+    return IMGPIPE_OK;
+}
+
+static imgpipe_status cpu_run(Executor *executor, const Run *run)
+{
+    Cpu *cpu = (Cpu *)executor;
+    TRY(prepare(cpu, run));
+    pool_for(cpu->pool, run->count, image_task, cpu);
+    for (size_t i = 0; i < run->count; i++)
+        if (is_large(cpu, i))
+            run_image(cpu, i, cpu->workspaces);
+    return IMGPIPE_OK;
+}
+
+static void cpu_close(Executor *executor)
+{
+    Cpu *cpu = (Cpu *)executor;
+    pool_free(cpu->pool);
+    for (int i = 0; cpu->workspaces && i < cpu->threads; i++)
+        buffer_free(&cpu->workspaces[i].scratch);
+    free(cpu->workspaces);
+    free(cpu);
+}
+
+imgpipe_status cpu_open(Isa isa, int threads, Executor **executor)
+{
+    Cpu *cpu = malloc(sizeof(*cpu));
+    if (!cpu)
+        return fail_memory();
+    *cpu = (Cpu){.executor = {"cpu", cpu_run, cpu_close},
+                 .kernels = isa_row_kernels(isa),
+                 .threads = threads,
+                 .workspaces = calloc((size_t)threads, sizeof(Workspace))};
+    const imgpipe_status status = cpu->workspaces ? pool_new(threads, &cpu->pool) : fail_memory();
+    if (status)
+        cpu_close(&cpu->executor);
+    else
+        *executor = &cpu->executor;
+    return status;
+}

@@ -1,0 +1,17 @@
+/* The CUDA executor. In a build without CUDA, these say so. */
+#ifndef CUDA_CUDA_H
+#define CUDA_CUDA_H
+
+#include "src/core/buffer.h"
+#include "src/core/executor.h"
+
+/* An index of -1 stands for the calling thread's current GPU. */
+imgpipe_status cuda_open(int index, Executor **executor);
+
+/* Sets an index of -1 to the GPU that holds the memory; fails if any other index is not that. */
+imgpipe_status cuda_find_owner(const void *memory, int *index);
+
+/* A line for each GPU, or one that says why there is none. */
+imgpipe_status cuda_describe(Buffer *text);
+
+#endif

@@ -1,0 +1,72 @@
+#include "src/ops/help.h"
+
+#include "src/core/error.h"
+
+enum { USAGE_COLUMNS = 32 };
+
+imgpipe_status help_usage(Buffer *text, const OpType *type)
+{
+    TRY(buffer_printf(text, "%s", type->name));
+    for (int i = 0; i < op_param_count(type); i++) {
+        const Param *param = &type->params[i];
+        TRY(buffer_printf(text, ":%s", param->name));
+        if (param->fallback)
+            TRY(buffer_printf(text, "=%s", param->fallback));
+    }
+    return IMGPIPE_OK;
+}
+
+imgpipe_status help_accepted(Buffer *text, const Param *param)
+{
+    if (param->kind != PARAM_CHOICE)
+        return buffer_printf(text, "a number from %g to %g%s", param->min, param->max,
+                             param->kind == PARAM_COLOUR ? ", or three as r/g/b" : "");
+    for (const Choice *choice = param->choices; choice->name; choice++) {
+        const char *before = choice == param->choices ? "" : choice[1].name ? ", " : " or ";
+        TRY(buffer_printf(text, "%s%s", before, choice->name));
+    }
+    return IMGPIPE_OK;
+}
+
+imgpipe_status help_list_ops(Buffer *text)
+{
+    const OpType *type;
+    for (size_t i = 0; (type = op_type_at(i)); i++) {
+        const size_t start = text->size;
+        TRY(help_usage(text, type));
+        const int gap = imax(USAGE_COLUMNS - (int)(text->size - start), 1);
+        TRY(buffer_printf(text, "%*s%s\n", gap, "", type->summary));
+    }
+    return IMGPIPE_OK;
+}
+
+static imgpipe_status describe_traits(Buffer *text, unsigned traits)
+{
+    static const struct {
+        OpTraits trait;
+        const char *note;
+    } notes[] = {
+        {OP_MAKES_MASK, "Makes an 8-bit mask; alpha is first flattened onto white."},
+        {OP_NEEDS_GRAY, "Colour is first turned gray."},
+        {OP_NEEDS_8BIT, "Works in 8 bits; 16-bit levels first become round(x/257)."},
+    };
+    for (size_t i = 0; i < COUNT_OF(notes); i++)
+        if (traits & notes[i].trait)
+            TRY(buffer_printf(text, "  %s\n", notes[i].note));
+    return IMGPIPE_OK;
+}
+
+imgpipe_status help_describe_op(Buffer *text, const OpType *type)
+{
+    TRY(help_usage(text, type));
+    TRY(buffer_printf(text, "\n  %s.\n", type->summary));
+    TRY(describe_traits(text, type->traits));
+    for (int i = 0; i < op_param_count(type); i++) {
+        TRY(buffer_printf(text, "  %-8s %s (", type->params[i].name, type->params[i].help));
+        TRY(help_accepted(text, &type->params[i]));
+        TRY(buffer_printf(text, ")\n"));
+    }
+    if (type->alias)
+        TRY(buffer_printf(text, "  Alias:   %s\n", type->alias));
+    return buffer_printf(text, "  OpenCV:  %s\n  Example: --ops %s\n", type->opencv, type->example);
+}

@@ -1,0 +1,17 @@
+/* The ops' descriptors as text. Call these in the C locale. */
+#ifndef OPS_HELP_H
+#define OPS_HELP_H
+
+#include "src/core/buffer.h"
+#include "src/ops/op.h"
+
+imgpipe_status help_list_ops(Buffer *text);
+imgpipe_status help_describe_op(Buffer *text, const OpType *type);
+
+/* "bc:gain=1:offset=0" */
+imgpipe_status help_usage(Buffer *text, const OpType *type);
+
+/* "a number from 0 to 255" */
+imgpipe_status help_accepted(Buffer *text, const Param *param);
+
+#endif

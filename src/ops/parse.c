@@ -1,0 +1,217 @@
+/* From "op:arg:key=value,op" to a pipeline. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "src/core/c_locale.h"
+#include "src/ops/help.h"
+#include "src/ops/names.h"
+#include "src/ops/pipeline.h"
+#include "src/plan/plan.h"
+
+enum { CHAIN_MAX_LENGTH = 1 << 16, QUOTE_MAX_LENGTH = 40 };
+
+/* For "%.*s" */
+#define QUOTE(span) imin((span).length, QUOTE_MAX_LENGTH), (span).start
+
+typedef struct Parser {
+    const char *place; /* where the mistake is, if one turns up now */
+    Buffer hint;
+} Parser;
+
+static Span trim(Span span)
+{
+    static const char blanks[] = " \t\r\n";
+    for (; span.length && strchr(blanks, span.start[0]); span.length--)
+        span.start++;
+    while (span.length && strchr(blanks, span.start[span.length - 1]))
+        span.length--;
+    return span;
+}
+
+/* Takes what stands before the next separator. After the last field, `rest` has no start. */
+static Span next_field(Span *rest, char separator)
+{
+    const char *end = memchr(rest->start, separator, (size_t)rest->length);
+    const Span field = {rest->start, end ? (int)(end - rest->start) : rest->length};
+    *rest = end ? (Span){end + 1, rest->length - field.length - 1} : (Span){NULL, 0};
+    return trim(field);
+}
+
+/* Decimals only: strtod alone would also take "inf", "nan" and "0x10". */
+static bool parse_number(Span text, const Param *param, double *number)
+{
+    char *end;
+    *number = strtod(text.start, &end) + 0.0; /* the sum turns -0 into 0 */
+    return text.length && end == text.start + text.length &&
+           strspn(text.start, "0123456789+-.eE") >= (size_t)text.length && *number >= param->min &&
+           *number <= param->max;
+}
+
+static bool parse_colour(Span text, const Param *param, double rgb[3])
+{
+    int count = 0;
+    while (text.start && count < 3)
+        if (!parse_number(next_field(&text, '/'), param, &rgb[count++]))
+            return false;
+    if (count == 1)
+        rgb[1] = rgb[2] = rgb[0];
+    return !text.start && count != 2;
+}
+
+static bool parse_choice(Span text, const Param *param, Op *op, double *index)
+{
+    NameSearch search = {.typed = text};
+    for (int i = 0; param->choices[i].name; i++)
+        name_offer(&search, param->choices[i].name, i);
+    *index = search.best_index;
+    op->traits |= param->choices[search.best_index].traits;
+    return !search.distance;
+}
+
+static imgpipe_status parse_value(Parser *parser, Op *op, int index, Span text)
+{
+    const Param *param = &op->type->params[index];
+    double *items = op->args[index].items;
+    if (param->kind == PARAM_NUMBER   ? parse_number(text, param, items)
+        : param->kind == PARAM_COLOUR ? parse_colour(text, param, items)
+                                      : parse_choice(text, param, op, items))
+        return IMGPIPE_OK;
+    TRY(help_accepted(&parser->hint, param));
+    return fail(IMGPIPE_ERROR_CHAIN, "%s's %s must be %s, not \"%.*s\"", op->type->name,
+                param->name, (const char *)parser->hint.data, QUOTE(text));
+}
+
+/* Adds the op's usage to the mistake that has just been set. */
+static imgpipe_status misused(Parser *parser, const OpType *type)
+{
+    TRY(help_usage(&parser->hint, type));
+    return fail(IMGPIPE_ERROR_CHAIN, "%s; it is written %s", imgpipe_error(),
+                (const char *)parser->hint.data);
+}
+
+/* An argument with no key is for the parameter after the one before it. */
+static imgpipe_status parse_argument(Parser *parser, Op *op, int *index, Span text)
+{
+    const OpType *type = op->type;
+    const int params = op_param_count(type);
+    parser->place = text.start;
+    if (params && memchr(text.start, '=', (size_t)text.length)) {
+        NameSearch search = {.typed = next_field(&text, '=')};
+        for (int i = 0; i < params; i++)
+            name_offer(&search, type->params[i].name, i);
+        if (search.distance) {
+            error_set("%s has no argument \"%.*s\" (the nearest is \"%s\")", type->name,
+                      QUOTE(search.typed), search.best);
+            return misused(parser, type);
+        }
+        *index = search.best_index;
+        text = trim(text);
+        parser->place = text.start;
+    }
+    if (*index >= params) {
+        error_set("%s takes %s arguments", type->name, params ? "no more" : "no");
+        return misused(parser, type);
+    }
+    if (op->args[*index].given)
+        return fail(IMGPIPE_ERROR_CHAIN, "%s's %s is given twice", type->name,
+                    type->params[*index].name);
+    op->args[*index].given = true;
+    return parse_value(parser, op, (*index)++, text);
+}
+
+static imgpipe_status fill_defaults(Parser *parser, Op *op)
+{
+    for (int i = 0; i < op_param_count(op->type); i++) {
+        const Param *param = &op->type->params[i];
+        if (op->args[i].given)
+            continue;
+        if (!param->fallback)
+            return fail(IMGPIPE_ERROR_CHAIN, "%s needs its %s, as in %s", op->type->name,
+                        param->name, op->type->example);
+        TRY(parse_value(parser, op, i, (Span){param->fallback, (int)strlen(param->fallback)}));
+    }
+    return IMGPIPE_OK;
+}
+
+static imgpipe_status parse_op(Parser *parser, Op *op, Span text)
+{
+    const Span name = next_field(&text, ':');
+    parser->place = name.start;
+    if (!name.length)
+        return fail(IMGPIPE_ERROR_CHAIN, "the name of an op is missing");
+    if (strchr("0123456789+-.", name.start[0]))
+        return fail(IMGPIPE_ERROR_CHAIN,
+                    "\"%.*s\" is not an op; a comma parts ops, a colon parts arguments, and "
+                    "decimals have a point",
+                    QUOTE(name));
+    TRY(op_type_find(name, &op->type));
+    op->traits = op->type->traits;
+    for (int index = 0; text.start;)
+        TRY(parse_argument(parser, op, &index, next_field(&text, ':')));
+    parser->place = name.start;
+    TRY(fill_defaults(parser, op));
+    const char *fault = op->type->check ? op->type->check(op) : NULL;
+    return fault ? fail(IMGPIPE_ERROR_CHAIN, "%s: %s", op->type->name, fault) : IMGPIPE_OK;
+}
+
+static imgpipe_status spell_op(Buffer *text, const Op *op)
+{
+    TRY(buffer_printf(text, "%s%s", text->size ? "," : "", op->type->name));
+    for (int i = 0; i < op_param_count(op->type); i++) {
+        const Param *param = &op->type->params[i];
+        const double *items = op->args[i].items;
+        if (param->kind == PARAM_CHOICE)
+            TRY(buffer_printf(text, ":%s", param->choices[(int)items[0]].name));
+        else
+            for (int item = 0; item < (param->kind == PARAM_COLOUR ? 3 : 1); item++)
+                TRY(buffer_printf(text, "%c%.17g", item ? '/' : ':', items[item]));
+    }
+    return IMGPIPE_OK;
+}
+
+static imgpipe_status parse_ops(imgpipe_pipeline *pipeline, const char *chain, Span rest)
+{
+    locale_t saved;
+    TRY(c_locale_enter(&saved));
+    Parser parser = {.place = chain};
+    imgpipe_status status = IMGPIPE_OK;
+    for (Op *op = pipeline->ops; !status && op < pipeline->ops + pipeline->count; op++)
+        if (!(status = parse_op(&parser, op, next_field(&rest, ','))))
+            status = spell_op(&pipeline->text, op);
+    if (status == IMGPIPE_ERROR_CHAIN)
+        error_set("at character %td of the chain: %s", parser.place - chain + 1, imgpipe_error());
+    buffer_free(&parser.hint);
+    c_locale_leave(saved);
+    return status;
+}
+
+imgpipe_status imgpipe_parse(const imgpipe_context *context, const char *chain,
+                             imgpipe_pipeline **pipeline)
+{
+    (void)context; /* every context knows the same ops */
+    if (pipeline)
+        *pipeline = NULL;
+    if (!chain || !pipeline)
+        return fail_null();
+    const Span whole = {chain, (int)strnlen(chain, CHAIN_MAX_LENGTH + 1)};
+    const Span text = trim(whole);
+    int count = text.length > 0;
+    for (int i = 0; i < text.length; i++)
+        count += text.start[i] == ',';
+    if (whole.length > CHAIN_MAX_LENGTH || count > PIPELINE_MAX_OPS)
+        return fail(IMGPIPE_ERROR_LIMIT, "the chain is too long: the limit is %d ops in %d bytes",
+                    PIPELINE_MAX_OPS, CHAIN_MAX_LENGTH);
+
+    imgpipe_pipeline *parsed = calloc(1, sizeof(*parsed) + (size_t)count * sizeof(Op));
+    if (!parsed)
+        return fail_memory();
+    parsed->count = count;
+    imgpipe_status status = parse_ops(parsed, chain, text);
+    if (!status)
+        status = plan_cache_new(&parsed->plans);
+    if (status)
+        imgpipe_pipeline_free(parsed);
+    else
+        *pipeline = parsed;
+    return status;
+}

@@ -1,0 +1,50 @@
+#include "src/ops/pipeline.h"
+
+#include <stdlib.h>
+
+#include "src/core/error.h"
+#include "src/plan/plan.h"
+
+const char *pipeline_text(const imgpipe_pipeline *pipeline)
+{
+    return pipeline->count ? (const char *)pipeline->text.data : "";
+}
+
+static bool keeps_mask(const Op *op, imgpipe_format format)
+{
+    if (op_is_point(op))
+        return op_level(op, 0, 255) % 255 == 0 && op_level(op, 255, 255) % 255 == 0;
+    return (op->traits & OP_KEEPS_MASK) && format_colours(format) == 1;
+}
+
+bool pipeline_makes_mask(const imgpipe_pipeline *pipeline, imgpipe_format input, bool from_mask)
+{
+    imgpipe_format format = input;
+    bool mask = from_mask;
+    for (const Op *op = pipeline->ops; op < pipeline->ops + pipeline->count; op++) {
+        mask = (op->traits & OP_MAKES_MASK) || (mask && keeps_mask(op, format));
+        format = op_output_format(op, format);
+    }
+    return mask;
+}
+
+imgpipe_status imgpipe_output_shape(const imgpipe_pipeline *pipeline, imgpipe_shape input,
+                                    imgpipe_shape *output)
+{
+    if (!pipeline || !output)
+        return fail_null();
+    TRY(shape_check(input));
+    *output = input;
+    for (int i = 0; i < pipeline->count; i++)
+        output->format = op_output_format(&pipeline->ops[i], output->format);
+    return IMGPIPE_OK;
+}
+
+void imgpipe_pipeline_free(imgpipe_pipeline *pipeline)
+{
+    if (!pipeline)
+        return;
+    plan_cache_free(pipeline->plans);
+    buffer_free(&pipeline->text);
+    free(pipeline);
+}

@@ -1,0 +1,38 @@
+/* A pipeline's plans. A 16-bit table takes a millisecond to fill, so each waits to be needed. */
+#include <stdatomic.h>
+#include <stdlib.h>
+
+#include "src/core/error.h"
+#include "src/plan/planner.h"
+
+struct PlanCache {
+    _Atomic(Plan *) plans[FORMAT_LIMIT][2];
+};
+
+imgpipe_status plan_cache_new(PlanCache **cache)
+{
+    *cache = calloc(1, sizeof(**cache));
+    return *cache ? IMGPIPE_OK : fail_memory();
+}
+
+void plan_cache_free(PlanCache *cache)
+{
+    for (int format = 0; cache && format < FORMAT_LIMIT; format++)
+        for (int fuse = 0; fuse < 2; fuse++)
+            plan_free(cache->plans[format][fuse]);
+    free(cache);
+}
+
+imgpipe_status plan_get(const imgpipe_pipeline *pipeline, imgpipe_format input, bool fuse,
+                        const Plan **plan)
+{
+    _Atomic(Plan *) *slot = &pipeline->plans->plans[input][fuse];
+    if (!atomic_load(slot)) {
+        Plan *built, *none = NULL;
+        TRY(plan_build(pipeline, input, fuse, &built));
+        if (!atomic_compare_exchange_strong(slot, &none, built))
+            plan_free(built); /* another thread was first */
+    }
+    *plan = atomic_load(slot);
+    return IMGPIPE_OK;
+}

@@ -1,0 +1,51 @@
+#include "src/plan/curve.h"
+
+static int entry(const Step *step, int x)
+{
+    return sample_get(step->curve.table, (size_t)x, format_is_wide(step->out));
+}
+
+/* The first level from x on that the piece gets wrong, or one past the last. */
+static int piece_end(const Step *step, Piece piece, int x)
+{
+    while (x <= format_max(step->in) && ((x & piece.keep) ^ piece.flip) == entry(step, x))
+        x++;
+    return x;
+}
+
+static Piece longest_piece(const Step *step, int start)
+{
+    const uint16_t max = (uint16_t)format_max(step->in);
+    const Piece pieces[] = {{0, (uint16_t)entry(step, start)}, {max, 0}, {max, max}};
+    Piece best = pieces[0];
+    for (size_t i = 1; i < COUNT_OF(pieces); i++)
+        if (piece_end(step, pieces[i], start) > piece_end(step, best, start))
+            best = pieces[i];
+    return best;
+}
+
+/* Thresholds of every type, ranges and negatives are one piece with another inside it. */
+static bool find_band(const Step *step, Curve *curve)
+{
+    const int max = format_max(step->in);
+    curve->outside = longest_piece(step, 0);
+    const int lo = imin(piece_end(step, curve->outside, 0), max);
+    curve->inside = longest_piece(step, lo);
+    const int end = piece_end(step, curve->inside, lo);
+    curve->lo = (uint16_t)lo;
+    curve->hi = (uint16_t)(end - 1);
+    return piece_end(step, curve->outside, end) > max;
+}
+
+void curve_classify(Step *step, const Affine *line)
+{
+    Curve curve = {.table = step->curve.table, .form = CURVE_TABLE};
+    if (find_band(step, &curve)) {
+        curve.form = CURVE_BAND;
+    } else if (line) {
+        curve.form = CURVE_AFFINE;
+        curve.gain = line->gain;
+        curve.offset = line->offset;
+    }
+    step->curve = curve;
+}

@@ -1,0 +1,11 @@
+/* Finding a cheaper form for a table, whichever ops made it. */
+#ifndef PLAN_CURVE_H
+#define PLAN_CURVE_H
+
+#include "kernels/map.h"
+#include "src/ops/op.h"
+
+/* Sets the form of the step's curve from its table. `line`, if not NULL, is what made it. */
+void curve_classify(Step *step, const Affine *line);
+
+#endif

@@ -1,0 +1,87 @@
+/* A plan as text. */
+#include "src/core/context.h"
+#include "src/core/error.h"
+#include "src/plan/plan.h"
+
+static const char *step_name(const Step *step)
+{
+    switch (step->kind) {
+    case STEP_CURVE:
+        return step->curve.table ? "table" : "per-image table";
+    case STEP_LUMA_CURVE:
+        return "per-image table on luma";
+    case STEP_GRAY:
+        return "gray";
+    case STEP_IN_RANGE:
+        return "range test";
+    default:
+        return "flatten";
+    }
+}
+
+static imgpipe_status explain_stage(Buffer *text, const imgpipe_pipeline *pipeline,
+                                    const Stage *stage)
+{
+    static const char *const measures[] = {[MEASURE_LEVELS] = "histogram",
+                                           [MEASURE_LUMA] = "histogram of luma",
+                                           [MEASURE_RANGE] = "range of levels"};
+    const Map *map = &stage->map;
+    TRY(buffer_printf(text, "%s [", stage->measure ? "reduce" : "map"));
+    for (int i = stage->first_op; i <= stage->last_op; i++)
+        TRY(buffer_printf(text, "%s%s", i > stage->first_op ? "," : "",
+                          pipeline->ops[i].type->name));
+    TRY(buffer_printf(text, "]: load %s", format_name(map->in)));
+    for (int i = 0; i < map->count; i++)
+        TRY(buffer_printf(text, ", %s", step_name(&map->steps[i])));
+    if (stage->measure)
+        TRY(buffer_printf(text, ", %s", measures[stage->measure]));
+    if (stage_stores(stage))
+        TRY(buffer_printf(text, ", store %s", format_name(map->out)));
+    return buffer_printf(text, "\n");
+}
+
+static imgpipe_status explain_transfer(Buffer *text, const char *what, imgpipe_shape shape)
+{
+    return buffer_printf(text, "  %s: %dx%d %s, %zu bytes\n", what, shape.width, shape.height,
+                         format_name(shape.format), shape_size(shape));
+}
+
+static imgpipe_status explain(Buffer *text, const Options *options,
+                              const imgpipe_pipeline *pipeline, imgpipe_shape input,
+                              imgpipe_memory memory)
+{
+    imgpipe_shape output;
+    TRY(imgpipe_output_shape(pipeline, input, &output));
+    Device device = options->device;
+    TRY(device_for_memory(&device, memory));
+    TRY(buffer_printf(text, "%dx%d %s on %s\n", input.width, input.height,
+                      format_name(input.format), device_kind_name(device.kind)));
+    if (device.kind == DEVICE_REFERENCE) {
+        for (int i = 0; i < pipeline->count; i++)
+            TRY(buffer_printf(text, "  stage %d: %s, in plain C\n", i + 1,
+                              pipeline->ops[i].type->name));
+        return buffer_printf(text, "  no transfers\n");
+    }
+
+    const Plan *plan;
+    TRY(plan_get(pipeline, input.format, options->fuse, &plan));
+    const bool transfers = device.kind == DEVICE_CUDA && memory == IMGPIPE_HOST;
+    if (transfers)
+        TRY(explain_transfer(text, "upload", input));
+    for (int i = 0; i < plan->count; i++) {
+        TRY(buffer_printf(text, "  stage %d: ", i + 1));
+        TRY(explain_stage(text, pipeline, &plan->stages[i]));
+    }
+    return transfers ? explain_transfer(text, "download", output)
+                     : buffer_printf(text, "  no transfers\n");
+}
+
+imgpipe_status imgpipe_explain(const imgpipe_context *context, const imgpipe_pipeline *pipeline,
+                               imgpipe_shape input, imgpipe_memory memory, char **text)
+{
+    if (!text)
+        return fail_null();
+    const Options options = context_options(context);
+    Buffer buffer = {0};
+    return buffer_hand_over(&buffer, explain(&buffer, &options, pipeline, input, memory), text);
+}
