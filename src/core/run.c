@@ -30,25 +30,23 @@ static imgpipe_status check_pair(const Run *run, size_t index)
     return IMGPIPE_OK;
 }
 
-static const imgpipe_view *first_cuda_view(const Run *run)
+/* A kernel that is given a wrong pointer would take the caller's whole CUDA context down. */
+static imgpipe_status choose_device(const Run *run, Device *device)
 {
-    for (size_t i = 0; i < run->count; i++) {
-        if (run->inputs[i].memory == IMGPIPE_CUDA)
-            return &run->inputs[i];
-        if (run->outputs[i].memory == IMGPIPE_CUDA)
-            return &run->outputs[i];
+    for (size_t i = 0; i < 2 * run->count; i++) {
+        const imgpipe_view *view = i % 2 ? &run->outputs[i / 2] : &run->inputs[i / 2];
+        if (view->memory == IMGPIPE_CUDA) {
+            TRY(device_for_memory(device, IMGPIPE_CUDA));
+            TRY(cuda_find_owner(view->data, &device->index));
+        }
     }
-    return NULL;
+    return device_for_memory(device, IMGPIPE_HOST);
 }
 
 static imgpipe_status choose_executor(imgpipe_context *context, const Run *run)
 {
-    const imgpipe_view *on_gpu = first_cuda_view(run);
     Device device = context->options.device;
-    TRY(device_for_memory(&device, on_gpu ? IMGPIPE_CUDA : IMGPIPE_HOST));
-    if (on_gpu)
-        TRY(cuda_find_owner(on_gpu->data, &device.index));
-
+    TRY(choose_device(run, &device));
     const Device held = context->executor_device;
     if (context->executor && held.kind == device.kind && held.index == device.index &&
         context->executor_jobs == context->options.jobs)

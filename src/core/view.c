@@ -40,7 +40,7 @@ imgpipe_status view_check(const imgpipe_view *view)
         return fail(IMGPIPE_ERROR_ARGUMENT, "its data is NULL");
     if (view->memory != IMGPIPE_HOST && view->memory != IMGPIPE_CUDA)
         return fail(IMGPIPE_ERROR_ARGUMENT, "%d is not a kind of memory", (int)view->memory);
-    const size_t step = view->stride < 0 ? -(size_t)view->stride : (size_t)view->stride;
+    const size_t step = view_pitch(view);
     if (view->shape.height > 1 && step < shape_row_size(view->shape))
         return fail(IMGPIPE_ERROR_ARGUMENT, "its stride of %td is less than a row's %zu bytes",
                     view->stride, shape_row_size(view->shape));

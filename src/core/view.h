@@ -57,6 +57,18 @@ static inline uint8_t *view_row(const imgpipe_view *view, int y)
     return (uint8_t *)view->data + y * view->stride;
 }
 
+/* The size of the stride. */
+static inline size_t view_pitch(const imgpipe_view *view)
+{
+    return view->stride < 0 ? -(size_t)view->stride : (size_t)view->stride;
+}
+
+/* The row that comes first in memory. */
+static inline uint8_t *view_lowest(const imgpipe_view *view)
+{
+    return view_row(view, view->stride < 0 ? view->shape.height - 1 : 0);
+}
+
 static inline int view_get(const imgpipe_view *view, int x, int y, int channel)
 {
     const size_t i = (size_t)x * format_channels(view->shape.format) + channel;

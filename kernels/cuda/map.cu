@@ -1,0 +1,206 @@
+/* The map kernel: every point op, fused, with the histogram of the result where one is wanted. */
+#include "kernels/cuda/steps.cuh"
+
+enum { THREADS = 256 };
+#include <stdlib.h>
+#define TUNE(n, d) (size_t)(getenv(n) ? atoi(getenv(n)) : d)
+#define TUNE_A TUNE("TA", 8)
+#define TUNE_B TUNE("TB", 16)
+#define TUNE_C TUNE("TC", 8)
+
+/* A block counts 8-bit levels in one column for each lane, so that no two lanes share a bank. */
+enum { TALLY_WORDS = 256 * WARP };
+
+/* Narrow pixels need several groups in flight for each thread, or memory would idle. */
+HOST_DEVICE constexpr int groups_in_flight(int pixel_size)
+{
+    return pixel_size == 1 ? 4 : pixel_size == 2 ? 2 : 1;
+}
+
+/* Where a group lies, and which of its pixels are within the row. */
+struct Place {
+    uintptr_t from, to;
+    int first, end;
+};
+
+/* How many pixels before `address` one would begin at a multiple of 16. 3 * 11 is 1 modulo 16. */
+DEVICE int pixels_to_alignment(uintptr_t address, int pixel_size)
+{
+    const unsigned units = (unsigned)address % 16 >> (__ffs(pixel_size) - 1);
+    return (int)((pixel_size % 3 ? units : units * 11) % GROUP_PIXELS);
+}
+
+template <bool INNER>
+DEVICE Place locate(const MapJob &job, uint32_t group, int from_size, int to_size)
+{
+    const uint32_t row = INNER ? 0 : group / job.row_groups;
+    const uintptr_t from = (uintptr_t)job.from + row * job.from_stride;
+    const uintptr_t to = (uintptr_t)job.to + row * job.to_stride;
+    const int64_t x =
+        (int64_t)(group - row * job.row_groups) * GROUP_PIXELS - pixels_to_alignment(to, to_size);
+    if (INNER)
+        return {from + x * from_size, to + x * to_size, 0, GROUP_PIXELS};
+    const int64_t left = row < job.rows ? job.width - x : 0;
+    return {from + x * from_size, to + x * to_size, x < 0 ? (int)-x : 0,
+            left >= GROUP_PIXELS ? GROUP_PIXELS : (int)left};
+}
+
+DEVICE Source source_of(const MapJob &job, int pixel_size)
+{
+    const uintptr_t top = (uintptr_t)job.from, bottom = top + (job.rows - 1) * job.from_stride;
+    return {{size_min(top, bottom), size_max(top, bottom) + job.width * pixel_size}, job.texture};
+}
+
+DEVICE const void *table_of(const MapLaunch &launch, const Step &step)
+{
+    return step.curve.table ? step.curve.table
+                            : launch.tables + blockIdx.y * step_table_size(&step);
+}
+
+DEVICE void tally(uint8_t *column, int level, uint32_t amount)
+{
+    atomicAdd((uint32_t *)(column + level * (WARP * 4)), amount);
+}
+
+template <int CHANNELS, bool WIDE>
+DEVICE void count_group(Group<CHANNELS, WIDE> &group, const MapLaunch &launch, Place place)
+{
+    const imgpipe_format format = launch.map.out;
+    imgpipe_format counted = format;
+    if (CHANNELS >= 3 && launch.measure == MEASURE_LUMA) {
+        EACH_PIXEL(p) group.samples[0][p] = group.luma(p, format);
+        counted = IMGPIPE_GRAY8;
+    }
+    uint8_t *column = (uint8_t *)dynamic_shared + threadIdx.x % WARP * 4;
+    group.each_colour(counted, [&](int c) {
+        const int *levels = group.samples[c];
+        if (WIDE && format_is_wide(format)) { /* 65536 bins don't fit in shared memory */
+            Count *counts = launch.counts + (size_t)blockIdx.y * 65536;
+            EACH_PIXEL(p) if (p >= place.first && p < place.end) atomicAdd(&counts[levels[p]], 1);
+        } else if (place.end - place.first == GROUP_PIXELS) {
+            EACH_PIXEL(p) tally(column, levels[p], 1);
+        } else {
+            EACH_PIXEL(p) tally(column, levels[p], p >= place.first && p < place.end);
+        }
+    });
+}
+
+/* A thread sums the columns of one level, each lane starting in its own bank. */
+DEVICE void flush_tally(Count *counts)
+{
+    const uint32_t *row = (const uint32_t *)dynamic_shared + threadIdx.x * WARP;
+    Count sum = 0;
+    for (unsigned i = 0; i < WARP; i++)
+        sum += row[(threadIdx.x + i) % WARP];
+    if (sum)
+        atomicAdd(&counts[threadIdx.x], sum);
+}
+
+HOST_DEVICE bool tallies(const MapLaunch &launch)
+{
+    return launch.measure && !format_is_wide(launch.map.out);
+}
+
+typedef uint8_t NearTables[MAP_MAX_STEPS][256];
+
+/* An INNER tile lies well within a job's only row, so it needs no division and no bounds. */
+template <int CHANNELS, bool WIDE, bool INNER>
+DEVICE void map_tile(const MapLaunch &launch, const MapJob &job, const NearTables &tables,
+                     uint32_t tile)
+{
+    typedef Group<CHANNELS, WIDE> Pixels;
+    constexpr int SIZE = Pixels::PIXEL_SIZE, IN_FLIGHT = groups_in_flight(SIZE);
+    const Map &map = launch.map;
+    const int to_size = format_pixel_size(map.out);
+    Place places[IN_FLIGHT];
+    Run<SIZE> runs[IN_FLIGHT];
+#pragma unroll
+    for (int g = 0; g < IN_FLIGHT; g++) {
+        const uint32_t group = (tile * IN_FLIGHT + g) * THREADS + threadIdx.x;
+        places[g] = locate<INNER>(job, group, SIZE, to_size);
+        if (places[g].first < places[g].end)
+            load_run<INNER>(runs[g], places[g].from, source_of(job, SIZE));
+    }
+#pragma unroll
+    for (int g = 0; g < IN_FLIGHT; g++) {
+        if (places[g].first >= places[g].end)
+            continue;
+        Pixels pixels;
+        align_run(runs[g]);
+        pixels.unpack(runs[g]);
+#pragma unroll 1
+        for (int i = 0; i < map.count; i++)
+            pixels.apply(map.steps[i], tables[i], table_of(launch, map.steps[i]));
+        if (launch.store)
+            pixels.store(places[g].to, map.out, places[g].first, places[g].end);
+        if (launch.measure)
+            count_group(pixels, launch, places[g]);
+    }
+}
+
+#ifndef TUNE_BLOCKS
+#define TUNE_BLOCKS 3
+#endif
+template <int CHANNELS, bool WIDE>
+static __global__
+__launch_bounds__(THREADS, WIDE            ? 1
+                           : CHANNELS == 4 ? 2
+                                           : TUNE_BLOCKS) void map_kernel(const MapLaunch launch)
+{
+    constexpr int IN_FLIGHT = groups_in_flight(Group<CHANNELS, WIDE>::PIXEL_SIZE);
+    static_assert(THREADS == 256, "a thread for each level");
+    __shared__ NearTables tables;
+
+    const Map &map = launch.map;
+    const MapJob job = launch.jobs[blockIdx.y];
+    const uint32_t tiles =
+        (uint32_t)ceil_div((size_t)job.rows * job.row_groups, THREADS * IN_FLIGHT);
+    if (blockIdx.x >= tiles)
+        return;
+#pragma unroll 1
+    for (int i = 0; i < map.count; i++)
+        if (step_has_curve(&map.steps[i]) && !format_is_wide(map.steps[i].in))
+            tables[i][threadIdx.x] = ((const uint8_t *)table_of(launch, map.steps[i]))[threadIdx.x];
+    if (tallies(launch))
+        for (unsigned i = threadIdx.x; i < TALLY_WORDS / 4; i += THREADS)
+            dynamic_shared[i] = make_uint4(0, 0, 0, 0);
+    __syncthreads();
+
+    for (uint32_t tile = blockIdx.x; tile < tiles; tile += gridDim.x) {
+        if (!WIDE && job.rows == 1 && tile > 0 && tile + 2 < tiles)
+            map_tile<CHANNELS, WIDE, true>(launch, job, tables, tile);
+        else
+            map_tile<CHANNELS, WIDE, false>(launch, job, tables, tile);
+    }
+
+    if (tallies(launch)) {
+        __syncthreads();
+        flush_tally(launch.counts + (size_t)blockIdx.y * 256);
+    }
+}
+
+/*
+ * The blocks for each image. A block should do enough tiles to pay for its tables and its tally,
+ * but a small launch must still reach every processor, and one huge image must not give each of
+ * a thousand small ones a row of idle blocks.
+ */
+static unsigned grid_width(const MapLaunch *launch)
+{
+    const size_t tile = (size_t)THREADS * groups_in_flight(format_pixel_size(launch->map.in));
+    const size_t enough = (size_t)launch->processors * (tallies(*launch) ? TUNE_A : TUNE_B);
+    const size_t tiles = ceil_div(launch->total_groups, tile);
+    const size_t per_block = size_min(ceil_div(tiles, enough), tallies(*launch) ? 256 : TUNE_C);
+    const size_t most = ceil_div(launch->most_groups, tile * per_block);
+    return (unsigned)size_min(most, size_max(4 * tiles / per_block / launch->count, 256));
+}
+
+cudaError_t launch_map(const MapLaunch *arguments, cudaStream_t stream)
+{
+    static void (*const kernels[2][4])(MapLaunch) = {
+        {map_kernel<1, false>, map_kernel<2, false>, map_kernel<3, false>, map_kernel<4, false>},
+        {map_kernel<1, true>, map_kernel<2, true>, map_kernel<3, true>, map_kernel<4, true>}};
+    const imgpipe_format format = arguments->map.in;
+    return launch(kernels[format_is_wide(format)][format_channels(format) - 1],
+                  dim3(grid_width(arguments), arguments->count), THREADS,
+                  tallies(*arguments) ? TALLY_WORDS * sizeof(uint32_t) : 0, stream, *arguments);
+}

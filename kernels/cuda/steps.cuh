@@ -1,0 +1,135 @@
+/* A map's steps on a group of pixels in registers. */
+#ifndef KERNELS_CUDA_STEPS_CUH
+#define KERNELS_CUDA_STEPS_CUH
+
+#include "kernels/cuda/vectors.cuh"
+
+#define EACH_PIXEL(p) _Pragma("unroll") for (int p = 0; p < GROUP_PIXELS; p++)
+
+/* CHANNELS and WIDE describe the pixels as loaded. Steps may leave fewer; alpha stays last. */
+template <int CHANNELS, bool WIDE>
+struct Group {
+    enum { COLOURS = CHANNELS < 3 ? 1 : 3, ALPHA = CHANNELS - 1 };
+    enum { PIXEL_SIZE = WIDE ? 2 * CHANNELS : CHANNELS };
+
+    int samples[CHANNELS][GROUP_PIXELS];
+
+    __device__ __forceinline__ void unpack(const Run<PIXEL_SIZE> &run)
+    {
+#pragma unroll
+        for (int i = 0; i < CHANNELS * GROUP_PIXELS; i++)
+            samples[i % CHANNELS][i / CHANNELS] =
+                (int)(WIDE ? __byte_perm(run.words[i / 2], 0, i % 2 ? 0x4432 : 0x4410)
+                           : __byte_perm(run.words[i / 4], 0, 0x4440 + i % 4));
+    }
+
+    /* Calls visit(c) for each colour channel that the format has left. */
+    template <typename Visit>
+    __device__ __forceinline__ void each_colour(imgpipe_format format, Visit visit)
+    {
+        visit(0);
+        if (COLOURS == 3 && format_colours(format) == 3) {
+            visit(1);
+            visit(2);
+        }
+    }
+
+    /* `near` is the table's copy in shared memory, which only 8-bit input has. */
+    __device__ __forceinline__ void curve(const Step &step, const uint8_t *near, const void *table)
+    {
+        const bool wide_in = WIDE && format_is_wide(step.in), wide_out = format_is_wide(step.out);
+        each_colour(step.in, [&](int c) {
+            EACH_PIXEL(p)
+            samples[c][p] =
+                wide_in ? sample_get(table, (size_t)samples[c][p], wide_out) : near[samples[c][p]];
+        });
+        if (CHANNELS % 2 == 0 && wide_in && !wide_out)
+            EACH_PIXEL(p) samples[ALPHA][p] = pixel_narrow(samples[ALPHA][p]);
+    }
+
+    __device__ __forceinline__ int luma(int p, imgpipe_format format) const
+    {
+        const int first = samples[0][p], last = samples[COLOURS - 1][p];
+        const bool bgr = format_is_bgr(format);
+        return pixel_luma(bgr ? last : first, samples[COLOURS / 2][p], bgr ? first : last);
+    }
+
+    __device__ __forceinline__ void luma_curve(const Step &step, const uint8_t *near)
+    {
+        const bool bgr = format_is_bgr(step.in);
+        EACH_PIXEL(p)
+        {
+            int &first = samples[0][p], &last = samples[COLOURS - 1][p];
+            const int y = luma(p, step.in);
+            int r = bgr ? last : first, b = bgr ? first : last;
+            pixel_set_luma(&r, &samples[COLOURS / 2][p], &b, y, near[y]);
+            first = bgr ? b : r;
+            last = bgr ? r : b;
+        }
+    }
+
+    /* Makes one channel of the three. */
+    template <typename Mix>
+    __device__ __forceinline__ void mix(Mix function)
+    {
+        EACH_PIXEL(p)
+        samples[0][p] = function(samples[0][p], samples[COLOURS / 2][p], samples[COLOURS - 1][p]);
+    }
+
+    template <int MAX>
+    __device__ __forceinline__ void apply_at_depth(const Step &step)
+    {
+        if (COLOURS == 3 && step.kind == STEP_GRAY)
+            mix([&](int c0, int c1, int c2) { return pixel_gray(c0, c1, c2, step.k, MAX); });
+        else if (CHANNELS % 2 == 0 && step.kind == STEP_FLATTEN)
+            each_colour(step.in, [&](int c) {
+                EACH_PIXEL(p)
+                samples[c][p] = pixel_flatten(samples[c][p], samples[ALPHA][p], step.k[c], MAX);
+            });
+    }
+
+    __device__ __forceinline__ void apply(const Step &step, const uint8_t *near, const void *table)
+    {
+        if (step.kind == STEP_CURVE)
+            curve(step, near, table);
+        else if (COLOURS == 3 && step.kind == STEP_LUMA_CURVE)
+            luma_curve(step, near);
+        else if (COLOURS == 3 && step.kind == STEP_IN_RANGE)
+            mix([&](int c0, int c1, int c2) { return pixel_in_range(c0, c1, c2, step.k); });
+        else if (WIDE && format_is_wide(step.in))
+            apply_at_depth<65535>(step);
+        else
+            apply_at_depth<255>(step);
+    }
+
+    template <int LEFT, int SAMPLE_SIZE>
+    __device__ __forceinline__ void store_as(uintptr_t address, int first, int end) const
+    {
+        enum { SIZE = LEFT * SAMPLE_SIZE, PER_WORD = 4 / SAMPLE_SIZE };
+        uint32_t words[4 * SIZE] = {};
+#pragma unroll
+        for (int i = 0; i < LEFT * GROUP_PIXELS; i++) {
+            const int c = LEFT % 2 == 0 && i % LEFT == LEFT - 1 ? ALPHA : i % LEFT;
+            words[i / PER_WORD] += (uint32_t)samples[c][i / LEFT] << i % PER_WORD * 8 * SAMPLE_SIZE;
+        }
+        store_run<SIZE>(address, words, first * SIZE, end * SIZE);
+    }
+
+    /* Stores pixels `first` up to `end`. Tries each number of channels that steps can leave. */
+    template <int LEFT = CHANNELS>
+    __device__ __forceinline__ void store(uintptr_t address, imgpipe_format format, int first,
+                                          int end) const
+    {
+        if constexpr (LEFT > 1)
+            if (format_channels(format) != LEFT)
+                return store < LEFT == 3 && CHANNELS == 3
+                           ? 1
+                           : LEFT - 1 > (address, format, first, end);
+        if (WIDE && format_is_wide(format))
+            store_as<LEFT, 2>(address, first, end);
+        else
+            store_as<LEFT, 1>(address, first, end);
+    }
+};
+
+#endif

@@ -1,0 +1,30 @@
+/* Memory that is allocated once and handed out in pieces, since CUDA's allocators are slow. */
+#ifndef CUDA_ARENA_H
+#define CUDA_ARENA_H
+
+#include "kernels/cuda/launch.h"
+#include "src/cuda/device.h"
+
+typedef struct Arena {
+    bool pinned; /* host memory that the GPU copies from at full speed; else device memory */
+    uint8_t *base;
+    size_t capacity, used;
+} Arena;
+
+/* What a piece of `size` bytes takes up. */
+size_t arena_span(size_t size);
+
+/* Empties the arena, and makes room for pieces whose spans add up to `size`. */
+imgpipe_status arena_reset(Arena *arena, size_t size);
+
+/* Aligned for any vector. */
+void *arena_take(Arena *arena, size_t size);
+
+void arena_free(Arena *arena);
+
+static inline bool arena_holds(const Arena *arena, const void *address)
+{
+    return (uintptr_t)address - (uintptr_t)arena->base < arena->capacity;
+}
+
+#endif

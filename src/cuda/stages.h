@@ -1,0 +1,36 @@
+/* Runs one plan on a slice of a batch: a launch for each stage, whatever the number of images. */
+#ifndef CUDA_STAGES_H
+#define CUDA_STAGES_H
+
+#include "src/cuda/arena.h"
+#include "src/plan/plan.h"
+
+/* Making a texture takes as long as a kernel takes for a megapixel, so a slice gets only a few. */
+enum { FRAME_TEXTURES = 8 };
+
+/* What must outlive a slice's kernels, though the call that queued them has returned. */
+typedef struct Frame {
+    Arena staging; /* the jobs and tables on their way up */
+    Texture textures[FRAME_TEXTURES];
+    int texture_count;
+    cudaEvent_t done;
+} Frame;
+
+typedef struct Slice {
+    const Gpu *gpu;
+    const Plan *plan;
+    Route *routes; /* in device memory throughout */
+    unsigned count;
+    Arena *memory;
+    Texture memory_texture; /* over all of `memory` */
+    Frame *frame;
+    cudaStream_t stream;
+} Slice;
+
+/* What stages_launch takes from the frame's staging, and from the slice's memory. */
+size_t stages_staging_size(const Plan *plan, size_t count);
+size_t stages_memory_size(const Plan *plan, size_t count);
+
+imgpipe_status stages_launch(const Slice *slice);
+
+#endif

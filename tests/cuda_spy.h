@@ -1,0 +1,18 @@
+/* Watches the CUDA calls that the library really makes, and can run it short of memory. */
+#ifndef TESTS_CUDA_SPY_H
+#define TESTS_CUDA_SPY_H
+
+#include <stdatomic.h>
+#include <stddef.h>
+
+typedef struct CudaSpy {
+    atomic_size_t uploads, downloads, uploaded_bytes, downloaded_bytes;
+    atomic_size_t textures;
+    atomic_size_t allocation_limit; /* larger device allocations fail; 0 for no limit */
+    atomic_size_t refused_allocations;
+} CudaSpy;
+
+/* Starts from zero, and lifts the limit again when the test ends. */
+CudaSpy *cuda_spy(void);
+
+#endif

@@ -1,0 +1,99 @@
+/* CUDA's language and device functions in plain C++, for the simulated GPU. */
+#ifndef CUDASIM_RUNTIME_H
+#define CUDASIM_RUNTIME_H
+
+#include "tests/cudasim/fibers.h"
+
+#define __global__
+#define __device__
+#define __forceinline__ inline
+#define __launch_bounds__(...)
+#define __shared__ static /* one block runs at a time */
+
+struct alignas(16) uint4 {
+    unsigned x, y, z, w;
+};
+
+extern "C" uint4 dynamic_shared[SIM_SHARED_SIZE / sizeof(uint4)];
+
+inline uint4 make_uint4(unsigned x, unsigned y, unsigned z, unsigned w)
+{
+    return {x, y, z, w};
+}
+
+struct dim3 : SimIndex {
+    dim3(unsigned width = 1, unsigned height = 1) : SimIndex{width, height}
+    {
+    }
+};
+
+struct cudaLaunchConfig_t {
+    dim3 gridDim, blockDim;
+    size_t dynamicSmemBytes;
+    cudaStream_t stream;
+};
+
+template <typename Kernel, typename... Arguments>
+cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t *config, Kernel kernel,
+                               Arguments... arguments)
+{
+    auto call = [&] { kernel(arguments...); };
+    return sim_launch(
+        config->gridDim, config->blockDim.x, config->dynamicSmemBytes,
+        [](void *closure) { (*static_cast<decltype(call) *>(closure))(); }, &call);
+}
+
+inline void __syncthreads()
+{
+    sim_sync_block(0);
+}
+
+template <typename T, typename Value>
+T atomicAdd(T *address, Value value)
+{
+    const T old = *address;
+    *address += value;
+    return old;
+}
+
+template <typename T>
+T __ldg(const T *address)
+{
+    return *address;
+}
+
+template <typename T>
+void __stwb(T *address, T value)
+{
+    *address = value;
+}
+
+/* A real texture gives zeros outside its range, but no kernel here means to ask for them. */
+template <typename T>
+T tex1Dfetch(cudaTextureObject_t texture, int texel)
+{
+    const auto &linear = reinterpret_cast<const cudaResourceDesc *>(texture)->res.linear;
+    if (static_cast<size_t>(texel) >= linear.sizeInBytes / sizeof(T))
+        __builtin_trap();
+    return static_cast<const T *>(linear.devPtr)[texel];
+}
+
+inline int __ffs(int x)
+{
+    return __builtin_ffs(x);
+}
+
+inline unsigned __funnelshift_r(unsigned low, unsigned high, unsigned shift)
+{
+    return static_cast<unsigned>((uint64_t{high} << 32 | low) >> shift % 32);
+}
+
+inline unsigned __byte_perm(unsigned low, unsigned high, unsigned selector)
+{
+    unsigned result = 0;
+    for (int i = 0; i < 4; i++)
+        result |= ((uint64_t{high} << 32 | low) >> (selector >> 4 * i & 7) * 8 & 0xff) << 8 * i;
+    return result;
+}
+
+#endif

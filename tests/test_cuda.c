@@ -1,0 +1,162 @@
+/* What is particular to the GPU: copies, textures, streams and its memory running out. */
+#include "tests/cuda_spy.h"
+#include "tests/harness.h"
+
+#ifdef HAVE_CUDA
+#include <cuda_runtime_api.h>
+#endif
+
+enum { BATCH = 6 };
+
+typedef struct Batch {
+    const char *chain;
+    imgpipe_view inputs[BATCH], outputs[BATCH], expected[BATCH];
+    Canvas results[BATCH];
+} Batch;
+
+static Batch batch_new(const char *chain, Placement placement)
+{
+    Rng rng = {3};
+    Batch batch = {.chain = chain};
+    Executor *reference = backend_open(BACKEND_REFERENCE, 1);
+    for (int i = 0; i < BATCH; i++) {
+        const imgpipe_view pixels = view_noise((imgpipe_shape){150 + i, 101, IMGPIPE_RGB8}, &rng);
+        batch.expected[i] = view_after(reference, chain, &pixels);
+        const imgpipe_view blank = view_blank(batch.expected[i].shape);
+        batch.results[i] = canvas_new(&blank, placement);
+        batch.inputs[i] = canvas_new(&pixels, placement).view;
+        batch.outputs[i] = batch.results[i].view;
+    }
+    return batch;
+}
+
+static void assert_batch(const Batch *batch)
+{
+    for (int i = 0; i < BATCH; i++)
+        assert_canvas(&batch->expected[i], &batch->results[i], batch->chain);
+}
+
+static imgpipe_status batch_run(Executor *executor, const Batch *batch, bool fuse)
+{
+    return executor_run(executor, &(Run){test_parse(batch->chain), batch->inputs, batch->outputs,
+                                         BATCH, .fuse = fuse});
+}
+
+TEST(each_image_goes_up_once_and_comes_down_once, .needs = NEED_GPU, .count = 4)
+{
+    const Batch batch = batch_new("bc:2,equalize,gray,normalize,otsu,invert",
+                                  (Placement){IMGPIPE_HOST, .between = _i & 2});
+    Executor *cuda = backend_open(BACKEND_CUDA, 1);
+    const CudaSpy *spy = cuda_spy();
+    ASSERT_OK(batch_run(cuda, &batch, _i & 1));
+    size_t pixels = 0;
+    for (int i = 0; i < BATCH; i++)
+        pixels += shape_pixels(batch.inputs[i].shape);
+    ck_assert_uint_eq(spy->uploads, BATCH + 1); /* the one more has the plan's jobs and tables */
+    ck_assert_uint_lt(spy->uploaded_bytes - 3 * pixels, 8192);
+    ck_assert_uint_eq(spy->downloads, BATCH);
+    ck_assert_uint_eq(spy->downloaded_bytes, pixels);
+    assert_batch(&batch);
+}
+
+TEST(device_views_are_not_copied, .needs = NEED_GPU)
+{
+    const Batch batch = batch_new("gray,otsu", (Placement){.memory = IMGPIPE_CUDA});
+    const CudaSpy *spy = cuda_spy();
+    ASSERT_OK(imgpipe_run(NULL, test_parse(batch.chain), batch.inputs, batch.outputs, BATCH, NULL));
+    ck_assert_uint_eq(spy->uploads, 1);
+    ck_assert_uint_lt(spy->uploaded_bytes, 1024);
+    ck_assert_uint_eq(spy->downloads, 0);
+    assert_batch(&batch);
+}
+
+TEST(gray_reads_through_a_texture_where_one_can_be_bound, .needs = NEED_GPU, .count = 2)
+{
+    const bool aligned = _i == 0;
+    const Batch batch = batch_new("gray", (Placement){IMGPIPE_CUDA, .before = !aligned});
+    Executor *cuda = backend_open(BACKEND_CUDA, 1);
+    ASSERT_OK(batch_run(cuda, &batch, true)); /* binds the executor's own memory */
+    const CudaSpy *spy = cuda_spy();
+    ASSERT_OK(batch_run(cuda, &batch, true));
+    ck_assert_uint_eq(spy->textures, aligned ? BATCH : 0);
+    assert_batch(&batch);
+}
+
+TEST(short_of_memory_takes_smaller_batches, .needs = NEED_GPU)
+{
+    const Batch batch = batch_new("otsu", (Placement){.memory = IMGPIPE_HOST});
+    Executor *cuda = backend_open(BACKEND_CUDA, 1);
+    CudaSpy *spy = cuda_spy();
+    spy->allocation_limit = 1000;
+    ASSERT_FAILS(batch_run(cuda, &batch, true), IMGPIPE_ERROR_MEMORY, "out of GPU memory");
+    spy->allocation_limit = 150000;
+    spy->refused_allocations = 0;
+    ASSERT_OK(batch_run(cuda, &batch, true));
+    ck_assert_uint_gt(spy->refused_allocations, 0);
+    assert_batch(&batch);
+}
+
+TEST(refuses_memory_that_the_device_cannot_reach, .needs = NEED_GPU)
+{
+    imgpipe_context *context;
+    ASSERT_OK(imgpipe_context_new(&context));
+    const imgpipe_pipeline *pipeline = test_parse("invert");
+    const imgpipe_view host = view_blank((imgpipe_shape){4, 4, IMGPIPE_GRAY8});
+    const imgpipe_view mislabelled = view_packed(host.data, host.shape, IMGPIPE_CUDA);
+    const imgpipe_view device = canvas_new(&host, (Placement){.memory = IMGPIPE_CUDA}).view;
+    ASSERT_FAILS(imgpipe_run(context, pipeline, &device, &mislabelled, 1, NULL),
+                 IMGPIPE_ERROR_ARGUMENT, "is in host memory");
+    ASSERT_OK(imgpipe_set(context, "device", "cpu"));
+    ASSERT_FAILS(imgpipe_run(context, pipeline, &device, &device, 1, NULL), IMGPIPE_ERROR_ARGUMENT,
+                 "can't reach CUDA memory");
+    ASSERT_OK(imgpipe_set(context, "device", "cuda:99"));
+    ASSERT_FAILS(imgpipe_run(context, pipeline, &host, &host, 1, NULL), IMGPIPE_ERROR_DEVICE,
+                 "there is no cuda:99");
+    imgpipe_context_free(context);
+}
+
+/* More runs than the executor has frames, on two streams, all sharing its scratch memory. */
+TEST(queues_runs_on_the_callers_streams, .needs = NEED_GPU)
+{
+#ifdef HAVE_CUDA
+    static const char *const chains[] = {"otsu", "equalize,gray", "normalize", "invert,triangle",
+                                         "gray", "bc:2,otsu:inv"};
+    Batch batches[COUNT_OF(chains)];
+    for (size_t i = 0; i < COUNT_OF(chains); i++)
+        batches[i] = batch_new(chains[i], (Placement){.memory = IMGPIPE_CUDA});
+    ck_assert_int_eq(cudaStreamSynchronize(NULL), cudaSuccess);
+    cudaStream_t streams[2];
+    for (int i = 0; i < 2; i++)
+        ck_assert_int_eq(cudaStreamCreateWithFlags(&streams[i], cudaStreamNonBlocking),
+                         cudaSuccess);
+    imgpipe_context *context;
+    ASSERT_OK(imgpipe_context_new(&context));
+    for (size_t i = 0; i < COUNT_OF(chains); i++)
+        ASSERT_OK(imgpipe_run(context, test_parse(chains[i]), batches[i].inputs, batches[i].outputs,
+                              BATCH, streams[i % 2]));
+    for (int i = 0; i < 2; i++) {
+        ck_assert_int_eq(cudaStreamSynchronize(streams[i]), cudaSuccess);
+        ck_assert_int_eq(cudaStreamDestroy(streams[i]), cudaSuccess);
+    }
+    for (size_t i = 0; i < COUNT_OF(chains); i++)
+        assert_batch(&batches[i]);
+    imgpipe_context_free(context);
+#endif
+}
+
+TEST(takes_more_images_and_rows_than_a_grid_has, .needs = NEED_REAL_GPU)
+{
+    enum { MANY = 70000 };
+    Rng rng = {4};
+    const imgpipe_view column = view_noise((imgpipe_shape){1, MANY, IMGPIPE_RGB8}, &rng);
+    const imgpipe_view expected = view_after(backend_open(BACKEND_REFERENCE, 1), "invert", &column);
+    const Canvas canvas = canvas_new(&column, (Placement){IMGPIPE_CUDA, .between = 2});
+    imgpipe_view *pixels = test_alloc(MANY * sizeof(*pixels));
+    for (int y = 0; y < MANY; y++)
+        pixels[y] = view_packed(view_row(&canvas.view, y), (imgpipe_shape){1, 1, IMGPIPE_RGB8},
+                                IMGPIPE_CUDA);
+    ASSERT_OK(imgpipe_run(NULL, test_parse("invert"), pixels, pixels, MANY, NULL));
+    assert_canvas(&expected, &canvas, "a batch of single pixels");
+    ASSERT_OK(imgpipe_run(NULL, test_parse("invert"), &canvas.view, &canvas.view, 1, NULL));
+    assert_canvas(&column, &canvas, "one tall image");
+}

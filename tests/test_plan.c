@@ -1,0 +1,86 @@
+/* What the planner fuses, and what it says of that. */
+#include "src/plan/plan.h"
+#include "tests/harness.h"
+
+static const Plan *plan_of(const char *chain, imgpipe_format format, bool fuse)
+{
+    const Plan *plan;
+    ASSERT_OK(plan_get(test_parse(chain), format, fuse, &plan));
+    return plan;
+}
+
+static const struct {
+    const char *chain;
+    imgpipe_format format;
+    int stages, first_steps, unfused_stages;
+} fusions[] = {
+    {"", IMGPIPE_RGB8, 1, 0, 1},
+    {"gray,thresh", IMGPIPE_RGB8, 1, 2, 2},
+    {"gray,thresh", IMGPIPE_GRAY8, 1, 1, 2},
+    {"gray,thresh", IMGPIPE_RGBA16, 1, 3, 2},
+    {"bc:2,gamma:2,invert,thresh", IMGPIPE_BGR16, 1, 1, 4},
+    {"otsu", IMGPIPE_GRAY8, 2, 0, 2},
+    {"invert,gray,otsu,invert", IMGPIPE_RGB8, 2, 2, 5},
+};
+
+TEST(fuses_point_ops, .count = COUNT_OF(fusions))
+{
+    const Plan *plan = plan_of(fusions[_i].chain, fusions[_i].format, true);
+    ck_assert_int_eq(plan->count, fusions[_i].stages);
+    ck_assert_int_eq(plan->stages[0].map.count, fusions[_i].first_steps);
+    ck_assert_int_eq(plan_of(fusions[_i].chain, fusions[_i].format, false)->count,
+                     fusions[_i].unfused_stages);
+}
+
+static const struct {
+    const char *chain;
+    CurveForm form;
+} forms[] = {
+    {"thresh", CURVE_BAND},           {"thresh:9:trunc", CURVE_BAND},
+    {"thresh:9:tozero", CURVE_BAND},  {"inrange:3:60", CURVE_BAND},
+    {"invert", CURVE_BAND},           {"gamma:2,bc:3,thresh", CURVE_BAND},
+    {"bc:1.25:10", CURVE_AFFINE},     {"gamma:2", CURVE_TABLE},
+    {"bc:1.25,bc:1.25", CURVE_TABLE},
+};
+
+TEST(finds_the_cheapest_form_of_a_table, .count = COUNT_OF(forms))
+{
+    for (int wide = 0; wide < 2; wide++) {
+        const Plan *plan = plan_of(forms[_i].chain, format_make(1, wide), true);
+        ck_assert_int_eq(plan->stages[0].map.steps[0].curve.form, forms[_i].form);
+    }
+}
+
+TEST(works_in_the_output_where_it_can)
+{
+    const imgpipe_shape shape = {256, 10, IMGPIPE_RGB8};
+    ck_assert_uint_eq(plan_scratch_size(plan_of("gray,otsu", shape.format, true), shape), 0);
+    ck_assert_uint_eq(plan_scratch_size(plan_of("invert,gray", shape.format, false), shape), 7680);
+}
+
+static char *explain(const char *device, imgpipe_memory memory)
+{
+    imgpipe_context *context;
+    char *text;
+    ASSERT_OK(imgpipe_context_new(&context));
+    ASSERT_OK(imgpipe_set(context, "device", device));
+    ASSERT_OK(imgpipe_explain(context, test_parse("gray,otsu,invert"),
+                              (imgpipe_shape){20, 10, IMGPIPE_RGB8}, memory, &text));
+    imgpipe_context_free(context);
+    test_defer(imgpipe_free, text);
+    return text;
+}
+
+TEST(explains_stages_and_transfers)
+{
+    ck_assert_str_eq(
+        explain("cuda", IMGPIPE_HOST),
+        "20x10 RGB8 on cuda\n"
+        "  upload: 20x10 RGB8, 600 bytes\n"
+        "  stage 1: reduce [gray,otsu]: load RGB8, gray, histogram, store GRAY8\n"
+        "  stage 2: map [otsu,invert]: load GRAY8, per-image table, table, store GRAY8\n"
+        "  download: 20x10 GRAY8, 200 bytes\n");
+    ASSERT_CONTAINS(explain("auto", IMGPIPE_CUDA), "no transfers");
+    ASSERT_CONTAINS(explain("auto", IMGPIPE_HOST), "on cpu");
+    ASSERT_CONTAINS(explain("reference", IMGPIPE_HOST), "stage 3: invert");
+}
