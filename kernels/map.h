@@ -7,7 +7,7 @@
 enum { MAP_MAX_STEPS = 8 };
 
 /* A table is always right. The other forms give the same levels with less work on a CPU. */
-typedef enum CurveForm { CURVE_TABLE, CURVE_BAND, CURVE_AFFINE } CurveForm;
+typedef enum CurveForm { CURVE_TABLE, CURVE_PIECE, CURVE_BAND, CURVE_AFFINE } CurveForm;
 
 /* (x & keep) ^ flip: a constant, x itself, or its negative. */
 typedef struct Piece {
@@ -20,7 +20,7 @@ typedef struct Curve {
     const void *table;
     CurveForm form;
     uint16_t lo, hi; /* the band, both ends included */
-    Piece inside, outside;
+    Piece inside, outside; /* a CURVE_PIECE is all outside */
     float gain, offset;
 } Curve;
 

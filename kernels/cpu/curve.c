@@ -10,7 +10,7 @@ typedef struct Operands {
 
 typedef Vector VectorFunction(Vector x, const Operands *operands);
 
-enum { LO, HI, KEEP_INSIDE, FLIP_INSIDE, KEEP_OUTSIDE, FLIP_OUTSIDE };
+enum { LO, WIDTH, KEEP_INSIDE, FLIP_INSIDE, KEEP_OUTSIDE, FLIP_OUTSIDE };
 
 HOST_DEVICE Vector repeat(int level, bool wide)
 {
@@ -21,28 +21,33 @@ HOST_DEVICE Operands band_operands(const Curve *curve, bool wide)
 {
     Operands band;
     band.v[LO] = repeat(curve->lo, wide);
-    band.v[HI] = repeat(curve->hi - curve->lo, wide);
-    band.v[KEEP_INSIDE] = repeat(curve->inside.keep, wide);
-    band.v[FLIP_INSIDE] = repeat(curve->inside.flip, wide);
+    band.v[WIDTH] = repeat(curve->hi - curve->lo, wide);
+    band.v[KEEP_INSIDE] = repeat(curve->inside.keep ^ curve->outside.keep, wide);
+    band.v[FLIP_INSIDE] = repeat(curve->inside.flip ^ curve->outside.flip, wide);
     band.v[KEEP_OUTSIDE] = repeat(curve->outside.keep, wide);
     band.v[FLIP_OUTSIDE] = repeat(curve->outside.flip, wide);
     return band;
 }
 
-HOST_DEVICE Vector pick_piece(Vector inside, Vector x, const Vector *v)
+HOST_DEVICE Vector outside_piece(Vector x, const Operands *band)
 {
-    return vector_select(inside, (x & v[KEEP_INSIDE]) ^ v[FLIP_INSIDE],
-                         (x & v[KEEP_OUTSIDE]) ^ v[FLIP_OUTSIDE]);
+    return (x & band->v[KEEP_OUTSIDE]) ^ band->v[FLIP_OUTSIDE];
+}
+
+/* The inside piece is held as its difference from the outside one. */
+HOST_DEVICE Vector pick_piece(Vector inside, Vector x, const Operands *band)
+{
+    return outside_piece(x, band) ^ (inside & ((x & band->v[KEEP_INSIDE]) ^ band->v[FLIP_INSIDE]));
 }
 
 HOST_DEVICE Vector band_bytes(Vector x, const Operands *band)
 {
-    return pick_piece((Vector)((Bytes)x - (Bytes)band->v[LO] <= (Bytes)band->v[HI]), x, band->v);
+    return pick_piece((Vector)((Bytes)x - (Bytes)band->v[LO] <= (Bytes)band->v[WIDTH]), x, band);
 }
 
 HOST_DEVICE Vector band_words(Vector x, const Operands *band)
 {
-    return pick_piece((Vector)((Words)x - (Words)band->v[LO] <= (Words)band->v[HI]), x, band->v);
+    return pick_piece((Vector)((Words)x - (Words)band->v[LO] <= (Words)band->v[WIDTH]), x, band);
 }
 
 #ifdef SIMD
@@ -136,6 +141,7 @@ HOST_DEVICE size_t each_vector(uint8_t *to, const uint8_t *from, size_t size, im
             vector_store(to + i, vector_select(alpha, x, function(x, &operands)));
         }
     } else {
+#pragma GCC unroll 2
         for (size_t i = 0; i < whole; i += VECTOR_SIZE)
             vector_store(to + i, function(vector_load(from + i), &operands));
     }
@@ -147,6 +153,8 @@ static size_t curve_vectors(void *to, const void *from, size_t size, const Step 
     const Curve *curve = &step->curve;
     const imgpipe_format format = step->in;
     const bool wide = format_is_wide(format);
+    if (curve->form == CURVE_PIECE)
+        return each_vector(to, from, size, format, outside_piece, band_operands(curve, wide));
     if (curve->form == CURVE_BAND)
         return wide ? each_vector(to, from, size, format, band_words, band_operands(curve, true))
                     : each_vector(to, from, size, format, band_bytes, band_operands(curve, false));

@@ -4,7 +4,7 @@
 
 #include "kernels/map.h"
 
-/* The most pixels that a row kernel is given at once. */
+/* The most pixels that a row kernel, other than the curve's, is given at once. */
 enum { ROW_MAX_PIXELS = 8192 };
 
 /* An 8-bit histogram is kept in several copies, so that equal neighbours don't wait in turn. */

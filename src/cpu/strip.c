@@ -6,8 +6,11 @@
 
 enum { CHUNK_SIZE = ROW_MAX_PIXELS, CHUNK_MULTIPLE = 64 };
 
-static size_t chunk_pixels(const Map *map)
+static size_t chunk_pixels(const Pass *pass)
 {
+    const Map *map = &pass->map;
+    if (map->count == 1 && map->steps[0].kind == STEP_CURVE && !pass->measure)
+        return SIZE_MAX; /* nothing is read twice, so the cache has nothing to give */
     int widest = format_pixel_size(map->in);
     for (int i = 0; i < map->count; i++)
         widest = imax(widest, format_pixel_size(map->steps[i].out));
@@ -34,7 +37,7 @@ void strip_run(const Pass *pass, size_t first, size_t end, uint32_t *tally)
 {
     const bool one_row = view_is_packed(&pass->from) && view_is_packed(&pass->to);
     const size_t width = one_row ? shape_pixels(pass->from.shape) : (size_t)pass->from.shape.width;
-    const size_t chunk = chunk_pixels(&pass->map);
+    const size_t chunk = chunk_pixels(pass);
     for (size_t at = first; at < end;) {
         const int y = (int)(at / width);
         const size_t x = at % width, count = size_min(size_min(chunk, width - x), end - at);

@@ -24,25 +24,26 @@ static Piece longest_piece(const Step *step, int start)
     return best;
 }
 
-/* Thresholds of every type, ranges and negatives are one piece with another inside it. */
-static bool find_band(const Step *step, Curve *curve)
+/* A negative is one piece. Thresholds of every type, and ranges, are one with another inside. */
+static CurveForm find_pieces(const Step *step, Curve *curve)
 {
     const int max = format_max(step->in);
     curve->outside = longest_piece(step, 0);
-    const int lo = imin(piece_end(step, curve->outside, 0), max);
+    const int lo = piece_end(step, curve->outside, 0);
+    if (lo > max)
+        return CURVE_PIECE;
     curve->inside = longest_piece(step, lo);
     const int end = piece_end(step, curve->inside, lo);
     curve->lo = (uint16_t)lo;
     curve->hi = (uint16_t)(end - 1);
-    return piece_end(step, curve->outside, end) > max;
+    return piece_end(step, curve->outside, end) > max ? CURVE_BAND : CURVE_TABLE;
 }
 
 void curve_classify(Step *step, const Affine *line)
 {
-    Curve curve = {.table = step->curve.table, .form = CURVE_TABLE};
-    if (find_band(step, &curve)) {
-        curve.form = CURVE_BAND;
-    } else if (line) {
+    Curve curve = {.table = step->curve.table};
+    curve.form = find_pieces(step, &curve);
+    if (curve.form == CURVE_TABLE && line) {
         curve.form = CURVE_AFFINE;
         curve.gain = line->gain;
         curve.offset = line->offset;
