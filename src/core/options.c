@@ -7,6 +7,7 @@
 #include "kernels/common.h"
 #include "src/core/cores.h"
 #include "src/core/error.h"
+#include "src/core/executor.h"
 
 enum { MAX_JOBS = 1024, MAX_DEVICE_INDEX = 1023 };
 
@@ -45,16 +46,12 @@ static bool parse_switch(const char *value, void *field)
 
 static bool parse_device(const char *value, void *field)
 {
-    static const char *const kinds[] = {[DEVICE_AUTO] = "auto",
-                                        [DEVICE_CPU] = "cpu",
-                                        [DEVICE_CUDA] = "cuda",
-                                        [DEVICE_REFERENCE] = "reference"};
     int index = -1;
     if (!strncasecmp(value, "cuda:", 5) && parse_integer(value + 5, 0, MAX_DEVICE_INDEX, &index))
         value = "cuda";
-    for (size_t kind = 0; kind < COUNT_OF(kinds); kind++)
-        if (!strcasecmp(value, kinds[kind])) {
-            *(Device *)field = (Device){(DeviceKind)kind, index};
+    for (DeviceKind kind = DEVICE_AUTO; kind <= DEVICE_REFERENCE; kind++)
+        if (!strcasecmp(value, device_kind_name(kind))) {
+            *(Device *)field = (Device){kind, index};
             return true;
         }
     return false;

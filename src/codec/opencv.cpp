@@ -1,0 +1,154 @@
+#include "src/codec/opencv.h"
+
+#include <cstdio>
+#include <cstring>
+#include <new>
+#include <string>
+#include <vector>
+
+#include <opencv2/core.hpp>
+#include <opencv2/core/utils/logger.hpp>
+#include <opencv2/imgcodecs.hpp>
+
+namespace
+{
+
+void *allocate_in(OpenCvOutput *output, size_t size)
+{
+    void *memory = output->allocate(output->owner, size);
+    if (!memory)
+        throw std::bad_alloc();
+    return memory;
+}
+
+/*
+ * Lets a Mat's first allocation be the caller's buffer, which spares a copy and fresh pages.
+ * A Mat made beforehand would not do: 4.6 hands it back untouched when a header is bad.
+ */
+class Lender : public cv::MatAllocator
+{
+  public:
+    explicit Lender(OpenCvOutput *to) : output(to)
+    {
+    }
+
+    cv::UMatData *allocate(int dims, const int *sizes, int type, void *data, size_t *steps,
+                           cv::AccessFlag access, cv::UMatUsageFlags usage) const override
+    {
+        if (!lent && !data && dims == 2) {
+            steps[1] = CV_ELEM_SIZE(type);
+            steps[0] = steps[1] * sizes[1];
+            data = lent = allocate_in(output, steps[0] * sizes[0]);
+        }
+        return standard->allocate(dims, sizes, type, data, steps, access, usage);
+    }
+
+    bool allocate(cv::UMatData *data, cv::AccessFlag access,
+                  cv::UMatUsageFlags usage) const override
+    {
+        return standard->allocate(data, access, usage);
+    }
+
+    void deallocate(cv::UMatData *data) const override
+    {
+        standard->deallocate(data);
+    }
+
+    bool holds(const cv::Mat &image) const
+    {
+        return image.data == lent;
+    }
+
+  private:
+    cv::MatAllocator *standard = cv::Mat::getStdAllocator();
+    OpenCvOutput *output;
+    mutable void *lent = nullptr;
+};
+
+imgpipe_status refuse(OpenCvOutput *output, imgpipe_status status, const char *reason)
+{
+    (void)std::snprintf(output->reason, sizeof(output->reason), "%.*s",
+                        static_cast<int>(std::strcspn(reason, "\n")), reason);
+    return status;
+}
+
+/* Turns the exception that is being handled into a status. */
+imgpipe_status refuse_exception(OpenCvOutput *output)
+{
+    try {
+        throw;
+    } catch (const std::bad_alloc &) {
+        return IMGPIPE_ERROR_MEMORY;
+    } catch (const cv::Exception &error) {
+        if (error.code == cv::Error::StsNoMem)
+            return IMGPIPE_ERROR_MEMORY;
+        if (error.err.find("CV_IO_MAX_IMAGE") != std::string::npos)
+            return refuse(output, IMGPIPE_ERROR_LIMIT,
+                          "it has more than 2^30 pixels, or 2^20 on a side");
+        return refuse(output, IMGPIPE_ERROR_UNSUPPORTED, error.err.c_str());
+    } catch (...) {
+        return refuse(output, IMGPIPE_ERROR_UNSUPPORTED, "OpenCV gave no reason");
+    }
+}
+
+imgpipe_status decode(const uint8_t *bytes, int size, bool keep_alpha, imgpipe_shape *shape,
+                      OpenCvOutput *output)
+try {
+    Lender lender(output);
+    cv::Mat image;
+    image.allocator = &lender;
+    const int flags = keep_alpha ? cv::IMREAD_UNCHANGED : cv::IMREAD_ANYCOLOR | cv::IMREAD_ANYDEPTH;
+    if (cv::imdecode(cv::_InputArray(bytes, size), flags, &image).empty())
+        return refuse(output, IMGPIPE_ERROR_DAMAGED,
+                      "it is damaged, or of a kind that OpenCV " CV_VERSION " does not know");
+    if ((image.depth() != CV_8U && image.depth() != CV_16U) || image.channels() > 4)
+        return refuse(output, IMGPIPE_ERROR_UNSUPPORTED,
+                      "its pixels are not 1 to 4 unsigned integers of up to 16 bits");
+
+    if (!lender.holds(image)) {
+        void *pixels = allocate_in(output, image.total() * image.elemSize());
+        image.copyTo(cv::Mat(image.rows, image.cols, image.type(), pixels));
+    }
+    const int order = image.channels() >= 3 ? FORMAT_BGR : 0;
+    *shape = {image.cols, image.rows,
+              format_make(image.channels() | order, image.depth() == CV_16U)};
+    return IMGPIPE_OK;
+} catch (...) {
+    return refuse_exception(output);
+}
+
+imgpipe_status encode(const imgpipe_view *view, const char *extension, int quality, bool bilevel,
+                      OpenCvOutput *output)
+try {
+    const imgpipe_shape shape = view->shape;
+    const int depth = format_is_wide(shape.format) ? CV_16U : CV_8U;
+    const cv::Mat image(shape.height, shape.width,
+                        CV_MAKETYPE(depth, format_channels(shape.format)), view->data);
+    const std::string suffix = std::string(".") + extension;
+    std::vector<int> parameters;
+    if (suffix == ".jpg" && quality)
+        parameters = {cv::IMWRITE_JPEG_QUALITY, quality};
+    if (suffix == ".webp" && quality)
+        parameters = {cv::IMWRITE_WEBP_QUALITY, quality};
+    if (suffix == ".png" && bilevel)
+        parameters = {cv::IMWRITE_PNG_BILEVEL, 1};
+
+    std::vector<uint8_t> bytes;
+    if (!cv::imencode(suffix, image, bytes, parameters) || bytes.empty())
+        return refuse(output, IMGPIPE_ERROR_UNSUPPORTED, "OpenCV's encoder refused");
+    std::memcpy(allocate_in(output, bytes.size()), bytes.data(), bytes.size());
+    return IMGPIPE_OK;
+} catch (...) {
+    return refuse_exception(output);
+}
+
+} // namespace
+
+const OpenCvModule *imgpipe_opencv_open(void)
+try {
+    static const OpenCvModule functions = {IMGPIPE_VERSION, decode, encode};
+    cv::utils::logging::setLogLevel(cv::utils::logging::LOG_LEVEL_SILENT);
+    return &functions;
+} catch (...) {
+    return nullptr;
+}

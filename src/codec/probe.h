@@ -1,0 +1,20 @@
+/* What a file's structure tells without decoding it. */
+#ifndef CODEC_PROBE_H
+#define CODEC_PROBE_H
+
+#include "src/codec/filetype.h"
+
+typedef struct Probe {
+    const uint8_t *bytes; /* the whole file, borrowed */
+    size_t size;
+    FileType type;
+    int pages;
+    /* Each is true only where the header says so. */
+    bool is_gray, is_opaque, is_mask;
+    bool lacks_end; /* the mark that closes a JPEG or PNG is missing */
+} Probe;
+
+/* Fails if the bytes are of no known type. */
+imgpipe_status probe_bytes(const uint8_t *bytes, size_t size, Probe *probe);
+
+#endif
