@@ -1,0 +1,37 @@
+/* Encoded bytes in, encoded bytes out. Knows nothing of files. A converter serves one thread. */
+#ifndef BATCH_CONVERT_H
+#define BATCH_CONVERT_H
+
+#include "src/core/buffer.h"
+#include "src/core/error.h"
+#include "src/core/options.h"
+
+/* What came of one file. */
+typedef struct Outcome {
+    imgpipe_status status;
+    char error[ERROR_SIZE];
+    const char *warning;                    /* static text, or NULL */
+    const char *decoder, *device, *encoder; /* NULL for a step that was not reached */
+} Outcome;
+
+/* The caller owns both buffers, and can use them again for the next file. */
+typedef struct Item {
+    Buffer input, output;
+    FileType output_type;
+    Outcome outcome;
+} Item;
+
+typedef struct Converter Converter;
+
+/* The options and the pipeline must outlive the converter. */
+imgpipe_status converter_new(const Options *options, const imgpipe_pipeline *pipeline, int threads,
+                             Converter **converter);
+void converter_free(Converter *converter); /* accepts NULL */
+
+/* Sets each item's outcome and, if that is good, its output. No item harms another. */
+void converter_run(Converter *converter, Item *items, size_t count);
+
+/* Records a status, and for a failure this thread's message. */
+void outcome_set(Outcome *outcome, imgpipe_status status);
+
+#endif

@@ -1,0 +1,142 @@
+#include "src/batch/naming.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "src/core/error.h"
+#include "src/core/file.h"
+#include "src/ops/pipeline.h"
+
+/* An input's bid for a name in the output folder. */
+typedef struct Bid {
+    Buffer name;           /* empty if the input has no output */
+    const char *extension; /* the new one; NULL if the name is kept */
+    bool clashes, clashed;
+} Bid;
+
+static bool names_a_file(const char *out)
+{
+    struct stat about;
+    return stat(out, &about) ? strchr(path_name(out), '.') != NULL : !S_ISDIR(about.st_mode);
+}
+
+imgpipe_status naming_init(Naming *naming, const Tree *tree, const char *out, FileType format,
+                           const imgpipe_pipeline *pipeline)
+{
+    *naming = (Naming){tree, out, .format = format,
+                       .out_is_file = tree_entry(tree, 0)->kind == ENTRY_FILE && names_a_file(out),
+                       .makes_mask = pipeline_makes_mask(pipeline, IMGPIPE_RGB8, false)};
+    if (naming->out_is_file && filetype_to_write(format, out, &naming->format))
+        return fail(IMGPIPE_ERROR_ARGUMENT, "%s; for a folder, end it with /", imgpipe_error());
+    return IMGPIPE_OK;
+}
+
+static FileType output_type(const Naming *naming, FileType content)
+{
+    if (naming->format)
+        return naming->format;
+    const bool would_blur_mask = naming->makes_mask && filetype_traits(content)->lossy;
+    return filetype_is_writable(content) && !would_blur_mask ? content : FILE_PNG;
+}
+
+static imgpipe_status bid_first(const Naming *naming, size_t index, FileType content, Bid *bid)
+{
+    const char *name = path_name(tree_name(naming->tree, index));
+    const FileType type = output_type(naming, content);
+    if (type == filetype_of_path(name) || (type == content && !naming->format))
+        return buffer_printf(&bid->name, "%s", name);
+    bid->extension = filetype_traits(type)->extensions[0];
+    return buffer_printf(&bid->name, "%.*s.%s", (int)filetype_stem(name, strlen(name)), name,
+                         bid->extension);
+}
+
+/* "a.png" becomes "a.jpg.png", and if that is taken too, "a.jpg.png.png". */
+static imgpipe_status bid_again(const char *input_name, Bid *bid)
+{
+    if (!bid->clashed) {
+        bid->name.size = 0;
+        TRY(buffer_printf(&bid->name, "%s", input_name));
+    }
+    bid->clashed = true;
+    return buffer_printf(&bid->name, ".%s", bid->extension);
+}
+
+/* A file that can't be read bids by its extension, so that mending it renames no other output. */
+static imgpipe_status bid_for_namesake(const Naming *naming, size_t index, Bid *bid)
+{
+    const Tree *tree = naming->tree;
+    const EntryKind kind = tree_entry(tree, index)->kind;
+    if (kind == ENTRY_FOLDER)
+        return buffer_printf(&bid->name, "%s", tree_name(tree, index));
+    if (kind == ENTRY_SKIPPED)
+        return IMGPIPE_OK;
+
+    FileType content = tree_content(tree, index);
+    if (!content)
+        content = filetype_of_path(tree_name(tree, index));
+    return content ? bid_first(naming, index, content, bid) : IMGPIPE_OK;
+}
+
+/* Marks the bids that must give way: those with a new extension whose name is another's too. */
+static bool mark_clashes(Bid *bids, size_t count)
+{
+    bool any = false;
+    for (size_t i = 0; i < count; i++) {
+        bids[i].clashes = false;
+        for (size_t j = 0; j < count && bids[i].extension; j++)
+            if (j != i && bids[j].name.size == bids[i].name.size &&
+                !memcmp(bids[j].name.data, bids[i].name.data, bids[i].name.size))
+                any = bids[i].clashes = true;
+    }
+    return any;
+}
+
+/* The namesakes are the `count` entries from `first` on, and bids[i] is that of first + i. */
+static imgpipe_status settle(const Naming *naming, size_t index, FileType content, size_t first,
+                             Bid *bids, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        TRY(first + i == index ? bid_first(naming, index, content, &bids[i])
+                               : bid_for_namesake(naming, first + i, &bids[i]));
+    while (mark_clashes(bids, count))
+        for (size_t i = 0; i < count; i++)
+            if (bids[i].clashes)
+                TRY(bid_again(tree_name(naming->tree, first + i), &bids[i]));
+    return IMGPIPE_OK;
+}
+
+static imgpipe_status place(const Naming *naming, size_t index, const Bid *bid, Target *target)
+{
+    target->clashed = bid->clashed;
+    const size_t folder = tree_entry(naming->tree, index)->parent;
+    TRY(tree_path(naming->tree, naming->out, folder, &target->path));
+    const bool has_slash = target->path.data[target->path.size - 1] == '/';
+    return buffer_printf(&target->path, "%s%s", has_slash ? "" : "/", (const char *)bid->name.data);
+}
+
+imgpipe_status naming_target(const Naming *naming, size_t index, FileType content, Target *target)
+{
+    const Tree *tree = naming->tree;
+    target->type = output_type(naming, content);
+    target->clashed = false;
+    if (naming->out_is_file)
+        return tree_path(tree, naming->out, 0, &target->path);
+
+    /* Only namesakes can clash, so most files are named without a look at any other. */
+    size_t first = index, end = index + 1;
+    while (first > 0 && tree_are_namesakes(tree, index, first - 1))
+        first--;
+    while (end < tree->count && tree_are_namesakes(tree, index, end))
+        end++;
+    Bid *bids = calloc(end - first, sizeof(*bids));
+    if (!bids)
+        return fail_memory();
+    imgpipe_status status = settle(naming, index, content, first, bids, end - first);
+    if (!status)
+        status = place(naming, index, &bids[index - first], target);
+    for (size_t i = 0; i < end - first; i++)
+        buffer_free(&bids[i].name);
+    free(bids);
+    return status;
+}

@@ -1,0 +1,28 @@
+/* Where each input's output goes, and in which format. */
+#ifndef BATCH_NAMING_H
+#define BATCH_NAMING_H
+
+#include "src/batch/tree.h"
+
+typedef struct Naming {
+    const Tree *tree;
+    const char *out;
+    bool out_is_file;
+    FileType format; /* FILE_UNKNOWN to follow each input */
+    bool makes_mask;
+} Naming;
+
+typedef struct Target {
+    Buffer path; /* text */
+    FileType type;
+    bool clashed; /* it keeps its old extension too, as another input wanted its name */
+} Target;
+
+/* Settles whether OUT is a file or a folder. Writes nothing. */
+imgpipe_status naming_init(Naming *naming, const Tree *tree, const char *out, FileType format,
+                           const imgpipe_pipeline *pipeline);
+
+/* The answer depends only on what is in the input's folder, never on the order of the work. */
+imgpipe_status naming_target(const Naming *naming, size_t index, FileType content, Target *target);
+
+#endif

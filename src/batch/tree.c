@@ -1,0 +1,221 @@
+#include "src/batch/tree.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "kernels/common.h"
+#include "src/core/error.h"
+#include "src/core/file.h"
+
+typedef struct Walk {
+    Tree *tree;
+    FileId out; /* zero if OUT does not exist */
+    const atomic_bool *stop;
+    Buffer path;
+} Walk;
+
+static FileId id_of(const struct stat *about)
+{
+    return (FileId){about->st_dev, about->st_ino};
+}
+
+static int compare_ids(const void *a, const void *b)
+{
+    return memcmp(a, b, sizeof(FileId));
+}
+
+/* "a.tif.png" and "a" have the base "a". An output has the same base as its input. */
+static size_t base_length(const char *name)
+{
+    size_t length = strlen(name);
+    for (size_t stem; (stem = filetype_stem(name, length)) < length;)
+        length = stem;
+    return length;
+}
+
+static int compare_bases(const char *a, const char *b)
+{
+    const size_t a_length = base_length(a), b_length = base_length(b);
+    const int order = memcmp(a, b, size_min(a_length, b_length));
+    return order ? order : (a_length > b_length) - (a_length < b_length);
+}
+
+static int compare_entries(const void *a, const void *b, void *names)
+{
+    const char *a_name = (const char *)names + ((const Entry *)a)->name;
+    const char *b_name = (const char *)names + ((const Entry *)b)->name;
+    const int order = compare_bases(a_name, b_name);
+    return order ? order : strcmp(a_name, b_name);
+}
+
+bool tree_are_namesakes(const Tree *tree, size_t a, size_t b)
+{
+    return a && b && tree_entry(tree, a)->parent == tree_entry(tree, b)->parent &&
+           !compare_bases(tree_name(tree, a), tree_name(tree, b));
+}
+
+static imgpipe_status add(Tree *tree, Entry entry, const char *name)
+{
+    if (tree->count == UINT32_MAX)
+        return fail(IMGPIPE_ERROR_LIMIT, "there are more than 2^32 files");
+    entry.name = tree->names.size;
+    TRY(buffer_append(&tree->names, name, strlen(name) + 1));
+    TRY(buffer_append(&tree->entries, &entry, sizeof(entry)));
+    tree->count++;
+    return IMGPIPE_OK;
+}
+
+static bool lies_in(const Tree *tree, size_t folder, FileId id)
+{
+    for (; compare_ids(&tree_entry(tree, folder)->id, &id);
+         folder = tree_entry(tree, folder)->parent)
+        if (folder == 0)
+            return false;
+    return true;
+}
+
+static void mark_unreadable(Entry *entry)
+{
+    entry->kind = ENTRY_UNREADABLE;
+    entry->error = (uint16_t)errno;
+}
+
+static imgpipe_status add_child(Walk *walk, size_t folder, DIR *listing, const char *name)
+{
+    Entry entry = {.parent = (uint32_t)folder, .kind = ENTRY_SKIPPED};
+    struct stat about;
+    if (fstatat(dirfd(listing), name, &about, 0)) {
+        const bool leads_nowhere = errno == ENOENT || errno == ELOOP;
+        if (name[0] != '.' && (!leads_nowhere || filetype_of_path(name)))
+            mark_unreadable(&entry);
+        return add(walk->tree, entry, name);
+    }
+    entry.id = id_of(&about);
+    if (S_ISDIR(about.st_mode) && !compare_ids(&entry.id, &walk->out))
+        return IMGPIPE_OK;
+    if (name[0] != '.' && S_ISREG(about.st_mode))
+        entry.kind = ENTRY_FILE;
+    if (name[0] != '.' && S_ISDIR(about.st_mode) && !lies_in(walk->tree, folder, entry.id))
+        entry.kind = ENTRY_FOLDER;
+    return add(walk->tree, entry, name);
+}
+
+static imgpipe_status add_children(Walk *walk, size_t folder, DIR *listing)
+{
+    while (!*walk->stop) {
+        errno = 0;
+        const struct dirent *child = readdir(listing);
+        if (!child && errno)
+            mark_unreadable(tree_entry(walk->tree, folder));
+        if (!child)
+            return IMGPIPE_OK;
+        if (strcmp(child->d_name, ".") != 0 && strcmp(child->d_name, "..") != 0)
+            TRY(add_child(walk, folder, listing, child->d_name));
+    }
+    return fail(IMGPIPE_ERROR_INTERRUPTED, "interrupted");
+}
+
+static imgpipe_status list_folder(Walk *walk, size_t folder)
+{
+    Tree *tree = walk->tree;
+    TRY(tree_input_path(tree, folder, &walk->path));
+    DIR *listing = opendir((const char *)walk->path.data);
+    if (!listing && folder == 0)
+        return fail_errno("%s", tree_name(tree, 0));
+    if (!listing) {
+        mark_unreadable(tree_entry(tree, folder));
+        return IMGPIPE_OK;
+    }
+    const size_t first = tree->count;
+    const imgpipe_status status = add_children(walk, folder, listing);
+    closedir(listing);
+    if (!status)
+        qsort_r(tree_entry(tree, first), tree->count - first, sizeof(Entry), compare_entries,
+                tree->names.data);
+    return status;
+}
+
+static imgpipe_status index_files(Tree *tree)
+{
+    TRY(buffer_reset(&tree->sorted_ids, tree->count * sizeof(FileId)));
+    FileId *ids = (FileId *)tree->sorted_ids.data;
+    for (size_t i = 0; i < tree->count; i++)
+        if (tree_entry(tree, i)->kind != ENTRY_FOLDER)
+            ids[tree->files++] = tree_entry(tree, i)->id;
+    qsort(ids, tree->files, sizeof(FileId), compare_ids);
+    return IMGPIPE_OK;
+}
+
+imgpipe_status tree_walk(Tree *tree, const char *in, const char *out, const atomic_bool *stop)
+{
+    Walk walk = {tree, .stop = stop};
+    struct stat about;
+    if (!stat(out, &about))
+        walk.out = id_of(&about);
+    if (stat(in, &about))
+        return fail_errno("%s", in);
+    const Entry root = {id_of(&about), .kind = S_ISDIR(about.st_mode) ? ENTRY_FOLDER : ENTRY_FILE};
+    if (!compare_ids(&root.id, &walk.out))
+        return fail(IMGPIPE_ERROR_ARGUMENT,
+                    "%s is both the input and the output, and an input is never overwritten", in);
+
+    /* The list is its own queue of folders, so no depth of tree can exhaust the stack. */
+    imgpipe_status status = add(tree, root, in);
+    for (size_t i = 0; !status && i < tree->count; i++)
+        if (tree_entry(tree, i)->kind == ENTRY_FOLDER)
+            status = list_folder(&walk, i);
+    buffer_free(&walk.path);
+    return status ? status : index_files(tree);
+}
+
+void tree_free(Tree *tree)
+{
+    buffer_free(&tree->entries);
+    buffer_free(&tree->names);
+    buffer_free(&tree->sorted_ids);
+}
+
+imgpipe_status tree_path(const Tree *tree, const char *root, size_t index, Buffer *path)
+{
+    size_t root_length = strlen(root);
+    while (index && root_length && root[root_length - 1] == '/')
+        root_length--;
+    size_t end = root_length;
+    for (size_t i = index; i; i = tree_entry(tree, i)->parent)
+        end += 1 + strlen(tree_name(tree, i));
+
+    TRY(buffer_reset(path, end + 1));
+    path->data[--path->size] = '\0';
+    for (size_t i = index; i; i = tree_entry(tree, i)->parent) {
+        const size_t length = strlen(tree_name(tree, i));
+        end -= 1 + length;
+        path->data[end] = '/';
+        memcpy(path->data + end + 1, tree_name(tree, i), length);
+    }
+    memcpy(path->data, root, root_length);
+    return IMGPIPE_OK;
+}
+
+FileType tree_content(const Tree *tree, size_t index)
+{
+    Buffer path = {0}, start = {0};
+    FileType type = FILE_UNKNOWN;
+    if (tree_entry(tree, index)->kind == ENTRY_FILE && !tree_input_path(tree, index, &path) &&
+        !file_read((const char *)path.data, SIGNATURE_SIZE, &start))
+        type = filetype_of_content(start.data, start.size);
+    buffer_free(&path);
+    buffer_free(&start);
+    return type;
+}
+
+bool tree_holds(const Tree *tree, const char *path)
+{
+    struct stat about;
+    if (stat(path, &about))
+        return false;
+    const FileId id = id_of(&about);
+    return bsearch(&id, tree->sorted_ids.data, tree->files, sizeof(id), compare_ids) != NULL;
+}

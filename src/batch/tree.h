@@ -1,0 +1,68 @@
+/* The list of what is under IN: 48 bytes and its own name for each file, however deep it lies. */
+#ifndef BATCH_TREE_H
+#define BATCH_TREE_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+
+#include "src/codec/filetype.h"
+#include "src/core/buffer.h"
+
+typedef struct FileId {
+    uint64_t device, inode;
+} FileId;
+
+typedef enum EntryKind {
+    ENTRY_FILE,
+    ENTRY_FOLDER,
+    ENTRY_SKIPPED,   /* hidden, special, or a link to a folder that it is in */
+    ENTRY_UNREADABLE /* a folder that can't be listed, or whatever can't be looked at */
+} EntryKind;
+
+typedef struct Entry {
+    FileId id;
+    size_t name;     /* an offset in the tree's names */
+    uint32_t parent; /* an index in the tree's entries */
+    uint16_t error;  /* errno, for ENTRY_UNREADABLE */
+    uint8_t kind;
+} Entry;
+
+/* Entry 0 is IN itself. The entries of a folder lie together, sorted, with namesakes adjacent. */
+typedef struct Tree {
+    Buffer entries, names, sorted_ids;
+    size_t count;
+    size_t files; /* the entries that are not ENTRY_FOLDER */
+} Tree;
+
+/* Follows links, and leaves out the folder `out`. Free the tree even if this fails. */
+imgpipe_status tree_walk(Tree *tree, const char *in, const char *out, const atomic_bool *stop);
+void tree_free(Tree *tree);
+
+/* Sets `path` to the text of an entry's path, with `root` in the place of IN. */
+imgpipe_status tree_path(const Tree *tree, const char *root, size_t index, Buffer *path);
+
+/* The type that an entry's first bytes show; FILE_UNKNOWN also if they can't be read. */
+FileType tree_content(const Tree *tree, size_t index);
+
+/* Whether the path leads to one of the tree's files. */
+bool tree_holds(const Tree *tree, const char *path);
+
+/* Whether two entries share a folder, and their names differ only in image extensions. */
+bool tree_are_namesakes(const Tree *tree, size_t a, size_t b);
+
+static inline Entry *tree_entry(const Tree *tree, size_t index)
+{
+    return (Entry *)tree->entries.data + index;
+}
+
+static inline const char *tree_name(const Tree *tree, size_t index)
+{
+    return (const char *)tree->names.data + tree_entry(tree, index)->name;
+}
+
+static inline imgpipe_status tree_input_path(const Tree *tree, size_t index, Buffer *path)
+{
+    return tree_path(tree, tree_name(tree, 0), index, path);
+}
+
+#endif

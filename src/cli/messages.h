@@ -1,0 +1,19 @@
+/* Everything that the command writes to stderr: one-line messages, and the progress bar. */
+#ifndef CLI_MESSAGES_H
+#define CLI_MESSAGES_H
+
+#include <stdint.h>
+
+enum { EXIT_FILE_FAILED = 1, EXIT_USAGE = 2, EXIT_INTERRUPTED = 130 };
+
+/* From here on, only the functions below reach stderr. */
+void messages_silence_libraries(void);
+
+/* Prints "imgpipe: ..." as one line, whatever bytes a file's name has. */
+__attribute__((format(printf, 1, 2))) void message(const char *format, ...);
+
+/* Draws the bar, if stderr is a terminal. The next message takes its place. */
+void progress_show(int64_t done, int64_t total, double seconds);
+void progress_clear(void);
+
+#endif
