@@ -1,0 +1,104 @@
+/* "verify" must catch a fault of one level in one pixel, which the linker lets this test plant. */
+#include <string.h>
+
+#include "src/compare/compare.h"
+#include "src/core/error.h"
+#include "tests/files.h"
+
+enum { FAULTY_WIDTH = 41, FAULT_X = 40, FAULT_Y = 7 };
+
+static bool fault_is_planted;
+
+/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names */
+imgpipe_status __real_executor_run(Executor *executor, const Run *run);
+imgpipe_status __wrap_executor_run(Executor *executor, const Run *run);
+
+imgpipe_status __wrap_executor_run(Executor *executor, const Run *run)
+{
+    TRY(__real_executor_run(executor, run));
+    if (!fault_is_planted || !strcmp(executor->name, "reference"))
+        return IMGPIPE_OK;
+    for (const imgpipe_view *out = run->outputs; out < run->outputs + run->count; out++)
+        if (out->shape.width == FAULTY_WIDTH)
+            view_set(out, FAULT_X, FAULT_Y, 0, view_get(out, FAULT_X, FAULT_Y, 0) ^ 1);
+    return IMGPIPE_OK;
+}
+/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+
+static void keep_error(const imgpipe_event *event, void *errors)
+{
+    if (imgpipe_event_text(event, "error"))
+        (void)buffer_printf(errors, "%s: %s\n", imgpipe_event_text(event, "input"),
+                            imgpipe_event_text(event, "error"));
+}
+
+static imgpipe_status process(const char *device, const char *verify, bool faulty, const char *out,
+                              Buffer *errors)
+{
+    imgpipe_context *context;
+    ASSERT_OK(imgpipe_context_new(&context));
+    ASSERT_OK(imgpipe_set(context, "device", device));
+    ASSERT_OK(imgpipe_set(context, "verify", verify));
+    fault_is_planted = faulty;
+    const imgpipe_status status = imgpipe_process(context, test_parse("gray"), scratch_path("in"),
+                                                  scratch_path(out), keep_error, errors);
+    fault_is_planted = false;
+    imgpipe_context_free(context);
+    return status;
+}
+
+static void check_planted_fault(const char *device)
+{
+    const imgpipe_view pixels =
+        view_noise((imgpipe_shape){FAULTY_WIDTH, 9, IMGPIPE_RGB8}, &(Rng){1});
+    put_view("in/faulty.png", &pixels, FILE_PNG);
+    put_picture("in/sound.png");
+    Buffer errors = {0};
+
+    ASSERT_OK(process(device, "yes", false, "no_fault", &errors));
+    ASSERT_OK(process(device, "no", true, "unchecked", &errors));
+    expect_exit(1, "cmp no_fault/faulty.png unchecked/faulty.png");
+
+    ASSERT_FAILS(process(device, "yes", true, "out", &errors), IMGPIPE_ERROR_FILES, "1 of 2");
+    ASSERT_CONTAINS((char *)errors.data, test_printf("faulty.png: %s disagrees", device));
+    ASSERT_CONTAINS((char *)errors.data, "1 pixel differs by up to 1, first at x=40 y=7");
+    assert_files("out", "sound.png");
+    buffer_free(&errors);
+}
+
+TEST(catches_a_planted_fault)
+{
+    check_planted_fault("cpu");
+}
+
+TEST(catches_a_planted_fault_on_the_gpu, .needs = NEED_GPU)
+{
+    check_planted_fault("cuda:0");
+}
+
+TEST(sees_every_sample, .count = FORMAT_COUNT)
+{
+    const imgpipe_shape shape = {3, 2, ALL_FORMATS[_i]};
+    const imgpipe_view a = view_noise(shape, &(Rng){2}), b = view_noise(shape, &(Rng){2});
+    ASSERT_OK(compare_views(&a, &b));
+    for (size_t i = 0; i < shape_size(shape); i++) {
+        const size_t pixel = i / imgpipe_pixel_size(shape.format);
+        ((uint8_t *)b.data)[i] ^= 1;
+        ASSERT_FAILS(compare_views(&a, &b), IMGPIPE_ERROR_MISMATCH,
+                     test_printf("x=%zu y=%zu", pixel % 3, pixel / 3));
+        ((uint8_t *)b.data)[i] ^= 1;
+    }
+}
+
+TEST(compares_colours_and_shapes)
+{
+    uint8_t forward[] = {1, 2, 3}, backward[] = {3, 2, 1};
+    const imgpipe_view rgb =
+        view_packed(forward, (imgpipe_shape){1, 1, IMGPIPE_RGB8}, IMGPIPE_HOST);
+    imgpipe_view other = view_packed(backward, (imgpipe_shape){1, 1, IMGPIPE_BGR8}, IMGPIPE_HOST);
+    ASSERT_OK(compare_views(&rgb, &other));
+    other.data = forward;
+    ASSERT_FAILS(compare_views(&rgb, &other), IMGPIPE_ERROR_MISMATCH, "red is 3, not 1");
+    other.shape = (imgpipe_shape){3, 1, IMGPIPE_GRAY8};
+    ASSERT_FAILS(compare_views(&rgb, &other), IMGPIPE_ERROR_MISMATCH, "3x1 GRAY8, not 1x1 RGB8");
+}
