@@ -1,20 +1,26 @@
-BUILD      ?= build
-NVCC       ?= $(shell command -v nvcc)
-CUDA_ARCHS ?= 75 80 86 89 90 100 120
-CFLAGS     ?= -O2 -g
-CXXFLAGS   ?= $(CFLAGS)
+# docs/building.md describes the targets and variables.
+BUILD    ?= build
+SHARED   ?= ../shared
+CFLAGS   ?= -O2 -g
+CXXFLAGS ?= $(CFLAGS)
 
-# Contraction would change results: every device must round each operation alike.
-COMMON   := -I. -Iinclude -D_GNU_SOURCE -fPIC -fvisibility=hidden -ffp-contract=off -pthread \
-            -Wall -Wextra -Wshadow -MMD -MP
-C_FLAGS  := -std=c11 $(COMMON) -Wstrict-prototypes -Wmissing-prototypes -Wvla
-LIBS     := -pthread -lm -ldl
+MAKEFLAGS += --no-builtin-rules --no-print-directory
+.DELETE_ON_ERROR:
+.SECONDARY:
+.PHONY: all clean demo run-demo
 
-LIB_SOURCES := $(filter-out src/cli/% src/cuda/%,$(wildcard src/*/*.c))
-LIB_OBJECTS := $(LIB_SOURCES:%.c=$(BUILD)/obj/%.o)
+all:
 
-all: $(LIB_OBJECTS)
+include mk/packages.mk mk/cuda.mk mk/compile.mk mk/product.mk mk/test.mk mk/bench.mk mk/lint.mk
 
-$(BUILD)/obj/%.o: %.c
-	@mkdir -p $(@D)
-	$(CC) $(C_FLAGS) $(CFLAGS) -c $< -o $@
+demo: install-build-packages
+	@$(MAKE) $(PARALLEL) run-demo
+
+run-demo: $(COMMAND)
+	$(COMMAND) images/input $(BUILD)/demo --ops gray,thresh
+	@echo "The results are in $(BUILD)/demo."
+
+clean:
+	rm -rf $(BUILD)
+
+-include $(wildcard $(BUILD)/obj/*/*.d $(BUILD)/obj/*/*/*.d)

@@ -1,0 +1,32 @@
+# Where the libraries are. tools/packages lists the packages and tells which are missing.
+
+PKG_CONFIG ?= pkg-config
+pkg_config = $(shell $(PKG_CONFIG) $1 2>/dev/null)
+
+# Debian's packages of single OpenCV modules come without a .pc file.
+OPENCV        := $(firstword $(foreach p,opencv5 opencv4,$(if $(call pkg_config,--modversion $p),$p)))
+OPENCV_CFLAGS := $(if $(OPENCV),$(call pkg_config,--cflags $(OPENCV)),-I/usr/include/opencv4)
+OPENCV_CFLAGS := $(OPENCV_CFLAGS:-I%=-isystem %)
+OPENCV_PATHS  := $(if $(OPENCV),$(call pkg_config,--libs-only-L $(OPENCV)))
+
+rpath = -Wl,-rpath,$1
+opencv_libs = $(OPENCV_PATHS) $(OPENCV_PATHS:-L%=$(call rpath,%)) $(1:%=-lopencv_%) -lopencv_core
+
+CHECK_CFLAGS := $(call pkg_config,--cflags check)
+CHECK_LIBS   := $(call pkg_config,--libs check)
+
+# Debian's python3-opencv serves only the system's Python, which may not be the first on PATH.
+PYTHON ?= $(shell python3 -c 'import cv2' 2>/dev/null && echo python3 || echo /usr/bin/python3)
+
+PACKAGES = CC='$(CC)' CXX='$(CXX)' PKG_CONFIG='$(PKG_CONFIG)' OPENCV_CFLAGS='$(OPENCV_CFLAGS)' \
+           tools/packages
+
+# A target that installs goes on in a second make, which can see what was installed.
+PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+
+install-%-packages: FORCE
+	@$(if $(filter python,$*),PYTHON='$(PYTHON)') $(PACKAGES) install $*
+
+.PHONY: FORCE require-packages
+require-packages:
+	@$(PACKAGES) require build

@@ -1,0 +1,48 @@
+# The test program, and the ways to run it. ONLY=NAME picks suites or tests.
+
+TESTS        := $(BUILD)/imgpipe-tests
+TEST_SOURCES ?= $(wildcard tests/*.c tests/*.cpp)
+TEST_OBJECTS := $(call objects,$(TEST_SOURCES))
+
+# A test takes over calls to NAME by defining __wrap_NAME.
+TEST_WRAPS = $(shell grep -ho '__wrap_[A-Za-z0-9_]*' $(TEST_SOURCES) | sort -u | sed 's/__wrap_/-Wl,--wrap=/')
+STAMP.tests = $(TEST_OBJECTS) $(CHECK_LIBS)
+
+$(TESTS): $(TEST_OBJECTS) $(LIB_OBJECTS) $(LINK_STAMP) $(BUILD)/flags/tests | $(MODULE)
+	$(call step,LINK) $(CXX) $(LINK_FLAGS) $(TEST_WRAPS) $(LINK_IO) \
+	    $(CHECK_LIBS) $(call opencv_libs,imgproc) $(CUDA_LIBS) $(LIBS)
+
+RUN_TESTS = SHARED='$(SHARED)' $(TESTS)
+COMPUTE_SANITIZER ?= compute-sanitizer
+
+.PHONY: test test-gpu test-sim test-sanitize test-gpu-sanitize test-programs golden pictures
+
+test-programs: install-test-packages
+	@$(MAKE) $(PARALLEL) all $(TESTS)
+
+test: test-programs
+	$(RUN_TESTS) $(ONLY)
+
+test-gpu: test-programs
+	$(RUN_TESTS) --gpu $(ONLY)
+
+test-gpu-sanitize: test-programs
+	for tool in memcheck racecheck; do \
+	    SHARED='$(SHARED)' $(COMPUTE_SANITIZER) --tool $$tool --error-exitcode 1 \
+	        --target-processes application-only --report-api-errors no \
+	        $(TESTS) --gpu --light $(ONLY) || exit; \
+	done
+
+test-sim:
+	@$(MAKE) BUILD=$(BUILD)/sim CUDA_SIM=1 test-gpu
+
+test-sanitize:
+	@$(MAKE) BUILD=$(BUILD)/sanitize CUDA_SIM=1 SANITIZE=address,undefined \
+	    CFLAGS='-O1 -g1' KERNEL_OPT=-O1 test
+
+golden: test-programs
+	rm -f images/golden/*.png
+	RENEW_GOLDEN=1 $(RUN_TESTS) golden
+
+pictures: install-python-packages
+	$(PYTHON) tools/draw_pictures.py images/input
