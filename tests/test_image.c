@@ -26,8 +26,9 @@ static const imgpipe_view *written_and_read(const imgpipe_image *image, const ch
 
 static void assert_samples(const imgpipe_view *view, imgpipe_format format, const void *samples)
 {
-    ck_assert_int_eq(view->shape.format, format);
-    ck_assert_mem_eq(view->data, samples, shape_size(view->shape));
+    const imgpipe_view expected =
+        view_packed((void *)samples, shape_as(view->shape, format), IMGPIPE_HOST);
+    assert_same_pixels(&expected, view, "samples");
 }
 
 TEST(png_keeps_every_sample, .count = FORMAT_COUNT)
