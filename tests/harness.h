@@ -119,6 +119,7 @@ extern const imgpipe_format ALL_FORMATS[FORMAT_COUNT];
 /* Packed host images. */
 imgpipe_view view_blank(imgpipe_shape shape);
 imgpipe_view view_noise(imgpipe_shape shape, Rng *rng);
+imgpipe_view view_dull(imgpipe_shape shape, Rng *rng); /* one skewed peak in part of the range */
 
 /* The chain's result on a host view, with fusion. */
 imgpipe_view view_after(Executor *executor, const char *chain, const imgpipe_view *input);

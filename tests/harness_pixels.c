@@ -30,6 +30,19 @@ imgpipe_view view_noise(imgpipe_shape shape, Rng *rng)
     return view;
 }
 
+imgpipe_view view_dull(imgpipe_shape shape, Rng *rng)
+{
+    const imgpipe_view view = view_blank(shape);
+    const int max = format_max(shape.format);
+    const int peak = rng_int(rng, 0, max), tail = (peak + rng_int(rng, max / 4, max / 2)) % max;
+    for (int y = 0; y < shape.height; y++)
+        for (int x = 0; x < shape.width; x++)
+            for (int c = 0; c < format_channels(shape.format); c++)
+                view_set(&view, x, y, c,
+                         peak + (int)((tail - peak) * rng_real(rng, 0, 1) * rng_real(rng, 0, 1)));
+    return view;
+}
+
 imgpipe_view view_after(Executor *executor, const char *chain, const imgpipe_view *input)
 {
     const imgpipe_pipeline *pipeline = test_parse(chain);
