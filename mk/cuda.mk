@@ -7,11 +7,13 @@ CUDA_ARCHS ?= 60 70 75 80 86 89 90 100 120
 
 CUDA_SOURCES := $(filter-out src/cuda/absent.c,$(wildcard src/cuda/*.c kernels/cuda/*.cu))
 
+SIM_CPPFLAGS := -Itests/cudasim -DCUDA_SIM -DHAVE_CUDA
+
 ifdef CUDA_SIM
 
 CUDA_MODE     := simulated
 CUDA_SOURCES  += $(wildcard tests/cudasim/*.c)
-CUDA_CPPFLAGS := -Itests/cudasim -DCUDA_SIM -DHAVE_CUDA
+CUDA_CPPFLAGS := $(SIM_CPPFLAGS)
 COMPILE.cu     = $(COMPILE.cpp) -x c++ -Wno-unknown-pragmas -fno-strict-aliasing $(NO_CXX_RUNTIME)
 
 else ifneq ($(NVCC),)

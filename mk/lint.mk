@@ -1,0 +1,51 @@
+# Formatting and static analysis. A file is checked again only when it or a header changes.
+
+FORMATTED := $(shell find include src kernels tests bench samples -regextype egrep \
+                          -regex '.*\.(c|h|cpp|hpp|cu|cuh)')
+HEADERS   := $(filter %.h %.hpp %.cuh,$(FORMATTED))
+
+# The CUDA code is checked against the simulator's headers, so that no toolkit is needed. The GPU
+# benchmark needs the real ones.
+GPU_BENCH  := bench/gpu.cpp bench/npp.cpp
+TIDIED     := $(filter-out $(HEADERS) $(if $(filter real,$(CUDA_MODE)),,$(GPU_BENCH)),$(FORMATTED))
+TIDY_CUDA   = $(if $(filter $(GPU_BENCH),$<),$(CUDA_CPPFLAGS) $(NPP_FLAGS),$(SIM_CPPFLAGS))
+TIDY_FLAGS  = $(INCLUDES) $(WARNINGS) -D_GNU_SOURCE $(TIDY_CUDA) $(TIDY_FLAGS$(suffix $<))
+TIDY_FLAGS.c   = -std=c11 $(CHECK_CFLAGS)
+TIDY_FLAGS.cpp = -std=c++17 $(OPENCV_CFLAGS)
+TIDY_FLAGS.cu  = -std=c++17 -x c++ -Wno-unknown-pragmas
+TIDY = clang-tidy --quiet $< -- -fno-caret-diagnostics $(TIDY_FLAGS)
+
+$(BUILD)/lint/%.ok: % $(HEADERS) .clang-tidy
+	$(call step,TIDY) $(TIDY) && touch $@
+
+$(BUILD)/lint/kernels/cpu/%.ok: kernels/cpu/% $(HEADERS) .clang-tidy
+	$(call step,TIDY) $(foreach isa,$(ISAS),$(TIDY) -DISA=$(isa) $(FLAGS.$(isa)) &&) touch $@
+
+# Debian has no ruff.
+VENV := $(BUILD)/lint/venv
+$(VENV)/ready: tools/lint-requirements.txt
+	python3 -m venv $(VENV)
+	$(VENV)/bin/pip install --quiet --disable-pip-version-check -r $<
+	@touch $@
+
+.PHONY: lint lint-format lint-tidy lint-python lint-shell format
+
+lint: install-lint-packages
+	@$(MAKE) $(PARALLEL) --keep-going lint-format lint-python lint-shell lint-tidy
+
+lint-format:
+	@clang-format --dry-run --Werror $(FORMATTED)
+
+lint-tidy: $(TIDIED:%=$(BUILD)/lint/%.ok)
+
+lint-python: $(VENV)/ready
+	$(VENV)/bin/ruff check --no-cache
+	$(VENV)/bin/ruff format --no-cache --check
+	$(VENV)/bin/mypy --cache-dir $(BUILD)/lint/mypy
+
+lint-shell:
+	shellcheck .ci/run tools/packages
+
+format: $(VENV)/ready
+	@clang-format -i $(FORMATTED)
+	$(VENV)/bin/ruff format --no-cache
