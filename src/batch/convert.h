@@ -2,6 +2,7 @@
 #ifndef BATCH_CONVERT_H
 #define BATCH_CONVERT_H
 
+#include "src/batch/budget.h"
 #include "src/core/buffer.h"
 #include "src/core/error.h"
 #include "src/core/options.h"
@@ -14,22 +15,32 @@ typedef struct Outcome {
     const char *decoder, *device, *encoder; /* NULL for a step that was not reached */
 } Outcome;
 
-/* The caller owns both buffers, and can use them again for the next file. */
+/* The caller owns the buffers, and can use them again for the next file. */
 typedef struct Item {
     Buffer input, output;
+    /* The output is this many files, one after another: a page each, unless it is TIFF. */
+    int pages;
+    Buffer page_ends;
     FileType output_type;
     Outcome outcome;
 } Item;
 
+/* The bytes of one of the output's files, borrowed. */
+Buffer item_page(const Item *item, int page);
+void item_free(Item *item);
+
 typedef struct Converter Converter;
 
-/* The options and the pipeline must outlive the converter. */
-imgpipe_status converter_new(const Options *options, const imgpipe_pipeline *pipeline, int threads,
-                             Converter **converter);
+/* A run's converters share one budget. It, the options and the pipeline must outlive them. */
+imgpipe_status converter_new(const Options *options, const imgpipe_pipeline *pipeline,
+                             Budget *budget, int threads, Converter **converter);
 void converter_free(Converter *converter); /* accepts NULL */
 
 /* Sets each item's outcome and, if that is good, its output. No item harms another. */
 void converter_run(Converter *converter, Item *items, size_t count);
+
+/* Gives its memory back to the budget. A worker that has no more to do must call this. */
+void converter_rest(Converter *converter);
 
 /* Records a status, and for a failure this thread's message. */
 void outcome_set(Outcome *outcome, imgpipe_status status);

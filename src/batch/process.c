@@ -14,6 +14,7 @@
 typedef struct Crew {
     Job *job;
     Pool *pool;
+    Budget budget;
     int size;
     Converter **converters;
 } Crew;
@@ -31,8 +32,8 @@ static imgpipe_status crew_open(Crew *crew)
         return fail_memory();
     /* With fewer files than jobs, the spare threads work within the images. */
     for (; crew->size < size; crew->size++)
-        TRY(converter_new(job->options, job->pipeline, jobs / size + (crew->size < jobs % size),
-                          &crew->converters[crew->size]));
+        TRY(converter_new(job->options, job->pipeline, &crew->budget,
+                          jobs / size + (crew->size < jobs % size), &crew->converters[crew->size]));
     return pool_new(size, &crew->pool);
 }
 
@@ -49,6 +50,7 @@ static void crew_work(void *shared, size_t index, int thread)
     (void)thread;
     const Crew *crew = shared;
     worker_run(crew->job, crew->converters[index]);
+    converter_rest(crew->converters[index]);
 }
 
 static imgpipe_status make_out_folder(const Naming *naming)
@@ -125,7 +127,7 @@ imgpipe_status imgpipe_process(imgpipe_context *context, const imgpipe_pipeline 
     const atomic_bool never = false;
     Job job = {&options, pipeline, context ? &context->interrupted : &never,
                .events = {listener, user, .lock = PTHREAD_MUTEX_INITIALIZER}};
-    Crew crew = {.job = &job};
+    Crew crew = {.job = &job, .budget = BUDGET_OF(options.max_memory)};
     const imgpipe_status status = run_job(context, &crew, in, out);
     crew_close(&crew);
     tree_free(&job.tree);

@@ -108,6 +108,5 @@ void worker_run(Job *job, Converter *converter)
     }
     buffer_free(&task.path);
     buffer_free(&task.target.path);
-    buffer_free(&item.input);
-    buffer_free(&item.output);
+    item_free(&item);
 }

@@ -1,24 +1,69 @@
 #include "src/codec/codec.h"
 
+#include <inttypes.h>
+#include <string.h>
+
+#include "kernels/orientation.h"
 #include "src/core/error.h"
 
-/* The first that takes a type gets it. The last takes them all. */
-static const Codec *const codecs[] = {&opencv_codec};
+#pragma weak jpeg_codec
+#pragma weak png_codec
+#pragma weak tiff_codec
+#pragma weak webp_codec
+#pragma weak gif_codec
+#pragma weak pnm_codec
+#pragma weak bmp_codec
 
-static const Codec *choose(FileType type, bool writing)
+/* The direct codec for a type, or else OpenCV. */
+static const Codec *choose(FileType type, bool writing, bool only_opencv)
 {
-    for (size_t i = 0; i + 1 < COUNT_OF(codecs); i++)
-        if ((writing ? codecs[i]->writes : codecs[i]->reads) & 1U << type)
-            return codecs[i];
-    return codecs[COUNT_OF(codecs) - 1];
+    static const Codec *const direct[] = {&jpeg_codec, &png_codec, &tiff_codec, &webp_codec,
+                                          &gif_codec,  &pnm_codec, &bmp_codec};
+    for (size_t i = 0; i < COUNT_OF(direct) && !only_opencv; i++)
+        if (direct[i] && (writing ? direct[i]->writes : direct[i]->reads) & 1U << type)
+            return direct[i];
+    return &opencv_codec;
 }
 
-imgpipe_status codec_decode(const Probe *probe, int page, imgpipe_image *image,
-                            const char **decoder)
+static imgpipe_status check_size(const Options *options, imgpipe_shape shape)
 {
-    const Codec *codec = choose(probe->type, false);
-    *decoder = codec->name;
-    return codec->decode(probe, page, image);
+    if (shape.width < 1 || shape.height < 1)
+        return fail(IMGPIPE_ERROR_DAMAGED, "its header gives it no pixels");
+    if (shape_pixels(shape) > options->max_pixels)
+        return fail(IMGPIPE_ERROR_LIMIT,
+                    "%dx%d is more than the limit of %" PRIu64 " pixels (see --max-pixels)",
+                    shape.width, shape.height, options->max_pixels);
+    return shape_check(shape);
+}
+
+/* OpenCV can't read a header by itself, so the direct codec does that for it too. */
+imgpipe_status codec_inspect(const Options *options, const Probe *probe, int page, Header *header)
+{
+    const Codec *codec = choose(probe->type, false, false);
+    *header = (Header){.orientation = 1, .pages = 1};
+    if (!codec->inspect)
+        return IMGPIPE_OK;
+    TRY(codec->inspect(probe, page, header));
+    header->shape = shape_upright(header->shape, header->orientation);
+    return check_size(options, header->shape);
+}
+
+/* Whether an ICC profile's colour space is the image's: a CMYK file's no longer is. */
+static bool profile_fits(const Buffer *profile, imgpipe_format format)
+{
+    enum { SPACE_OFFSET = 16, HEADER_SIZE = 128 };
+    return profile->size >= HEADER_SIZE &&
+           !memcmp(profile->data + SPACE_OFFSET, format_colours(format) == 1 ? "GRAY" : "RGB ", 4);
+}
+
+imgpipe_status codec_decode(const Options *options, const Probe *probe, int page,
+                            const Header *header, imgpipe_image *image, Remarks *remarks)
+{
+    const Codec *codec = choose(probe->type, false, options->only_opencv);
+    *remarks = (Remarks){.decoder = codec->name};
+    TRY(codec->decode(probe, page, image, remarks));
+    TRY(check_size(options, image->view.shape));
+    return image_turn_upright(image, header->orientation);
 }
 
 imgpipe_status codec_encode(const Options *options, const imgpipe_image *image, FileType type,
@@ -31,12 +76,17 @@ imgpipe_status codec_encode(const Options *options, const imgpipe_image *image, 
                     "%dx%d is too large for %s, which allows %d pixels a side", shape.width,
                     shape.height, traits->name, traits->max_side);
 
-    const Codec *codec = choose(type, true);
+    const Codec *codec = choose(type, true, options->only_opencv);
     *encoder = codec->name;
     imgpipe_format format = traits->alpha ? shape.format : format_opaque(shape.format);
     format = codec->layout(traits->wide ? format : format_narrow(format));
-    const Encoding encoding = {type, options->quality,
-                               .bilevel = image->is_mask && format == IMGPIPE_GRAY8};
+    Metadata metadata = image->metadata;
+    if (!profile_fits(&metadata.profile, format))
+        metadata.profile = (Buffer){0};
+    if (!options->keep_exif)
+        metadata.exif = (Buffer){0};
+    const Encoding encoding = {type, options->quality, image->is_mask && format == IMGPIPE_GRAY8,
+                               &metadata};
     if (format == shape.format)
         return codec->encode(image, &encoding, bytes);
 

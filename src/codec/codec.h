@@ -6,17 +6,42 @@
 #include "src/core/image.h"
 #include "src/core/options.h"
 
-/*
- * Decodes a page, counting from 0, upright and with its own alpha and depth. Colour comes in the
- * order that costs the codec nothing, RGB or BGR, since ops and encoders take both.
- * `decoder` gets the name of the codec that ran.
- */
-imgpipe_status codec_decode(const Probe *probe, int page, imgpipe_image *image,
-                            const char **decoder);
+/* What a page's header tells, before any memory is taken for its pixels. */
+typedef struct Header {
+    imgpipe_shape shape; /* as decoding will give it, but for the order of the colours */
+    int orientation;     /* Exif's, from 1 to 8 */
+    int pages;           /* of the whole file; an animation counts as one */
+} Header;
 
-/* Replaces `bytes` with a file of a writable type, flattened or narrowed if the type needs it. */
+/* What a decoder has to say beside the pixels. */
+typedef struct Remarks {
+    const char *decoder; /* the name of the codec that ran */
+    const char *warning; /* static text, or NULL */
+} Remarks;
+
+/*
+ * Pages count from 0. The shape is the upright one, and within the options' limits. It is all 0 for
+ * a type that only OpenCV reads, whose size is known only after decoding.
+ */
+imgpipe_status codec_inspect(const Options *options, const Probe *probe, int page, Header *header);
+
+/*
+ * Decodes a page that codec_inspect has passed, upright and with its own alpha and depth. Colour
+ * comes in the order that costs the codec nothing, RGB or BGR, since ops and encoders take both.
+ */
+imgpipe_status codec_decode(const Options *options, const Probe *probe, int page,
+                            const Header *header, imgpipe_image *image, Remarks *remarks);
+
+/*
+ * Adds an image to `bytes`, flattened or narrowed if the writable type needs it. The bytes must be
+ * empty, except that for TIFF they may be a file of earlier pages.
+ */
 imgpipe_status codec_encode(const Options *options, const imgpipe_image *image, FileType type,
                             Buffer *bytes, const char **encoder);
+
+/* Turns stored pixels upright, and their metadata with them. */
+imgpipe_status image_turn_upright(imgpipe_image *image, int orientation);
+void metadata_turn_upright(Metadata *metadata, int orientation);
 
 /* ---- What a codec provides ---- */
 
@@ -24,17 +49,24 @@ typedef struct Encoding {
     FileType type;
     int quality;  /* 0 for the default */
     bool bilevel; /* the image is a one-channel mask */
+    /* To write: a profile that still fits, and Exif only if asked for, and with orientation 1. */
+    const Metadata *metadata;
 } Encoding;
 
+/* A codec gives shapes and pixels as they are stored. Turning them upright is not its job. */
 typedef struct Codec {
     const char *name;
     unsigned reads, writes; /* sets of 1 << FileType */
-    imgpipe_status (*decode)(const Probe *probe, int page, imgpipe_image *image);
+    /* The header comes with orientation 1 and one page. */
+    imgpipe_status (*inspect)(const Probe *probe, int page, Header *header);
+    /* Sets the pixels, the metadata, and is_mask for black and white in one bit. */
+    imgpipe_status (*decode)(const Probe *probe, int page, imgpipe_image *image, Remarks *remarks);
     /* The layout in which encode wants an image that fits the file type. */
     imgpipe_format (*layout)(imgpipe_format format);
     imgpipe_status (*encode)(const imgpipe_image *image, const Encoding *encoding, Buffer *bytes);
 } Codec;
 
-extern const Codec opencv_codec;
+extern const Codec opencv_codec, jpeg_codec, png_codec, tiff_codec, webp_codec, gif_codec,
+    pnm_codec, bmp_codec;
 
 #endif

@@ -6,20 +6,22 @@
 #include "src/core/error.h"
 #include "src/core/file.h"
 
-static imgpipe_status read_into(imgpipe_image *image, const char *path, Buffer *bytes)
+static imgpipe_status read_into(imgpipe_image *image, const Options *options, const char *path,
+                                Buffer *bytes)
 {
     Probe probe;
-    const char *decoder;
+    Header header;
+    Remarks remarks;
     TRY(file_read(path, SIZE_MAX, bytes));
     TRY(probe_bytes(bytes->data, bytes->size, &probe));
-    TRY(codec_decode(&probe, 0, image, &decoder));
+    TRY(codec_inspect(options, &probe, 0, &header));
+    TRY(codec_decode(options, &probe, 0, &header, image, &remarks));
     const imgpipe_format format = image->view.shape.format;
     return image_set_format(image, format_make(format_channels(format), format_is_wide(format)));
 }
 
 imgpipe_status imgpipe_read(imgpipe_context *context, const char *path, imgpipe_image **image)
 {
-    (void)context; /* no option bears on reading */
     if (image)
         *image = NULL;
     if (!path || !image)
@@ -28,7 +30,8 @@ imgpipe_status imgpipe_read(imgpipe_context *context, const char *path, imgpipe_
     if (!read)
         return fail_memory();
     Buffer bytes = {0};
-    const imgpipe_status status = read_into(read, path, &bytes);
+    const Options options = context_options(context);
+    const imgpipe_status status = read_into(read, &options, path, &bytes);
     buffer_free(&bytes);
     if (status) {
         imgpipe_image_free(read);

@@ -67,8 +67,9 @@ static imgpipe_status refuse(imgpipe_status status, const char *verb, FileType t
     return fail(status, "can't %s this %s: %s", verb, filetype_traits(type)->name, reason);
 }
 
-static imgpipe_status decode(const Probe *probe, int page, imgpipe_image *image)
+static imgpipe_status decode(const Probe *probe, int page, imgpipe_image *image, Remarks *remarks)
 {
+    remarks->decoder = opencv_codec.name;
     /* OpenCV 4 would call such a JPEG a success, and leave the missing rows unset. */
     if (probe->lacks_end)
         return refuse(IMGPIPE_ERROR_DAMAGED, "read", probe->type, "the file is cut short");
@@ -110,4 +111,4 @@ static imgpipe_status encode(const imgpipe_image *image, const Encoding *encodin
     return status ? refuse(status, "write", encoding->type, output.reason) : IMGPIPE_OK;
 }
 
-const Codec opencv_codec = {"opencv", ~0U, ~0U, decode, layout, encode};
+const Codec opencv_codec = {"opencv", ~0U, ~0U, NULL, decode, layout, encode};

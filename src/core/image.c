@@ -11,7 +11,7 @@ imgpipe_status image_adopt_pixels(imgpipe_image *image, imgpipe_shape shape)
     TRY(shape_check(shape));
     image->view = view_packed(image->pixels.data, shape, IMGPIPE_HOST);
     image->metadata.x_dpi = image->metadata.y_dpi = 0;
-    image->metadata.profile.size = 0;
+    image->metadata.profile.size = image->metadata.exif.size = 0;
     image->is_mask = false;
     return IMGPIPE_OK;
 }
@@ -27,6 +27,7 @@ void image_release(imgpipe_image *image)
 {
     buffer_free(&image->pixels);
     buffer_free(&image->metadata.profile);
+    buffer_free(&image->metadata.exif);
     *image = (imgpipe_image){0};
 }
 
@@ -35,6 +36,7 @@ static imgpipe_status reset_from(imgpipe_image *to, const imgpipe_image *from, i
     TRY(image_reset(to, shape));
     to->metadata.x_dpi = from->metadata.x_dpi;
     to->metadata.y_dpi = from->metadata.y_dpi;
+    TRY(buffer_append(&to->metadata.exif, from->metadata.exif.data, from->metadata.exif.size));
     /* A profile describes either gray or colour. */
     if (format_colours(shape.format) != format_colours(from->view.shape.format))
         return IMGPIPE_OK;

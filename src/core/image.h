@@ -9,6 +9,7 @@
 typedef struct Metadata {
     double x_dpi, y_dpi; /* 0 if not known */
     Buffer profile;      /* ICC; empty if there is none */
+    Buffer exif;         /* from its TIFF header on; empty if there is none */
 } Metadata;
 
 struct imgpipe_image {

@@ -44,6 +44,31 @@ static bool parse_switch(const char *value, void *field)
     return true;
 }
 
+static bool parse_codec(const char *value, void *field)
+{
+    const bool opencv = !strcasecmp(value, "opencv");
+    if (!opencv && strcasecmp(value, "auto") != 0)
+        return false;
+    *(bool *)field = opencv;
+    return true;
+}
+
+/* A whole number above 0. K, M, G and T are powers of 1024, and may have B or iB after them. */
+static bool parse_amount(const char *value, void *field)
+{
+    static const char units[] = "kKmMgGtT";
+    const size_t digits = strspn(value, "0123456789");
+    const char *unit = value[digits] ? strchr(units, value[digits]) : NULL;
+    const char *rest = value + digits + (unit != NULL);
+    const int shift = unit ? 10 + (int)(unit - units) / 2 * 10 : 0;
+    const uint64_t number = digits ? strtoull(value, NULL, 10) : 0;
+    if (!number || number > (uint64_t)INT64_MAX >> shift ||
+        (*rest && strcasecmp(rest, "b") != 0 && !(unit && !strcasecmp(rest, "ib"))))
+        return false;
+    *(uint64_t *)field = number << shift;
+    return true;
+}
+
 static bool parse_device(const char *value, void *field)
 {
     int index = -1;
@@ -72,19 +97,26 @@ static const struct {
     Parser *parse;
     const char *expected;
 } table[] = {
+    {"codec", offsetof(Options, only_opencv), parse_codec, "auto or opencv"},
     {"device", offsetof(Options, device), parse_device, "auto, cpu, cuda, cuda:N or reference"},
     {"explain", offsetof(Options, explain), parse_switch, "yes or no"},
     {"format", offsetof(Options, format), parse_format, "auto, " WRITABLE_TYPES},
     {"fuse", offsetof(Options, fuse), parse_switch, "yes or no"},
     {"jobs", offsetof(Options, jobs), parse_jobs, "a whole number from 1 to 1024"},
+    {"keep-exif", offsetof(Options, keep_exif), parse_switch, "yes or no"},
+    {"max-memory", offsetof(Options, max_memory), parse_amount, "a size such as 512M or 4G"},
+    {"max-pixels", offsetof(Options, max_pixels), parse_amount, "a whole number such as 50000000"},
     {"quality", offsetof(Options, quality), parse_quality, "a whole number from 1 to 100"},
     {"verify", offsetof(Options, verify), parse_switch, "yes or no"},
 };
 
 Options options_default(void)
 {
-    return (Options){
-        .device = {DEVICE_AUTO, -1}, .jobs = imin(usable_cores(), MAX_JOBS), .fuse = true};
+    return (Options){.device = {DEVICE_AUTO, -1},
+                     .jobs = imin(usable_cores(), MAX_JOBS),
+                     .max_pixels = 1 << 30,
+                     .max_memory = (uint64_t)4 << 30,
+                     .fuse = true};
 }
 
 imgpipe_status options_set(Options *options, const char *name, const char *value)

@@ -16,9 +16,11 @@ typedef struct Device {
 typedef struct Options {
     Device device;
     int jobs;
-    FileType format; /* FILE_UNKNOWN leaves it to the input, or to the output's name */
-    int quality;     /* 0 for the format's default */
-    bool fuse, verify, explain;
+    FileType format;  /* FILE_UNKNOWN leaves it to the input, or to the output's name */
+    int quality;      /* 0 for the format's default */
+    bool only_opencv; /* --codec opencv */
+    uint64_t max_pixels, max_memory;
+    bool fuse, verify, explain, keep_exif;
 } Options;
 
 Options options_default(void);
