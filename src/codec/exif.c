@@ -2,6 +2,7 @@
 
 #include <libexif/exif-tag.h>
 #include <libexif/exif-utils.h>
+#include <stdbool.h>
 #include <string.h>
 
 enum { TIFF_HEADER_SIZE = 8, ENTRY_SIZE = 12 };
