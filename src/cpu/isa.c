@@ -25,12 +25,6 @@ const char *isa_name(Isa isa)
 
 const RowKernels *isa_row_kernels(Isa isa)
 {
-    static const RowKernels *const kernels[ISA_COUNT] = {
-        &row_kernels_portable,
-#ifdef __x86_64__
-        &row_kernels_avx2,
-        &row_kernels_avx512,
-#endif
-    };
+    static const RowKernels *const kernels[ISA_COUNT] = EACH_ISA(&row_kernels);
     return kernels[isa];
 }

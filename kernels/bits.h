@@ -1,0 +1,46 @@
+/* Bit tricks, by each device's own instruction where it has one. */
+#ifndef KERNELS_BITS_H
+#define KERNELS_BITS_H
+
+#include "kernels/common.h"
+
+/* The bits up to the highest 1. x must not be 0. */
+HOST_DEVICE int bit_length(uint32_t x)
+{
+#ifdef __CUDA_ARCH__
+    return 32 - __clz(x);
+#else
+    return 32 - __builtin_clz(x);
+#endif
+}
+
+HOST_DEVICE uint32_t count_ones(uint32_t x)
+{
+#ifdef __CUDA_ARCH__
+    return __popc(x);
+#else
+    return (uint32_t)__builtin_popcount(x);
+#endif
+}
+
+HOST_DEVICE uint32_t swap_bytes(uint32_t x)
+{
+#ifdef __CUDA_ARCH__
+    return __byte_perm(x, 0, 0x0123);
+#else
+    return __builtin_bswap32(x);
+#endif
+}
+
+HOST_DEVICE uint32_t reverse_bits(uint32_t x)
+{
+#ifdef __CUDA_ARCH__
+    return __brev(x);
+#else
+    x = (x & 0x55555555) << 1 | (x >> 1 & 0x55555555);
+    x = (x & 0x33333333) << 2 | (x >> 2 & 0x33333333);
+    return swap_bytes((x & 0x0f0f0f0f) << 4 | (x >> 4 & 0x0f0f0f0f));
+#endif
+}
+
+#endif
