@@ -19,18 +19,21 @@ HOST_DEVICE size_t png_line_size(imgpipe_shape shape, bool bilevel)
     return 1 + (bilevel ? ceil_div(width, 8) : width * (size_t)format_pixel_size(shape.format));
 }
 
-HOST_DEVICE int16_t paeth_distance(int16_t x)
+HOST_DEVICE uint8_t byte_distance(uint8_t a, uint8_t b)
 {
-    return (int16_t)(x < 0 ? -x : x);
+    return (uint8_t)((a > b ? a : b) - (a < b ? a : b));
 }
 
-/* In 16 bits, so that a compiler makes vectors of those. */
+/*
+ * The neighbour nearest to left + above - corner. That is never the corner unless it lies between
+ * the other two, which keeps every distance that matters within a byte, and vectors full.
+ */
 HOST_DEVICE uint8_t paeth_predict(uint8_t left, uint8_t above, uint8_t corner)
 {
-    const int16_t down = (int16_t)(left - corner), across = (int16_t)(above - corner);
-    const int16_t to_left = paeth_distance(across), to_above = paeth_distance(down);
-    const int16_t to_corner = paeth_distance((int16_t)(down + across));
-    const int16_t to_nearer = (int16_t)(to_above < to_corner ? to_above : to_corner);
+    const uint8_t to_left = byte_distance(above, corner), to_above = byte_distance(left, corner);
+    const uint8_t aside = (left >= corner) == (above >= corner) ? 0xff : 0;
+    const uint8_t to_corner = byte_distance(to_left, to_above) | aside;
+    const uint8_t to_nearer = to_above < to_corner ? to_above : to_corner;
     const uint8_t nearer = to_above <= to_corner ? above : corner;
     return to_left <= to_nearer ? left : nearer;
 }
