@@ -11,7 +11,7 @@ CPU_KERNELS := $(wildcard kernels/cpu/*.c)
 LIB_SOURCES := $(filter-out src/cli/% src/cuda/%,$(wildcard src/*/*.c)) $(CUDA_SOURCES)
 LIB_OBJECTS := $(call objects,$(foreach isa,$(ISAS),$(CPU_KERNELS:=.$(isa))) $(LIB_SOURCES))
 CLI_OBJECTS := $(call objects,$(wildcard src/cli/*.c))
-LIBS        := -pthread -lm -ldl -lrt $(LDLIBS)
+LIBS        := $(CODEC_LIBS) -pthread -lm -ldl -lrt $(LDLIBS)
 
 OBJCOPY ?= objcopy
 

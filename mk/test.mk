@@ -29,7 +29,7 @@ test-gpu: test-programs
 test-gpu-sanitize: test-programs
 	for tool in memcheck racecheck; do \
 	    SHARED='$(SHARED)' $(COMPUTE_SANITIZER) --tool $$tool --error-exitcode 1 \
-	        --target-processes application-only --report-api-errors no \
+	        --target-processes all --report-api-errors no \
 	        $(TESTS) --gpu --light $(ONLY) || exit; \
 	done
 

@@ -13,7 +13,11 @@
 #ifndef TESTS_HARNESS_H
 #define TESTS_HARNESS_H
 
+/* Check has an old macro named like ours in src/core/error.h. */
+#pragma push_macro("fail")
+#undef fail
 #include <check.h>
+#pragma pop_macro("fail")
 
 #include "src/core/executor.h"
 #include "src/core/view.h"

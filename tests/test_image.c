@@ -108,7 +108,8 @@ TEST(refuses_a_file_cut_anywhere, .count = 2)
     const char *name = _i ? "a.jpg" : "a.png";
     put_picture(name);
     const Buffer whole = get_bytes(name);
-    for (size_t size = 0; size < whole.size; size += size < 40 ? 1 : 7) {
+    const size_t needed = whole.size - (_i ? 2 : 0); /* a JPEG is whole without its end marker */
+    for (size_t size = 0; size < needed; size += size < 40 ? 1 : 7) {
         imgpipe_image *image;
         put_bytes(name, whole.data, size);
         ASSERT_FAILS(imgpipe_read(NULL, scratch_path(name), &image), IMGPIPE_ERROR_DAMAGED, name);
