@@ -112,12 +112,11 @@ class Bench
         job.width = static_cast<int64_t>(in.size());
         job.rows = 1;
         job.row_groups = map_row_groups(job.width);
-        const DeviceImage device_job(cv::Mat(1, sizeof(job), CV_8U, &job));
 
         MapLaunch launch = {};
         launch.map.in = launch.map.out = IMGPIPE_GRAY8;
         launch.measure = MEASURE_LEVELS;
-        launch.jobs = static_cast<const MapJob *>(device_job.view.data);
+        launch.only_job = job;
         launch.count = 1;
         launch.counts = static_cast<Count *>(counts.view.data);
         launch.total_groups = launch.most_groups = job.row_groups;

@@ -54,5 +54,7 @@ endef
 $(foreach isa,$(ISAS),$(eval $(call isa_rule,$(isa))))
 
 # The simulator switches stacks, which sanitizers, fortified longjmp and shadow stacks all forbid.
+# Above -O1, gcc keeps values in registers across the switch.
 $(BUILD)/obj/tests/cudasim/%.c.o: tests/cudasim/%.c $(BUILD)/flags/c
-	$(call step,CC) $(CC) $(C_FLAGS) $(CFLAGS) -U_FORTIFY_SOURCE -fcf-protection=none $(COMPILE_IO)
+	$(call step,CC) $(CC) $(C_FLAGS) $(CFLAGS) -O1 -U_FORTIFY_SOURCE -fcf-protection=none \
+	    $(COMPILE_IO)

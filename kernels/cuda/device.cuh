@@ -8,11 +8,20 @@
 
 #define DEVICE static __device__ __forceinline__
 
-enum { WARP = 32 };
+enum { WARP = 32, CACHE_LINE = 128 };
 
 #ifdef __CUDACC__ /* the simulated GPU has its own */
 extern __shared__ uint4 dynamic_shared[];
 #endif
+
+DEVICE void prefetch(const void *address)
+{
+#ifdef __CUDA_ARCH__
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+#else
+    __builtin_prefetch(address);
+#endif
+}
 
 template <typename... Parameters, typename... Arguments>
 static cudaError_t launch(void (*kernel)(Parameters...), dim3 grid, unsigned threads,

@@ -39,12 +39,24 @@ HOST_DEVICE uint32_t map_row_groups(int64_t width)
     return (uint32_t)ceil_div((size_t)width + GROUP_PIXELS - 1, GROUP_PIXELS);
 }
 
+/* The tables of 8-bit levels, which a block keeps in shared memory. */
+enum { NEAR_WORDS = 256 / 4 };
+typedef uint32_t NearTables[MAP_MAX_STEPS][NEAR_WORDS];
+
+HOST_DEVICE bool step_has_near_table(const Step *step)
+{
+    return step_has_curve(step) && !format_is_wide(step->in);
+}
+
+/* What is small travels in here, since a copy before the launch would idle the GPU for 8 us. */
 typedef struct MapLaunch {
     Map map;
     Measure measure;
     bool store;
-    const MapJob *jobs;
     unsigned count;
+    const MapJob *jobs; /* if there are several */
+    MapJob only_job;
+    NearTables near_tables;
     Count *counts;         /* a zeroed histogram for each job, if there is a measure */
     const uint8_t *tables; /* a table for each job, if a step has none of its own */
     /* For sizing the grid */

@@ -2,11 +2,6 @@
 #include "kernels/cuda/steps.cuh"
 
 enum { THREADS = 256 };
-#include <stdlib.h>
-#define TUNE(n, d) (size_t)(getenv(n) ? atoi(getenv(n)) : d)
-#define TUNE_A TUNE("TA", 8)
-#define TUNE_B TUNE("TB", 16)
-#define TUNE_C TUNE("TC", 8)
 
 /* A block counts 8-bit levels in one column for each lane, so that no two lanes share a bank. */
 enum { TALLY_WORDS = 256 * WARP };
@@ -101,7 +96,12 @@ HOST_DEVICE bool tallies(const MapLaunch &launch)
     return launch.measure && !format_is_wide(launch.map.out);
 }
 
-typedef uint8_t NearTables[MAP_MAX_STEPS][256];
+/* Keeps memory busy while the block computes, and unlike a load takes no registers. */
+DEVICE void prefetch_tile(const MapJob &job, uint32_t tile, unsigned size)
+{
+    if (threadIdx.x * CACHE_LINE < size)
+        prefetch(job.from + (size_t)tile * size + threadIdx.x * CACHE_LINE);
+}
 
 /* An INNER tile lies well within a job's only row, so it needs no division and no bounds. */
 template <int CHANNELS, bool WIDE, bool INNER>
@@ -130,7 +130,7 @@ DEVICE void map_tile(const MapLaunch &launch, const MapJob &job, const NearTable
         pixels.unpack(runs[g]);
 #pragma unroll 1
         for (int i = 0; i < map.count; i++)
-            pixels.apply(map.steps[i], tables[i], table_of(launch, map.steps[i]));
+            pixels.apply(map.steps[i], (const uint8_t *)tables[i], table_of(launch, map.steps[i]));
         if (launch.store)
             pixels.store(places[g].to, map.out, places[g].first, places[g].end);
         if (launch.measure)
@@ -138,36 +138,47 @@ DEVICE void map_tile(const MapLaunch &launch, const MapJob &job, const NearTable
     }
 }
 
-#ifndef TUNE_BLOCKS
-#define TUNE_BLOCKS 3
-#endif
+/* The bounds give the common formats as many blocks as fit without spilling much. */
 template <int CHANNELS, bool WIDE>
-static __global__
-__launch_bounds__(THREADS, WIDE            ? 1
-                           : CHANNELS == 4 ? 2
-                                           : TUNE_BLOCKS) void map_kernel(const MapLaunch launch)
+static __global__ __launch_bounds__(THREADS, WIDE ? 1
+                                             : CHANNELS == 4
+                                                 ? 2
+                                                 : 3) void map_kernel(const MapLaunch launch,
+                                                                      unsigned least_share)
 {
-    constexpr int IN_FLIGHT = groups_in_flight(Group<CHANNELS, WIDE>::PIXEL_SIZE);
+    constexpr int SIZE = Group<CHANNELS, WIDE>::PIXEL_SIZE, IN_FLIGHT = groups_in_flight(SIZE);
     static_assert(THREADS == 256, "a thread for each level");
     __shared__ NearTables tables;
 
     const Map &map = launch.map;
-    const MapJob job = launch.jobs[blockIdx.y];
+    const MapJob job = launch.count == 1 ? launch.only_job : launch.jobs[blockIdx.y];
     const uint32_t tiles =
         (uint32_t)ceil_div((size_t)job.rows * job.row_groups, THREADS * IN_FLIGHT);
-    if (blockIdx.x >= tiles)
+    const uint32_t share = (uint32_t)imax(least_share, (tiles + gridDim.x - 1) / gridDim.x);
+    const uint32_t first = blockIdx.x * share, end = imin(first + share, tiles);
+    if (first >= tiles)
         return;
+    const auto is_inner = [&](uint32_t tile) {
+        return job.rows == 1 && tile > 0 && tile + 2 < tiles;
+    };
+    if (is_inner(first))
+        prefetch_tile(job, first, THREADS * IN_FLIGHT * GROUP_PIXELS * SIZE);
 #pragma unroll 1
     for (int i = 0; i < map.count; i++)
-        if (step_has_curve(&map.steps[i]) && !format_is_wide(map.steps[i].in))
-            tables[i][threadIdx.x] = ((const uint8_t *)table_of(launch, map.steps[i]))[threadIdx.x];
+        if (threadIdx.x < NEAR_WORDS && step_has_near_table(&map.steps[i]))
+            tables[i][threadIdx.x] =
+                map.steps[i].curve.table
+                    ? launch.near_tables[i][threadIdx.x]
+                    : ((const uint32_t *)table_of(launch, map.steps[i]))[threadIdx.x];
     if (tallies(launch))
         for (unsigned i = threadIdx.x; i < TALLY_WORDS / 4; i += THREADS)
             dynamic_shared[i] = make_uint4(0, 0, 0, 0);
     __syncthreads();
 
-    for (uint32_t tile = blockIdx.x; tile < tiles; tile += gridDim.x) {
-        if (!WIDE && job.rows == 1 && tile > 0 && tile + 2 < tiles)
+    for (uint32_t tile = first; tile < end; tile++) {
+        if (tile + 1 < end && is_inner(tile + 1))
+            prefetch_tile(job, tile + 1, THREADS * IN_FLIGHT * GROUP_PIXELS * SIZE);
+        if (!WIDE && is_inner(tile))
             map_tile<CHANNELS, WIDE, true>(launch, job, tables, tile);
         else
             map_tile<CHANNELS, WIDE, false>(launch, job, tables, tile);
@@ -179,28 +190,26 @@ __launch_bounds__(THREADS, WIDE            ? 1
     }
 }
 
-/*
- * The blocks for each image. A block should do enough tiles to pay for its tables and its tally,
- * but a small launch must still reach every processor, and one huge image must not give each of
- * a thousand small ones a row of idle blocks.
- */
-static unsigned grid_width(const MapLaunch *launch)
+/* A block should do enough tiles to pay for its tables and its tally, yet every processor work. */
+static size_t tiles_per_block(const MapLaunch *launch, size_t tiles)
 {
-    const size_t tile = (size_t)THREADS * groups_in_flight(format_pixel_size(launch->map.in));
-    const size_t enough = (size_t)launch->processors * (tallies(*launch) ? TUNE_A : TUNE_B);
-    const size_t tiles = ceil_div(launch->total_groups, tile);
-    const size_t per_block = size_min(ceil_div(tiles, enough), tallies(*launch) ? 256 : TUNE_C);
-    const size_t most = ceil_div(launch->most_groups, tile * per_block);
-    return (unsigned)size_min(most, size_max(4 * tiles / per_block / launch->count, 256));
+    const size_t enough_blocks = (size_t)launch->processors * (tallies(*launch) ? 6 : 16);
+    return size_min(ceil_div(tiles, enough_blocks), tallies(*launch) ? 256 : 8);
 }
 
-cudaError_t launch_map(const MapLaunch *arguments, cudaStream_t stream)
+cudaError_t launch_map(const MapLaunch *batch, cudaStream_t stream)
 {
-    static void (*const kernels[2][4])(MapLaunch) = {
+    static void (*const kernels[2][4])(MapLaunch, unsigned) = {
         {map_kernel<1, false>, map_kernel<2, false>, map_kernel<3, false>, map_kernel<4, false>},
         {map_kernel<1, true>, map_kernel<2, true>, map_kernel<3, true>, map_kernel<4, true>}};
-    const imgpipe_format format = arguments->map.in;
+    const imgpipe_format format = batch->map.in;
+    const size_t tile = (size_t)THREADS * groups_in_flight(format_pixel_size(format));
+    const size_t tiles = ceil_div(batch->total_groups, tile), share = tiles_per_block(batch, tiles);
+    /* One huge image must not give each of a thousand small ones a row of idle blocks. */
+    const size_t blocks = size_min(ceil_div(batch->most_groups, tile * share),
+                                   size_max(4 * tiles / share / batch->count, 256));
     return launch(kernels[format_is_wide(format)][format_channels(format) - 1],
-                  dim3(grid_width(arguments), arguments->count), THREADS,
-                  tallies(*arguments) ? TALLY_WORDS * sizeof(uint32_t) : 0, stream, *arguments);
+                  dim3((unsigned)blocks, batch->count), THREADS,
+                  tallies(*batch) ? TALLY_WORDS * sizeof(uint32_t) : 0, stream, *batch,
+                  (unsigned)share);
 }

@@ -13,13 +13,18 @@ static size_t most_bins(const Plan *plan)
     return bins;
 }
 
-/* Every stage's jobs, then every step's table. They go up together, in one copy. */
+static bool has_far_table(const Step *step)
+{
+    return step->curve.table && !step_has_near_table(step);
+}
+
+/* Every stage's jobs, then the tables of 16-bit levels. They go up together, in one copy. */
 size_t stages_staging_size(const Plan *plan, size_t count)
 {
     size_t size = (size_t)plan->count * count * sizeof(MapJob);
     for (const Stage *stage = plan->stages; stage < plan->stages + plan->count; stage++)
         for (int i = 0; i < stage->map.count; i++)
-            if (stage->map.steps[i].curve.table)
+            if (has_far_table(&stage->map.steps[i]))
                 size += step_table_size(&stage->map.steps[i]);
     return size;
 }
@@ -94,27 +99,30 @@ static imgpipe_status write_staging(const Slice *slice, MapJob *jobs)
         jobs += slice->count;
         for (const Step *step = stage->map.steps; step < stage->map.steps + stage->map.count;
              step++)
-            if (step->curve.table)
+            if (has_far_table(step))
                 tables = mempcpy(tables, step->curve.table, step_table_size(step));
     }
     return IMGPIPE_OK;
 }
 
-/* The stage's map as the kernel needs it. Moves `tables` past those of the stage. */
-static Map device_map(const Stage *stage, const uint8_t **tables)
+/* Sets the stage's map as the kernel needs it. Moves `tables` past those of the stage. */
+static void set_map(MapLaunch *launch, const Stage *stage, const uint8_t **tables)
 {
-    Map map = stage->map;
+    Map *map = &launch->map;
+    *map = stage->map;
     if (works_by_sample(stage)) {
-        map.in = format_gray(map.in);
-        map.out = format_gray(map.out);
+        map->in = format_gray(map->in);
+        map->out = format_gray(map->out);
     }
-    for (Step *step = map.steps; step < map.steps + map.count; step++) {
-        if (step->curve.table) {
+    for (int i = 0; i < map->count; i++) {
+        Step *step = &map->steps[i];
+        if (has_far_table(step)) {
             step->curve.table = *tables;
             *tables += step_table_size(step);
+        } else if (step->curve.table) {
+            memcpy(launch->near_tables[i], step->curve.table, sizeof(launch->near_tables[i]));
         }
     }
-    return map;
 }
 
 static void count_groups(MapLaunch *launch, const MapJob *jobs)
@@ -134,7 +142,8 @@ imgpipe_status stages_launch(const Slice *slice)
     MapJob *staged = arena_take(&slice->frame->staging, size);
     MapJob *jobs = arena_take(slice->memory, size);
     TRY(write_staging(slice, staged));
-    TRY(CUDA(cudaMemcpyAsync(jobs, staged, size, cudaMemcpyHostToDevice, slice->stream)));
+    if (size > (size_t)plan->count * sizeof(MapJob))
+        TRY(CUDA(cudaMemcpyAsync(jobs, staged, size, cudaMemcpyHostToDevice, slice->stream)));
 
     const size_t entries = slice->count * most_bins(plan);
     Count *counts = arena_take(slice->memory, entries * sizeof(Count));
@@ -142,14 +151,15 @@ imgpipe_status stages_launch(const Slice *slice)
     const uint8_t *tables = (const uint8_t *)(jobs + (size_t)plan->count * slice->count);
     for (int i = 0; i < plan->count; i++) {
         const Stage *stage = &plan->stages[i];
-        MapLaunch launch = {.map = device_map(stage, &tables),
-                            .measure = stage->measure,
+        MapLaunch launch = {.measure = stage->measure,
                             .store = stage_stores(stage),
                             .jobs = jobs + (size_t)i * slice->count,
                             .count = slice->count,
+                            .only_job = staged[(size_t)i * slice->count],
                             .counts = counts,
                             .tables = measured,
                             .processors = slice->gpu->processors};
+        set_map(&launch, stage, &tables);
         count_groups(&launch, staged + (size_t)i * slice->count);
         if (stage->measure)
             TRY(CUDA(cudaMemsetAsync(counts, 0, sizeof(Count) * slice->count * stage->rule.bins,
