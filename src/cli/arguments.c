@@ -22,6 +22,10 @@ static const Flag flags[] = {
     {"device", "NAME", "auto (the default), cpu, cuda, cuda:N or reference", SET_OPTION},
     {"format", "NAME", "png, jpg, tif, webp, bmp or pnm; by default the input's", SET_OPTION},
     {"quality", "N", "1 to 100; by default JPEG gets 95 and WebP is lossless", SET_OPTION},
+    {"keep-exif", NULL, "copy Exif to outputs that can hold it", SET_OPTION},
+    {"codec", "NAME", "auto (the default), or opencv to read and write with OpenCV", SET_OPTION},
+    {"max-pixels", "N", "refuse a larger image; by default 2^30", SET_OPTION},
+    {"max-memory", "SIZE", "for the images in hand; by default 4G", SET_OPTION},
     {"jobs", "N", "threads; by default one for each usable core", SET_OPTION},
     {"verify", NULL, "fail a file if the plain reference gets any pixel different", SET_OPTION},
     {"explain", NULL, "print the stages and transfers for the first image", SET_OPTION},
@@ -49,7 +53,7 @@ void arguments_print_help(void)
          "\n"
          "Options:");
     for (const Flag *flag = flags; flag < flags + FLAG_COUNT; flag++)
-        printf("  --%s %-*s %s\n", flag->name, 11 - (int)strlen(flag->name),
+        printf("  --%s %-*s %s\n", flag->name, 14 - (int)strlen(flag->name),
                flag->value ? flag->value : "", flag->help);
     puts("\n"
          "OUT mirrors IN. A mask that would go to a lossy format is written as PNG.\n"
