@@ -125,7 +125,8 @@ TEST(fails_cleanly)
     ck_assert_ptr_null(image);
     ASSERT_FAILS(imgpipe_read(NULL, scratch_path("a.png"), &image), IMGPIPE_ERROR_IO, "No such");
     put_text("huge.pgm", "P5 40000 40000 255\n.");
-    ASSERT_FAILS(imgpipe_read(NULL, scratch_path("huge.pgm"), &image), IMGPIPE_ERROR_LIMIT, "2^30");
+    ASSERT_FAILS(imgpipe_read(NULL, scratch_path("huge.pgm"), &image), IMGPIPE_ERROR_LIMIT,
+                 "--max-pixels");
 
     const imgpipe_view wide = view_noise((imgpipe_shape){70000, 1, IMGPIPE_GRAY8}, &(Rng){3});
     image = image_of(wide.data, wide.shape);

@@ -54,18 +54,13 @@ const FileTraits *filetype_traits(FileType type)
     return &traits[type];
 }
 
-static bool is_blank(uint8_t byte)
-{
-    return byte == ' ' || (byte >= '\t' && byte <= '\r');
-}
-
 /* "P1" to "P6", blanks, and then the width or a comment. */
 static bool is_pnm(const uint8_t *bytes, size_t size)
 {
-    if (size < 4 || bytes[0] != 'P' || bytes[1] < '1' || bytes[1] > '6' || !is_blank(bytes[2]))
+    if (size < 4 || bytes[0] != 'P' || bytes[1] < '1' || bytes[1] > '6' || !pnm_is_blank(bytes[2]))
         return false;
     size_t i = 3;
-    while (i < size - 1 && is_blank(bytes[i]))
+    while (i < size - 1 && pnm_is_blank(bytes[i]))
         i++;
     return bytes[i] == '#' || (bytes[i] >= '0' && bytes[i] <= '9');
 }

@@ -47,6 +47,12 @@ size_t filetype_stem(const char *path, size_t length);
 /* The type of a file whose name the user chose: the one asked for, or else the extension's. */
 imgpipe_status filetype_to_write(FileType asked, const char *path, FileType *type);
 
+/* What parts the numbers of a PNM: isspace, whatever the locale. */
+static inline bool pnm_is_blank(uint8_t byte)
+{
+    return byte == ' ' || (byte >= '\t' && byte <= '\r');
+}
+
 static inline bool filetype_is_writable(FileType type)
 {
     return filetype_traits(type)->max_side > 0;

@@ -6,8 +6,7 @@
 
 enum { MAX_PAGES = 65535 };
 
-/* An unsigned field of `width` bytes, or 0 if it lies outside the file. */
-static uint64_t field(const Probe *probe, uint64_t at, size_t width, bool big_endian)
+uint64_t probe_field(const Probe *probe, uint64_t at, size_t width, bool big_endian)
 {
     if (at > probe->size || width > probe->size - at)
         return 0;
@@ -28,10 +27,10 @@ static void probe_jpeg(Probe *probe)
             break;
         const bool has_length = (marker >= FIRST_SEGMENT && marker < FIRST_BARE) ||
                                 (marker > START_OF_SCAN && marker != 0xff);
-        at += has_length ? 2 + field(probe, at + 2, 2, true) : 1;
+        at += has_length ? 2 + probe_field(probe, at + 2, 2, true) : 1;
     }
     size_t end = probe->size;
-    while (end > at + 4 && field(probe, end - 2, 2, true) != 0xffd9)
+    while (end > at + 4 && probe_field(probe, end - 2, 2, true) != 0xffd9)
         end--;
     probe->lacks_end = end <= at + 4;
     probe->is_opaque = true;
@@ -40,31 +39,31 @@ static void probe_jpeg(Probe *probe)
 static void probe_png(Probe *probe)
 {
     enum { FIRST_CHUNK = 8, CHUNK_FRAME = 12, DEPTH = 24, KIND = 25, COLOUR = 2, ALPHA = 4 };
-    const uint64_t kind = field(probe, KIND, 1, true);
+    const uint64_t kind = probe_field(probe, KIND, 1, true);
     probe->is_gray = !(kind & COLOUR);
     probe->is_opaque = !(kind & ALPHA);
     probe->lacks_end = true;
     for (uint64_t at = FIRST_CHUNK; probe->lacks_end && at + CHUNK_FRAME <= probe->size;
-         at += CHUNK_FRAME + field(probe, at, 4, true)) {
+         at += CHUNK_FRAME + probe_field(probe, at, 4, true)) {
         const uint8_t *name = probe->bytes + at + 4;
         if (!memcmp(name, "tRNS", 4))
             probe->is_opaque = false;
         probe->lacks_end = memcmp(name, "IEND", 4) != 0;
     }
-    probe->is_mask = probe->is_gray && probe->is_opaque && field(probe, DEPTH, 1, true) == 1;
+    probe->is_mask = probe->is_gray && probe->is_opaque && probe_field(probe, DEPTH, 1, true) == 1;
 }
 
 /* Each page has a directory: a count, that many entries, and the offset of the next directory. */
 static void probe_tiff(Probe *probe)
 {
     const bool big_endian = probe->bytes[0] == 'M';
-    const bool big_tiff = field(probe, 2, 2, big_endian) == 43;
+    const bool big_tiff = probe_field(probe, 2, 2, big_endian) == 43;
     const size_t offset_size = big_tiff ? 8 : 4, count_size = big_tiff ? 8 : 2;
     const size_t entry_size = 4 + 2 * offset_size;
-    uint64_t at = field(probe, offset_size, offset_size, big_endian);
+    uint64_t at = probe_field(probe, offset_size, offset_size, big_endian);
     for (; probe->pages < MAX_PAGES; probe->pages++) {
-        const uint64_t entries = field(probe, at, count_size, big_endian);
-        at = field(probe, at + count_size + entries * entry_size, offset_size, big_endian);
+        const uint64_t entries = probe_field(probe, at, count_size, big_endian);
+        at = probe_field(probe, at + count_size + entries * entry_size, offset_size, big_endian);
         if (!at || at >= probe->size)
             break;
     }

@@ -17,4 +17,7 @@ typedef struct Probe {
 /* Fails if the bytes are of no known type. */
 imgpipe_status probe_bytes(const uint8_t *bytes, size_t size, Probe *probe);
 
+/* An unsigned field of `width` bytes, or 0 if it lies outside the file. */
+uint64_t probe_field(const Probe *probe, uint64_t at, size_t width, bool big_endian);
+
 #endif
