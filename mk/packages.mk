@@ -13,7 +13,7 @@ rpath = -Wl,-rpath,$1
 opencv_libs = $(OPENCV_PATHS) $(OPENCV_PATHS:-L%=$(call rpath,%)) $(1:%=-lopencv_%) -lopencv_core
 
 # The direct codecs' libraries, which live on the compiler's own paths.
-CODEC_LIBS := -ljpeg -lpng16 -ldeflate -lisal -ltiff -lwebp -lwebpdemux -lwebpmux -lgif -lexif
+CODEC_LIBS := -ljpeg -lpng16 -ldeflate -ltiff -lwebp -lwebpdemux -lwebpmux -lgif -lexif
 
 CHECK_CFLAGS := $(call pkg_config,--cflags check)
 CHECK_LIBS   := $(call pkg_config,--libs check)

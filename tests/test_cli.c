@@ -196,8 +196,8 @@ TEST(loads_no_module_from_the_current_folder)
     put_picture("a.png");
     const Result run = expect_exit(
         1, test_printf("mkdir bin && cp '%s' bin && cp '%s' . && ln -s bin/imgpipe imgpipe && "
-                       "PATH=bin imgpipe a.png b.png",
+                       "PATH=bin imgpipe a.png b.png --codec opencv",
                        build_path("imgpipe"), build_path("libimgpipe-opencv.so")));
     ASSERT_CONTAINS(run.err, "can't load OpenCV: libimgpipe-opencv.so");
-    expect_exit(0, "mv libimgpipe-opencv.so bin && ./imgpipe a.png b.png");
+    expect_exit(0, "mv libimgpipe-opencv.so bin && ./imgpipe a.png b.png --codec opencv");
 }

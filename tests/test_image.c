@@ -36,17 +36,7 @@ TEST(png_keeps_every_sample, .count = FORMAT_COUNT)
     const imgpipe_view pixels = view_noise((imgpipe_shape){13, 5, ALL_FORMATS[_i]}, &(Rng){1});
     const imgpipe_view *read = written_and_read(image_of(pixels.data, pixels.shape), "a.png");
     ck_assert(!format_is_bgr(read->shape.format));
-    if (format_channels(pixels.shape.format) != 2) {
-        ASSERT_OK(compare_views(&pixels, read));
-        return;
-    }
-    /* OpenCV can write gray+alpha only as RGBA. */
-    const imgpipe_view rgba =
-        view_blank(shape_as(pixels.shape, format_make(4, format_is_wide(pixels.shape.format))));
-    for (int y = 0; y < 5; y++)
-        for (int i = 0; i < 13 * 4; i++)
-            view_set(&rgba, i / 4, y, i % 4, view_get(&pixels, i / 4, y, i % 4 == 3));
-    ASSERT_OK(compare_views(&rgba, read));
+    ASSERT_OK(compare_views(&pixels, read));
 }
 
 static const char *const lossless[] = {"a.tif", "a.webp", "a.bmp", "a.pnm"};
@@ -145,7 +135,7 @@ static void interrupt_after_one_file(const imgpipe_event *event, void *context)
         return;
     ck_assert_str_eq(imgpipe_event_text(event, "status"), "ok");
     ck_assert_str_eq(imgpipe_event_text(event, "output"), scratch_path("out/a.png"));
-    ck_assert_str_eq(imgpipe_event_text(event, "decoder"), "opencv");
+    ck_assert_str_eq(imgpipe_event_text(event, "decoder"), "png");
     ck_assert_ptr_null(imgpipe_event_text(event, "error"));
     ck_assert_int_eq(imgpipe_event_count(event, "done"), 1);
     ck_assert_int_eq(imgpipe_event_count(event, "total"), 2);

@@ -74,6 +74,8 @@ imgpipe_status probe_bytes(const uint8_t *bytes, size_t size, Probe *probe)
     *probe = (Probe){bytes, size, filetype_of_content(bytes, size), .pages = 1};
     switch (probe->type) {
     case FILE_UNKNOWN:
+        if (size >= 17 && memmem(bytes + 11, 6, "IHDR", 4)) /* line ends may have been converted */
+            return fail(IMGPIPE_ERROR_DAMAGED, "can't read this PNG: its signature is damaged");
         return fail(IMGPIPE_ERROR_DAMAGED, "%s",
                     size ? "not an image in any known format" : "the file is empty");
     case FILE_JPEG:
