@@ -22,7 +22,7 @@ CHECK_LIBS   := $(call pkg_config,--libs check)
 PYTHON ?= $(shell python3 -c 'import cv2' 2>/dev/null && echo python3 || echo /usr/bin/python3)
 
 PACKAGES = CC='$(CC)' CXX='$(CXX)' PKG_CONFIG='$(PKG_CONFIG)' OPENCV_CFLAGS='$(OPENCV_CFLAGS)' \
-           tools/packages
+           FUZZ_CC='$(FUZZ_CC)' tools/packages
 
 # A target that installs goes on in a second make, which can see what was installed.
 PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))

@@ -1,0 +1,35 @@
+# libFuzzer on the parsers. Each tests/fuzz/NAME.c is a target; FUZZ=NAME picks some of them.
+# Under $(BUILD)/fuzz, corpus/NAME keeps what a target has learnt, and NAME-crash-* what broke it.
+
+FUZZ         ?= $(basename $(notdir $(wildcard tests/fuzz/*.c)))
+FUZZ_SECONDS ?= 120
+FUZZ_CC      ?= clang
+
+# A target starts from the lines of tests/fuzz/NAME.seeds, and from the folders in SEEDS.NAME.
+SEEDS.image = images/input $(wildcard $(SHARED)/data/formats) \
+              $(if $(wildcard $(ORDINARY_FILES)),$(BUILD)/seeds/ordinary)
+ORDINARY_FILES := $(SHARED)/data/ordinary-files.tar.gz
+
+$(BUILD)/seeds/ordinary: $(ORDINARY_FILES)
+	$(call step,TAR) mkdir -p $@ && tar -xzf $< -C $@ && touch $@
+
+$(BUILD)/seeds/%: tests/fuzz/%.seeds
+	$(call step,SEED) rm -rf $@ && mkdir $@ && \
+	    awk '{ file = "$@/" NR; printf "%s", $$0 >file; close(file) }' $<
+
+$(BUILD)/fuzz-%: $(BUILD)/obj/tests/fuzz/%.c.o $(LIB_OBJECTS) $(LINK_STAMP)
+	$(call step,LINK) $(CC) $(LINK_FLAGS) -fsanitize=fuzzer $(LINK_IO) $(LIBS)
+
+seeds_of = $(SEEDS.$1) $(if $(wildcard tests/fuzz/$1.seeds),$(BUILD)/seeds/$1)
+
+.PHONY: fuzz run-fuzz
+
+fuzz: install-fuzz-packages
+	@$(MAKE) $(PARALLEL) BUILD=$(BUILD)/fuzz CC='$(FUZZ_CC)' NVCC= CUDA_SIM= \
+	    SANITIZE=address,undefined,fuzzer-no-link CFLAGS='-O1 -g1' KERNEL_OPT=-O1 run-fuzz
+
+run-fuzz: $(foreach name,$(FUZZ),$(BUILD)/fuzz-$(name) $(call seeds_of,$(name)))
+	@mkdir -p $(FUZZ:%=$(BUILD)/corpus/%)
+	$(foreach name,$(FUZZ),$(BUILD)/fuzz-$(name) -max_total_time=$(FUZZ_SECONDS) -timeout=10 \
+	    -max_len=32768 -print_final_stats=1 -artifact_prefix=$(BUILD)/$(name)- \
+	    $(BUILD)/corpus/$(name) $(call seeds_of,$(name)) &&) true

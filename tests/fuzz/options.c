@@ -1,0 +1,26 @@
+/* Any text as "name=value". A refusal must say why, and change nothing. */
+#include "src/core/context.h"
+#include "src/core/error.h"
+#include "tests/fuzz/fuzz.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    static imgpipe_context *context;
+    static Options defaults;
+    if (!context) {
+        REQUIRE(!imgpipe_context_new(&context));
+        defaults = context->options;
+    }
+    Options *options = memcpy(&context->options, &defaults, sizeof(defaults));
+    char *text = fuzz_text(data, size), *value = text;
+    const char *name = strsep(&value, "=");
+    error_set("%s", "");
+    if (imgpipe_set(context, name, value))
+        REQUIRE(*imgpipe_error() &&
+                !memcmp((const uint8_t *)options, (const uint8_t *)&defaults, sizeof(defaults)));
+    REQUIRE(options->jobs >= 1 && options->quality >= 0 && options->quality <= 100);
+    REQUIRE(options->max_pixels && options->max_memory && options->device.index >= -1);
+    REQUIRE(!options->format || filetype_is_writable(options->format));
+    free(text);
+    return 0;
+}
