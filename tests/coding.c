@@ -8,7 +8,7 @@
 
 static Options options_with(const char *codec)
 {
-    Options options = {.max_pixels = 1 << 22, .keep_exif = true};
+    Options options = {.max_pixels = 1 << 25, .keep_exif = true};
     ASSERT_OK(options_set(&options, "codec", codec));
     return options;
 }

@@ -1,0 +1,259 @@
+#include "src/codec/tiff_directory.h"
+
+#include <string.h>
+
+#include "src/codec/tiff.h"
+
+const uint16_t TIFF_TEXT_TAGS[TIFF_TEXT_TAG_COUNT] = {
+    TIFFTAG_IMAGEDESCRIPTION, TIFFTAG_MAKE,   TIFFTAG_MODEL,    TIFFTAG_SOFTWARE,
+    TIFFTAG_DATETIME,         TIFFTAG_ARTIST, TIFFTAG_COPYRIGHT};
+
+/* ---- Numbers and entries ---- */
+
+/* A TIFF file, or Exif, which is built in the same way. */
+typedef struct Structure {
+    const Buffer *bytes;
+    bool big_endian;
+    size_t word;       /* the size of an offset */
+    size_t count_size; /* that of the number which begins a directory */
+    size_t entry_size;
+} Structure;
+
+typedef struct Entry {
+    unsigned tag, type;
+    uint64_t count, at, size; /* of its values */
+} Entry;
+
+static bool holds(const Structure *in, uint64_t at, uint64_t size)
+{
+    return at <= in->bytes->size && size <= in->bytes->size - at;
+}
+
+/* 0 if it lies outside. */
+HOST_DEVICE uint64_t get(const Structure *in, uint64_t at, size_t size)
+{
+    uint64_t value = 0;
+    if (holds(in, at, size))
+        for (size_t i = 0; i < size; i++)
+            value = value << 8 | in->bytes->data[at + (in->big_endian ? i : size - 1 - i)];
+    return value;
+}
+
+static void put(const Structure *in, uint64_t at, size_t size, uint64_t value)
+{
+    for (size_t i = 0; i < size; i++, value >>= 8)
+        in->bytes->data[at + (in->big_endian ? size - 1 - i : i)] = (uint8_t)value;
+}
+
+static Structure structure_of(const Buffer *bytes)
+{
+    Structure self = {bytes, bytes->size && *bytes->data == 'M', 4, 2, 12};
+    if (get(&self, 2, 2) == TIFF_VERSION_BIG)
+        self = (Structure){bytes, self.big_endian, 8, 8, 20};
+    return self;
+}
+
+static uint64_t first_directory(const Structure *in)
+{
+    return get(in, in->word, in->word);
+}
+
+/* The offset of the next directory follows the last entry. */
+static uint64_t entry_offset(const Structure *in, uint64_t directory, size_t index)
+{
+    return directory + in->count_size + index * in->entry_size;
+}
+
+static size_t count_entries(const Structure *in, uint64_t directory)
+{
+    return directory ? size_min(get(in, directory, in->count_size), UINT16_MAX) : 0;
+}
+
+static Entry entry_at(const Structure *in, uint64_t directory, size_t index)
+{
+    const uint64_t at = entry_offset(in, directory, index), field = at + 4 + in->word;
+    Entry entry = {get(in, at, 2), get(in, at + 2, 2), get(in, at + 4, in->word), field, 0};
+    entry.size = size_min(entry.count, UINT64_MAX / 8) * TIFFDataWidth(entry.type);
+    if (entry.size > in->word)
+        entry.at = get(in, field, in->word);
+    return entry;
+}
+
+/* All 0 if there is none, or its values lie outside. */
+static Entry find_entry(const Structure *in, uint64_t directory, unsigned tag)
+{
+    for (size_t i = 0, count = count_entries(in, directory); i < count; i++)
+        if (get(in, entry_offset(in, directory, i), 2) == tag) {
+            const Entry entry = entry_at(in, directory, i);
+            return holds(in, entry.at, entry.size) ? entry : (Entry){0};
+        }
+    return (Entry){0};
+}
+
+static uint64_t number_of(const Structure *in, Entry entry)
+{
+    return entry.count == 1 ? get(in, entry.at, entry.size) : 0;
+}
+
+bool tiff_has_tag(const Buffer *file, uint64_t directory, unsigned tag)
+{
+    const Structure in = structure_of(file);
+    return find_entry(&in, directory, tag).count;
+}
+
+/* ---- Pages ---- */
+
+/* Entries are sorted, and these two tags are the lowest. */
+static bool is_page(const Structure *in, uint64_t directory)
+{
+    const unsigned tag = get(in, entry_offset(in, directory, 0), 2);
+    if (tag != TIFFTAG_SUBFILETYPE && tag != TIFFTAG_OSUBFILETYPE)
+        return true;
+    const uint64_t kind = number_of(in, entry_at(in, directory, 0));
+    return tag == TIFFTAG_SUBFILETYPE ? !(kind & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK))
+                                      : kind != OFILETYPE_REDUCEDIMAGE;
+}
+
+static imgpipe_status walk_chain(const Structure *in, int page, TiffPage *found)
+{
+    /* A mark that moves up at each power of two is met again in any loop. */
+    uint64_t at = first_directory(in), mark = 0;
+    for (unsigned seen = 1; at; seen++) {
+        const uint64_t link = entry_offset(in, at, count_entries(in, at));
+        if (!holds(in, at, link - at + in->word))
+            return tiff_cut_short();
+        if (at == mark)
+            return tiff_refuse(IMGPIPE_ERROR_DAMAGED, "its directories form a loop");
+        if (seen > TIFF_PAGE_LIMIT)
+            return tiff_refuse(IMGPIPE_ERROR_LIMIT, "it has more than the limit of %d pages",
+                               TIFF_PAGE_LIMIT);
+        if (is_page(in, at) && found->pages++ == page)
+            found->directory = at;
+        mark = seen & (seen - 1) ? mark : at;
+        at = get(in, link, in->word);
+    }
+    return IMGPIPE_OK;
+}
+
+imgpipe_status tiff_find_page(const Buffer *file, int page, TiffPage *found)
+{
+    const Structure in = structure_of(file);
+    *found = (TiffPage){0};
+    if (!holds(&in, in.word, in.word))
+        return tiff_cut_short();
+    TRY(walk_chain(&in, page, found));
+    if (!found->pages && !page)
+        *found = (TiffPage){first_directory(&in), 1, true};
+    if (!found->directory)
+        return tiff_refuse(IMGPIPE_ERROR_DAMAGED, "it has no page %d", page + 1);
+    for (size_t i = 0, count = count_entries(&in, found->directory); i < count; i++) {
+        const Entry entry = entry_at(&in, found->directory, i);
+        if (!holds(&in, entry.at, entry.size))
+            return tiff_cut_short();
+    }
+    return IMGPIPE_OK;
+}
+
+/* ---- Exif ---- */
+
+typedef struct Copy {
+    Structure from, to;
+    Buffer *bytes; /* of `to` */
+    size_t room;   /* for more values; entries that exceed it are left out */
+} Copy;
+
+/* Zeros, at an even offset. */
+static imgpipe_status add_space(Buffer *bytes, size_t size, uint64_t *at)
+{
+    *at = round_up(bytes->size, 2);
+    size += *at - bytes->size;
+    TRY(buffer_reserve(bytes, size));
+    memset(bytes->data + bytes->size, 0, size);
+    bytes->size += size;
+    return IMGPIPE_OK;
+}
+
+static imgpipe_status add_directory(Copy *copy, size_t entries, uint64_t *directory)
+{
+    return add_space(copy->bytes, entry_offset(&copy->to, 0, entries) + copy->to.word, directory);
+}
+
+/* Gives the offset of the new entry's last field, which holds its values or their offset. */
+static uint64_t add_entry(const Structure *to, uint64_t directory, Entry entry)
+{
+    const size_t index = count_entries(to, directory);
+    const uint64_t at = entry_offset(to, directory, index);
+    put(to, directory, to->count_size, index + 1);
+    put(to, at, 2, entry.tag);
+    put(to, at + 2, 2, entry.type);
+    put(to, at + 4, to->word, entry.count);
+    return at + 4 + to->word;
+}
+
+static imgpipe_status copy_entry(Copy *copy, Entry entry, uint64_t directory)
+{
+    if (!entry.size || entry.size > copy->room || !holds(&copy->from, entry.at, entry.size) ||
+        entry.type > TIFF_DOUBLE || entry.tag == TIFFTAG_INTEROPERABILITYIFD)
+        return IMGPIPE_OK;
+    copy->room -= entry.size;
+    const uint64_t field = add_entry(&copy->to, directory, entry);
+    uint64_t at = field;
+    if (entry.size > copy->to.word) {
+        TRY(add_space(copy->bytes, entry.size, &at));
+        put(&copy->to, field, copy->to.word, at);
+    }
+    const bool is_fraction = entry.type == TIFF_RATIONAL || entry.type == TIFF_SRATIONAL;
+    const size_t step = is_fraction ? 4 : (size_t)TIFFDataWidth(entry.type);
+    for (size_t i = 0; i < entry.size; i += step)
+        put(&copy->to, at + i, step, get(&copy->from, entry.at + i, step));
+    return IMGPIPE_OK;
+}
+
+static imgpipe_status copy_subdirectory(Copy *copy, uint64_t parent, unsigned tag, uint64_t *offset)
+{
+    enum { MOST_ENTRIES = 200 }; /* Exif defines fewer */
+    const uint64_t from = number_of(&copy->from, find_entry(&copy->from, parent, tag));
+    const size_t count = size_min(count_entries(&copy->from, from), MOST_ENTRIES);
+    *offset = 0;
+    if (count)
+        TRY(add_directory(copy, count, offset));
+    for (size_t i = 0; i < count; i++)
+        TRY(copy_entry(copy, entry_at(&copy->from, from, i), *offset));
+    return IMGPIPE_OK;
+}
+
+imgpipe_status tiff_extract_exif(const Buffer *file, uint64_t directory, Buffer *exif)
+{
+    enum { ROOM_IN_A_JPEG = 60000 };
+    static const uint16_t links[] = {TIFFTAG_EXIFIFD, TIFFTAG_GPSIFD};
+    TRY(buffer_append(exif, "II*\0\x08\0\0\0", 8));
+    Copy copy = {structure_of(file), structure_of(exif), exif, ROOM_IN_A_JPEG};
+    uint64_t first, offset;
+    TRY(add_directory(&copy, TIFF_TEXT_TAG_COUNT + COUNT_OF(links), &first));
+    for (size_t i = 0; i < TIFF_TEXT_TAG_COUNT; i++)
+        TRY(copy_entry(&copy, find_entry(&copy.from, directory, TIFF_TEXT_TAGS[i]), first));
+    for (size_t i = 0; i < COUNT_OF(links); i++) {
+        TRY(copy_subdirectory(&copy, directory, links[i], &offset));
+        const Entry link = {.tag = links[i], .type = TIFF_LONG, .count = 1};
+        if (offset)
+            put(&copy.to, add_entry(&copy.to, first, link), 4, offset);
+    }
+    if (!count_entries(&copy.to, first))
+        exif->size = 0;
+    return IMGPIPE_OK;
+}
+
+const char *tiff_exif_text(const Buffer *exif, unsigned tag)
+{
+    const Structure in = structure_of(exif);
+    const Entry entry = find_entry(&in, first_directory(&in), tag);
+    return entry.type == TIFF_ASCII && memchr(exif->data + entry.at, 0, entry.size)
+               ? (const char *)exif->data + entry.at
+               : NULL;
+}
+
+imgpipe_status tiff_embed_exif(Buffer *file, const Buffer *exif, unsigned tag, uint64_t *offset)
+{
+    Copy copy = {structure_of(exif), structure_of(file), file, exif->size};
+    return copy_subdirectory(&copy, first_directory(&copy.from), tag, offset);
+}
