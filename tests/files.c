@@ -12,8 +12,8 @@
 static void put_buffer(const char *name, const Buffer *bytes)
 {
     const char *path = scratch_path(name);
-    ASSERT_OK(folder_make(path, (size_t)(path_name(path) - path)));
-    ASSERT_OK(file_write(path, bytes));
+    ASSERT_OK(folder_make(path, (size_t)(path_name(path) - path), false));
+    ASSERT_OK(file_write(path, bytes, (Writing){0}));
 }
 
 void put_bytes(const char *name, const void *bytes, size_t size)
@@ -68,7 +68,8 @@ bool exists(const char *name)
 
 void assert_files(const char *folder, const char *expected)
 {
-    const char *list = "find '%s' ! -type d -printf '%%P\\n' | LC_ALL=C sort | paste -sd ' '";
+    const char *list = "find '%s' -name .imgpipe -prune -o ! -type d -printf '%%P\\n' | LC_ALL=C "
+                       "sort | paste -sd ' '";
     const Result found = expect_exit(0, test_printf(list, folder));
     ck_assert_str_eq(found.out, test_printf("%s\n", expected));
 }

@@ -20,7 +20,8 @@ FileType get_type(const char *name);
 
 bool exists(const char *name);
 
-/* The paths of all the files under a folder, hidden ones too, sorted and parted by spaces. */
+/* The paths of all the files under a folder, hidden ones too but for the run state, sorted and
+ * parted by spaces. */
 void assert_files(const char *folder, const char *expected);
 
 /* The file `output` must hold what the reference makes of the file `input`. */

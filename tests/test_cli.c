@@ -60,7 +60,7 @@ TEST(writes_the_same_bytes_with_any_number_of_jobs)
     for (int i = 0; i < 40; i++)
         put_picture(test_printf("in/%d/%d.%s", i % 3, i, i % 2 ? "jpg" : "png"));
     expect_exit(0, "imgpipe in one --ops equalize --jobs 1 && "
-                   "imgpipe run in many --ops equalize --jobs 8 && diff -r one many");
+                   "imgpipe run in many --ops equalize --jobs 8 && diff -r -x .imgpipe one many");
     assert_result("in/2/38.png", "equalize", "many/2/38.png");
 }
 
@@ -102,7 +102,7 @@ TEST(a_failed_write_keeps_the_old_output)
 {
     put_picture("in/a.bmp");
     put_text("out/a.bmp", "old");
-    const Result run = expect_exit(1, "trap '' XFSZ; ulimit -f 1; imgpipe in out");
+    const Result run = expect_exit(1, "ulimit -f 1; imgpipe in out");
     ASSERT_CONTAINS(run.err, "in/a.bmp: can't write out/a.bmp: File too large");
     assert_files("out", "a.bmp");
     ck_assert_str_eq((const char *)get_bytes("out/a.bmp").data, "old");
@@ -127,7 +127,17 @@ static const char *const refusals[][2] = {
     {"in out --device cuda:999", ""},
     {"in", "an input and an output"},
     {"in ''", "need a path"},
-    {"in -", "stdout"},
+    {"in -", "stdout takes one image"},
+    {"in/a.png - --report -", "can't both go to stdout"},
+    {"in out --report in/a.png", "is an image"},
+    {"in out --shard 2/2", "K from 0 to N-1"},
+    {"in out --shard 1", "K/N"},
+    {"in out --files-from list", "list: can't be read"},
+    {"in out --files-from=", "needs a value"},
+    {"in/a.png out --files-from -", "needs a folder"},
+    {"in/a.png b.png --resume", "a folder to write"},
+    {"in out --max-memory 1X", "such as 512M"},
+    {"in out --ops $(yes invert | head -n 9999 | paste -sd ,)", "256"},
     {"missing out", "missing: No such file"},
     {"in ./in/", "never overwritten"},
     {"in/a.png in/a.png", "never overwritten"},

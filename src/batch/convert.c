@@ -7,6 +7,9 @@
 #include "src/compare/compare.h"
 #include "src/core/executor.h"
 
+/* A buffer above this size is freed as soon as it has served, and not kept for the next file. */
+enum { HUGE_SIZE = 128 << 20 };
+
 /* A way from bytes to a result. Its images are kept from file to file, to spare page faults. */
 typedef struct Route {
     Executor *executor;
@@ -86,27 +89,35 @@ typedef struct Page {
     Header header;
 } Page;
 
-static imgpipe_status compute(const Converter *self, Route *route, const Page *page,
-                              Outcome *outcome)
+static imgpipe_status decode(const Converter *self, Route *route, const Page *page,
+                             Outcome *outcome)
 {
     Remarks remarks;
     const imgpipe_status status = codec_decode(self->options, &page->probe, page->number,
                                                &page->header, &route->decoded, &remarks);
     outcome->decoder = remarks.decoder;
     outcome->warning = remarks.warning ? remarks.warning : outcome->warning;
-    TRY(status);
+    return status;
+}
+
+static imgpipe_status compute(const Converter *self, Route *route, Outcome *outcome)
+{
     TRY(image_reset_as_result(&route->result, self->pipeline, &route->decoded));
     outcome->device = route->executor->name;
     const Run run = {self->pipeline, &route->decoded.view, &route->result.view, .count = 1,
                      .fuse = self->options->fuse};
-    return executor_run(route->executor, &run);
+    TRY(executor_run(route->executor, &run));
+    if (route->decoded.pixels.size > HUGE_SIZE)
+        image_release(&route->decoded);
+    return IMGPIPE_OK;
 }
 
 /* Starts again from the bytes, so that nothing the chosen route did is taken on trust. */
 static imgpipe_status verify(Converter *self, const Page *page)
 {
     Outcome unreported = {0};
-    TRY(compute(self, &self->reference, page, &unreported));
+    TRY(decode(self, &self->reference, page, &unreported));
+    TRY(compute(self, &self->reference, &unreported));
     if (compare_views(&self->reference.result.view, &self->chosen.result.view))
         return fail(IMGPIPE_ERROR_MISMATCH, "%s disagrees with the reference: %s",
                     self->chosen.executor->name, imgpipe_error());
@@ -131,8 +142,16 @@ static imgpipe_status encode_page(Converter *self, Item *item)
 static imgpipe_status convert_page(Converter *self, Item *item, Page *page)
 {
     TRY(codec_inspect(self->options, &page->probe, page->number, &page->header));
+    if (self->options->dry_run) {
+        item->pages = item->output_type == FILE_TIFF ? 1 : page->header.pages;
+        return IMGPIPE_OK;
+    }
     TRY(reserve_memory(self, &page->header, item->input.size));
-    TRY(compute(self, &self->chosen, page, &item->outcome));
+
+    TRY(decode(self, &self->chosen, page, &item->outcome));
+    if (item->input.size > HUGE_SIZE && page->header.pages == 1 && !self->options->verify)
+        buffer_free(&item->input);
+    TRY(compute(self, &self->chosen, &item->outcome));
     if (self->options->verify)
         TRY(verify(self, page));
     return encode_page(self, item);

@@ -11,7 +11,7 @@ struct imgpipe_event {
     } texts[MAX_TEXTS];
 };
 
-static const char *const verdict_names[VERDICT_COUNT] = {"ok", "failed", "skipped"};
+static const char *const verdict_names[VERDICT_COUNT] = {"ok", "failed", "skipped", "unchanged"};
 
 const char *imgpipe_event_text(const imgpipe_event *event, const char *field)
 {
@@ -66,7 +66,7 @@ void events_file(Events *events, Verdict verdict, const char *input, const char 
     const imgpipe_event event = {.texts = {{"event", "file"},
                                            {"status", verdict_names[verdict]},
                                            {"input", input},
-                                           {"output", verdict == VERDICT_OK ? output : NULL},
+                                           {"output", output},
                                            {"error", outcome->status ? outcome->error : NULL},
                                            {"decoder", outcome->decoder},
                                            {"device", outcome->device},

@@ -6,7 +6,13 @@
 
 #include "src/batch/convert.h"
 
-typedef enum Verdict { VERDICT_OK, VERDICT_FAILED, VERDICT_SKIPPED, VERDICT_COUNT } Verdict;
+typedef enum Verdict {
+    VERDICT_OK,
+    VERDICT_FAILED,
+    VERDICT_SKIPPED,
+    VERDICT_UNCHANGED,
+    VERDICT_COUNT
+} Verdict;
 
 typedef struct Events {
     imgpipe_listener *listener; /* may be NULL */
@@ -17,7 +23,7 @@ typedef struct Events {
 
 void events_start(Events *events, size_t total);
 
-/* `kind` is "explain" or "warning". */
+/* `kind` is "explain", "plan" or "warning". */
 void events_note(Events *events, const char *kind, const char *input, const char *text);
 
 void events_file(Events *events, Verdict verdict, const char *input, const char *output,

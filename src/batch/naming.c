@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
+#include <unistd.h>
 
 #include "src/core/error.h"
 #include "src/core/file.h"
@@ -18,6 +18,8 @@ typedef struct Bid {
 static bool names_a_file(const char *out)
 {
     struct stat about;
+    if (path_is_standard_stream(out))
+        return true;
     return stat(out, &about) ? strchr(path_name(out), '.') != NULL : !S_ISDIR(about.st_mode);
 }
 
@@ -27,6 +29,13 @@ imgpipe_status naming_init(Naming *naming, const Tree *tree, const char *out, Fi
     *naming = (Naming){tree, out, .format = format,
                        .out_is_file = tree_entry(tree, 0)->kind == ENTRY_FILE && names_a_file(out),
                        .makes_mask = pipeline_makes_mask(pipeline, IMGPIPE_RGB8, false)};
+    if (path_is_standard_stream(out)) {
+        if (!naming->out_is_file)
+            return fail(IMGPIPE_ERROR_ARGUMENT, "stdout takes one image, not a folder");
+        return isatty(STDOUT_FILENO)
+                   ? fail(IMGPIPE_ERROR_ARGUMENT, "stdout is a terminal; send it to a file or pipe")
+                   : IMGPIPE_OK;
+    }
     if (naming->out_is_file && filetype_to_write(format, out, &naming->format))
         return fail(IMGPIPE_ERROR_ARGUMENT, "%s; for a folder, end it with /", imgpipe_error());
     return IMGPIPE_OK;
@@ -42,9 +51,10 @@ static FileType output_type(const Naming *naming, FileType content)
 
 static imgpipe_status bid_first(const Naming *naming, size_t index, FileType content, Bid *bid)
 {
-    const char *name = path_name(tree_name(naming->tree, index));
+    const bool piped = tree_is_piped(naming->tree);
+    const char *name = piped ? "stdin" : path_name(tree_name(naming->tree, index));
     const FileType type = output_type(naming, content);
-    if (type == filetype_of_path(name) || (type == content && !naming->format))
+    if (type == filetype_of_path(name) || (type == content && !naming->format && !piped))
         return buffer_printf(&bid->name, "%s", name);
     bid->extension = filetype_traits(type)->extensions[0];
     return buffer_printf(&bid->name, "%.*s.%s", (int)filetype_stem(name, strlen(name)), name,
@@ -119,7 +129,8 @@ imgpipe_status naming_target(const Naming *naming, size_t index, FileType conten
 {
     const Tree *tree = naming->tree;
     target->type = output_type(naming, content);
-    target->clashed = false;
+    target->clashed = target->has_namesakes = false;
+    target->pages = 1;
     if (naming->out_is_file)
         return tree_path(tree, naming->out, 0, &target->path);
 
@@ -129,6 +140,7 @@ imgpipe_status naming_target(const Naming *naming, size_t index, FileType conten
         first--;
     while (end < tree->count && tree_are_namesakes(tree, index, end))
         end++;
+    target->has_namesakes = end - first > 1;
     Bid *bids = calloc(end - first, sizeof(*bids));
     if (!bids)
         return fail_memory();
@@ -139,4 +151,57 @@ imgpipe_status naming_target(const Naming *naming, size_t index, FileType conten
         buffer_free(&bids[i].name);
     free(bids);
     return status;
+}
+
+imgpipe_status target_page_path(const Target *target, int page, Buffer *path)
+{
+    const char *whole = buffer_text(&target->path);
+    const size_t stem = filetype_stem(whole, target->path.size);
+    path->size = 0;
+    return target->pages == 1
+               ? buffer_printf(path, "%s", whole)
+               : buffer_printf(path, "%.*s-%03d%s", (int)stem, whole, page + 1, whole + stem);
+}
+
+/* Finds an entry whose output could get the name of a page, or gives 0. */
+static imgpipe_status find_rival(const Tree *tree, size_t index, const Target *target,
+                                 size_t *rival)
+{
+    Buffer path = {0};
+    imgpipe_status status = IMGPIPE_OK;
+    *rival = 0;
+    for (int page = 0; page < target->pages && !status && !*rival; page++) {
+        status = target_page_path(target, page, &path);
+        if (!status)
+            *rival = tree_find(tree, tree_entry(tree, index)->parent, path_name(buffer_text(&path)),
+                               true);
+    }
+    buffer_free(&path);
+    return status;
+}
+
+imgpipe_status naming_number_pages(const Naming *naming, size_t index, int pages, Target *target)
+{
+    const Tree *tree = naming->tree;
+    target->pages = pages;
+    if (pages == 1)
+        return IMGPIPE_OK;
+    if (path_is_standard_stream(naming->out))
+        return fail(IMGPIPE_ERROR_ARGUMENT,
+                    "stdout can take its %d pages only as one TIFF; use --format tif", pages);
+
+    size_t rival;
+    TRY(find_rival(tree, index, target, &rival));
+    if (rival && !target->has_namesakes) {
+        const char *path = buffer_text(&target->path);
+        target->path.size = (size_t)(path_name(path) - path);
+        target->clashed = true;
+        TRY(buffer_printf(&target->path, "%s.%s", tree_name(tree, index),
+                          filetype_traits(target->type)->extensions[0]));
+        TRY(find_rival(tree, index, target, &rival));
+    }
+    return rival ? fail(IMGPIPE_ERROR_ARGUMENT,
+                        "one of its pages and %s would get the same name; rename either",
+                        tree_name(tree, rival))
+                 : IMGPIPE_OK;
 }

@@ -4,11 +4,11 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "src/batch/select.h"
 #include "src/batch/worker.h"
+#include "src/codec/codec.h"
 #include "src/core/context.h"
-#include "src/core/file.h"
 #include "src/core/pool.h"
-#include "src/core/view.h"
 
 /* A converter for each worker. Each has its own executor, and on a GPU its own stream. */
 typedef struct Crew {
@@ -23,10 +23,7 @@ static imgpipe_status crew_open(Crew *crew)
 {
     const Job *job = crew->job;
     const int jobs = job->options->jobs;
-    size_t files = 0;
-    for (size_t i = 0; i < job->tree.count; i++)
-        files += tree_entry(&job->tree, i)->kind == ENTRY_FILE;
-    const int size = imax(1, (int)size_min(files, (size_t)jobs));
+    const int size = imax(1, (int)size_min(job->taken, (size_t)jobs));
     crew->converters = calloc((size_t)size, sizeof(Converter *));
     if (!crew->converters)
         return fail_memory();
@@ -53,11 +50,11 @@ static void crew_work(void *shared, size_t index, int thread)
     converter_rest(crew->converters[index]);
 }
 
-static imgpipe_status make_out_folder(const Naming *naming)
+static imgpipe_status make_out_folder(const Naming *naming, bool sync)
 {
     const char *out = naming->out;
     const int length = (int)(naming->out_is_file ? (size_t)(path_name(out) - out) : strlen(out));
-    TRY(folder_make(out, (size_t)length));
+    TRY(folder_make(out, (size_t)length, sync));
     Buffer inside = {0};
     TRY(buffer_printf(&inside, "%.*s%s.", length, out, length ? "/" : ""));
     const imgpipe_status status = eaccess((const char *)inside.data, W_OK | X_OK)
@@ -67,16 +64,48 @@ static imgpipe_status make_out_folder(const Naming *naming)
     return status;
 }
 
-static imgpipe_status explain_entry(imgpipe_context *context, Job *job, size_t index, Buffer *path)
+static imgpipe_status open_out(Job *job)
 {
-    TRY(tree_input_path(&job->tree, index, path));
-    imgpipe_image *image;
-    TRY(imgpipe_read(context, (const char *)path->data, &image));
-    const imgpipe_shape shape = imgpipe_image_view(image)->shape;
-    imgpipe_image_free(image);
+    const Options *options = job->options;
+    const Naming *naming = &job->naming;
+    const bool has_state = !naming->out_is_file && !tree_is_piped(&job->tree);
+    if (options->resume && !has_state)
+        return fail(IMGPIPE_ERROR_ARGUMENT, "--resume needs files to read and a folder to write");
+    if (options->resume)
+        TRY(journal_load(&job->journal, naming->out));
+    if (options->dry_run || path_is_standard_stream(naming->out))
+        return IMGPIPE_OK;
+
+    TRY(make_out_folder(naming, options->sync));
+    if (has_state)
+        job_check_journal(job, journal_open(&job->journal, naming->out, options->sync));
+    return IMGPIPE_OK;
+}
+
+static void clear_temporary_files(Job *job)
+{
+    Buffer path = {0};
+    job_check_journal(job, journal_sweep(&job->journal, buffer_text(&job->journal.folder)));
+    for (size_t i = 0; i < job->tree.count && !*job->interrupted; i++)
+        if ((!i || tree_entry(&job->tree, i)->kind == ENTRY_FOLDER) &&
+            (tree_path(&job->tree, job->naming.out, i, &path) ||
+             journal_sweep(&job->journal, buffer_text(&path))))
+            events_note(&job->events, "warning", job->naming.out, imgpipe_error());
+    buffer_free(&path);
+}
+
+static imgpipe_status explain_entry(imgpipe_context *context, Job *job, size_t index, Buffer *path,
+                                    Buffer *bytes)
+{
+    struct stat about;
+    Probe probe;
+    Header header;
     char *text;
-    TRY(imgpipe_explain(context, job->pipeline, shape, IMGPIPE_HOST, &text));
-    events_note(&job->events, "explain", (const char *)path->data, text);
+    TRY(tree_read(&job->tree, index, SIZE_MAX, path, bytes, &about));
+    TRY(probe_bytes(bytes->data, bytes->size, &probe));
+    TRY(codec_inspect(job->options, &probe, 0, &header));
+    TRY(imgpipe_explain(context, job->pipeline, header.shape, IMGPIPE_HOST, &text));
+    events_note(&job->events, "explain", buffer_text(path), text);
     imgpipe_free(text);
     return IMGPIPE_OK;
 }
@@ -84,33 +113,38 @@ static imgpipe_status explain_entry(imgpipe_context *context, Job *job, size_t i
 /* Files that fail here are reported when the workers come to them. */
 static void explain_first_image(imgpipe_context *context, Job *job)
 {
-    Buffer path = {0};
+    Buffer path = {0}, bytes = {0};
     for (size_t i = 0; i < job->tree.count && !*job->interrupted; i++)
-        if (tree_content(&job->tree, i) && !explain_entry(context, job, i, &path))
+        if (tree_entry(&job->tree, i)->is_taken && tree_content(&job->tree, i) &&
+            !explain_entry(context, job, i, &path, &bytes))
             break;
     buffer_free(&path);
+    buffer_free(&bytes);
 }
 
 static imgpipe_status run_job(imgpipe_context *context, Crew *crew, const char *in, const char *out)
 {
     Job *job = crew->job;
     TRY(tree_walk(&job->tree, in, out, job->interrupted));
+    TRY(select_entries(&job->tree, job->options, &job->taken));
     TRY(naming_init(&job->naming, &job->tree, out, job->options->format, job->pipeline));
     TRY(crew_open(crew));
-    TRY(make_out_folder(&job->naming));
+    TRY(open_out(job));
 
-    events_start(&job->events, job->tree.files);
+    events_start(&job->events, job->taken);
+    if (job->options->resume && job->journal.lock >= 0)
+        clear_temporary_files(job);
     if (job->options->explain)
         explain_first_image(context, job);
     pool_for(crew->pool, (size_t)crew->size, crew_work, crew);
+    job_check_journal(job, journal_close(&job->journal));
     events_summary(&job->events);
 
     const int64_t failed = job->events.counts[VERDICT_FAILED];
     if (*job->interrupted)
         return fail(IMGPIPE_ERROR_INTERRUPTED, "interrupted");
     if (failed)
-        return fail(IMGPIPE_ERROR_FILES, "%" PRId64 " of %zu files failed", failed,
-                    job->tree.files);
+        return fail(IMGPIPE_ERROR_FILES, "%" PRId64 " of %zu files failed", failed, job->taken);
     return IMGPIPE_OK;
 }
 
@@ -126,10 +160,12 @@ imgpipe_status imgpipe_process(imgpipe_context *context, const imgpipe_pipeline 
     const Options options = context_options(context);
     const atomic_bool never = false;
     Job job = {&options, pipeline, context ? &context->interrupted : &never,
+               .journal = JOURNAL_CLOSED,
                .events = {listener, user, .lock = PTHREAD_MUTEX_INITIALIZER}};
     Crew crew = {.job = &job, .budget = BUDGET_OF(options.max_memory)};
     const imgpipe_status status = run_job(context, &crew, in, out);
     crew_close(&crew);
+    (void)journal_close(&job.journal); /* still open only if the run could not start */
     tree_free(&job.tree);
     if (context)
         context->interrupted = false;

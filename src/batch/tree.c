@@ -4,7 +4,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
+#include <unistd.h>
 
 #include "kernels/common.h"
 #include "src/core/error.h"
@@ -12,7 +12,7 @@
 
 typedef struct Walk {
     Tree *tree;
-    FileId out; /* zero if OUT does not exist */
+    const char *out;
     const atomic_bool *stop;
     Buffer path;
 } Walk;
@@ -53,8 +53,28 @@ static int compare_entries(const void *a, const void *b, void *names)
 
 bool tree_are_namesakes(const Tree *tree, size_t a, size_t b)
 {
-    return a && b && tree_entry(tree, a)->parent == tree_entry(tree, b)->parent &&
+    return a && b && size_max(a, b) < tree->walked &&
+           tree_entry(tree, a)->parent == tree_entry(tree, b)->parent &&
            !compare_bases(tree_name(tree, a), tree_name(tree, b));
+}
+
+size_t tree_find(const Tree *tree, size_t folder, const char *name, bool any_extension)
+{
+    for (size_t first = 1, end = tree->walked; first < end;) {
+        const size_t middle = first + (end - first) / 2, parent = tree_entry(tree, middle)->parent;
+        int order = (folder > parent) - (folder < parent);
+        if (!order)
+            order = compare_bases(name, tree_name(tree, middle));
+        if (!order && !any_extension)
+            order = strcmp(name, tree_name(tree, middle));
+        if (!order)
+            return middle;
+        if (order < 0)
+            end = middle;
+        else
+            first = middle + 1;
+    }
+    return 0;
 }
 
 static imgpipe_status add(Tree *tree, Entry entry, const char *name)
@@ -66,6 +86,19 @@ static imgpipe_status add(Tree *tree, Entry entry, const char *name)
     TRY(buffer_append(&tree->entries, &entry, sizeof(entry)));
     tree->count++;
     return IMGPIPE_OK;
+}
+
+imgpipe_status tree_add_missing(Tree *tree, const char *path)
+{
+    return add(tree, (Entry){.kind = ENTRY_MISSING, .is_taken = true}, path);
+}
+
+/* Asked anew each time, since another shard may make OUT during the walk. */
+static bool is_out(const Walk *walk, FileId id)
+{
+    struct stat about;
+    return !path_is_standard_stream(walk->out) && !stat(walk->out, &about) &&
+           about.st_dev == id.device && about.st_ino == id.inode;
 }
 
 static bool lies_in(const Tree *tree, size_t folder, FileId id)
@@ -94,7 +127,7 @@ static imgpipe_status add_child(Walk *walk, size_t folder, DIR *listing, const c
         return add(walk->tree, entry, name);
     }
     entry.id = id_of(&about);
-    if (S_ISDIR(about.st_mode) && !compare_ids(&entry.id, &walk->out))
+    if (S_ISDIR(about.st_mode) && is_out(walk, entry.id))
         return IMGPIPE_OK;
     if (name[0] != '.' && S_ISREG(about.st_mode))
         entry.kind = ENTRY_FILE;
@@ -143,22 +176,26 @@ static imgpipe_status index_files(Tree *tree)
     TRY(buffer_reset(&tree->sorted_ids, tree->count * sizeof(FileId)));
     FileId *ids = (FileId *)tree->sorted_ids.data;
     for (size_t i = 0; i < tree->count; i++)
-        if (tree_entry(tree, i)->kind != ENTRY_FOLDER)
-            ids[tree->files++] = tree_entry(tree, i)->id;
-    qsort(ids, tree->files, sizeof(FileId), compare_ids);
+        ids[i] = tree_entry(tree, i)->id;
+    tree->walked = tree->count;
+    qsort(ids, tree->walked, sizeof(FileId), compare_ids);
     return IMGPIPE_OK;
 }
 
 imgpipe_status tree_walk(Tree *tree, const char *in, const char *out, const atomic_bool *stop)
 {
-    Walk walk = {tree, .stop = stop};
+    Walk walk = {tree, out, .stop = stop};
+    const bool piped = path_is_standard_stream(in);
     struct stat about;
-    if (!stat(out, &about))
-        walk.out = id_of(&about);
-    if (stat(in, &about))
+    if (piped ? fstat(STDIN_FILENO, &about) : stat(in, &about))
         return fail_errno("%s", in);
+    if (piped && isatty(STDIN_FILENO))
+        return fail(IMGPIPE_ERROR_ARGUMENT, "stdin is a terminal; pipe an image into it");
+    if (piped && stream_read(in, &tree->piped))
+        return fail(IMGPIPE_ERROR_IO, "stdin %s", imgpipe_error());
+
     const Entry root = {id_of(&about), .kind = S_ISDIR(about.st_mode) ? ENTRY_FOLDER : ENTRY_FILE};
-    if (!compare_ids(&root.id, &walk.out))
+    if (is_out(&walk, root.id))
         return fail(IMGPIPE_ERROR_ARGUMENT,
                     "%s is both the input and the output, and an input is never overwritten", in);
 
@@ -176,6 +213,7 @@ void tree_free(Tree *tree)
     buffer_free(&tree->entries);
     buffer_free(&tree->names);
     buffer_free(&tree->sorted_ids);
+    buffer_free(&tree->piped);
 }
 
 imgpipe_status tree_path(const Tree *tree, const char *root, size_t index, Buffer *path)
@@ -199,12 +237,32 @@ imgpipe_status tree_path(const Tree *tree, const char *root, size_t index, Buffe
     return IMGPIPE_OK;
 }
 
+imgpipe_status tree_read(const Tree *tree, size_t index, size_t limit, Buffer *path, Buffer *bytes,
+                         struct stat *about)
+{
+    const Entry *entry = tree_entry(tree, index);
+    bytes->size = 0;
+    TRY(tree_input_path(tree, index, path));
+    if (entry->kind == ENTRY_MISSING)
+        return fail(IMGPIPE_ERROR_IO, "listed, but not found in %s", tree_name(tree, 0));
+    if (entry->kind == ENTRY_UNREADABLE) {
+        errno = entry->error;
+        return fail_errno("can't be read");
+    }
+    *about = (struct stat){0};
+    if (entry->kind != ENTRY_FILE)
+        return IMGPIPE_OK;
+    return tree_is_piped(tree)
+               ? buffer_append(bytes, tree->piped.data, size_min(tree->piped.size, limit))
+               : file_read_and_stat(buffer_text(path), limit, bytes, about);
+}
+
 FileType tree_content(const Tree *tree, size_t index)
 {
     Buffer path = {0}, start = {0};
     FileType type = FILE_UNKNOWN;
-    if (tree_entry(tree, index)->kind == ENTRY_FILE && !tree_input_path(tree, index, &path) &&
-        !file_read((const char *)path.data, SIGNATURE_SIZE, &start))
+    struct stat about;
+    if (!tree_read(tree, index, SIGNATURE_SIZE, &path, &start, &about))
         type = filetype_of_content(start.data, start.size);
     buffer_free(&path);
     buffer_free(&start);
@@ -214,8 +272,8 @@ FileType tree_content(const Tree *tree, size_t index)
 bool tree_holds(const Tree *tree, const char *path)
 {
     struct stat about;
-    if (stat(path, &about))
+    if (stat(path, &about) || S_ISDIR(about.st_mode))
         return false;
     const FileId id = id_of(&about);
-    return bsearch(&id, tree->sorted_ids.data, tree->files, sizeof(id), compare_ids) != NULL;
+    return bsearch(&id, tree->sorted_ids.data, tree->walked, sizeof(id), compare_ids) != NULL;
 }

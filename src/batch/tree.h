@@ -6,7 +6,7 @@
 #include <stdbool.h>
 
 #include "src/codec/filetype.h"
-#include "src/core/buffer.h"
+#include "src/core/file.h"
 
 typedef struct FileId {
     uint64_t device, inode;
@@ -15,8 +15,9 @@ typedef struct FileId {
 typedef enum EntryKind {
     ENTRY_FILE,
     ENTRY_FOLDER,
-    ENTRY_SKIPPED,   /* hidden, special, or a link to a folder that it is in */
-    ENTRY_UNREADABLE /* a folder that can't be listed, or whatever can't be looked at */
+    ENTRY_SKIPPED,    /* hidden, special, or a link to a folder that it is in */
+    ENTRY_UNREADABLE, /* a folder that can't be listed, or whatever can't be looked at */
+    ENTRY_MISSING     /* asked for, but not under IN; its name is its whole path */
 } EntryKind;
 
 typedef struct Entry {
@@ -25,13 +26,15 @@ typedef struct Entry {
     uint32_t parent; /* an index in the tree's entries */
     uint16_t error;  /* errno, for ENTRY_UNREADABLE */
     uint8_t kind;
+    bool is_taken; /* this run is to deal with it; never so for a folder */
 } Entry;
 
 /* Entry 0 is IN itself. The entries of a folder lie together, sorted, with namesakes adjacent. */
 typedef struct Tree {
     Buffer entries, names, sorted_ids;
+    Buffer piped; /* the bytes of entry 0, if IN is stdin */
     size_t count;
-    size_t files; /* the entries that are not ENTRY_FOLDER */
+    size_t walked; /* the entries before any ENTRY_MISSING */
 } Tree;
 
 /* Follows links, and leaves out the folder `out`. Free the tree even if this fails. */
@@ -40,6 +43,15 @@ void tree_free(Tree *tree);
 
 /* Sets `path` to the text of an entry's path, with `root` in the place of IN. */
 imgpipe_status tree_path(const Tree *tree, const char *root, size_t index, Buffer *path);
+
+/* The entry of that name in a folder, or 0. With `any_extension`, a namesake will do. */
+size_t tree_find(const Tree *tree, size_t folder, const char *name, bool any_extension);
+
+imgpipe_status tree_add_missing(Tree *tree, const char *path);
+
+/* Sets `path` to an entry's path, and reads up to `limit` bytes of it. */
+imgpipe_status tree_read(const Tree *tree, size_t index, size_t limit, Buffer *path, Buffer *bytes,
+                         struct stat *about);
 
 /* The type that an entry's first bytes show; FILE_UNKNOWN also if they can't be read. */
 FileType tree_content(const Tree *tree, size_t index);
@@ -60,9 +72,15 @@ static inline const char *tree_name(const Tree *tree, size_t index)
     return (const char *)tree->names.data + tree_entry(tree, index)->name;
 }
 
+static inline bool tree_is_piped(const Tree *tree)
+{
+    return path_is_standard_stream(tree_name(tree, 0));
+}
+
 static inline imgpipe_status tree_input_path(const Tree *tree, size_t index, Buffer *path)
 {
-    return tree_path(tree, tree_name(tree, 0), index, path);
+    const bool is_apart = tree_entry(tree, index)->kind == ENTRY_MISSING;
+    return tree_path(tree, tree_name(tree, is_apart ? index : 0), is_apart ? 0 : index, path);
 }
 
 #endif

@@ -1,15 +1,15 @@
 #include "src/batch/worker.h"
 
-#include <errno.h>
 #include <stdio.h>
-
-#include "src/core/file.h"
 
 /* One file on its way. The buffers are kept from file to file. */
 typedef struct Task {
     size_t index;
-    Buffer path;
+    Verdict verdict;
+    Buffer path, page_path;
     Target target;
+    Record record;
+    Item item;
 } Task;
 
 typedef struct Worker {
@@ -17,76 +17,124 @@ typedef struct Worker {
     size_t made_folder; /* the last entry whose mirror this worker made; at first IN */
 } Worker;
 
-static const char *text_of(const Buffer *buffer)
-{
-    return (const char *)buffer->data;
-}
-
 static bool claim(Job *job, Task *task)
 {
     do
         task->index = job->next++;
-    while (task->index < job->tree.count &&
-           tree_entry(&job->tree, task->index)->kind == ENTRY_FOLDER);
+    while (task->index < job->tree.count && !tree_entry(&job->tree, task->index)->is_taken);
     return task->index < job->tree.count && !*job->interrupted;
 }
 
-/* Reads the file and names its output, unless it is to be skipped. */
-static imgpipe_status load(const Job *job, Task *task, Item *item, bool *skip)
+static bool keeps_journal(const Job *job)
 {
-    const Entry *entry = tree_entry(&job->tree, task->index);
-    task->path.size = 0;
-    TRY(tree_input_path(&job->tree, task->index, &task->path));
-    const char *path = text_of(&task->path);
-    if (entry->kind == ENTRY_UNREADABLE) {
-        errno = entry->error;
-        return fail_errno("can't be read");
-    }
+    return job->journal.file >= 0;
+}
+
+void job_check_journal(Job *job, imgpipe_status status)
+{
+    if (!status || atomic_exchange(&job->journal_failed, true))
+        return;
+    error_set("%s, so --resume may redo files that are done", imgpipe_error());
+    events_note(&job->events, "warning", job->naming.out, imgpipe_error());
+}
+
+/* Reads the file and names its output, unless the verdict is that there is nothing to do. */
+static imgpipe_status load(const Job *job, Task *task)
+{
+    const Tree *tree = &job->tree;
+    Buffer *input = &task->item.input;
+    struct stat about;
 
     /* A file that is not called an image may be a huge video, so look at its start first. */
-    *skip = entry->kind == ENTRY_SKIPPED;
-    if (!*skip && task->index > 0 && !filetype_of_path(path)) {
-        TRY(file_read(path, SIGNATURE_SIZE, &item->input));
-        *skip = !filetype_of_content(item->input.data, item->input.size);
-    }
-    if (*skip)
+    const bool is_called_image = !task->index || filetype_of_path(tree_name(tree, task->index));
+    const size_t limit = is_called_image && !job->options->resume ? SIZE_MAX : SIGNATURE_SIZE;
+    task->path.size = 0;
+    TRY(tree_read(tree, task->index, limit, &task->path, input, &about));
+    const FileType content = filetype_of_content(input->data, input->size);
+    if (tree_entry(tree, task->index)->kind == ENTRY_SKIPPED || (!is_called_image && !content)) {
+        task->verdict = VERDICT_SKIPPED;
         return IMGPIPE_OK;
+    }
 
-    TRY(file_read(path, SIZE_MAX, &item->input));
-    const FileType content = filetype_of_content(item->input.data, item->input.size);
     TRY(naming_target(&job->naming, task->index, content, &task->target));
-    item->output_type = task->target.type;
-    if (tree_holds(&job->tree, text_of(&task->target.path)))
-        return fail(IMGPIPE_ERROR_ARGUMENT, "its output would overwrite the input %s",
-                    text_of(&task->target.path));
+    task->item.output_type = task->target.type;
+    TRY(record_start(&task->record, &job->naming, task->index, &task->target, job->options,
+                     job->pipeline));
+    if (resume_is_unchanged(&job->journal, task->record, &job->naming, task->index,
+                            &task->target)) {
+        task->verdict = VERDICT_UNCHANGED;
+        return IMGPIPE_OK;
+    }
+
+    if (limit != SIZE_MAX)
+        TRY(tree_read(tree, task->index, SIZE_MAX, &task->path, input, &about));
+    if (keeps_journal(job))
+        record_add_file(&task->record, &about, input);
     return IMGPIPE_OK;
 }
 
-static imgpipe_status store(Worker *worker, const Task *task, const Item *item)
+static imgpipe_status write_page(Worker *worker, Task *task, int page)
 {
-    const char *path = text_of(&task->target.path);
-    const size_t folder = tree_entry(&worker->job->tree, task->index)->parent;
+    const Job *job = worker->job;
+    const char *path = buffer_text(&task->page_path);
+    const Buffer bytes = item_page(&task->item, page);
+    if (path_is_standard_stream(job->naming.out))
+        return stdout_write(&bytes);
+
+    const size_t folder = tree_entry(&job->tree, task->index)->parent;
     if (folder != worker->made_folder) {
-        TRY(folder_make(path, (size_t)(path_name(path) - path)));
+        TRY(folder_make(path, (size_t)(path_name(path) - path), job->options->sync));
         worker->made_folder = folder;
     }
-    return file_write(path, &item->output);
+    TRY(file_write(path, &bytes,
+                   (Writing){job->options->sync, keeps_journal(job) ? job->journal.slot : NULL}));
+    struct stat about;
+    if (keeps_journal(job) && !stat(path, &about))
+        record_add_file(&task->record, &about, &bytes);
+    return IMGPIPE_OK;
 }
 
-static void report(Job *job, const Task *task, const Outcome *outcome, bool skipped)
+static imgpipe_status store(Worker *worker, Task *task)
 {
-    const char *input = task->path.size ? text_of(&task->path) : tree_name(&job->tree, task->index);
-    const char *output = text_of(&task->target.path);
-    const Verdict verdict = outcome->status ? VERDICT_FAILED
-                            : skipped       ? VERDICT_SKIPPED
-                                            : VERDICT_OK;
+    Job *job = worker->job;
+    const int pages = task->item.pages;
+    TRY(naming_number_pages(&job->naming, task->index, pages, &task->target));
+    for (int page = 0; page < pages && !path_is_standard_stream(job->naming.out); page++) {
+        TRY(target_page_path(&task->target, page, &task->page_path));
+        if (tree_holds(&job->tree, buffer_text(&task->page_path)))
+            return fail(IMGPIPE_ERROR_ARGUMENT, "its output would overwrite the input %s",
+                        buffer_text(&task->page_path));
+    }
+    for (int page = 0; page < pages; page++) {
+        TRY(target_page_path(&task->target, page, &task->page_path));
+        if (job->options->dry_run)
+            events_note(&job->events, "plan", buffer_text(&task->path),
+                        buffer_text(&task->page_path));
+        else
+            TRY(write_page(worker, task, page));
+    }
+    task->record.pages = (uint32_t)pages;
+    if (keeps_journal(job))
+        job_check_journal(job, journal_add(&job->journal, task->record));
+    return IMGPIPE_OK;
+}
+
+static void report(Job *job, Task *task)
+{
+    Outcome *outcome = &task->item.outcome;
+    const bool has_output = !outcome->status && task->verdict != VERDICT_SKIPPED;
+    if (has_output)
+        outcome_set(outcome, target_page_path(&task->target, 0, &task->page_path));
+
+    const Verdict verdict = outcome->status ? VERDICT_FAILED : task->verdict;
+    const char *input =
+        task->path.size ? buffer_text(&task->path) : tree_name(&job->tree, task->index);
+    const char *output = has_output && !outcome->status ? buffer_text(&task->page_path) : NULL;
     if (verdict == VERDICT_OK && outcome->warning)
         events_note(&job->events, "warning", input, outcome->warning);
-    if (verdict == VERDICT_OK && task->target.clashed) {
-        char text[ERROR_SIZE];
-        (void)snprintf(text, sizeof(text), "written as %s, since another input would get its name",
-                       path_name(output));
-        events_note(&job->events, "warning", input, text);
+    if (verdict == VERDICT_OK && output && task->target.clashed) {
+        error_set("written as %s, since another input would get its name", path_name(output));
+        events_note(&job->events, "warning", input, imgpipe_error());
     }
     events_file(&job->events, verdict, input, output, outcome);
 }
@@ -95,18 +143,19 @@ void worker_run(Job *job, Converter *converter)
 {
     Worker worker = {.job = job};
     Task task = {0};
-    Item item = {0};
     while (claim(job, &task)) {
-        bool skip = false;
-        item.outcome = (Outcome){0};
-        outcome_set(&item.outcome, load(job, &task, &item, &skip));
-        if (!item.outcome.status && !skip)
-            converter_run(converter, &item, 1);
-        if (!item.outcome.status && !skip)
-            outcome_set(&item.outcome, store(&worker, &task, &item));
-        report(job, &task, &item.outcome, skip);
+        Outcome *outcome = &task.item.outcome;
+        *outcome = (Outcome){0};
+        task.verdict = VERDICT_OK;
+        outcome_set(outcome, load(job, &task));
+        if (!outcome->status && task.verdict == VERDICT_OK)
+            converter_run(converter, &task.item, 1);
+        if (!outcome->status && task.verdict == VERDICT_OK)
+            outcome_set(outcome, store(&worker, &task));
+        report(job, &task);
     }
     buffer_free(&task.path);
+    buffer_free(&task.page_path);
     buffer_free(&task.target.path);
-    item_free(&item);
+    item_free(&task.item);
 }

@@ -7,7 +7,7 @@
 
 #include "src/cli/messages.h"
 
-typedef enum Effect { SET_OPTION, SET_CHAIN, SET_QUIET, SET_HELP, SET_VERSION } Effect;
+typedef enum Effect { SET_OPTION, SET_CHAIN, SET_REPORT, SET_QUIET, SET_HELP, SET_VERSION } Effect;
 
 /* A flag sets the library's option of its name; a switch sets it to "yes", or after no- to "no". */
 typedef struct Flag {
@@ -27,6 +27,12 @@ static const Flag flags[] = {
     {"max-pixels", "N", "refuse a larger image; by default 2^30", SET_OPTION},
     {"max-memory", "SIZE", "for the images in hand; by default 4G", SET_OPTION},
     {"jobs", "N", "threads; by default one for each usable core", SET_OPTION},
+    {"resume", NULL, "redo only what is missing or stale", SET_OPTION},
+    {"shard", "K/N", "take share K of N, counting from 0", SET_OPTION},
+    {"files-from", "FILE", "take only the files listed, one a line; - is stdin", SET_OPTION},
+    {"report", "FILE", "write a line of JSON for each file; - is stdout", SET_REPORT},
+    {"dry-run", NULL, "list what would be written, and write nothing", SET_OPTION},
+    {"sync", NULL, "wait until each output is on the disk", SET_OPTION},
     {"verify", NULL, "fail a file if the plain reference gets any pixel different", SET_OPTION},
     {"explain", NULL, "print the stages and transfers for the first image", SET_OPTION},
     {"no-fuse", NULL, "run each op as a stage of its own", SET_OPTION},
@@ -47,7 +53,8 @@ void arguments_print_help(void)
          "  imgpipe in/ out/ --format jpg --quality 85   only convert\n"
          "\n"
          "Usage:\n"
-         "  imgpipe [run] IN OUT [options]  folder to folder, or file to file or folder\n"
+         "  imgpipe [run] IN OUT [options]  folder to folder, or file to file or folder;\n"
+         "                                  - is stdin or stdout\n"
          "  imgpipe ops [NAME]              list the ops, or describe one\n"
          "  imgpipe devices                 list the CPU and the GPUs\n"
          "\n"
@@ -111,7 +118,7 @@ static bool set_option(const Flag *flag, const char *value, imgpipe_context *con
 static bool apply(const Flag *flag, const char *value, imgpipe_context *context,
                   Arguments *arguments)
 {
-    if (flag->value && !value) {
+    if (flag->value && (!value || (!*value && flag->effect != SET_CHAIN))) {
         message("--%s needs a value: %s", flag->name, flag->help);
         return false;
     }
@@ -125,6 +132,9 @@ static bool apply(const Flag *flag, const char *value, imgpipe_context *context,
     }
     if (flag->effect == SET_CHAIN)
         arguments->chain = value;
+    if (flag->effect == SET_REPORT)
+        arguments->report = value;
+    arguments->dry_run |= !strcmp(flag->name, "dry-run");
     arguments->quiet |= flag->effect == SET_QUIET;
     arguments->help |= flag->effect == SET_HELP;
     arguments->version |= flag->effect == SET_VERSION;

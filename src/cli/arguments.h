@@ -9,8 +9,9 @@
 typedef struct Arguments {
     char **words; /* all that is not a flag, in order */
     int word_count;
-    const char *chain; /* NULL without --ops */
-    bool quiet, help, version;
+    const char *chain;  /* NULL without --ops */
+    const char *report; /* NULL without --report */
+    bool quiet, dry_run, help, version;
 } Arguments;
 
 /* Sets the library's options on the context, and reorders argv. Prints what is wrong, if any. */

@@ -1,4 +1,5 @@
-/* The command. It never calls setlocale, so numbers read and print alike everywhere. */
+/* The command. It ignores the user's locale, so that it reads and prints alike everywhere. */
+#include <locale.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -64,6 +65,7 @@ static int dispatch(imgpipe_context *context, int argc, char **argv)
 int main(int argc, char **argv)
 {
     messages_silence_libraries();
+    (void)setlocale(LC_CTYPE, "C.UTF-8");
     imgpipe_context *context;
     if (imgpipe_context_new(&context)) {
         message("%s", imgpipe_error());

@@ -8,6 +8,8 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "src/cli/text.h"
+
 enum { MESSAGE_SIZE = 8192, BAR_WIDTH = 30 };
 
 static const double REDRAW_SECONDS = 0.1;
@@ -32,17 +34,19 @@ void messages_silence_libraries(void)
 
 void message(const char *format, ...)
 {
-    char text[MESSAGE_SIZE] = "", line[4 * MESSAGE_SIZE];
+    char text[MESSAGE_SIZE] = "", line[4 * MESSAGE_SIZE] = "out of memory";
     va_list args;
     va_start(args, format);
     (void)vsnprintf(text, sizeof(text), format, args);
     va_end(args);
 
-    int length = 0;
-    for (const unsigned char *c = (unsigned char *)text; *c; c++)
-        length += snprintf(line + length, 5, *c < ' ' || *c == 0x7f ? "\\x%02x" : "%c", *c);
+    FILE *stream = fmemopen(line, sizeof(line), "w");
+    if (stream) {
+        text_put_plain(stream, text);
+        (void)fclose(stream); /* the line has room for every byte's escape */
+    }
     progress_clear();
-    dprintf(STDERR_FILENO, "imgpipe: %.*s\n", length, line);
+    dprintf(STDERR_FILENO, "imgpipe: %s\n", line);
 }
 
 void progress_show(int64_t done, int64_t total, double seconds)

@@ -1,21 +1,24 @@
 /* imgpipe [run] IN OUT */
 #include <inttypes.h>
-#include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "src/cli/commands.h"
 #include "src/cli/messages.h"
+#include "src/cli/report.h"
+#include "src/cli/signals.h"
+#include "src/cli/text.h"
 
 typedef struct Display {
-    bool quiet;
+    const Arguments *arguments;
+    imgpipe_context *context;
     double start;
-    char device[32]; /* of the last file written */
+    char devices[64]; /* that files were written on */
+    FILE *report;
+    bool report_refused;
 } Display;
-
-static imgpipe_context *_Atomic running;
 
 static double now(void)
 {
@@ -24,16 +27,67 @@ static double now(void)
     return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
 }
 
+static bool is_dash(const char *path)
+{
+    return path && !strcmp(path, "-");
+}
+
+static void note_device(Display *display, const char *device)
+{
+    const size_t used = strlen(display->devices);
+    if (device && !strstr(display->devices, device))
+        (void)snprintf(display->devices + used, sizeof(display->devices) - used, " %s %s",
+                       used ? "and" : "on", device);
+}
+
 static void show_summary(const Display *display, const imgpipe_event *event, double seconds)
 {
-    char undone[48] = "";
+    char unchanged[48] = "", undone[48] = "";
     const int64_t left = imgpipe_event_count(event, "total") - imgpipe_event_count(event, "done");
+    if (imgpipe_event_count(event, "unchanged"))
+        (void)snprintf(unchanged, sizeof(unchanged), ", %" PRId64 " unchanged",
+                       imgpipe_event_count(event, "unchanged"));
     if (left)
         (void)snprintf(undone, sizeof(undone), ", %" PRId64 " not reached", left);
-    message("%" PRId64 " written, %" PRId64 " failed, %" PRId64 " skipped%s, in %.2f s%s%s",
-            imgpipe_event_count(event, "ok"), imgpipe_event_count(event, "failed"),
-            imgpipe_event_count(event, "skipped"), undone, seconds, *display->device ? " on " : "",
-            display->device);
+    message("%" PRId64 " %s, %" PRId64 " failed, %" PRId64 " skipped%s%s, in %.2f s%s",
+            imgpipe_event_count(event, "ok"), display->arguments->dry_run ? "to write" : "written",
+            imgpipe_event_count(event, "failed"), imgpipe_event_count(event, "skipped"), unchanged,
+            undone, seconds, display->devices);
+}
+
+/* What was asked for goes to stdout, unless the image or the report does. main checks the writes.
+ */
+static void show_result(const Display *display, const char *kind, const imgpipe_event *event)
+{
+    const Arguments *arguments = display->arguments;
+    const char *text = imgpipe_event_text(event, "text");
+    const bool stdout_is_taken = is_dash(arguments->words[1]) || is_dash(arguments->report);
+    if (!strcmp(kind, "explain")) {
+        progress_clear();
+        dprintf(stdout_is_taken ? STDERR_FILENO : STDOUT_FILENO, "%s", text);
+    } else if (!strcmp(kind, "plan") && !is_dash(arguments->report)) {
+        text_put_plain(stdout, imgpipe_event_text(event, "input"));
+        (void)fputs(" -> ", stdout);
+        text_put_plain(stdout, text);
+        (void)fputc('\n', stdout);
+    }
+}
+
+/* Opened only at the start, since it may lie in OUT, and a refused run must not empty an old one.
+ */
+static void keep_report(Display *display, const char *kind, const imgpipe_event *event,
+                        double seconds)
+{
+    if (!strcmp(kind, "start")) {
+        display->report = report_open(display->arguments->report);
+        display->report_refused = !display->report;
+    }
+    if (display->report_refused)
+        imgpipe_interrupt(display->context);
+    else if (display->report && !strcmp(kind, "file"))
+        report_file(display->report, event);
+    else if (display->report && !strcmp(kind, "summary"))
+        report_summary(display->report, event, seconds, display->arguments->dry_run);
 }
 
 static void show(const imgpipe_event *event, void *user)
@@ -41,47 +95,27 @@ static void show(const imgpipe_event *event, void *user)
     Display *display = user;
     const char *kind = imgpipe_event_text(event, "event");
     const char *input = imgpipe_event_text(event, "input");
+    const double seconds = now() - display->start;
     if (imgpipe_event_text(event, "error"))
         message("%s: %s", input, imgpipe_event_text(event, "error"));
-    if (!strcmp(kind, "explain")) {
-        progress_clear();
-        printf("%s", imgpipe_event_text(event, "text"));
-        (void)fflush(stdout); /* main reports a failure */
-    }
-    if (display->quiet)
+    show_result(display, kind, event);
+    if (display->arguments->report)
+        keep_report(display, kind, event, seconds);
+    if (display->arguments->quiet || display->report_refused)
         return;
 
-    const double seconds = now() - display->start;
     if (imgpipe_event_text(event, "output"))
-        (void)snprintf(display->device, sizeof(display->device), "%s",
-                       imgpipe_event_text(event, "device"));
+        note_device(display, imgpipe_event_text(event, "device"));
     if (!strcmp(kind, "warning"))
         message("warning: %s: %s", input, imgpipe_event_text(event, "text"));
     if (!strcmp(kind, "summary"))
         show_summary(display, event, seconds);
-    else
+    else if (!display->arguments->dry_run && display->report != stdout)
         progress_show(imgpipe_event_count(event, "done"), imgpipe_event_count(event, "total"),
                       seconds);
 }
 
-static void interrupt(int signal)
-{
-    (void)signal;
-    imgpipe_context *context = running;
-    if (context)
-        imgpipe_interrupt(context);
-}
-
-/* The first signal lets the files in hand finish; a second ends the process at once. */
-static void catch_signals(void)
-{
-    const struct sigaction action = {.sa_handler = interrupt,
-                                     .sa_flags = SA_RESETHAND | SA_RESTART};
-    sigaction(SIGINT, &action, NULL);
-    sigaction(SIGTERM, &action, NULL);
-}
-
-static bool has_in_and_out(const Arguments *arguments)
+static bool can_start(const Arguments *arguments)
 {
     char **words = arguments->words;
     if (arguments->word_count < 2)
@@ -90,40 +124,42 @@ static bool has_in_and_out(const Arguments *arguments)
         message("'%s' is one word too many: give one input (a folder, for many files), one "
                 "output, and the chain as one word after --ops",
                 words[2]);
-    else if (!strcmp(words[0], "-") || !strcmp(words[1], "-"))
-        message("stdin and stdout are not supported; give a file's path");
+    else if (arguments->report && !strcmp(words[1], arguments->report))
+        message("the output and the report can't both go to %s",
+                is_dash(words[1]) ? "stdout" : words[1]);
     else
-        return true;
+        return !arguments->report || report_path_is_safe(arguments->report);
     return false;
+}
+
+static int exit_status(imgpipe_status status)
+{
+    if (status && status != IMGPIPE_ERROR_FILES)
+        message("%s", imgpipe_error());
+    return !status                               ? EXIT_SUCCESS
+           : status == IMGPIPE_ERROR_FILES       ? EXIT_FILE_FAILED
+           : status == IMGPIPE_ERROR_INTERRUPTED ? EXIT_INTERRUPTED
+                                                 : EXIT_USAGE;
 }
 
 int command_run(imgpipe_context *context, const Arguments *arguments)
 {
-    if (!has_in_and_out(arguments))
+    if (!can_start(arguments))
         return EXIT_USAGE;
-    Display display = {arguments->quiet, .start = now()};
+
+    Display display = {arguments, context, .start = now()};
     imgpipe_pipeline *pipeline;
     imgpipe_status status =
         imgpipe_parse(context, arguments->chain ? arguments->chain : "", &pipeline);
     if (!status) {
-        running = context;
-        catch_signals();
+        signals_interrupt(context);
         status = imgpipe_process(context, pipeline, arguments->words[0], arguments->words[1], show,
                                  &display);
-        running = NULL;
+        signals_interrupt(NULL);
     }
-    if (status && status != IMGPIPE_ERROR_FILES)
-        message("%s", imgpipe_error());
+    const int code = display.report_refused ? EXIT_USAGE : exit_status(status);
     imgpipe_pipeline_free(pipeline);
 
-    switch (status) {
-    case IMGPIPE_OK:
-        return EXIT_SUCCESS;
-    case IMGPIPE_ERROR_FILES:
-        return EXIT_FILE_FAILED;
-    case IMGPIPE_ERROR_INTERRUPTED:
-        return EXIT_INTERRUPTED;
-    default:
-        return EXIT_USAGE;
-    }
+    const bool reported = !display.report || report_close(display.report, arguments->report);
+    return code || reported ? code : EXIT_FILE_FAILED;
 }

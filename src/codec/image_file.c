@@ -64,7 +64,8 @@ imgpipe_status imgpipe_write(imgpipe_context *context, const imgpipe_image *imag
     Buffer bytes = {0};
     const char *encoder;
     imgpipe_status status = codec_encode(&options, &checked, type, &bytes, &encoder);
-    status = status ? fail(status, "%s: %s", path, imgpipe_error()) : file_write(path, &bytes);
+    status = status ? fail(status, "%s: %s", path, imgpipe_error())
+                    : file_write(path, &bytes, (Writing){.sync = options.sync});
     buffer_free(&bytes);
     return status;
 }

@@ -23,6 +23,11 @@ imgpipe_status buffer_append(Buffer *buffer, const void *bytes, size_t size);
 __attribute__((format(printf, 2, 3))) imgpipe_status buffer_printf(Buffer *buffer,
                                                                    const char *format, ...);
 
+static inline const char *buffer_text(const Buffer *buffer)
+{
+    return (const char *)buffer->data;
+}
+
 /* Gives the text to the library's caller if `status` is good, or frees it. Returns `status`. */
 imgpipe_status buffer_hand_over(Buffer *buffer, imgpipe_status status, char **text);
 

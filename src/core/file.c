@@ -19,16 +19,10 @@ const char *path_name(const char *path)
     return slash ? slash + 1 : path;
 }
 
-static imgpipe_status read_all(int file, size_t limit, Buffer *bytes)
+/* Adds to the bytes until there are `size` of them, or the file ends. */
+static imgpipe_status read_up_to(int file, size_t size, Buffer *bytes)
 {
-    struct stat about;
-    if (fstat(file, &about))
-        return fail_errno("can't be read");
-    if (!S_ISREG(about.st_mode))
-        return fail(IMGPIPE_ERROR_IO, "not a regular file");
-    const size_t size = size_min((size_t)about.st_size, limit);
-    TRY(buffer_reset(bytes, size));
-    for (bytes->size = 0; bytes->size < size;) {
+    while (bytes->size < size) {
         const ssize_t got =
             TEMP_FAILURE_RETRY(read(file, bytes->data + bytes->size, size - bytes->size));
         if (got < 0)
@@ -40,13 +34,52 @@ static imgpipe_status read_all(int file, size_t limit, Buffer *bytes)
     return IMGPIPE_OK;
 }
 
-imgpipe_status file_read(const char *path, size_t limit, Buffer *bytes)
+static imgpipe_status read_regular(int file, size_t limit, Buffer *bytes, struct stat *about)
+{
+    if (fstat(file, about))
+        return fail_errno("can't be read");
+    if (!S_ISREG(about->st_mode))
+        return fail(IMGPIPE_ERROR_IO, "not a regular file");
+    const size_t size = size_min((size_t)about->st_size, limit);
+    TRY(buffer_reset(bytes, size));
+    bytes->size = 0;
+    return read_up_to(file, size, bytes);
+}
+
+imgpipe_status file_read_and_stat(const char *path, size_t limit, Buffer *bytes, struct stat *about)
 {
     /* Without O_NONBLOCK, opening a FIFO would wait for a writer. */
     const int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (file < 0)
         return fail_errno("can't be read");
-    const imgpipe_status status = read_all(file, limit, bytes);
+    const imgpipe_status status = read_regular(file, limit, bytes, about);
+    close(file);
+    return status;
+}
+
+imgpipe_status file_read(const char *path, size_t limit, Buffer *bytes)
+{
+    struct stat about;
+    return file_read_and_stat(path, limit, bytes, &about);
+}
+
+static imgpipe_status read_to_end(int file, Buffer *bytes)
+{
+    bytes->size = 0;
+    do {
+        TRY(buffer_reserve(bytes, 1 << 16));
+        TRY(read_up_to(file, bytes->capacity, bytes));
+    } while (bytes->size == bytes->capacity);
+    return IMGPIPE_OK;
+}
+
+imgpipe_status stream_read(const char *path, Buffer *bytes)
+{
+    const int file =
+        path_is_standard_stream(path) ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return fail_errno("can't be read");
+    const imgpipe_status status = read_to_end(file, bytes);
     close(file);
     return status;
 }
@@ -62,20 +95,41 @@ static bool write_all(int file, const Buffer *bytes)
     return true;
 }
 
-static imgpipe_status write_and_rename(const char *temporary, const char *path, const Buffer *bytes)
+imgpipe_status stdout_write(const Buffer *bytes)
+{
+    return write_all(STDOUT_FILENO, bytes) ? IMGPIPE_OK : fail_errno("can't write to stdout");
+}
+
+/* Puts a new name on the disk, by syncing the folder that it is in. */
+static imgpipe_status sync_name(const char *path)
+{
+    Buffer folder = {0};
+    TRY(buffer_printf(&folder, "%.*s.", (int)(path_name(path) - path), path));
+    const int file = open(buffer_text(&folder), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    const imgpipe_status status =
+        file < 0 || fsync(file) ? fail_errno("can't sync the folder of %s", path) : IMGPIPE_OK;
+    if (file >= 0)
+        close(file);
+    buffer_free(&folder);
+    return status;
+}
+
+static imgpipe_status write_and_rename(const char *temporary, const char *path, const Buffer *bytes,
+                                       bool sync)
 {
     const int file = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (file < 0)
         return fail_errno("can't write %s", path);
-    const bool written = write_all(file, bytes);
+    const bool written = write_all(file, bytes) && !(sync && fsync(file));
     if (!close(file) && written && !rename(temporary, path))
-        return IMGPIPE_OK;
+        return sync ? sync_name(path) : IMGPIPE_OK;
+
     const imgpipe_status status = fail_errno("can't write %s", path);
     unlink(temporary);
     return status;
 }
 
-imgpipe_status file_write(const char *path, const Buffer *bytes)
+imgpipe_status file_write(const char *path, const Buffer *bytes, Writing how)
 {
     struct stat about;
     if (!lstat(path, &about) && !S_ISREG(about.st_mode))
@@ -86,25 +140,29 @@ imgpipe_status file_write(const char *path, const Buffer *bytes)
     if (getentropy(&tag, sizeof(tag)))
         return fail_errno("can't write %s", path);
     Buffer temporary = {0};
-    imgpipe_status status = buffer_printf(&temporary, "%.*s.imgpipe-%016" PRIx64 ".tmp",
-                                          (int)(path_name(path) - path), path, tag);
+    imgpipe_status status =
+        buffer_printf(&temporary, "%.*s" TEMPORARY_PREFIX "%s-%016" PRIx64 ".tmp",
+                      (int)(path_name(path) - path), path, how.owner ? how.owner : "file", tag);
     if (!status)
-        status = write_and_rename((const char *)temporary.data, path, bytes);
+        status = write_and_rename(buffer_text(&temporary), path, bytes, how.sync);
     buffer_free(&temporary);
     return status;
 }
 
-imgpipe_status folder_make(const char *path, size_t length)
+imgpipe_status folder_make(const char *path, size_t length, bool sync)
 {
     char *folder = strndup(path, length);
     if (!folder)
         return fail_memory();
+
     imgpipe_status status = IMGPIPE_OK;
     for (size_t end = 1; end <= length && !status; end++) {
         if (end < length && path[end] != '/')
             continue;
         folder[end] = '\0';
-        if (mkdir(folder, 0777) && errno != EEXIST)
+        if (!mkdir(folder, 0777))
+            status = sync ? sync_name(folder) : IMGPIPE_OK;
+        else if (errno != EEXIST)
             status = fail_errno("can't make the folder %s", folder);
         folder[end] = path[end];
     }

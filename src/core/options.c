@@ -91,6 +91,31 @@ static bool parse_format(const char *value, void *field)
     return true;
 }
 
+static bool parse_shard(const char *value, void *field)
+{
+    char index[16] = "";
+    const size_t length = strcspn(value, "/");
+    if (length >= sizeof(index) || !value[length])
+        return false;
+    memcpy(index, value, length);
+
+    Shard shard;
+    if (!parse_integer(value + length + 1, 1, INT_MAX, &shard.count) ||
+        !parse_integer(index, 0, shard.count - 1, &shard.index))
+        return false;
+    *(Shard *)field = shard;
+    return true;
+}
+
+static bool parse_path(const char *value, void *field)
+{
+    const size_t size = strlen(value) + 1;
+    if (size > PATH_MAX)
+        return false;
+    memcpy(field, value, size);
+    return true;
+}
+
 static const struct {
     const char *name;
     size_t offset;
@@ -99,7 +124,9 @@ static const struct {
 } table[] = {
     {"codec", offsetof(Options, only_opencv), parse_codec, "auto or opencv"},
     {"device", offsetof(Options, device), parse_device, "auto, cpu, cuda, cuda:N or reference"},
+    {"dry-run", offsetof(Options, dry_run), parse_switch, "yes or no"},
     {"explain", offsetof(Options, explain), parse_switch, "yes or no"},
+    {"files-from", offsetof(Options, files_from), parse_path, "a path"},
     {"format", offsetof(Options, format), parse_format, "auto, " WRITABLE_TYPES},
     {"fuse", offsetof(Options, fuse), parse_switch, "yes or no"},
     {"jobs", offsetof(Options, jobs), parse_jobs, "a whole number from 1 to 1024"},
@@ -107,6 +134,9 @@ static const struct {
     {"max-memory", offsetof(Options, max_memory), parse_amount, "a size such as 512M or 4G"},
     {"max-pixels", offsetof(Options, max_pixels), parse_amount, "a whole number such as 50000000"},
     {"quality", offsetof(Options, quality), parse_quality, "a whole number from 1 to 100"},
+    {"resume", offsetof(Options, resume), parse_switch, "yes or no"},
+    {"shard", offsetof(Options, shard), parse_shard, "K/N, with K from 0 to N-1"},
+    {"sync", offsetof(Options, sync), parse_switch, "yes or no"},
     {"verify", offsetof(Options, verify), parse_switch, "yes or no"},
 };
 
@@ -116,7 +146,8 @@ Options options_default(void)
                      .jobs = imin(usable_cores(), MAX_JOBS),
                      .max_pixels = 1 << 30,
                      .max_memory = (uint64_t)4 << 30,
-                     .fuse = true};
+                     .fuse = true,
+                     .shard = {0, 1}};
 }
 
 imgpipe_status options_set(Options *options, const char *name, const char *value)

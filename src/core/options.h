@@ -2,6 +2,7 @@
 #ifndef CORE_OPTIONS_H
 #define CORE_OPTIONS_H
 
+#include <limits.h>
 #include <stdbool.h>
 
 #include "src/codec/filetype.h"
@@ -13,6 +14,10 @@ typedef struct Device {
     int index; /* of the GPU; -1 for the one that holds the views, or else the current one */
 } Device;
 
+typedef struct Shard {
+    int index, count;
+} Shard;
+
 typedef struct Options {
     Device device;
     int jobs;
@@ -20,7 +25,9 @@ typedef struct Options {
     int quality;      /* 0 for the format's default */
     bool only_opencv; /* --codec opencv */
     uint64_t max_pixels, max_memory;
-    bool fuse, verify, explain, keep_exif;
+    bool fuse, verify, explain, keep_exif, resume, dry_run, sync;
+    Shard shard;
+    char files_from[PATH_MAX]; /* empty for all files */
 } Options;
 
 Options options_default(void);

@@ -1,0 +1,51 @@
+/*
+ * The run state in OUT/.imgpipe: a journal of what was written, for each of the runs that share
+ * OUT at a time. docs/stored-formats.md has the format.
+ */
+#ifndef BATCH_JOURNAL_H
+#define BATCH_JOURNAL_H
+
+#include <stdatomic.h>
+
+#include "src/core/file.h"
+
+/* Hashes of the files that one input left behind. src/batch/resume.c makes them. */
+typedef struct Record {
+    uint64_t key;
+    uint64_t quick, thorough;
+    uint32_t pages, check;
+} Record;
+
+typedef struct Journal {
+    Buffer folder;
+    char slot[12];  /* the number in the names of this run's files */
+    int lock, file; /* -1 unless open for writing */
+    bool sync;
+    atomic_size_t end;
+    Buffer records; /* of earlier runs, sorted by key */
+} Journal;
+
+#define JOURNAL_CLOSED                                                                             \
+    {                                                                                              \
+        .lock = -1, .file = -1                                                                     \
+    }
+
+/* Takes a slot that no living run has. Close the journal even if this fails. */
+imgpipe_status journal_open(Journal *journal, const char *out, bool sync);
+
+/* Reads the records of all slots. The journal need not be open. */
+imgpipe_status journal_load(Journal *journal, const char *out);
+
+/* Adds the whole records among a file's bytes to `records`. */
+imgpipe_status journal_parse(const Buffer *bytes, Buffer *records);
+
+/* The loaded records with this key. Any thread may call this and the next. */
+const Record *journal_find(const Journal *journal, uint64_t key, size_t *count);
+imgpipe_status journal_add(Journal *journal, Record record);
+
+/* Removes the temporary files that dead runs left in a folder. */
+imgpipe_status journal_sweep(const Journal *journal, const char *folder);
+
+imgpipe_status journal_close(Journal *journal);
+
+#endif

@@ -1,0 +1,75 @@
+#include "src/cli/report.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+
+#include "src/cli/messages.h"
+#include "src/cli/text.h"
+
+enum { REPORT_VERSION = 1 };
+
+bool report_path_is_safe(const char *path)
+{
+    imgpipe_image *image;
+    if (imgpipe_read(NULL, path, &image))
+        return true;
+    imgpipe_image_free(image);
+    message("%s is an image, which the report would overwrite", path);
+    return false;
+}
+
+FILE *report_open(const char *path)
+{
+    FILE *report = strcmp(path, "-") != 0 ? fopen(path, "we") : stdout;
+    if (!report)
+        message("can't write %s: %s", path, strerror(errno));
+    return report;
+}
+
+bool report_close(FILE *report, const char *path)
+{
+    const bool failed = ferror(report);
+    if (report == stdout || (!fclose(report) && !failed))
+        return true;
+    message("can't write %s, so the report is not whole", path);
+    return false;
+}
+
+static void put_field(FILE *report, const char *name, const char *text, bool is_path)
+{
+    (void)fprintf(report, "\"%s\":%s", name, text ? "" : "null");
+    if (!text || text_put_json(report, text) || !is_path)
+        return;
+    (void)fprintf(report, ",\"%s_hex\":\"", name);
+    while (*text)
+        (void)fprintf(report, "%02x", (unsigned char)*text++);
+    (void)fputc('"', report);
+}
+
+static void end_line(FILE *report, const char *end)
+{
+    (void)fputs(end, report);
+    (void)fflush(report);
+}
+
+void report_file(FILE *report, const imgpipe_event *event)
+{
+    static const char *const fields[] = {"input",  "output",  "status", "error",
+                                         "device", "decoder", "encoder"};
+    for (size_t i = 0; i < sizeof(fields) / sizeof(fields[0]); i++) {
+        (void)fputc(i ? ',' : '{', report);
+        put_field(report, fields[i], imgpipe_event_text(event, fields[i]), i < 2);
+    }
+    end_line(report, "}\n");
+}
+
+void report_summary(FILE *report, const imgpipe_event *event, double seconds, bool dry_run)
+{
+    static const char *const counts[] = {"total", "ok", "failed", "skipped", "unchanged"};
+    (void)fprintf(report, "{\"summary\":{\"version\":%d", REPORT_VERSION);
+    for (size_t i = 0; i < sizeof(counts) / sizeof(counts[0]); i++)
+        (void)fprintf(report, ",\"%s\":%" PRId64, counts[i], imgpipe_event_count(event, counts[i]));
+    (void)fprintf(report, ",\"dry_run\":%s,\"seconds\":%.3f", dry_run ? "true" : "false", seconds);
+    end_line(report, "}}\n");
+}

@@ -1,0 +1,19 @@
+/* --report: JSON Lines, as docs/stored-formats.md describes. */
+#ifndef CLI_REPORT_H
+#define CLI_REPORT_H
+
+#include <stdbool.h>
+#include <stdio.h>
+
+#include "imgpipe/imgpipe.h"
+
+/* These three print what is wrong. */
+bool report_path_is_safe(const char *path);
+FILE *report_open(const char *path);
+bool report_close(FILE *report, const char *path);
+
+/* A line is written as soon as it is known, so that a killed run leaves its report too. */
+void report_file(FILE *report, const imgpipe_event *event);
+void report_summary(FILE *report, const imgpipe_event *event, double seconds, bool dry_run);
+
+#endif

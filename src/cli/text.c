@@ -1,0 +1,46 @@
+#include "src/cli/text.h"
+
+#include <limits.h>
+#include <string.h>
+#include <wchar.h>
+#include <wctype.h>
+
+/* Takes one character of UTF-8, which main has made the locale's encoding, or one byte as WEOF. */
+static size_t next_character(const char *bytes, wint_t *character)
+{
+    wchar_t wide;
+    const size_t size = mbrtowc(&wide, bytes, strnlen(bytes, MB_LEN_MAX), &(mbstate_t){0});
+    const bool valid = size <= MB_LEN_MAX && wide <= 0x10ffff;
+    *character = valid ? (wint_t)wide : WEOF;
+    return valid ? size : 1;
+}
+
+void text_put_plain(FILE *stream, const char *bytes)
+{
+    while (*bytes) {
+        wint_t character;
+        for (size_t size = next_character(bytes, &character); size; size--)
+            (void)fprintf(stream, iswprint(character) ? "%c" : "\\x%02x", (unsigned char)*bytes++);
+    }
+}
+
+bool text_put_json(FILE *stream, const char *bytes)
+{
+    bool exact = true;
+    (void)fputc('"', stream);
+    for (size_t size; *bytes; bytes += size) {
+        wint_t character;
+        size = next_character(bytes, &character);
+        exact &= character != WEOF;
+        if (character == WEOF)
+            (void)fprintf(stream, "\\\\x%02x", (unsigned char)*bytes);
+        else if (character == '"' || character == '\\')
+            (void)fprintf(stream, "\\%c", *bytes);
+        else if (iswcntrl(character))
+            (void)fprintf(stream, "\\u%04x", character);
+        else
+            (void)fwrite(bytes, 1, size, stream);
+    }
+    (void)fputc('"', stream);
+    return exact;
+}
