@@ -19,7 +19,7 @@ typedef struct Curve {
     /* An output sample for each input level, or NULL for the table that the reduce before made. */
     const void *table;
     CurveForm form;
-    uint16_t lo, hi; /* the band, both ends included */
+    uint16_t lo, hi;       /* the band, both ends included */
     Piece inside, outside; /* a CURVE_PIECE is all outside */
     float gain, offset;
 } Curve;

@@ -38,7 +38,7 @@ static const struct {
 } forms[] = {
     {"thresh", CURVE_BAND},           {"thresh:9:trunc", CURVE_BAND},
     {"thresh:9:tozero", CURVE_BAND},  {"inrange:3:60", CURVE_BAND},
-    {"invert", CURVE_PIECE},           {"gamma:2,bc:3,thresh", CURVE_BAND},
+    {"invert", CURVE_PIECE},          {"gamma:2,bc:3,thresh", CURVE_BAND},
     {"bc:1.25:10", CURVE_AFFINE},     {"gamma:2", CURVE_TABLE},
     {"bc:1.25,bc:1.25", CURVE_TABLE},
 };

@@ -14,7 +14,8 @@ Y, X = np.mgrid[0:HEIGHT, 0:WIDTH].astype(np.float64)
 
 
 def disc(x: float, y: float, radius: float, edge: float = 1) -> Picture:
-    return np.clip((radius - np.hypot(X - x, Y - y)) / edge + 0.5, 0, 1)
+    distance: Picture = np.hypot(X - x, Y - y)
+    return np.clip((radius - distance) / edge + 0.5, 0, 1)
 
 
 def paint(picture: Picture, cover: Picture, colour: tuple[float, float, float]) -> None:
@@ -26,7 +27,7 @@ def grain(seed: int, strength: float) -> Picture:
 
 
 def landscape() -> Picture:
-    picture = np.full((HEIGHT, WIDTH, 3), (0.75, 0.45, 0.25))
+    picture: Picture = np.full((HEIGHT, WIDTH, 3), (0.75, 0.45, 0.25))
     paint(picture, np.clip(Y / 130, 0, 1), (0.7, 0.7, 0.9))
     paint(picture, disc(230, 62, 26, 3), (0.45, 0.9, 1.0))
     for ridge in range(4):
@@ -46,7 +47,8 @@ def chart() -> Picture:
 
 def badge() -> Picture:
     """Three soft discs on nothing."""
-    picture, alpha = np.zeros((HEIGHT, WIDTH, 3)), np.zeros((HEIGHT, WIDTH))
+    picture: Picture = np.zeros((HEIGHT, WIDTH, 3))
+    alpha: Picture = np.zeros((HEIGHT, WIDTH))
     for x, colour in ((90, (0.1, 0.1, 0.9)), (160, (0.2, 0.8, 0.2)), (230, (0.9, 0.3, 0.1))):
         paint(picture, disc(x, 100, 70), colour)
         alpha = np.maximum(alpha, disc(x, 100, 55, 30))
