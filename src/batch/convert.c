@@ -65,13 +65,12 @@ void converter_free(Converter *converter)
 /* Keeps the last image's memory for the next, unless that needs more or another thread waits. */
 static imgpipe_status reserve_memory(Converter *self, const Header *header, size_t file_size)
 {
-    imgpipe_shape output = {0};
-    if (header->shape.width)
-        TRY(imgpipe_output_shape(self->pipeline, header->shape, &output));
-    /* Turning takes a second copy for a moment, and the encoded result may be as large as it is. */
-    const uint64_t pixels =
-        (uint64_t)shape_size(header->shape) * (header->orientation > 1 ? 2 : 1) +
-        (uint64_t)shape_size(output) * 2;
+    imgpipe_shape output;
+    TRY(imgpipe_output_shape(self->pipeline, header->shape, &output));
+    /* Turning and OpenCV take a second copy for a moment, and so may the encoded result. */
+    const uint64_t pixels = (uint64_t)shape_size(header->shape) *
+                                (header->orientation > 1 || self->options->only_opencv ? 2 : 1) +
+                            (uint64_t)shape_size(output) * 2;
     const uint64_t need = file_size + pixels * (self->options->verify ? 2 : 1);
     if (need <= self->held && !budget_is_wanted(self->budget))
         return IMGPIPE_OK;

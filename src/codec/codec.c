@@ -6,23 +6,21 @@
 #include "kernels/orientation.h"
 #include "src/core/error.h"
 
-#pragma weak jpeg_codec
-#pragma weak png_codec
-#pragma weak tiff_codec
-#pragma weak webp_codec
-#pragma weak gif_codec
-#pragma weak pnm_codec
-#pragma weak bmp_codec
-
 /* The direct codec for a type, or else OpenCV. */
 static const Codec *choose(FileType type, bool writing, bool only_opencv)
 {
     static const Codec *const direct[] = {&jpeg_codec, &png_codec, &tiff_codec, &webp_codec,
                                           &gif_codec,  &pnm_codec, &bmp_codec};
     for (size_t i = 0; i < COUNT_OF(direct) && !only_opencv; i++)
-        if (direct[i] && (writing ? direct[i]->writes : direct[i]->reads) & 1U << type)
+        if ((writing ? direct[i]->writes : direct[i]->reads) & 1U << type)
             return direct[i];
     return &opencv_codec;
+}
+
+const Codec *codec_direct_reader(FileType type)
+{
+    const Codec *codec = choose(type, false, false);
+    return codec == &opencv_codec ? NULL : codec;
 }
 
 static imgpipe_status check_size(const Options *options, imgpipe_shape shape)
@@ -36,14 +34,11 @@ static imgpipe_status check_size(const Options *options, imgpipe_shape shape)
     return shape_check(shape);
 }
 
-/* OpenCV can't read a header by itself, so the direct codec does that for it too. */
+/* OpenCV tells neither orientation nor pages, so the direct codec reads the header for it too. */
 imgpipe_status codec_inspect(const Options *options, const Probe *probe, int page, Header *header)
 {
-    const Codec *codec = choose(probe->type, false, false);
     *header = (Header){.orientation = 1, .pages = 1};
-    if (!codec->inspect)
-        return IMGPIPE_OK;
-    TRY(codec->inspect(probe, page, header));
+    TRY(choose(probe->type, false, false)->inspect(probe, page, header));
     header->shape = shape_upright(header->shape, header->orientation);
     return check_size(options, header->shape);
 }
@@ -62,7 +57,6 @@ imgpipe_status codec_decode(const Options *options, const Probe *probe, int page
     const Codec *codec = choose(probe->type, false, options->only_opencv);
     *remarks = (Remarks){.decoder = codec->name};
     TRY(codec->decode(probe, page, image, remarks));
-    TRY(check_size(options, image->view.shape));
     return image_turn_upright(image, header->orientation);
 }
 

@@ -19,10 +19,7 @@ typedef struct Remarks {
     const char *warning; /* static text, or NULL */
 } Remarks;
 
-/*
- * Pages count from 0. The shape is the upright one, and within the options' limits. It is all 0 for
- * a type that only OpenCV reads, whose size is known only after decoding.
- */
+/* Pages count from 0. The shape is the upright one, and within the options' limits. */
 imgpipe_status codec_inspect(const Options *options, const Probe *probe, int page, Header *header);
 
 /*
@@ -68,5 +65,8 @@ typedef struct Codec {
 
 extern const Codec opencv_codec, jpeg_codec, png_codec, tiff_codec, webp_codec, gif_codec,
     pnm_codec, bmp_codec;
+
+/* NULL for a type that only OpenCV reads. */
+const Codec *codec_direct_reader(FileType type);
 
 #endif

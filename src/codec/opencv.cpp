@@ -2,6 +2,7 @@
 
 #include <cstdio>
 #include <cstring>
+#include <exception>
 #include <new>
 #include <string>
 #include <vector>
@@ -21,6 +22,18 @@ void *allocate_in(OpenCvOutput *output, size_t size)
     return memory;
 }
 
+/* Sets the shape of a Mat, and gives memory for its pixels. */
+void *allocate_image(OpenCvOutput *output, int rows, int columns, int type, imgpipe_shape *shape)
+{
+    const int depth = CV_MAT_DEPTH(type), channels = CV_MAT_CN(type);
+    if ((depth != CV_8U && depth != CV_16U) || channels > 4)
+        CV_Error(cv::Error::StsUnsupportedFormat,
+                 "its pixels are not 1 to 4 unsigned integers of up to 16 bits");
+    *shape = {columns, rows,
+              format_make(channels | (channels >= 3 ? FORMAT_BGR : 0), depth == CV_16U)};
+    return allocate_in(output, static_cast<size_t>(rows) * columns * CV_ELEM_SIZE(type));
+}
+
 /*
  * Lets a Mat's first allocation be the caller's buffer, which spares a copy and fresh pages.
  * A Mat made beforehand would not do: 4.6 hands it back untouched when a header is bad.
@@ -28,19 +41,24 @@ void *allocate_in(OpenCvOutput *output, size_t size)
 class Lender : public cv::MatAllocator
 {
   public:
-    explicit Lender(OpenCvOutput *to) : output(to)
+    Lender(OpenCvOutput *to, imgpipe_shape *asked) : output(to), shape(asked)
     {
     }
 
     cv::UMatData *allocate(int dims, const int *sizes, int type, void *data, size_t *steps,
                            cv::AccessFlag access, cv::UMatUsageFlags usage) const override
-    {
+    try {
         if (!lent && !data && dims == 2) {
+            data = lent = allocate_image(output, sizes[0], sizes[1], type, shape);
             steps[1] = CV_ELEM_SIZE(type);
             steps[0] = steps[1] * sizes[1];
-            data = lent = allocate_in(output, steps[0] * sizes[0]);
         }
         return standard->allocate(dims, sizes, type, data, steps, access, usage);
+    } catch (...) {
+        /* A Mat answers an exception by allocating for itself, but gives up on a wrong step. */
+        denial = std::current_exception();
+        steps[dims - 1] = 0;
+        return &nothing;
     }
 
     bool allocate(cv::UMatData *data, cv::AccessFlag access,
@@ -54,15 +72,29 @@ class Lender : public cv::MatAllocator
         standard->deallocate(data);
     }
 
-    bool holds(const cv::Mat &image) const
-    {
-        return image.data == lent;
+    /* Leaves the pixels in the output. */
+    bool decode(const cv::_InputArray &bytes)
+    try {
+        cv::Mat image;
+        image.allocator = this;
+        if (cv::imdecode(bytes, cv::IMREAD_UNCHANGED, &image).empty())
+            return false;
+        if (image.data != lent) {
+            void *pixels = allocate_image(output, image.rows, image.cols, image.type(), shape);
+            image.copyTo(cv::Mat(image.rows, image.cols, image.type(), pixels));
+        }
+        return true;
+    } catch (...) {
+        std::rethrow_exception(denial ? denial : std::current_exception());
     }
 
   private:
     cv::MatAllocator *standard = cv::Mat::getStdAllocator();
     OpenCvOutput *output;
+    imgpipe_shape *shape;
     mutable void *lent = nullptr;
+    mutable std::exception_ptr denial;
+    mutable cv::UMatData nothing{this};
 };
 
 imgpipe_status refuse(OpenCvOutput *output, imgpipe_status status, const char *reason)
@@ -91,27 +123,11 @@ imgpipe_status refuse_exception(OpenCvOutput *output)
     }
 }
 
-imgpipe_status decode(const uint8_t *bytes, int size, bool keep_alpha, imgpipe_shape *shape,
-                      OpenCvOutput *output)
+imgpipe_status decode(const uint8_t *bytes, int size, imgpipe_shape *shape, OpenCvOutput *output)
 try {
-    Lender lender(output);
-    cv::Mat image;
-    image.allocator = &lender;
-    const int flags = keep_alpha ? cv::IMREAD_UNCHANGED : cv::IMREAD_ANYCOLOR | cv::IMREAD_ANYDEPTH;
-    if (cv::imdecode(cv::_InputArray(bytes, size), flags, &image).empty())
+    if (!Lender(output, shape).decode(cv::_InputArray(bytes, size)))
         return refuse(output, IMGPIPE_ERROR_DAMAGED,
                       "it is damaged, or of a kind that OpenCV " CV_VERSION " does not know");
-    if ((image.depth() != CV_8U && image.depth() != CV_16U) || image.channels() > 4)
-        return refuse(output, IMGPIPE_ERROR_UNSUPPORTED,
-                      "its pixels are not 1 to 4 unsigned integers of up to 16 bits");
-
-    if (!lender.holds(image)) {
-        void *pixels = allocate_in(output, image.total() * image.elemSize());
-        image.copyTo(cv::Mat(image.rows, image.cols, image.type(), pixels));
-    }
-    const int order = image.channels() >= 3 ? FORMAT_BGR : 0;
-    *shape = {image.cols, image.rows,
-              format_make(image.channels() | order, image.depth() == CV_16U)};
     return IMGPIPE_OK;
 } catch (...) {
     return refuse_exception(output);

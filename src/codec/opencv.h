@@ -15,8 +15,11 @@ typedef struct OpenCvOutput {
 /* Pixels are packed gray, BGR or BGRA. */
 typedef struct OpenCvModule {
     const char *version; /* IMGPIPE_VERSION; always the first field */
-    /* OpenCV either keeps alpha or follows the Exif orientation, but never both. */
-    imgpipe_status (*decode)(const uint8_t *bytes, int size, bool keep_alpha, imgpipe_shape *shape,
+    /*
+     * Keeps depth and alpha, and follows no orientation but a TIFF's. The shape is set from the
+     * header, before memory is asked for.
+     */
+    imgpipe_status (*decode)(const uint8_t *bytes, int size, imgpipe_shape *shape,
                              OpenCvOutput *output);
     imgpipe_status (*encode)(const imgpipe_view *view, const char *extension, int quality,
                              bool bilevel, OpenCvOutput *output);

@@ -9,7 +9,10 @@
 #include <unistd.h>
 
 #include "src/codec/codec.h"
+#include "src/codec/jpeg.h"
 #include "src/codec/opencv.h"
+#include "src/codec/tiff_directory.h"
+#include "src/compare/compare.h"
 #include "src/core/error.h"
 #include "src/core/file.h"
 
@@ -67,32 +70,113 @@ static imgpipe_status refuse(imgpipe_status status, const char *verb, FileType t
     return fail(status, "can't %s this %s: %s", verb, filetype_traits(type)->name, reason);
 }
 
-static imgpipe_status decode(const Probe *probe, int page, imgpipe_image *image, Remarks *remarks)
-{
-    remarks->decoder = opencv_codec.name;
-    /* OpenCV 4 would call such a JPEG a success, and leave the missing rows unset. */
-    if (probe->lacks_end)
-        return refuse(IMGPIPE_ERROR_DAMAGED, "read", probe->type, "the file is cut short");
-    if (page > 0)
-        return refuse(IMGPIPE_ERROR_UNSUPPORTED, "read", probe->type,
-                      "OpenCV gives only its first page");
-    if (probe->size > INT_MAX)
-        return refuse(IMGPIPE_ERROR_LIMIT, "read", probe->type, "the file has 2 GiB or more");
-    TRY(require_module());
+/* ---- Reading ---- */
 
-    imgpipe_shape shape;
-    OpenCvOutput output = {allocate, .owner = &image->pixels};
+static imgpipe_status run_decoder(const Probe *file, imgpipe_shape *shape, OpenCvOutput output)
+{
+    if (file->size > INT_MAX)
+        return refuse(IMGPIPE_ERROR_LIMIT, "read", file->type, "the file has 2 GiB or more");
+    TRY(require_module());
+    const imgpipe_status status = module->decode(file->bytes, (int)file->size, shape, &output);
+    return status ? refuse(status, "read", file->type, output.reason) : IMGPIPE_OK;
+}
+
+static void *allocate_nothing(void *owner, size_t size)
+{
+    (void)owner, (void)size;
+    return NULL;
+}
+
+/* OpenCV has no call for a header alone, but stops after it when it is denied the memory. */
+static imgpipe_status inspect(const Probe *probe, int page, Header *header)
+{
+    (void)page;
     const imgpipe_status status =
-        module->decode(probe->bytes, (int)probe->size, !probe->is_opaque, &shape, &output);
-    if (status)
-        return refuse(status, "read", probe->type, output.reason);
-    TRY(image_adopt_pixels(image, shape));
-    image->is_mask = probe->is_mask;
-    /* OpenCV has no gray+alpha, and gives it as BGRA. */
-    if (probe->is_gray && format_colours(shape.format) == 3)
-        return image_set_format(image, format_gray(shape.format));
+        run_decoder(probe, &header->shape, (OpenCvOutput){.allocate = allocate_nothing});
+    return header->shape.width ? IMGPIPE_OK : status;
+}
+
+static imgpipe_status decode_bytes(const Probe *probe, const Buffer *copy, imgpipe_image *image)
+{
+    const Probe file = copy->size ? (Probe){copy->data, copy->size, probe->type} : *probe;
+    imgpipe_shape shape;
+    TRY(run_decoder(&file, &shape, (OpenCvOutput){allocate, .owner = &image->pixels}));
+    return image_adopt_pixels(image, shape);
+}
+
+/* Both libraries decode JPEG with libjpeg, so only damage needs looking for. */
+static imgpipe_status decode_jpeg(const Probe *probe, Buffer *copy, imgpipe_image *image,
+                                  Remarks *remarks)
+{
+    TRY(jpeg_check(probe, remarks));
+    /* OpenCV refuses some files that lack only the end marker. A second one does no harm. */
+    if (remarks->warning) {
+        TRY(buffer_append(copy, probe->bytes, probe->size));
+        TRY(buffer_append(copy, (uint8_t[]){0xff, JPEG_EOI}, 2));
+    }
+    return decode_bytes(probe, copy, image);
+}
+
+/* Takes away the channels that only OpenCV gives, as it does for gray with alpha. */
+static imgpipe_status trim_channels(imgpipe_image *image, imgpipe_format stored)
+{
+    imgpipe_format format = image->view.shape.format;
+    format = format_colours(stored) == 1 ? format_gray(format) : format;
+    return image_set_format(image, format_has_alpha(stored) ? format : format_opaque(format));
+}
+
+/*
+ * OpenCV passes some damage and misreads some good files, in silence and differently in each
+ * version. The direct codec's image shows up both.
+ */
+static imgpipe_status decode_beside(imgpipe_image *witness, const Probe *probe, int page,
+                                    Buffer *copy, imgpipe_image *image, Remarks *remarks)
+{
+    TRY(codec_direct_reader(probe->type)->decode(probe, page, witness, remarks));
+    if (probe->type == FILE_TIFF) {
+        TRY(buffer_append(copy, probe->bytes, probe->size));
+        TRY(tiff_select_page(copy, page));
+    }
+    const imgpipe_status status = decode_bytes(probe, copy, image);
+    if (status == IMGPIPE_ERROR_DAMAGED)
+        return refuse(IMGPIPE_ERROR_UNSUPPORTED, "read", probe->type,
+                      "OpenCV does not know its kind; --codec auto reads it");
+    TRY(status);
+    TRY(trim_channels(image, witness->view.shape.format));
+    if (compare_views(&witness->view, &image->view))
+        remarks->warning = "OpenCV's pixels differ from those that --codec auto reads";
+    else
+        image->is_mask = witness->is_mask;
     return IMGPIPE_OK;
 }
+
+/* OpenCV leaves samples of other depths unscaled, so that the image comes out dark. */
+static bool jpeg2000_has_8_or_16_bits(const Probe *probe)
+{
+    enum { FIRST_DEPTH = 42 }; /* less one, and counted from the start of the code stream */
+    const uint8_t *stream = memmem(probe->bytes, probe->size, "\xff\x4f\xff\x51", 4);
+    return stream && probe_field(probe, stream - probe->bytes + FIRST_DEPTH, 1, true) % 8 == 7;
+}
+
+static imgpipe_status decode(const Probe *probe, int page, imgpipe_image *image, Remarks *remarks)
+{
+    Buffer copy = {0}; /* stays empty if OpenCV can take the file as it is */
+    imgpipe_image witness = {0};
+    imgpipe_status status;
+    if (probe->type == FILE_JPEG)
+        status = decode_jpeg(probe, &copy, image, remarks);
+    else if (codec_direct_reader(probe->type))
+        status = decode_beside(&witness, probe, page, &copy, image, remarks);
+    else
+        status = decode_bytes(probe, &copy, image);
+    if (!status && probe->type == FILE_JPEG2000 && !jpeg2000_has_8_or_16_bits(probe))
+        remarks->warning = "its samples have neither 8 nor 16 bits, and were not scaled";
+    image_release(&witness);
+    buffer_free(&copy);
+    return status;
+}
+
+/* ---- Writing ---- */
 
 static imgpipe_format layout(imgpipe_format format)
 {
@@ -101,7 +185,8 @@ static imgpipe_format layout(imgpipe_format format)
     return format_make((3 + format_has_alpha(format)) | FORMAT_BGR, format_is_wide(format));
 }
 
-static imgpipe_status encode(const imgpipe_image *image, const Encoding *encoding, Buffer *bytes)
+static imgpipe_status encode_file(const imgpipe_image *image, const Encoding *encoding,
+                                  Buffer *bytes)
 {
     TRY(require_module());
     OpenCvOutput output = {allocate, .owner = bytes};
@@ -111,4 +196,16 @@ static imgpipe_status encode(const imgpipe_image *image, const Encoding *encodin
     return status ? refuse(status, "write", encoding->type, output.reason) : IMGPIPE_OK;
 }
 
-const Codec opencv_codec = {"opencv", ~0U, ~0U, NULL, decode, layout, encode};
+static imgpipe_status encode(const imgpipe_image *image, const Encoding *encoding, Buffer *bytes)
+{
+    if (!bytes->size)
+        return encode_file(image, encoding, bytes);
+    Buffer page = {0};
+    imgpipe_status status = encode_file(image, encoding, &page);
+    if (!status)
+        status = tiff_append_page(bytes, &page);
+    buffer_free(&page);
+    return status;
+}
+
+const Codec opencv_codec = {"opencv", ~0U, ~0U, inspect, decode, layout, encode};

@@ -1,4 +1,4 @@
-/* What a file's structure tells without decoding it. */
+/* A file's bytes, with the type that they begin as. */
 #ifndef CODEC_PROBE_H
 #define CODEC_PROBE_H
 
@@ -8,10 +8,6 @@ typedef struct Probe {
     const uint8_t *bytes; /* the whole file, borrowed */
     size_t size;
     FileType type;
-    int pages;
-    /* Each is true only where the header says so. */
-    bool is_gray, is_opaque, is_mask;
-    bool lacks_end; /* the mark that closes a JPEG or PNG is missing */
 } Probe;
 
 /* Fails if the bytes are of no known type. */

@@ -58,7 +58,6 @@ static uint64_t first_directory(const Structure *in)
     return get(in, in->word, in->word);
 }
 
-/* The offset of the next directory follows the last entry. */
 static uint64_t entry_offset(const Structure *in, uint64_t directory, size_t index)
 {
     return directory + in->count_size + index * in->entry_size;
@@ -67,6 +66,12 @@ static uint64_t entry_offset(const Structure *in, uint64_t directory, size_t ind
 static size_t count_entries(const Structure *in, uint64_t directory)
 {
     return directory ? size_min(get(in, directory, in->count_size), UINT16_MAX) : 0;
+}
+
+/* Where the offset of the next directory lies. */
+static uint64_t link_of(const Structure *in, uint64_t directory)
+{
+    return entry_offset(in, directory, count_entries(in, directory));
 }
 
 static Entry entry_at(const Structure *in, uint64_t directory, size_t index)
@@ -119,7 +124,7 @@ static imgpipe_status walk_chain(const Structure *in, int page, TiffPage *found)
     /* A mark that moves up at each power of two is met again in any loop. */
     uint64_t at = first_directory(in), mark = 0;
     for (unsigned seen = 1; at; seen++) {
-        const uint64_t link = entry_offset(in, at, count_entries(in, at));
+        const uint64_t link = link_of(in, at);
         if (!holds(in, at, link - at + in->word))
             return tiff_cut_short();
         if (at == mark)
@@ -151,6 +156,52 @@ imgpipe_status tiff_find_page(const Buffer *file, int page, TiffPage *found)
         if (!holds(&in, entry.at, entry.size))
             return tiff_cut_short();
     }
+    return IMGPIPE_OK;
+}
+
+imgpipe_status tiff_select_page(Buffer *file, int page)
+{
+    TiffPage found;
+    TRY(tiff_find_page(file, page, &found));
+    const Structure in = structure_of(file);
+    put(&in, in.word, in.word, found.directory);
+    for (size_t i = 0, count = count_entries(&in, found.directory); i < count; i++) {
+        const Entry entry = entry_at(&in, found.directory, i);
+        if (entry.tag == TIFFTAG_ORIENTATION && entry.count == 1)
+            put(&in, entry.at, entry.size, ORIENTATION_TOPLEFT);
+    }
+    return IMGPIPE_OK;
+}
+
+static uint64_t shift_offset(const Structure *in, uint64_t at, uint64_t shift)
+{
+    put(in, at, in->word, get(in, at, in->word) + shift);
+    return get(in, at, in->word);
+}
+
+/* The second file goes whole behind the first, and its offsets move with it. */
+imgpipe_status tiff_append_page(Buffer *file, const Buffer *page)
+{
+    const size_t start = round_up(file->size, 2);
+    if (start + page->size > UINT32_MAX)
+        return fail(IMGPIPE_ERROR_LIMIT, "can't write this TIFF: it would have 4 GiB or more");
+    TRY(buffer_append(file, "", start - file->size));
+    TRY(buffer_append(file, page->data, page->size));
+
+    const Structure in = structure_of(file);
+    const uint64_t directory = shift_offset(&in, start + in.word, start);
+    for (size_t i = 0, count = count_entries(&in, directory); i < count; i++) {
+        Entry entry = entry_at(&in, directory, i);
+        if (entry.size > in.word)
+            entry.at = shift_offset(&in, entry_offset(&in, directory, i + 1) - in.word, start);
+        for (size_t at = 0; entry.tag == TIFFTAG_STRIPOFFSETS && at < entry.size; at += in.word)
+            shift_offset(&in, entry.at + at, start);
+    }
+
+    uint64_t last = first_directory(&in);
+    while (get(&in, link_of(&in, last), in.word))
+        last = get(&in, link_of(&in, last), in.word);
+    put(&in, link_of(&in, last), in.word, directory);
     return IMGPIPE_OK;
 }
 

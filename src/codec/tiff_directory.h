@@ -20,6 +20,13 @@ typedef struct TiffPage {
 /* Fails if the chain of directories, or a value of this page's, is not all there. */
 imgpipe_status tiff_find_page(const Buffer *file, int page, TiffPage *found);
 
+/*
+ * For OpenCV, which in 4.6 reads and writes only one page in memory, and always turns it. The first
+ * makes `page` the file's first, with orientation 1. The second takes two files that OpenCV wrote.
+ */
+imgpipe_status tiff_select_page(Buffer *file, int page);
+imgpipe_status tiff_append_page(Buffer *file, const Buffer *page);
+
 bool tiff_has_tag(const Buffer *file, uint64_t directory, unsigned tag);
 
 /* Gathers a page's Exif as it would be in a JPEG, with orientation 1, into an empty Buffer. */

@@ -88,10 +88,10 @@ static imgpipe_status read_pages(const uint8_t *data, size_t size, imgpipe_image
     Probe probe;
     Header header = {.pages = 1};
     TRY(probe_bytes(data, size, &probe));
+    if (!codec_direct_reader(probe.type))
+        return IMGPIPE_OK;
     for (int page = 0; page < imin(header.pages, MAX_PAGES); page++) {
         TRY(codec_inspect(&options, &probe, page, &header));
-        if (!header.shape.width) /* only OpenCV reads it */
-            break;
         TRY(codec_decode(&options, &probe, page, &header, image, &(Remarks){0}));
         check_image(image, header.shape);
     }
