@@ -6,11 +6,9 @@ FUZZ_SECONDS ?= 120
 FUZZ_CC      ?= clang
 
 # A target starts from the lines of tests/fuzz/NAME.seeds, and from the folders in SEEDS.NAME.
-SEEDS.image = images/input $(wildcard $(SHARED)/data/formats) \
-              $(if $(wildcard $(ORDINARY_FILES)),$(BUILD)/seeds/ordinary)
-ORDINARY_FILES := $(SHARED)/data/ordinary-files.tar.gz
+SEEDS.image = images/input $(wildcard $(SHARED)/data/formats) $(BUILD)/seeds/ordinary
 
-$(BUILD)/seeds/ordinary: $(ORDINARY_FILES)
+$(BUILD)/seeds/ordinary: tests/data/ordinary-files.tar.gz
 	$(call step,TAR) mkdir -p $@ && tar -xzf $< -C $@ && touch $@
 
 $(BUILD)/seeds/%: tests/fuzz/%.seeds
