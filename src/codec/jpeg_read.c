@@ -32,8 +32,6 @@ static imgpipe_status check_frame(const struct jpeg_decompress_struct *info)
     if (info->data_precision != 8)
         return refuse(IMGPIPE_ERROR_UNSUPPORTED, "%d-bit samples are not supported",
                       info->data_precision);
-    if (!info->image_height)
-        return refuse(IMGPIPE_ERROR_UNSUPPORTED, "a height given by a DNL marker is not supported");
     if (info->num_components != 1 && info->num_components != 3 && info->num_components != 4)
         return refuse(IMGPIPE_ERROR_UNSUPPORTED, "%d components are not supported",
                       info->num_components);
@@ -54,16 +52,25 @@ static bool skipped_padding(const JpegReader *reader, int count)
     return !memcmp(end - FEW, end - FEW + 1, FEW - 1);
 }
 
+/*
+ * Whether a file without an end marker may yet be whole. The Huffman decoder warns if it lacks
+ * data, but the arithmetic one can't tell, and both decode the zeros that a broken download leaves.
+ */
+static bool may_lack_only_the_end(const JpegReader *reader)
+{
+    const Probe *file = reader->probe;
+    return !reader->past_end && reader->info.input_scan_number && !reader->info.arith_code &&
+           probe_field(file, file->size - 3, 3, true);
+}
+
 /* Gives what to tell the user, or NULL if the warning means that pixels are wrong or missing. */
 static const char *excuse(const JpegReader *reader)
 {
     const struct jpeg_error_mgr *message = reader->info.err;
     switch (message->msg_code) {
     case JWRN_JPEG_EOF:
-        /* The Huffman decoder warns again if it lacks data, but the arithmetic one can't tell. */
-        return reader->past_end || !reader->info.input_scan_number || reader->info.arith_code
-                   ? NULL
-                   : "the end marker is missing, but every pixel is there";
+        return may_lack_only_the_end(reader) ? "the end marker is missing, but every pixel is there"
+                                             : NULL;
     case JWRN_EXTRANEOUS_DATA:
         return skipped_padding(reader, message->msg_parm.i[0])
                    ? "stray bytes between segments were skipped"
@@ -87,8 +94,8 @@ static void on_message(j_common_ptr info, int level)
         reader->past_end |= info->err->msg_code == JWRN_JPEG_EOF;
         if (!reader->warning)
             info->err->error_exit(info);
-    } else if (info->err->msg_code == JTRC_SOF) {
-        /* This trace is the one place where all versions of libjpeg show the frame's marker. */
+    } else if (info->err->msg_code == JTRC_SOF_COMPONENT) {
+        /* By this trace the frame's header has proved sound, and libjpeg still shows its marker. */
         const imgpipe_status status = check_frame(&reader->info);
         if (status)
             jpeg_escape(info, status);
@@ -100,8 +107,11 @@ static imgpipe_status failure(const JpegReader *reader)
 {
     if (reader->past_end && reader->trap.status == IMGPIPE_ERROR_DAMAGED)
         return refuse(IMGPIPE_ERROR_DAMAGED, CUT_SHORT);
-    if (reader->trap.manager.msg_code == JERR_SOF_UNSUPPORTED)
-        TRY(check_process(reader->trap.manager.msg_parm.i[0]));
+    const struct jpeg_decompress_struct *info = &reader->info;
+    if (info->err->msg_code == JERR_SOF_UNSUPPORTED)
+        TRY(check_process(info->err->msg_parm.i[0]));
+    if (info->err->msg_code == JERR_EMPTY_IMAGE && info->image_width && info->num_components)
+        return refuse(IMGPIPE_ERROR_UNSUPPORTED, "a height given by a DNL marker is not supported");
     return reader->trap.status;
 }
 
