@@ -1,4 +1,5 @@
 /* The command on awkward folders, and the options that pick, list and report files. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "src/codec/codec.h"
@@ -11,24 +12,21 @@ static const char *text_in(const char *name)
 
 /* ---- --report and --dry-run ---- */
 
+/* Scripts rely on every field of the stored report, so none may ever change or go. */
 TEST(reports_each_file_in_version_1)
 {
     put_picture("in/a.jpg");
-    put_text("in/b.png", "");
-    put_text("in/c.txt", "notes");
-    expect_exit(1, "imgpipe in out --ops otsu --jobs 1 --report out/r.jsonl");
-    ASSERT_CONTAINS(
-        text_in("out/r.jsonl"),
-        "{\"input\":\"in/a.jpg\",\"output\":\"out/a.png\",\"status\":\"ok\",\"error\":null,"
-        "\"device\":\"cpu\",\"decoder\":\"libjpeg-turbo\",\"encoder\":\"png\"}\n"
-        "{\"input\":\"in/b.png\",\"output\":null,\"status\":\"failed\",\"error\":\"the file is "
-        "empty\",\"device\":null,\"decoder\":null,\"encoder\":null}\n"
-        "{\"input\":\"in/c.txt\",\"output\":null,\"status\":\"skipped\",\"error\":null,"
-        "\"device\":null,\"decoder\":null,\"encoder\":null}\n"
-        "{\"summary\":{\"version\":1,\"total\":3,\"ok\":1,\"failed\":1,\"skipped\":1,"
-        "\"unchanged\":0,\"dry_run\":false,\"seconds\":");
-    ASSERT_CONTAINS(expect_exit(1, "imgpipe in out --ops otsu --resume --report -").out,
-                    "\"output\":\"out/a.png\",\"status\":\"unchanged\"");
+    put_picture("in/b\n\xff.bmp");
+    put_text("in/c.png", "");
+    put_text("in/d.txt", "notes");
+    expect_exit(1, "imgpipe in out --ops otsu");
+    expect_exit(1,
+                "rm out/a.png; imgpipe in out --ops otsu --resume --jobs 1 --report out/r.jsonl");
+    char *stored = realpath("tests/data/report-v1.jsonl", NULL);
+    test_defer(free, stored);
+    expect_exit(0, test_printf("sed -E 's/(\"seconds\":)[0-9]+\\.[0-9]{3}/\\10.001/' out/r.jsonl | "
+                               "diff '%s' - >&2",
+                               stored));
 }
 
 TEST(keeps_any_name_as_text)
@@ -224,6 +222,53 @@ TEST(stops_on_a_signal_even_if_it_is_stuck)
                                         "kill -INT $!; wait $!");
     ASSERT_CONTAINS(run.err, "interrupted");
     ck_assert(!exists("out/a.png"));
+}
+
+/*
+ * Nobody reads the report until the signal is sent, and it is longer than a pipe holds. With more
+ * jobs, the others could finish before the one that got the signal has its turn.
+ */
+TEST(an_interrupted_run_counts_what_is_left_and_can_be_resumed)
+{
+    put_picture("in/0.bmp");
+    const Result run = expect_exit(
+        130, "long=$(printf %0200d 0); for i in $(seq 199); do ln in/0.bmp in/$long$i.bmp; done; "
+             "mkfifo r; imgpipe in out --report r --jobs 1 & "
+             "{ read -r line; kill -INT $!; cat; } <r; wait $!");
+    ASSERT_CONTAINS(run.err, "interrupted");
+    const char *written = shell("ls out | wc -l | tr -d '\\n'").out;
+    ck_assert_str_ne(written, "200");
+    /* On a busy machine the time to finish can run out, and then there is no summary. */
+    if (strstr(run.err, "not reached"))
+        ASSERT_CONTAINS(run.out, test_printf("\"total\":200,\"ok\":%s,", written));
+    expect_exit(0, "imgpipe in out --resume && diff -r -x .imgpipe in out");
+}
+
+TEST(goes_on_past_folders_that_link_to_each_other)
+{
+    put_picture("in/a/1.png");
+    put_picture("in/b/2.png");
+    expect_exit(0, "ln -s ../b in/a/b && ln -s ../a in/b/a && ln -s .. in/a/up && imgpipe in out");
+    assert_files("out", "a/1.png a/b/2.png b/2.png b/a/1.png");
+}
+
+TEST(takes_the_longest_name_and_fails_only_one_that_must_grow)
+{
+    const char *name = test_printf("%0251d.png", 0);
+    put_picture(test_printf("in/%s", name));
+    expect_exit(
+        0, "cp in/*.png in/$(printf %0255d 1) && imgpipe in same && diff -r -x .imgpipe in same");
+    ASSERT_CONTAINS(expect_exit(1, "imgpipe in out --format png").err, "File name too long");
+    assert_files("out", name);
+}
+
+/* An allocation for its pixels would fail, or under a sanitizer abort, with another message. */
+TEST(refuses_a_header_that_claims_too_many_pixels)
+{
+    put_text("in/a.ppm", "P6 2000000 2000000 255 ");
+    put_picture("in/b.png");
+    ASSERT_CONTAINS(expect_exit(1, "imgpipe in out").err, "limit of 1073741824");
+    assert_files("out", "b.png");
 }
 
 TEST(runs_an_image_above_the_memory_bound_alone)
