@@ -21,7 +21,6 @@ CudaSpy *cuda_spy(void)
 #include <cuda_runtime_api.h>
 
 /* The linker's --wrap sends the library's calls here, and these are its names. */
-// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
 __typeof__(cudaMemcpyAsync) __wrap_cudaMemcpyAsync, __real_cudaMemcpyAsync;
 __typeof__(cudaMemcpy2DAsync) __wrap_cudaMemcpy2DAsync, __real_cudaMemcpy2DAsync;
 __typeof__(cudaCreateTextureObject) __wrap_cudaCreateTextureObject, __real_cudaCreateTextureObject;
@@ -69,5 +68,4 @@ cudaError_t __wrap_cudaMalloc(void **memory, size_t size)
     spy.refused_allocations++;
     return cudaErrorMemoryAllocation;
 }
-// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
 #endif

@@ -159,6 +159,7 @@ static void list_cases(char **prefixes)
 {
     cases = calloc(test_count * BACKEND_COUNT, sizeof(*cases));
     require(cases, "calloc");
+    case_count = 0;
     for (const Test *test = first_test; test; test = test->next)
         for (Backend backend = 0; backend < BACKEND_COUNT; backend++)
             if (test->backends ? test->backends >> backend & 1 : backend == 0)

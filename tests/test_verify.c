@@ -9,7 +9,6 @@ enum { FAULTY_WIDTH = 41, FAULT_X = 40, FAULT_Y = 7 };
 
 static bool fault_is_planted;
 
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names */
 imgpipe_status __real_executor_run(Executor *executor, const Run *run);
 imgpipe_status __wrap_executor_run(Executor *executor, const Run *run);
 
@@ -23,7 +22,6 @@ imgpipe_status __wrap_executor_run(Executor *executor, const Run *run)
             view_set(out, FAULT_X, FAULT_Y, 0, view_get(out, FAULT_X, FAULT_Y, 0) ^ 1);
     return IMGPIPE_OK;
 }
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
 static void keep_error(const imgpipe_event *event, void *errors)
 {

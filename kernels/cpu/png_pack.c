@@ -92,9 +92,11 @@ static int find_runs(Span *runs, const uint8_t *bytes, int size)
             const uint64_t shifted = triples << 1 | before >> 63;
             for (uint64_t bits = triples & ~shifted; bits; bits &= bits - 1)
                 runs[starts++].start = (uint16_t)(first + 64 * i + __builtin_ctzll(bits));
-            for (uint64_t bits = shifted & ~triples; bits; bits &= bits - 1, count++)
-                runs[count].length =
-                    (uint16_t)(first + 64 * i + __builtin_ctzll(bits) + 2 - runs[count].start);
+            for (uint64_t bits = shifted & ~triples; bits; bits &= bits - 1, count++) {
+                const int end = first + 64 * i + __builtin_ctzll(bits) + 2;
+                /* NOLINTNEXTLINE(clang-analyzer-core.Undefined*): a run that ends has started */
+                runs[count].length = (uint16_t)(end - runs[count].start);
+            }
             before = triples;
         }
     }

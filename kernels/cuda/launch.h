@@ -64,7 +64,7 @@ typedef struct MapLaunch {
     int processors;
 } MapLaunch;
 
-cudaError_t launch_map(const MapLaunch *launch, cudaStream_t stream);
+cudaError_t launch_map(const MapLaunch *batch, cudaStream_t stream);
 
 /* Turns `count` histograms into as many tables. */
 cudaError_t launch_tables(Rule rule, Count *counts, uint8_t *tables, unsigned count,

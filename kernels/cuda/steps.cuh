@@ -4,6 +4,7 @@
 
 #include "kernels/cuda/vectors.cuh"
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): p is a name to declare */
 #define EACH_PIXEL(p) _Pragma("unroll") for (int p = 0; p < GROUP_PIXELS; p++)
 
 /* CHANNELS and WIDE describe the pixels as loaded. Steps may leave fewer; alpha stays last. */

@@ -40,7 +40,7 @@ void converter_free(Converter *converter); /* accepts NULL */
 void converter_run(Converter *converter, Item *items, size_t count);
 
 /* Gives its memory back to the budget. A worker that has no more to do must call this. */
-void converter_rest(Converter *converter);
+void converter_rest(Converter *self);
 
 /* Records a status, and for a failure this thread's message. */
 void outcome_set(Outcome *outcome, imgpipe_status status);

@@ -79,13 +79,14 @@ bool resume_is_unchanged(const Journal *journal, Record started, const Naming *n
     size_t count;
     const Record *records = journal_find(journal, started.key, &count);
     for (size_t i = 0; i < 2 * count; i++) {
-        const Record *old = &records[i % count];
+        const bool thorough = i >= count; /* only once every quick look has failed */
+        const Record *old = &records[thorough ? i - count : i];
         Target numbered = *target;
         numbered.path = (Buffer){0};
         const bool unchanged = old->pages >= 1 && old->pages <= INT_MAX &&
                                !buffer_printf(&numbered.path, "%s", buffer_text(&target->path)) &&
                                !naming_number_pages(naming, index, (int)old->pages, &numbered) &&
-                               matches(old, started, naming->tree, index, &numbered, i >= count);
+                               matches(old, started, naming->tree, index, &numbered, thorough);
         buffer_free(unchanged ? &target->path : &numbered.path);
         if (unchanged) {
             *target = numbered;

@@ -65,7 +65,7 @@ HOST_DEVICE void unpack_integers(uint16_t *to, Series from, unsigned bits, bool 
                                  uint64_t max)
 {
     const unsigned dropped = bits == 64 ? 32 : 0;
-    const uint64_t stored_max = (UINT64_C(1) << (bits - dropped)) - 1;
+    const uint64_t stored_max = UINT64_MAX >> (64 - bits + dropped);
     const uint64_t sign = is_signed ? stored_max / 2 + 1 : 0;
     for (size_t x = 0; x < from.count; x++) {
         const uint64_t value =

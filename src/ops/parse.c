@@ -175,7 +175,7 @@ static imgpipe_status parse_ops(imgpipe_pipeline *pipeline, const char *chain, S
     TRY(c_locale_enter(&saved));
     Parser parser = {.place = chain};
     imgpipe_status status = IMGPIPE_OK;
-    for (Op *op = pipeline->ops; !status && op < pipeline->ops + pipeline->count; op++)
+    for (Op *op = pipeline->ops; !status && pipeline->count && rest.start; op++)
         if (!(status = parse_op(&parser, op, next_field(&rest, ','))))
             status = spell_op(&pipeline->text, op);
     if (status == IMGPIPE_ERROR_CHAIN)
