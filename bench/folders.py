@@ -1,118 +1,87 @@
-"""Times whole folder jobs on tmpfs, start-up included, beside the OpenCV script."""
+"""Measures whole folder jobs, start-up included, beside the OpenCV script and other peers."""
 
 import argparse
-import shutil
-import statistics
+import os
 import subprocess
-import sys
 import tempfile
-import time
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import NamedTuple
 
 import cv2
-from corpus import make_corpus
+import memory
+import speed
+from corpus import Corpus, Size, cores
+from jobs import DEVICES, JOBS, PEERS, SCRIPT, Command, version_of
+from race import Track
+from report import print_targets
 
 
-class Job(NamedTuple):
-    flags: str
-    source: str = "jpg"
-    target: float | None = None  # the least speed, as a multiple of the script's
+def count(text: str) -> int:
+    if int(text) < 1:
+        raise ValueError(text)
+    return int(text)
 
 
-JOBS = {
-    "binarise": Job("--ops gray,thresh --format png", target=1.0),
-    "brighten": Job("--ops bc:1.25:10 --format jpg"),
-    "brighten-png": Job("--ops bc:1.25:10 --format png", source="png"),
-}
-
-Command = Sequence[str | Path]
-
-
-def seconds(command: Command, out: Path) -> float:
-    if out.exists():
-        shutil.rmtree(out)
-    start = time.perf_counter()
-    subprocess.run([*command, out], check=True)
-    return time.perf_counter() - start
-
-
-def require_same_pixels(expected: Path, actual: Path) -> None:
-    def compare(path: Path) -> None:
-        theirs, ours = (
-            cv2.imread(str(folder / path.name), cv2.IMREAD_UNCHANGED)
-            for folder in (expected, actual)
-        )
-        if ours is None or ours.shape != theirs.shape or (ours != theirs).any():
-            sys.exit(f"{actual / path.name} differs from the script's result")
-
-    with ThreadPoolExecutor() as pool:
-        list(pool.map(compare, expected.iterdir()))
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("build", type=Path, help="the folder that holds imgpipe and jpeg-decode")
+    add("photos", type=Path, help="a folder of JPEG photographs")
+    add("parts", nargs="+", choices=["folders", "startup", "memory", "scale", "huge"])
+    add("--jobs", nargs="+", choices=JOBS, default=list(JOBS))
+    add("--files", nargs="+", type=count, default=[1000], help="the sizes of the folders")
+    add("--distinct", type=count, default=1000, help="further files are links to these")
+    add("--size", type=Size.parse, default=speed.FULL_HD, metavar="WxH")
+    add("--devices", nargs="+", choices=DEVICES, help="by default cpu, and cuda if it works")
+    add("--peers", nargs="*", choices=PEERS, default=PEERS, help="besides the script")
+    add("--rounds", type=count, default=5, help="of imgpipe and libjpeg")
+    add("--peer-rounds", type=count, default=1, help="of the slow ones")
+    add("--cores", type=count, help="for every contender; by default all")
+    add("--flags", type=str.split, default=[], help="more for imgpipe: --flags='--jobs 4'")
+    add("--store", type=Path, help="a folder on tmpfs that keeps the pictures for later runs")
+    return parser.parse_args()
 
 
-def megabytes(folder: Path) -> float:
-    return sum(path.stat().st_size for path in folder.glob("[!.]*")) / 1e6
-
-
-def usable_devices(imgpipe: Path, work: Path) -> list[str]:
-    empty = work / "empty"
-    empty.mkdir()
-    probe: Command = [imgpipe, empty, work / "probe", "--device", "cuda", "--quiet"]
-    result = subprocess.run(probe, capture_output=True, text=True, check=False)
+def usable_devices(build: Path) -> list[str]:
+    with tempfile.TemporaryDirectory() as empty:
+        probe: Command = [build / "imgpipe", empty, Path(empty, "out"), "--device", "cuda"]
+        result = subprocess.run(probe, capture_output=True, text=True, check=False)
     if result.returncode:
-        print(f"\nFolder jobs on the GPU: skipped: {result.stderr.strip()}")
+        print(f"cuda: left out: {result.stderr.strip()}")
         return ["cpu"]
-    return ["cpu", "cuda"]
+    return ["cpu", "cuda", "auto"]
 
 
-def run_job(name: str, args: argparse.Namespace, devices: list[str], work: Path) -> None:
-    job = JOBS[name]
-    corpus = work / job.source
-    if not corpus.exists():
-        make_corpus(args.photos, corpus, args.files, job.source)
-
-    script = Path(__file__).with_name("opencv_peer.py")
-    commands: dict[str, Command] = {"script": [sys.executable, script, name, corpus]}
-    for device in devices:
-        commands[device] = [args.imgpipe, *job.flags.split(), "--quiet", "--device", device, corpus]
-    rounds = [
-        {who: seconds(command, work / who) for who, command in commands.items()}
-        for _ in range(args.rounds)
-    ]
-    median = {who: statistics.median(times[who] for times in rounds) for who in commands}
-
-    for device in devices:
-        require_same_pixels(work / "script", work / device)
-        speed = median["script"] / median[device]
-        verdict = ""
-        if job.target:
-            verdict = f"{job.target:.2f} {'met' if speed > job.target else 'MISSED'}"
-        size = megabytes(work / device) / megabytes(work / "script")
-        print(
-            f"| {name:12} | {device:6} | {median[device]:9.2f} | {median['script']:8.2f} "
-            f"| {size:4.2f} | {speed:5.2f} | {verdict:11} |",
-            flush=True,
-        )
+def installed_peers(peers: list[str], build: Path) -> list[str]:
+    versions = {who: version_of(who, build) for who in (SCRIPT, *peers)}
+    for who, version in versions.items():
+        print(f"{who}: {version or 'left out, since it is not installed'}")
+    return [who for who in peers if versions[who]]
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("imgpipe", type=Path)
-    parser.add_argument("photos", type=Path)
-    parser.add_argument("--files", type=int, default=1000)
-    parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--jobs", nargs="+", choices=JOBS, default=["binarise"])
-    args = parser.parse_args()
+    args = parse_arguments()
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: args.cores])
+    cv2.setNumThreads(1)  # each core has files of its own
+    print(f"\ncores: {cores()}")
+    peers = installed_peers(args.peers, args.build)
+    rivals = [*peers, *(args.devices or usable_devices(args.build))]
+    jobs = [JOBS[name] for name in args.jobs]
+    corpora = [Corpus(args.size, files, min(files, args.distinct)) for files in args.files]
 
-    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
-        devices = usable_devices(args.imgpipe, Path(folder))
-        print(f"\nFolders of {args.files} files, beside a script on OpenCV {cv2.__version__}\n")
-        print("| job          | device | imgpipe s | script s | size | speed | target      |")
-        print("|---|---|--:|--:|--:|--:|---|", flush=True)
-        for name in args.jobs:
-            run_job(name, args, devices, Path(folder))
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as scratch:
+        store = args.store or Path(scratch)
+        store.mkdir(parents=True, exist_ok=True)
+        track = Track(args.build, args.photos, store, args.rounds, args.peer_rounds, args.flags)
+        parts = {  # each runs when its targets are asked for
+            "folders": speed.folders(track, jobs, corpora, rivals),
+            "startup": speed.startup(track, rivals),
+            "memory": memory.peak(track, corpora),
+            "scale": memory.scale(track),
+            "huge": memory.huge(track, jobs),
+        }
+        targets = [target for part in args.parts for target in parts[part]]
+    if targets:
+        print_targets(targets)
 
 
 if __name__ == "__main__":

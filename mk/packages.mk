@@ -28,7 +28,7 @@ PACKAGES = CC='$(CC)' CXX='$(CXX)' PKG_CONFIG='$(PKG_CONFIG)' OPENCV_CFLAGS='$(O
 PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
 install-%-packages: FORCE
-	@$(if $(filter python,$*),PYTHON='$(PYTHON)') $(PACKAGES) install $*
+	@$(if $(filter python peers,$*),PYTHON='$(PYTHON)') $(PACKAGES) install $*
 
 .PHONY: FORCE require-packages
 require-packages:
