@@ -11,6 +11,7 @@
 
 enum { NONE, SUB, UP, AVERAGE, PAETH };
 enum { ROWS = VECTOR_SIZE, TILE = 16, MAX_PIXEL = 8 };
+enum { CACHE_LINE = 64, TURNS = CACHE_LINE / TILE, AHEAD = 2 * CACHE_LINE };
 
 /* ---- What differs between instruction sets ---- */
 
@@ -205,6 +206,9 @@ static bool unfilter_band(uint8_t *rows, const uint8_t *above, size_t size, int 
                  .pixel_size = pixel_size};
     const size_t slant = (size_t)(count - 1) * pixel_size;
     for (size_t x = 0; x < size + slant; x += TILE) {
+        /* The processor can't follow so many rows by itself. They take turns, a cache line each. */
+        for (int y = (int)(x / TILE % TURNS); y < count && x + AHEAD < size; y += TURNS)
+            __builtin_prefetch(rows + y * (size + 1 - pixel_size) + x + AHEAD);
         if (count == ROWS && x >= slant && x + TILE <= size)
             unfilter_tile(&band, rows + 1 + x, size + 1 - pixel_size, above ? above + x : zeros);
         else
