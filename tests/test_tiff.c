@@ -149,6 +149,27 @@ static uint64_t by_column(int x, int y, int sample, int bits)
     return (uint64_t)x;
 }
 
+TEST(scales_deep_gray_only_if_16_bits_are_too_few, .count = 4)
+{
+    TiffLayout layout = {BLACK,
+                         1,
+                         _i / 2 ? 64 : 32,
+                         .sample_format = _i % 2 * SAMPLEFORMAT_INT,
+                         .compression = COMPRESSION_LZW,
+                         .width = 65536,
+                         .height = 1,
+                         .stored = by_column};
+    const Reading *read = coding_read_well("auto", tiff_file("w", layout));
+    ASSERT_CONTAINS(read->remarks.warning, "fit 16 bits");
+    for (int x = 0; x < layout.width; x++)
+        if (view_get(&read->image.view, x, 0, 0) != x)
+            ck_abort_msg("sample %d differs", x);
+    layout.width++;
+    read = coding_read_well("auto", tiff_file("w", layout));
+    ASSERT_CONTAINS(read->remarks.warning, "whole range");
+    ck_assert_int_eq(view_get(&read->image.view, 100, 0, 0), _i % 2 * 32768);
+}
+
 TEST(reads_palettes_of_8_bits_and_of_black_and_white)
 {
     TiffLayout layout = {PALETTE, 1, 1, .width = 2, .height = 1, .stored = by_column};

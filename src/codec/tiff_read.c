@@ -227,13 +227,30 @@ static imgpipe_status read_metadata(const TiffReader *reader, Metadata *metadata
     return tiff_extract_exif(&reader->bytes, reader->directory, &metadata->exif);
 }
 
-static imgpipe_status read_image(TiffReader *reader, imgpipe_image *image)
+/* Pillow and NumPy keep small numbers in deep integers, which scaling would make all one level. */
+static imgpipe_status read_deep_gray(TiffReader *reader, const imgpipe_view *view, Remarks *remarks)
+{
+    reader->as_16_bits = true;
+    TRY(tiff_read_blocks(reader, view));
+    if (!reader->needs_depth) {
+        remarks->warning = "its samples all fit 16 bits, and were read as 16-bit ones";
+        return IMGPIPE_OK;
+    }
+    remarks->warning = "its samples were scaled from their type's whole range to 16 bits";
+    reader->as_16_bits = false;
+    return tiff_read_blocks(reader, view);
+}
+
+static imgpipe_status read_image(TiffReader *reader, imgpipe_image *image, Remarks *remarks)
 {
     TRY(tiff_check_blocks(reader));
     TRY(image_reset(image, reader->header.shape));
     image->is_mask = reader->bilevel;
     TRY(read_metadata(reader, &image->metadata));
-    TRY(tiff_read_blocks(reader, &image->view));
+    if (reader->samples == 1 && reader->bits >= 32 && reader->sample_format != SAMPLEFORMAT_IEEEFP)
+        TRY(read_deep_gray(reader, &image->view, remarks));
+    else
+        TRY(tiff_read_blocks(reader, &image->view));
     tiff_finish(reader, &image->view);
     return IMGPIPE_OK;
 }
@@ -243,7 +260,7 @@ imgpipe_status tiff_decode(const Probe *probe, int page, imgpipe_image *image, R
     TiffReader reader;
     imgpipe_status status = open_page(&reader, probe, page);
     if (!status)
-        status = read_image(&reader, image);
+        status = read_image(&reader, image, remarks);
     if (reader.is_reduced)
         remarks->warning = "its only page is marked as a thumbnail";
     close_page(&reader);

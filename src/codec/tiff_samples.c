@@ -74,14 +74,28 @@ HOST_DEVICE void unpack_integers(uint16_t *to, Series from, unsigned bits, bool 
     }
 }
 
-static imgpipe_status unpack(const TiffReader *reader, uint16_t *to, Series from, bool is_index)
+/* Gives whether any sample has more. */
+static bool unpack_16_low_bits(uint16_t *to, Series from, unsigned bits)
+{
+    uint64_t all = 0;
+    for (size_t x = 0; x < from.count; x++) {
+        const uint64_t value = stored_sample(from.row, from.first + x * from.step, bits);
+        to[x] = (uint16_t)value;
+        all |= value;
+    }
+    return all > UINT16_MAX;
+}
+
+static imgpipe_status unpack(TiffReader *reader, uint16_t *to, Series from, bool is_index)
 {
     const unsigned bits = reader->bits;
     const bool is_signed = reader->sample_format == SAMPLEFORMAT_INT && bits > 1 && !is_index;
     const uint32_t max = format_max(reader->header.shape.format);
     if (reader->sample_format == SAMPLEFORMAT_IEEEFP)
         return unpack_reals(to, from, bits);
-    if (bits == 8) /* the two common depths get loops of their own */
+    if (reader->as_16_bits)
+        reader->needs_depth |= unpack_16_low_bits(to, from, bits);
+    else if (bits == 8) /* the two common depths get loops of their own */
         unpack_integers(to, from, 8, is_signed, UINT8_MAX);
     else if (bits == 16)
         unpack_integers(to, from, 16, is_signed, UINT16_MAX);
@@ -135,7 +149,7 @@ static void add_black_ink(imgpipe_view row, const uint16_t *black)
         }
 }
 
-static imgpipe_status place_sample(const TiffReader *reader, Series from, int sample,
+static imgpipe_status place_sample(TiffReader *reader, Series from, int sample,
                                    const imgpipe_view *row, uint16_t *values)
 {
     const bool is_index = reader->photometric == PHOTOMETRIC_PALETTE && !sample;
