@@ -182,8 +182,18 @@ TEST(reads_jpeg_2000_and_warns_of_unscaled_samples)
         assert_reads_as("auto", file, (imgpipe_shape){1, 1, IMGPIPE_GRAY8}, "\x80");
     ck_assert_ptr_null(read->remarks.warning);
     ASSERT_CONTAINS(coding_read_well("auto", jpeg2000_of_depth(12))->remarks.warning, "not scaled");
+    memset(file.data + file.size - 3, 0, 3);
+    ASSERT_FAILS(coding_read("auto", file, 0)->status, IMGPIPE_ERROR_DAMAGED, "cut short");
     file.size -= 3;
-    ASSERT_FAILS(coding_read("auto", file, 0)->status, IMGPIPE_ERROR_DAMAGED, "JPEG 2000");
+    ASSERT_FAILS(coding_read("auto", file, 0)->status, IMGPIPE_ERROR_DAMAGED, "cut short");
+}
+
+TEST(does_not_call_a_format_without_a_decoder_damaged)
+{
+    const Buffer file = LITERAL("\0\0\0\x18"
+                                "ftypheic\0\0\0\0mif1heic");
+    ASSERT_FAILS(coding_read("auto", file, 0)->status, IMGPIPE_ERROR_UNSUPPORTED,
+                 "HEIF: the installed OpenCV has no decoder");
 }
 
 /* The files have no pixels, so a decoder that ran would call them damaged. */

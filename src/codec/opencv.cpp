@@ -123,6 +123,14 @@ imgpipe_status refuse_exception(OpenCvOutput *output)
     }
 }
 
+/* haveImageReader would need a file, and each reader in question comes with a writer. */
+bool knows(const char *extension)
+try {
+    return cv::haveImageWriter(std::string(".") + extension);
+} catch (...) {
+    return false;
+}
+
 imgpipe_status decode(const uint8_t *bytes, int size, imgpipe_shape *shape, OpenCvOutput *output)
 try {
     if (!Lender(output, shape).decode(cv::_InputArray(bytes, size)))
@@ -162,7 +170,7 @@ try {
 
 const OpenCvModule *imgpipe_opencv_open(void)
 try {
-    static const OpenCvModule functions = {IMGPIPE_VERSION, decode, encode};
+    static const OpenCvModule functions = {IMGPIPE_VERSION, knows, decode, encode};
     cv::utils::logging::setLogLevel(cv::utils::logging::LOG_LEVEL_SILENT);
     return &functions;
 } catch (...) {

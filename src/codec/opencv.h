@@ -15,6 +15,8 @@ typedef struct OpenCvOutput {
 /* Pixels are packed gray, BGR or BGRA. */
 typedef struct OpenCvModule {
     const char *version; /* IMGPIPE_VERSION; always the first field */
+    /* Whether this build has a codec for files with the extension. */
+    bool (*knows)(const char *extension);
     /*
      * Keeps depth and alpha, and follows no orientation but a TIFF's. The shape is set from the
      * header, before memory is asked for.

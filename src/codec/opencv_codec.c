@@ -91,6 +91,10 @@ static void *allocate_nothing(void *owner, size_t size)
 static imgpipe_status inspect(const Probe *probe, int page, Header *header)
 {
     (void)page;
+    TRY(require_module());
+    if (!module->knows(filetype_traits(probe->type)->extensions[0]))
+        return refuse(IMGPIPE_ERROR_UNSUPPORTED, "read", probe->type,
+                      "the installed OpenCV has no decoder for the format");
     const imgpipe_status status =
         run_decoder(probe, &header->shape, (OpenCvOutput){.allocate = allocate_nothing});
     return header->shape.width ? IMGPIPE_OK : status;
@@ -150,16 +154,24 @@ static imgpipe_status decode_beside(imgpipe_image *witness, const Probe *probe, 
     return IMGPIPE_OK;
 }
 
-/* OpenCV leaves samples of other depths unscaled, so that the image comes out dark. */
-static bool jpeg2000_has_8_or_16_bits(const Probe *probe)
+/* OpenCV passes a code stream that has no end, and leaves odd depths unscaled, and so dark. */
+static imgpipe_status check_jpeg2000(const Probe *probe, Remarks *remarks)
 {
     enum { FIRST_DEPTH = 42 }; /* less one, and counted from the start of the code stream */
     const uint8_t *stream = memmem(probe->bytes, probe->size, "\xff\x4f\xff\x51", 4);
-    return stream && probe_field(probe, stream - probe->bytes + FIRST_DEPTH, 1, true) % 8 == 7;
+    const size_t start = stream ? (size_t)(stream - probe->bytes) : 0;
+    if (!stream || !memmem(stream, probe->size - start, "\xff\xd9", 2))
+        return refuse(IMGPIPE_ERROR_DAMAGED, "read", probe->type, "the file is cut short");
+    const int bits = (int)probe_field(probe, start + FIRST_DEPTH, 1, true) + 1;
+    if (bits != 8 && bits != 16)
+        remarks->warning = "its samples have neither 8 nor 16 bits, and were not scaled";
+    return IMGPIPE_OK;
 }
 
 static imgpipe_status decode(const Probe *probe, int page, imgpipe_image *image, Remarks *remarks)
 {
+    if (probe->type == FILE_JPEG2000)
+        TRY(check_jpeg2000(probe, remarks));
     Buffer copy = {0}; /* stays empty if OpenCV can take the file as it is */
     imgpipe_image witness = {0};
     imgpipe_status status;
@@ -169,8 +181,6 @@ static imgpipe_status decode(const Probe *probe, int page, imgpipe_image *image,
         status = decode_beside(&witness, probe, page, &copy, image, remarks);
     else
         status = decode_bytes(probe, &copy, image);
-    if (!status && probe->type == FILE_JPEG2000 && !jpeg2000_has_8_or_16_bits(probe))
-        remarks->warning = "its samples have neither 8 nor 16 bits, and were not scaled";
     image_release(&witness);
     buffer_free(&copy);
     return status;
