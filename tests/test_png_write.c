@@ -77,6 +77,17 @@ TEST(ends_on_the_edge_of_a_block_and_splits_large_data)
     }
 }
 
+/* Amid stripes, noise gets codes so long that a group of them overflows a word. */
+TEST(writes_long_codes_in_a_row)
+{
+    Rng rng = {1};
+    const imgpipe_view image = view_noise((imgpipe_shape){30000, 1, IMGPIPE_GRAY8}, &rng);
+    for (int x = 100; x < image.shape.width - 100; x++)
+        view_row(&image, 0)[x] = x % 2;
+    for (Isa isa = ISA_PORTABLE; isa <= isa_best(); isa++)
+        assert_reads_back(encode(isa, &image, false), &image, false);
+}
+
 /* Fibonacci counts give the deepest tree there is. */
 TEST(limits_code_lengths_and_keeps_the_code_complete)
 {

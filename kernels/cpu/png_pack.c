@@ -56,79 +56,87 @@ static void filter_paeth(uint8_t *restrict to, const uint8_t *row, const uint8_t
         to[i] = row[i] - paeth_predict(row[i - pixel_size], above[i], above[i - pixel_size]);
 }
 
-typedef struct Span {
-    uint16_t start, length;
-} Span;
+/*
+ * A photograph has a short run every few bytes, at places too random to branch on. So a block first
+ * becomes tokens, which are counted and coded all alike: a byte, or RUN_TOKEN plus a run's length.
+ */
+typedef uint16_t Token;
+enum { RUN_TOKEN = 256 - MIN_RUN, TOKEN_COUNT = RUN_TOKEN + SEGMENT_SIZE + 1 };
 
-/* A bit for each of 64 bytes that equals the one before it. */
-HOST_DEVICE uint64_t repeats_at(const uint8_t *bytes)
+/* Short lists are made this many items at a time, and what is too much is overwritten later. */
+enum { EDGE_STEP = 8, LITERAL_STEP = 32 };
+
+/* A bit for each of 64 bytes that equals the one before it and the two after it. */
+HOST_DEVICE uint64_t triples_at(const uint8_t *bytes)
 {
     uint64_t bits = 0;
-    for (int i = 0; i < 64; i += VECTOR_SIZE)
-        bits |=
-            high_bits((Vector)((Bytes)vector_load(bytes + i) == (Bytes)vector_load(bytes + i - 1)))
-            << i;
+    for (int i = 0; i < 64; i += VECTOR_SIZE) {
+        const Vector before = vector_load(bytes + i - 1);
+        Vector differences = {0};
+        for (int j = 0; j < MIN_RUN; j++)
+            differences |= before ^ vector_load(bytes + i + j);
+        bits |= high_bits((Vector)((Bytes)differences == 0)) << i;
+    }
     return bits;
 }
 
-/* Lists the block's runs, and after them an empty one at its end. */
-static int find_runs(Span *runs, const uint8_t *bytes, int size)
+/* Lists where each stretch of triples starts and ends, and gives the number of stretches. */
+HOST_DEVICE int find_edges(int *edges, const uint8_t *segment, int size)
 {
-    enum { WORDS = (SEGMENT_SIZE + 63) / 64 };
+    const int limit = size - (MIN_RUN - 1);
     int count = 0;
-    for (int first = 0; first < size; first += SEGMENT_SIZE) {
-        const int length = imin(size - first, SEGMENT_SIZE);
-        uint64_t repeats[WORDS + 1] = {0};
-        for (int i = 0; i < length; i += 64)
-            repeats[i / 64] =
-                repeats_at(bytes + first + i) & UINT64_MAX >> imax(i + 64 - length, 0);
-
-        /* Where three repeats in a row begin. A run is two longer than each stretch of those. */
-        uint64_t before = 0;
-        int starts = count;
-        for (int i = 0; i < WORDS; i++) {
-            const uint64_t own = repeats[i], next = repeats[i + 1];
-            const uint64_t triples = own & (own >> 1 | next << 63) & (own >> 2 | next << 62);
-            const uint64_t shifted = triples << 1 | before >> 63;
-            for (uint64_t bits = triples & ~shifted; bits; bits &= bits - 1)
-                runs[starts++].start = (uint16_t)(first + 64 * i + __builtin_ctzll(bits));
-            for (uint64_t bits = shifted & ~triples; bits; bits &= bits - 1, count++) {
-                const int end = first + 64 * i + __builtin_ctzll(bits) + 2;
-                /* NOLINTNEXTLINE(clang-analyzer-core.Undefined*): a run that ends has started */
-                runs[count].length = (uint16_t)(end - runs[count].start);
-            }
-            before = triples;
-        }
+    uint64_t carry = 0;
+    for (int at = 0; at < limit; at += 64) {
+        const uint64_t triples = triples_at(segment + at) & UINT64_MAX >> imax(at + 64 - limit, 0);
+        uint64_t bits = triples ^ (triples << 1 | carry);
+        carry = triples >> 63;
+        int *next = edges + count;
+        count += __builtin_popcountll(bits);
+        do {
+            for (int i = 0; i < EDGE_STEP; i++, bits &= bits - 1)
+                *next++ = at + __builtin_ctzll(bits | 1ULL << 63);
+        } while (bits);
     }
-    runs[count] = (Span){(uint16_t)size, 0};
-    return count;
+    edges[count] = limit;
+    return (count + 1) / 2;
 }
 
-/* Where runs are short, it is quicker to count every byte and take theirs off again. */
-static void count_symbols(uint32_t counts[SYMBOL_COUNT], const uint8_t *bytes, const Span *runs,
-                          int run_count)
+HOST_DEVICE Token *add_literals(Token *restrict tokens, const uint8_t *restrict bytes, int count)
 {
-    enum { COPIES = 8, LONG_RUN = 32 };
-    uint32_t copies[COPIES][256] = {{0}};
     int at = 0;
-    for (const Span *run = runs; run <= runs + run_count; run++) {
-        if (run->length)
-            counts[run_symbol(run->length)]++;
-        if (run->length && run->length < LONG_RUN) {
-            copies[(run - runs) % COPIES][bytes[run->start]] -= run->length;
-            continue;
-        }
-        for (; at + COPIES <= run->start; at += COPIES)
-            for (int copy = 0; copy < COPIES; copy++)
-                copies[copy][bytes[at + copy]]++;
-        for (; at < run->start; at++)
-            copies[at % COPIES][bytes[at]]++;
-        at += run->length;
+    do {
+        for (int i = 0; i < LITERAL_STEP; i++)
+            (tokens + at)[i] = (bytes + at)[i];
+    } while ((at += LITERAL_STEP) < count);
+    return tokens + count;
+}
+
+/* Gives the end of the tokens. */
+static Token *add_segment(Token *tokens, const uint8_t *segment, int size)
+{
+    int edges[SEGMENT_SIZE + EDGE_STEP], at = 0;
+    const int runs = find_edges(edges, segment, size);
+    for (const int *edge = edges; edge < edges + 2 * (ptrdiff_t)runs; edge += 2) {
+        tokens = add_literals(tokens, segment + at, edge[0] - at);
+        at = edge[1] + MIN_RUN - 1;
+        *tokens++ = (Token)(RUN_TOKEN + at - edge[0]);
     }
+    return add_literals(tokens, segment + at, size - at);
+}
+
+/* Equal tokens follow each other closely, and with one counter each would wait for the last. */
+static void count_tokens(uint32_t counts[TOKEN_COUNT], const Token *tokens, const Token *end)
+{
+    enum { COPIES = 8, STAGGER = 16 }; /* addresses 4 KB apart would wait for each other too */
+    uint32_t copies[COPIES][TOKEN_COUNT + STAGGER] = {{0}};
+    for (; end - tokens >= COPIES; tokens += COPIES)
+        for (int copy = 0; copy < COPIES; copy++)
+            copies[copy][tokens[copy]]++;
+    for (; tokens < end; tokens++)
+        counts[*tokens]++;
     for (int copy = 0; copy < COPIES; copy++)
-        for (int symbol = 0; symbol < 256; symbol++)
-            counts[symbol] += copies[copy][symbol];
-    counts[BLOCK_END] = 1;
+        for (int token = 0; token < TOKEN_COUNT; token++)
+            counts[token] += copies[copy][token];
 }
 
 static void make_codes(Code *codes, uint8_t *lengths, const uint32_t counts[SYMBOL_COUNT])
@@ -157,7 +165,8 @@ static void make_codes(Code *codes, uint8_t *lengths, const uint32_t counts[SYMB
     }
 }
 
-/* At most 56 bits may be added between flushes. */
+enum { SINK_ROOM = 56 }; /* the most bits that may be added between flushes */
+
 HOST_DEVICE void sink_add(BitSink *sink, uint64_t bits, unsigned count)
 {
     sink->pending |= bits << sink->count;
@@ -173,51 +182,69 @@ HOST_DEVICE void sink_flush(BitSink *sink)
     sink->count %= 8;
 }
 
-HOST_DEVICE void sink_put(BitSink *sink, Code code)
+HOST_DEVICE void sink_put(BitSink *sink, uint64_t bits, unsigned count)
 {
-    sink_add(sink, code >> 8, code & 0xff);
+    sink_add(sink, bits, count);
     sink_flush(sink);
 }
 
-static void deflate_block(BitSink *out, const uint8_t *bytes, int size, bool is_last)
-{
-    Span runs[DEFLATE_BLOCK_SIZE / MIN_RUN + 1];
-    uint32_t counts[SYMBOL_COUNT] = {0};
-    uint8_t lengths[SYMBOL_COUNT] = {0};
-    Code codes[SYMBOL_COUNT] = {0};
-    BlockHeader header;
-    const int run_count = find_runs(runs, bytes, size);
-    count_symbols(counts, bytes, runs, run_count);
-    make_codes(codes, lengths, counts);
-    header_write(&header, lengths, is_last);
+typedef struct TokenCodes {
+    uint32_t bits[TOKEN_COUNT], lengths[TOKEN_COUNT];
+} TokenCodes;
 
+/* A group of codes nearly always fits in the sink. Where it does not, one token goes alone. */
+static void put_tokens(BitSink *out, const TokenCodes *codes, const Token *tokens, const Token *end)
+{
+    enum { GROUP = 6 };
     BitSink sink = *out;
-    for (unsigned bit = 0; bit < header.bits; bit += 32) {
-        sink_add(&sink, header.words[bit / 32], (unsigned)imin((int)(header.bits - bit), 32));
-        sink_flush(&sink);
-    }
-    uint32_t bits[256];
-    for (int symbol = 0; symbol < 256; symbol++)
-        bits[symbol] = codes[symbol] >> 8;
-    const uint8_t *at = bytes;
-    for (const Span *run = runs; run <= runs + run_count; at += run++->length) {
-        const uint8_t *end = bytes + run->start;
-        for (; end - at >= 3; at += 3) {
-            const unsigned first = lengths[at[0]], second = first + lengths[at[1]];
-            sink_add(&sink,
-                     bits[at[0]] | (uint64_t)bits[at[1]] << first | (uint64_t)bits[at[2]] << second,
-                     second + lengths[at[2]]);
-            sink_flush(&sink);
+    while (tokens < end) {
+        for (; end - tokens >= GROUP; tokens += GROUP) {
+            uint64_t bits = 0;
+            unsigned count = 0;
+            for (int i = GROUP - 1; i >= 0; i--) {
+                bits = bits << codes->lengths[tokens[i]] | codes->bits[tokens[i]];
+                count += codes->lengths[tokens[i]];
+            }
+            if (count > SINK_ROOM)
+                break;
+            sink_put(&sink, bits, count);
         }
-        /* Up to two are left, and whether they are is too random to branch on. */
-        for (int i = 0; i < 2; i++) {
-            const Code code = codes[at[i]] & -(Code)(end - at > i);
-            sink_add(&sink, code >> 8, code & 0xff);
+        if (tokens < end) {
+            sink_put(&sink, codes->bits[*tokens], codes->lengths[*tokens]);
+            tokens++;
         }
-        at = end;
-        sink_put(&sink, run->length ? run_code(codes, run->length) : codes[BLOCK_END]);
     }
     *out = sink;
+}
+
+static void deflate_block(BitSink *sink, const uint8_t *bytes, int size, bool is_last)
+{
+    Token tokens[DEFLATE_BLOCK_SIZE + LITERAL_STEP], *end = tokens;
+    for (int at = 0; at < size; at += SEGMENT_SIZE)
+        end = add_segment(end, bytes + at, imin(size - at, SEGMENT_SIZE));
+
+    uint32_t token_counts[TOKEN_COUNT] = {0}, counts[SYMBOL_COUNT] = {[BLOCK_END] = 1};
+    count_tokens(token_counts, tokens, end);
+    memcpy(counts, token_counts, 256 * sizeof(*counts));
+    for (int length = MIN_RUN; length <= SEGMENT_SIZE; length++)
+        counts[run_symbol(length)] += token_counts[RUN_TOKEN + length];
+
+    uint8_t lengths[SYMBOL_COUNT] = {0};
+    Code codes[SYMBOL_COUNT] = {0};
+    make_codes(codes, lengths, counts);
+    TokenCodes token_codes;
+    for (int token = 0; token < TOKEN_COUNT; token++) {
+        const Code code = token < 256 ? codes[token] : run_code(codes, token - RUN_TOKEN);
+        token_codes.bits[token] = code >> 8;
+        token_codes.lengths[token] = code & 0xff;
+    }
+
+    BlockHeader header;
+    header_write(&header, lengths, is_last);
+    for (unsigned bit = 0; bit < header.bits; bit += 32)
+        sink_put(sink, header.words[bit / 32], (unsigned)imin((int)(header.bits - bit), 32));
+    put_tokens(sink, &token_codes, tokens, end);
+    sink_put(sink, codes[BLOCK_END] >> 8, lengths[BLOCK_END]);
 }
 
 const PngPackKernels PER_ISA(png_pack) = {pack_mask, filter_up, filter_paeth, deflate_block};
