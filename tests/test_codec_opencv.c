@@ -1,5 +1,6 @@
 /* --codec opencv, and the formats that only OpenCV reads. */
 #include <string.h>
+#include <sys/resource.h>
 #include <tiffio.h>
 
 #include "src/compare/compare.h"
@@ -196,20 +197,26 @@ TEST(does_not_call_a_format_without_a_decoder_damaged)
                  "HEIF: the installed OpenCV has no decoder");
 }
 
-/* The files have no pixels, so a decoder that ran would call them damaged. */
+static long peak_mebibytes(void)
+{
+    struct rusage usage;
+    ck_assert_int_eq(getrusage(RUSAGE_SELF, &usage), 0);
+    return usage.ru_maxrss >> 10;
+}
+
+/* A Mat whose allocator throws takes memory of its own, and OpenCV would decode 64 MiB into it. */
 TEST(applies_the_pixel_limit_before_decoding)
 {
     enum { WIDTH = 8, HEIGHT = 12, TILE_WIDTH = 24, TILE_HEIGHT = 28 };
     const Buffer pgm = LITERAL("P5 8192 8192 255\n");
     ASSERT_FAILS(coding_read("opencv", pgm, 0)->status, IMGPIPE_ERROR_LIMIT, "--max-pixels");
-    Buffer file = jpeg2000_of_depth(8);
-    file.size -= 3;
+    const Buffer file = jpeg2000_of_depth(8);
+    coding_read_well("auto", file); /* loads OpenCV */
+    const long before = peak_mebibytes();
     file.data[WIDTH + 2] = file.data[TILE_WIDTH + 2] = 0x20;
     file.data[HEIGHT + 2] = file.data[TILE_HEIGHT + 2] = 0x20;
-    put_bytes("a.j2k", file.data, file.size);
-    const Result run = expect_exit(1, "imgpipe a.j2k a.png --max-pixels 1000000");
-    ASSERT_CONTAINS(run.err, "8193x8193 is more");
-    ck_assert_msg(!strstr(run.err, "imdecode"), "OpenCV's decoder ran: %s", run.err);
+    ASSERT_FAILS(coding_read("auto", file, 0)->status, IMGPIPE_ERROR_LIMIT, "8193x8193 is more");
+    ck_assert_int_lt(peak_mebibytes() - before, 32);
 }
 
 TEST(direct_formats_need_no_module)
