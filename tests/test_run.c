@@ -70,6 +70,7 @@ static const char *const lists[] = {
     "printf 'a.jpg\\nsub/b c.png\\n'",
     "printf '\\357\\273\\277a.jpg\\r\\n\\r\\n \\n./sub//b c.png\\r\\na.jpg'",
     "printf 'a.jpg\\rsub/b c.png\\r'",
+    "printf 'a.jpg  \\n\\t in/sub/b c.png\\t\\r\\n'",
     "find in ! -name a.png",
     "find \"$PWD/in/\" ! -name a.png -print0",
 };
@@ -83,6 +84,14 @@ TEST(takes_the_listed_files_under_their_usual_names, .count = COUNT_OF(lists))
         expect_exit(0, test_printf("%s | imgpipe in out --format png --files-from -", lists[_i]));
     assert_files("out", "a.jpg.png sub/b c.png");
     ASSERT_CONTAINS(run.err, "2 written, 0 failed, 0 skipped");
+}
+
+TEST(keeps_the_blanks_of_a_listed_name_that_has_them)
+{
+    put_picture("in/a.png");
+    put_picture("in/ a.png");
+    expect_exit(0, "echo ' a.png' | imgpipe in out --files-from -");
+    assert_files("out", " a.png");
 }
 
 TEST(fails_listed_files_that_are_not_under_in)

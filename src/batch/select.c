@@ -44,6 +44,22 @@ static size_t locate(const Tree *tree, char *path)
     return index;
 }
 
+/* Blanks around a path are dropped, unless a file really has them in its name. */
+static imgpipe_status take_path(Tree *tree, char *path)
+{
+    size_t index = locate(tree, path);
+    if (index == NOT_FOUND) {
+        path += strspn(path, " \t");
+        for (size_t length = strlen(path); length && strchr(" \t", path[length - 1]);)
+            path[--length] = '\0';
+        index = locate(tree, path);
+    }
+    if (index == NOT_FOUND)
+        return tree_add_missing(tree, path);
+    tree_entry(tree, index)->is_taken = true;
+    return IMGPIPE_OK;
+}
+
 static imgpipe_status take_listed(Tree *tree, const char *list_path, Buffer *list)
 {
     if (tree_entry(tree, 0)->kind != ENTRY_FOLDER)
@@ -61,11 +77,7 @@ static imgpipe_status take_listed(Tree *tree, const char *list_path, Buffer *lis
     for (char *end; path < list_end; path = end + 1) {
         end = path + strcspn(path, separators);
         *end = '\0';
-        const size_t index = locate(tree, path);
-        if (index != NOT_FOUND)
-            tree_entry(tree, index)->is_taken = true;
-        else if (path[strspn(path, " \t")])
-            TRY(tree_add_missing(tree, path));
+        TRY(take_path(tree, path));
     }
     return IMGPIPE_OK;
 }
