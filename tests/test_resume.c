@@ -1,6 +1,7 @@
 /* --resume and its journal. */
 #include <stdlib.h>
 
+#include "src/batch/journal.h"
 #include "tests/files.h"
 
 static void put_inputs(void)
@@ -89,6 +90,23 @@ TEST(keeps_its_journal_from_growing)
     put_inputs();
     expect_exit(0, "for i in 1 2 3 4; do imgpipe in out; done; imgpipe in out --resume");
     ck_assert_uint_eq(get_bytes("out/.imgpipe/0.journal").size, 32 + 3 * 32);
+}
+
+static const uint32_t absurd_pages[] = {0, INT32_MAX, UINT32_MAX};
+
+TEST(redoes_a_file_whose_record_has_absurd_pages, .count = COUNT_OF(absurd_pages))
+{
+    put_picture("in/a.bmp");
+    expect_exit(0, "imgpipe in out");
+    Journal journal = JOURNAL_CLOSED;
+    ASSERT_OK(journal_load(&journal, scratch_path("out")));
+    Record record = *(const Record *)journal.records.data;
+    record.pages = absurd_pages[_i];
+    expect_exit(0, "rm out/.imgpipe/0.journal");
+    ASSERT_OK(journal_open(&journal, scratch_path("out"), false));
+    ASSERT_OK(journal_add(&journal, record));
+    ASSERT_OK(journal_close(&journal));
+    ck_assert_str_eq(redone(""), "in/a.bmp");
 }
 
 TEST(leaves_a_later_versions_journal_alone)

@@ -2,6 +2,7 @@
 
 #include <libdeflate.h>
 
+#include "src/codec/tiff_directory.h"
 #include "src/core/error.h"
 #include "src/core/hash.h"
 #include "src/ops/pipeline.h"
@@ -83,7 +84,7 @@ bool resume_is_unchanged(const Journal *journal, Record started, const Naming *n
         const Record *old = &records[thorough ? i - count : i];
         Target numbered = *target;
         numbered.path = (Buffer){0};
-        const bool unchanged = old->pages >= 1 && old->pages <= INT_MAX &&
+        const bool unchanged = old->pages >= 1 && old->pages <= TIFF_PAGE_LIMIT &&
                                !buffer_printf(&numbered.path, "%s", buffer_text(&target->path)) &&
                                !naming_number_pages(naming, index, (int)old->pages, &numbered) &&
                                matches(old, started, naming->tree, index, &numbered, thorough);
