@@ -11,6 +11,12 @@ SEEDS.image = images/input $(wildcard $(SHARED)/data/formats) $(BUILD)/seeds/ord
 $(BUILD)/seeds/ordinary: tests/data/ordinary-files.tar.gz
 	$(call step,TAR) mkdir -p $@ && tar -xzf $< -C $@ && touch $@
 
+# Zeros leave the journal as it is: a header and two records.
+SEEDS.journal = $(BUILD)/seeds/zeros
+
+$(BUILD)/seeds/zeros:
+	$(call step,SEED) mkdir -p $@ && head -c 96 /dev/zero >$@/1
+
 $(BUILD)/seeds/%: tests/fuzz/%.seeds
 	$(call step,SEED) rm -rf $@ && mkdir $@ && \
 	    awk '{ file = "$@/" NR; printf "%s", $$0 >file; close(file) }' $<

@@ -1,0 +1,42 @@
+/* Any bytes as the list of --files-from. Only what it names may be taken, or reported missing. */
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "src/batch/select.h"
+#include "src/core/error.h"
+#include "tests/fuzz/fuzz.h"
+
+static void check_taken(const Tree *tree, size_t taken, const uint8_t *data, size_t size)
+{
+    for (size_t i = 0; i < tree->count; i++) {
+        const Entry *entry = tree_entry(tree, i);
+        const char *name = tree_name(tree, i);
+        if (entry->is_taken)
+            REQUIRE(entry->kind != ENTRY_FOLDER && *name && memmem(data, size, name, strlen(name)));
+        else
+            REQUIRE(entry->kind != ENTRY_MISSING);
+        taken -= entry->is_taken;
+    }
+    REQUIRE(!taken);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    Options options = {.shard = {0, 1}};
+    const int list = memfd_create("list", 0);
+    REQUIRE(list >= 0 && write(list, data, size) == (ssize_t)size);
+    (void)snprintf(options.files_from, sizeof(options.files_from), "/proc/self/fd/%d", list);
+
+    const atomic_bool never = false;
+    Tree tree = {0};
+    size_t taken;
+    REQUIRE(!tree_walk(&tree, "images/input", "-", &never));
+    error_set("%s", "");
+    if (select_entries(&tree, &options, &taken))
+        REQUIRE(*imgpipe_error());
+    else
+        check_taken(&tree, taken, data, size);
+    tree_free(&tree);
+    close(list);
+    return 0;
+}
