@@ -15,7 +15,11 @@ $(TESTS): $(TEST_OBJECTS) $(LIB_OBJECTS) $(LINK_STAMP) $(BUILD)/flags/tests | $(
 RUN_TESTS = SHARED='$(SHARED)' $(TESTS)
 COMPUTE_SANITIZER ?= compute-sanitizer
 
-.PHONY: test test-gpu test-sim test-sanitize test-gpu-sanitize test-programs golden pictures
+test-sanitize: export ASAN_OPTIONS += suppressions='$(CURDIR)/tests/suppressions/address'
+test-threads:  export TSAN_OPTIONS += suppressions='$(CURDIR)/tests/suppressions/thread'
+
+.PHONY: test test-gpu test-sim test-sanitize test-threads test-gpu-sanitize test-programs
+.PHONY: golden pictures
 
 test-programs: install-test-packages
 	@$(MAKE) $(PARALLEL) all $(TESTS)
@@ -39,6 +43,13 @@ test-sim:
 test-sanitize:
 	@$(MAKE) BUILD=$(BUILD)/sanitize CUDA_SIM=1 SANITIZE=address,undefined \
 	    CFLAGS='-O1 -g1' KERNEL_OPT=-O1 test
+
+# What runs on several threads: the scheduler, the pool, and the plans that contexts share.
+THREAD_TESTS := api cli/ run resume faults verify random
+
+test-threads:
+	@$(MAKE) BUILD=$(BUILD)/threads NVCC= CUDA_SIM= SANITIZE=thread \
+	    CFLAGS='-O1 -g1' KERNEL_OPT=-O1 ONLY='$(or $(ONLY),$(THREAD_TESTS))' test
 
 golden: test-programs
 	rm -f images/golden/*.png

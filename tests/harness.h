@@ -31,7 +31,8 @@ typedef enum Need {
     NEED_NO_GPU = 1 << 2,
     NEED_AVX2 = 1 << 3,
     NEED_AVX512 = 1 << 4,
-    NEED_SHARED = 1 << 5, /* the public images, under shared_path("data") */
+    NEED_SHARED = 1 << 5,         /* the public images, under shared_path("data") */
+    NEED_PROMPT_SIGNALS = 1 << 6, /* ThreadSanitizer holds one back until a blocked call returns */
 } Need;
 
 typedef enum Backend {

@@ -24,11 +24,22 @@ enum { SIMULATED = true };
 enum { SIMULATED = false };
 #endif
 
+#ifdef __SANITIZE_THREAD__
+enum { PROMPT_SIGNALS = 0 };
+#else
+enum { PROMPT_SIGNALS = NEED_PROMPT_SIGNALS };
+#endif
+
 enum { ANY_GPU = NEED_GPU | NEED_REAL_GPU, TIMEOUT_SECONDS = 120 };
 
 /* In the order of Need's bits. */
-static const char *const LACKS[] = {"no GPU",  "no real GPU", "there is a GPU",
-                                    "no AVX2", "no AVX-512",  "no public images in $SHARED"};
+static const char *const LACKS[] = {"no GPU",
+                                    "no real GPU",
+                                    "there is a GPU",
+                                    "no AVX2",
+                                    "no AVX-512",
+                                    "no public images in $SHARED",
+                                    "ThreadSanitizer delays signals"};
 
 static const unsigned BACKEND_NEEDS[BACKEND_COUNT] = {
     [BACKEND_AVX2] = NEED_AVX2, [BACKEND_AVX512] = NEED_AVX512, [BACKEND_CUDA] = NEED_GPU};
@@ -130,7 +141,7 @@ static bool find_shared(void)
 static unsigned needs_met(void)
 {
     const unsigned gpu = SIMULATED ? NEED_GPU : has_gpu() ? ANY_GPU : NEED_NO_GPU;
-    return gpu | (isa_best() >= ISA_AVX2 ? NEED_AVX2 : 0) |
+    return gpu | PROMPT_SIGNALS | (isa_best() >= ISA_AVX2 ? NEED_AVX2 : 0) |
            (isa_best() >= ISA_AVX512 ? NEED_AVX512 : 0) | (find_shared() ? NEED_SHARED : 0);
 }
 

@@ -223,7 +223,7 @@ TEST(reports_a_file_that_vanishes)
     assert_files("out", "b.png");
 }
 
-TEST(stops_on_a_signal_even_if_it_is_stuck)
+TEST(stops_on_a_signal_even_if_it_is_stuck, .needs = NEED_PROMPT_SIGNALS)
 {
     put_picture("in/a.png");
     const Result run = expect_exit(130, "mkfifo r; imgpipe in out --report r & "
