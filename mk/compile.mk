@@ -8,7 +8,7 @@ NO_CXX_RUNTIME := -fno-exceptions -fno-rtti
 
 SANITIZERS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
 
-COMMON_FLAGS := $(INCLUDES) $(CUDA_CPPFLAGS) $(CPPFLAGS) $(CODEGEN) $(WARNINGS)
+COMMON_FLAGS := $(INCLUDES) $(CUDA_CPPFLAGS) $(CODEC_CFLAGS) $(CPPFLAGS) $(CODEGEN) $(WARNINGS)
 C_FLAGS      := -std=c11 -D_GNU_SOURCE $(COMMON_FLAGS) $(CHECK_CFLAGS) \
                 -Wstrict-prototypes -Wmissing-prototypes -Wvla
 CXX_FLAGS    := -std=c++17 $(COMMON_FLAGS) $(OPENCV_CFLAGS)

@@ -10,10 +10,15 @@ OPENCV_CFLAGS := $(OPENCV_CFLAGS:-I%=-isystem %)
 OPENCV_PATHS  := $(if $(OPENCV),$(call pkg_config,--libs-only-L $(OPENCV)))
 
 rpath = -Wl,-rpath,$1
-opencv_libs = $(OPENCV_PATHS) $(OPENCV_PATHS:-L%=$(call rpath,%)) $(1:%=-lopencv_%) -lopencv_core
+OPENCV_SEARCH := $(OPENCV_PATHS) $(OPENCV_PATHS:-L%=$(call rpath,%))
+opencv_libs = $(OPENCV_SEARCH) $(1:%=-lopencv_%) -lopencv_core
 
-# The direct codecs' libraries, which live on the compiler's own paths.
-CODEC_LIBS := -ljpeg -lpng16 -ldeflate -ltiff -lwebp -lwebpdemux -lwebpmux -lgif -lexif
+# A process has only one libtiff.so.6, and OpenCV loads only if that is as new as its own. So the
+# direct codecs take their libraries from OpenCV's prefix where it has them.
+OPENCV_PREFIX := $(if $(OPENCV_PATHS),$(call pkg_config,--variable=prefix $(OPENCV)))
+CODEC_CFLAGS  := $(OPENCV_PREFIX:%=-isystem %/include)
+CODEC_LIBS    := $(OPENCV_SEARCH) \
+                 -ljpeg -lpng16 -ldeflate -ltiff -lwebp -lwebpdemux -lwebpmux -lgif -lexif
 
 CHECK_CFLAGS := $(call pkg_config,--cflags check)
 CHECK_LIBS   := $(call pkg_config,--libs check)
@@ -21,8 +26,8 @@ CHECK_LIBS   := $(call pkg_config,--libs check)
 # Debian's python3-opencv serves only the system's Python, which may not be the first on PATH.
 PYTHON ?= $(shell python3 -c 'import cv2' 2>/dev/null && echo python3 || echo /usr/bin/python3)
 
-PACKAGES = CC='$(CC)' CXX='$(CXX)' PKG_CONFIG='$(PKG_CONFIG)' OPENCV_CFLAGS='$(OPENCV_CFLAGS)' \
-           FUZZ_CC='$(FUZZ_CC)' tools/packages
+PACKAGES = CC='$(CC)' CXX='$(CXX)' FUZZ_CC='$(FUZZ_CC)' PKG_CONFIG='$(PKG_CONFIG)' \
+           HEADER_FLAGS='$(OPENCV_CFLAGS) $(CODEC_CFLAGS)' tools/packages
 
 # A target that installs goes on in a second make, which can see what was installed.
 PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
