@@ -1,4 +1,4 @@
-/* imgpipe-bench PHOTO_FOLDER cpu|gpu... */
+/* imgpipe-bench PHOTO_FOLDER cpu|gpu|codec... */
 #include "bench/bench.hpp"
 
 #include <algorithm>
@@ -18,22 +18,26 @@ void require_equal(const cv::Mat &expected, const cv::Mat &actual, const std::st
     require(cv::norm(expected, actual, cv::NORM_INF) == 0, what + " differs from OpenCV's result");
 }
 
-static void check(imgpipe_status status)
+void check(imgpipe_status status)
 {
     if (status)
         throw std::runtime_error(imgpipe_error());
 }
 
-Chain::Chain(const std::string &text, const char *device)
+std::shared_ptr<imgpipe_context> new_context(const char *device)
 {
-    imgpipe_context *new_context = nullptr;
-    check(imgpipe_context_new(&new_context));
-    context.reset(new_context, imgpipe_context_free);
-    check(imgpipe_set(new_context, "device", device));
-    check(imgpipe_set(new_context, "jobs", "1"));
+    imgpipe_context *context = nullptr;
+    check(imgpipe_context_new(&context));
+    std::shared_ptr<imgpipe_context> owner(context, imgpipe_context_free);
+    check(imgpipe_set(context, "device", device));
+    check(imgpipe_set(context, "jobs", "1"));
+    return owner;
+}
 
+Chain::Chain(const std::string &text, const char *device) : context(new_context(device))
+{
     imgpipe_pipeline *new_pipeline = nullptr;
-    check(imgpipe_parse(new_context, text.c_str(), &new_pipeline));
+    check(imgpipe_parse(context.get(), text.c_str(), &new_pipeline));
     pipeline.reset(new_pipeline, imgpipe_pipeline_free);
 }
 
@@ -120,15 +124,15 @@ static Photos read_photos(const std::string &folder)
 int main(int argc, char **argv)
 {
     try {
-        require(argc > 2, "usage: imgpipe-bench PHOTO_FOLDER cpu|gpu...");
+        require(argc > 2, "usage: imgpipe-bench PHOTO_FOLDER cpu|gpu|codec...");
         const Photos photos = read_photos(argv[1]);
         for (const std::string &part : std::vector<std::string>(argv + 2, argv + argc)) {
-            require(part == "cpu" || part == "gpu", "no part is called " + part);
+            require(part == "cpu" || part == "gpu" || part == "codec", "no part is called " + part);
             if (part == "cpu")
                 bench_cpu(photos);
             else
 #ifdef HAVE_CUDA
-                bench_gpu(photos);
+                (part == "gpu" ? bench_gpu : bench_codec)(photos);
 #else
                 puts("\nGPU: skipped, since this build has no CUDA");
 #endif

@@ -16,9 +16,15 @@ using Photos = std::vector<cv::Mat>; /* RGB */
 
 void bench_cpu(const Photos &photos);
 void bench_gpu(const Photos &photos);
+void bench_codec(const Photos &photos);
 
 void require(bool condition, const std::string &failure);
 void require_equal(const cv::Mat &expected, const cv::Mat &actual, const std::string &what);
+
+void check(imgpipe_status status);
+
+/* For one device and one thread. */
+std::shared_ptr<imgpipe_context> new_context(const char *device);
 
 /* A chain on one device and one thread, through the public API. */
 class Chain

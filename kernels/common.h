@@ -12,6 +12,13 @@
 #define HOST_DEVICE static inline __attribute__((always_inline))
 #endif
 
+/* A GPU keeps an array in registers only if every index is a constant. */
+#ifdef __CUDA_ARCH__
+#define UNROLL _Pragma("unroll")
+#else
+#define UNROLL
+#endif
+
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 HOST_DEVICE int imin(int a, int b)

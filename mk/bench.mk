@@ -1,31 +1,34 @@
 # imgpipe beside its peers.
 
-PARTS  ?= cpu gpu folders startup memory scale huge
+PARTS  ?= cpu gpu codec folders startup memory scale huge
 PHOTOS ?= $(SHARED)/data/photos
 BENCH  := $(BUILD)/imgpipe-bench
 
-PROGRAM_PARTS := $(filter cpu gpu,$(PARTS))
-SCRIPT_PARTS  := $(filter-out cpu gpu,$(PARTS))
+PROGRAM_PARTS := $(filter cpu gpu codec,$(PARTS))
+SCRIPT_PARTS  := $(filter-out cpu gpu codec,$(PARTS))
 
 BENCH_SOURCES := $(wildcard bench/*.cpp)
 ifeq ($(CUDA_MODE),real)
-# NPP is looked for in the toolkit, unless NPP names a folder with its include/ and lib/.
-NPP_PATHS   := $(if $(NPP),$(NPP)/lib,$(CUDA_PATHS:-L%=%))
-NPP_MODULES := nppicc nppist nppitc nppc
-NPP_FILES   := $(foreach m,$(NPP_MODULES),$(firstword $(wildcard $(NPP_PATHS:=/lib$m.so*))))
-NPP_FLAGS   := $(if $(strip $(NPP_FILES)),-DHAVE_NPP $(NPP:%=-isystem %/include))
-NPP_LIBS    := $(NPP_FILES) $(foreach folder,$(sort $(dir $(NPP_FILES))),$(call rpath,$(folder)))
+# NPP and nvJPEG are looked for in the toolkit, and in the include/ and lib/ of the folder NVIDIA_LIBS.
+PEER_PATHS := $(NVIDIA_LIBS:=/lib) $(CUDA_PATHS:-L%=%)
+peer_files  = $(strip $(foreach m,$1,$(firstword $(wildcard $(PEER_PATHS:=/lib$m.so*)))))
+NPP_FILES    := $(call peer_files,nppicc nppist nppitc nppc)
+NVJPEG_FILES := $(call peer_files,nvjpeg)
+PEER_FILES := $(NPP_FILES) $(NVJPEG_FILES)
+PEER_FLAGS := $(if $(NPP_FILES),-DHAVE_NPP) $(if $(NVJPEG_FILES),-DHAVE_NVJPEG) \
+              $(NVIDIA_LIBS:%=-isystem %/include)
+PEER_LIBS  := $(PEER_FILES) $(foreach folder,$(sort $(dir $(PEER_FILES))),$(call rpath,$(folder)))
 else
-BENCH_SOURCES := $(filter-out bench/gpu.cpp bench/npp.cpp,$(BENCH_SOURCES))
+BENCH_SOURCES := $(filter-out $(patsubst %,bench/%.cpp,gpu codec npp nvjpeg),$(BENCH_SOURCES))
 endif
 
-STAMP.npp = $(NPP_FLAGS) $(NPP_LIBS)
-$(call objects,bench/npp.cpp): private CXX_FLAGS += $(NPP_FLAGS)
-$(call objects,bench/npp.cpp): $(BUILD)/flags/npp
+STAMP.peers = $(PEER_FLAGS) $(PEER_LIBS)
+$(call objects,bench/npp.cpp bench/nvjpeg.cpp): private CXX_FLAGS += $(PEER_FLAGS)
+$(call objects,bench/npp.cpp bench/nvjpeg.cpp): $(BUILD)/flags/peers
 
 $(BENCH): $(call objects,$(BENCH_SOURCES)) $(LIB_OBJECTS) $(LINK_STAMP)
 	$(call step,LINK) $(CXX) $(LINK_FLAGS) $(LINK_IO) $(call opencv_libs,imgcodecs imgproc) \
-	    $(NPP_LIBS) $(CUDA_LIBS) $(LIBS)
+	    $(PEER_LIBS) $(CUDA_LIBS) $(LIBS)
 
 $(BUILD)/jpeg-decode: $(call objects,bench/decode.c) $(LINK_STAMP)
 	$(call step,LINK) $(CC) $(LINK_FLAGS) $(LINK_IO) -ljpeg -pthread $(LDLIBS)

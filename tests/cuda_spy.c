@@ -19,12 +19,38 @@ CudaSpy *cuda_spy(void)
 
 #ifdef HAVE_CUDA
 #include <cuda_runtime_api.h>
+#include <pthread.h>
 
 /* The linker's --wrap sends the library's calls here, and these are its names. */
 __typeof__(cudaMemcpyAsync) __wrap_cudaMemcpyAsync, __real_cudaMemcpyAsync;
 __typeof__(cudaMemcpy2DAsync) __wrap_cudaMemcpy2DAsync, __real_cudaMemcpy2DAsync;
 __typeof__(cudaCreateTextureObject) __wrap_cudaCreateTextureObject, __real_cudaCreateTextureObject;
 __typeof__(cudaMalloc) __wrap_cudaMalloc, __real_cudaMalloc;
+__typeof__(cudaFree) __wrap_cudaFree, __real_cudaFree;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct {
+    void *memory;
+    size_t size;
+} allocations[1024];
+
+/* Puts an allocation in the place of another, either of which may be NULL. */
+static void replace_allocation(const void *old, void *memory, size_t size)
+{
+    pthread_mutex_lock(&lock);
+    size_t total = 0;
+    bool is_placed = false;
+    for (size_t i = 0; i < COUNT_OF(allocations); i++) {
+        if (!is_placed && allocations[i].memory == old) {
+            allocations[i].memory = memory;
+            allocations[i].size = size;
+            is_placed = true;
+        }
+        total += allocations[i].size;
+    }
+    spy.most_allocated = size_max(spy.most_allocated, total);
+    pthread_mutex_unlock(&lock);
+}
 
 static void count_copy(enum cudaMemcpyKind kind, size_t size)
 {
@@ -63,9 +89,19 @@ cudaError_t __wrap_cudaCreateTextureObject(cudaTextureObject_t *texture,
 
 cudaError_t __wrap_cudaMalloc(void **memory, size_t size)
 {
-    if (!spy.allocation_limit || size <= spy.allocation_limit)
-        return __real_cudaMalloc(memory, size);
-    spy.refused_allocations++;
-    return cudaErrorMemoryAllocation;
+    if (spy.allocation_limit && size > spy.allocation_limit) {
+        spy.refused_allocations++;
+        return cudaErrorMemoryAllocation;
+    }
+    const cudaError_t error = __real_cudaMalloc(memory, size);
+    if (!error)
+        replace_allocation(NULL, *memory, size);
+    return error;
+}
+
+cudaError_t __wrap_cudaFree(void *memory)
+{
+    replace_allocation(memory, NULL, 0);
+    return __real_cudaFree(memory);
 }
 #endif

@@ -10,6 +10,7 @@ typedef struct CudaSpy {
     atomic_size_t textures;
     atomic_size_t allocation_limit; /* larger device allocations fail; 0 for no limit */
     atomic_size_t refused_allocations;
+    atomic_size_t most_allocated; /* at any one time */
 } CudaSpy;
 
 /* Starts from zero, and lifts the limit again when the test ends. */

@@ -150,6 +150,33 @@ IMGPIPE_API imgpipe_status imgpipe_run(imgpipe_context *context, const imgpipe_p
                                        const imgpipe_view *inputs, const imgpipe_view *outputs,
                                        size_t count, void *stream);
 
+/* ---- Files in memory ---- */
+
+/* The shape of a file's first page: upright, as gray or RGB, with its own alpha and depth. */
+IMGPIPE_API imgpipe_status imgpipe_inspect(const imgpipe_context *context, const void *file,
+                                           size_t size, imgpipe_shape *shape);
+
+/*
+ * Decodes the first page of `count` files. Each output must have the shape that imgpipe_inspect
+ * gives, in RGB or BGR. The device is chosen as for imgpipe_run. A GPU decodes baseline JPEGs
+ * itself, and the CPU does the rest for it. The work follows whatever was queued on `stream`, and
+ * the call returns when the outputs are complete.
+ *
+ * A bad file does not harm the others. The result is the first failure, and `statuses`, unless it
+ * is NULL, gets each file's own.
+ */
+IMGPIPE_API imgpipe_status imgpipe_decode(imgpipe_context *context, const void *const *files,
+                                          const size_t *sizes, const imgpipe_view *outputs,
+                                          size_t count, imgpipe_status *statuses, void *stream);
+
+/*
+ * Encodes `count` images, all or none, in the format that the "format" option names. A GPU encodes
+ * JPEG and PNG itself, to the same bytes as the CPU. The device and `stream` are as for
+ * imgpipe_decode. Free each of the files with imgpipe_free.
+ */
+IMGPIPE_API imgpipe_status imgpipe_encode(imgpipe_context *context, const imgpipe_view *inputs,
+                                          void **files, size_t *sizes, size_t count, void *stream);
+
 /* ---- Images ---- */
 
 /* Pixels that the library owns, with the resolution and colour profile of their file. */

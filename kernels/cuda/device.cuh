@@ -35,4 +35,11 @@ static cudaError_t launch(void (*kernel)(Parameters...), dim3 grid, unsigned thr
     return cudaLaunchKernelEx(&config, kernel, arguments...);
 }
 
+#define TRY_LAUNCH(...)                                                                            \
+    do {                                                                                           \
+        const cudaError_t launched_ = launch(__VA_ARGS__);                                         \
+        if (launched_ != cudaSuccess)                                                              \
+            return launched_;                                                                      \
+    } while (0)
+
 #endif

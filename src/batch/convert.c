@@ -2,38 +2,35 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
-#include "src/codec/codec.h"
+#include "src/batch/offload.h"
 #include "src/compare/compare.h"
-#include "src/core/executor.h"
 
 /* A buffer above this size is freed as soon as it has served, and not kept for the next file. */
 enum { HUGE_SIZE = 128 << 20 };
 
-/* A way from bytes to a result. Its images are kept from file to file, to spare page faults. */
-typedef struct Route {
-    Executor *executor;
-    imgpipe_image decoded, result;
-} Route;
-
 struct Converter {
-    const Options *options;
-    const imgpipe_pipeline *pipeline;
-    Route chosen, reference;
-    Budget *budget;
-    uint64_t held; /* of the budget, for the routes' images */
+    const Setup *setup;
+    Executor *host, *reference;
+    Page direct; /* the CPU takes a page at once */
+    imgpipe_image reference_decoded, reference_result;
+    Page queue[MAX_BATCH]; /* for the GPU */
+    size_t queued, queued_size;
+    uint64_t held; /* of the budget, for all those images */
 };
 
-imgpipe_status converter_new(const Options *options, const imgpipe_pipeline *pipeline,
-                             Budget *budget, int threads, Converter **converter)
+imgpipe_status converter_new(const Setup *setup, int threads, Converter **converter)
 {
-    Converter *self = *converter = malloc(sizeof(*self));
+    Converter *self = *converter = calloc(1, sizeof(*self));
     if (!self)
         return fail_memory();
-    *self = (Converter){.options = options, .pipeline = pipeline, .budget = budget};
-    imgpipe_status status = executor_open(options->device, threads, &self->chosen.executor);
-    if (!status && options->verify)
-        status = executor_open((Device){DEVICE_REFERENCE, -1}, 1, &self->reference.executor);
+    self->setup = setup;
+    const Device device = setup->options->device;
+    imgpipe_status status =
+        device.kind == DEVICE_CUDA ? IMGPIPE_OK : executor_open(device, threads, &self->host);
+    if (!status && setup->options->verify)
+        status = executor_open((Device){DEVICE_REFERENCE, -1}, 1, &self->reference);
     if (status) {
         converter_free(self);
         *converter = NULL;
@@ -43,12 +40,10 @@ imgpipe_status converter_new(const Options *options, const imgpipe_pipeline *pip
 
 void converter_rest(Converter *self)
 {
-    Route *routes[] = {&self->chosen, &self->reference};
-    for (size_t i = 0; i < COUNT_OF(routes); i++) {
-        image_release(&routes[i]->decoded);
-        image_release(&routes[i]->result);
-    }
-    budget_give(self->budget, self->held);
+    page_release(&self->direct);
+    image_release(&self->reference_decoded);
+    image_release(&self->reference_result);
+    budget_give(self->setup->budget, self->held);
     self->held = 0;
 }
 
@@ -57,126 +52,197 @@ void converter_free(Converter *converter)
     if (!converter)
         return;
     converter_rest(converter);
-    executor_close(converter->chosen.executor);
-    executor_close(converter->reference.executor);
+    executor_close(converter->host);
+    executor_close(converter->reference);
     free(converter);
 }
 
-/* Keeps the last image's memory for the next, unless that needs more or another thread waits. */
-static imgpipe_status reserve_memory(Converter *self, const Header *header, size_t file_size)
+/* ---- Host memory ---- */
+
+/* The same on every device, since the GPU may hand any page back. */
+static uint64_t memory_need(const Options *options, const Page *page)
 {
-    imgpipe_shape output;
-    TRY(imgpipe_output_shape(self->pipeline, header->shape, &output));
     /* Turning and OpenCV take a second copy for a moment, and so may the encoded result. */
-    const uint64_t pixels = (uint64_t)shape_size(header->shape) *
-                                (header->orientation > 1 || self->options->only_opencv ? 2 : 1) +
-                            (uint64_t)shape_size(output) * 2;
-    const uint64_t need = file_size + pixels * (self->options->verify ? 2 : 1);
-    if (need <= self->held && !budget_is_wanted(self->budget))
-        return IMGPIPE_OK;
-    if (need <= self->held || !budget_try_take(self->budget, need - self->held)) {
+    const uint64_t pixels = (uint64_t)shape_size(page->header.shape) *
+                                (page->header.orientation > 1 || options->only_opencv ? 2 : 1) +
+                            (uint64_t)shape_size(page->output) * 2;
+    return page->probe.size + pixels * (options->verify ? 2 : 1);
+}
+
+/* Keeps the last image's memory for the next, unless that needs more or another thread waits. */
+static void reserve_memory(Converter *self, uint64_t need)
+{
+    Budget *budget = self->setup->budget;
+    if (need <= self->held && !budget_is_wanted(budget))
+        return;
+    if (need <= self->held || !budget_try_take(budget, need - self->held)) {
         converter_rest(self);
-        budget_take(self->budget, need);
+        budget_take(budget, need);
     }
     self->held = need;
+}
+
+/* ---- On the CPU ---- */
+
+static imgpipe_status compute(const Setup *setup, Executor *executor, imgpipe_image *decoded,
+                              imgpipe_image *result)
+{
+    TRY(image_reset_as_result(result, setup->pipeline, decoded, NULL));
+    const Run run = {setup->pipeline, &decoded->view, &result->view, .count = 1,
+                     .fuse = setup->options->fuse};
+    TRY(executor_run(executor, &run));
+    if (decoded->pixels.size > HUGE_SIZE)
+        image_release(decoded);
     return IMGPIPE_OK;
 }
 
-typedef struct Page {
-    Probe probe;
-    int number;
-    Header header;
-} Page;
-
-static imgpipe_status decode(const Converter *self, Route *route, const Page *page,
-                             Outcome *outcome)
+static imgpipe_status verify_bytes(const Converter *self, Page *page)
 {
-    Remarks remarks;
-    const imgpipe_status status = codec_decode(self->options, &page->probe, page->number,
-                                               &page->header, &route->decoded, &remarks);
-    outcome->decoder = remarks.decoder;
-    outcome->warning = remarks.warning ? remarks.warning : outcome->warning;
+    const Buffer *actual = page_bytes(page);
+    Buffer expected = {0};
+    const char *encoder;
+    imgpipe_status status = codec_encode(self->setup->options, &self->reference_result,
+                                         page->item->output_type, &expected, &encoder);
+    if (!status &&
+        (expected.size != actual->size || memcmp(expected.data, actual->data, actual->size) != 0))
+        status = fail(IMGPIPE_ERROR_MISMATCH, "%s wrote other bytes than %s",
+                      page->item->outcome.encoder, encoder);
+    buffer_free(&expected);
     return status;
-}
-
-static imgpipe_status compute(const Converter *self, Route *route, Outcome *outcome)
-{
-    TRY(image_reset_as_result(&route->result, self->pipeline, &route->decoded));
-    outcome->device = route->executor->name;
-    const Run run = {self->pipeline, &route->decoded.view, &route->result.view, .count = 1,
-                     .fuse = self->options->fuse};
-    TRY(executor_run(route->executor, &run));
-    if (route->decoded.pixels.size > HUGE_SIZE)
-        image_release(&route->decoded);
-    return IMGPIPE_OK;
 }
 
 /* Starts again from the bytes, so that nothing the chosen route did is taken on trust. */
-static imgpipe_status verify(Converter *self, const Page *page)
+static imgpipe_status verify(Converter *self, Page *page)
 {
-    Outcome unreported = {0};
-    TRY(decode(self, &self->reference, page, &unreported));
-    TRY(compute(self, &self->reference, &unreported));
-    if (compare_views(&self->reference.result.view, &self->chosen.result.view))
+    Remarks unreported;
+    TRY(codec_decode(self->setup->options, &page->probe, page->number, &page->header,
+                     &self->reference_decoded, &unreported));
+    TRY(compute(self->setup, self->reference, &self->reference_decoded, &self->reference_result));
+    if (compare_views(&self->reference_result.view, &page->result.view))
         return fail(IMGPIPE_ERROR_MISMATCH, "%s disagrees with the reference: %s",
-                    self->chosen.executor->name, imgpipe_error());
-    return IMGPIPE_OK;
+                    page->item->outcome.device, imgpipe_error());
+    return page->is_encoded ? verify_bytes(self, page) : IMGPIPE_OK;
 }
 
-static imgpipe_status encode_page(Converter *self, Item *item)
+static imgpipe_status finish(Converter *self, Page *page)
 {
-    const bool own_file = item->pages && item->output_type != FILE_TIFF;
-    Buffer file = {0};
-    imgpipe_status status = codec_encode(self->options, &self->chosen.result, item->output_type,
-                                         own_file ? &file : &item->output, &item->outcome.encoder);
-    if (!status && own_file)
-        status = buffer_append(&item->page_ends, &item->output.size, sizeof(size_t));
+    if (self->setup->options->verify)
+        TRY(verify(self, page));
+    return page_finish(page, self->setup->options);
+}
+
+static imgpipe_status convert_on_cpu(Converter *self, Page *page)
+{
+    const Options *options = self->setup->options;
+    Item *item = page->item;
+    TRY(page_decode(page, options));
+    if (item->input.size > HUGE_SIZE && page->header.pages == 1 && !options->verify)
+        buffer_free(&item->input);
+    item->outcome.device = self->host->name;
+    TRY(compute(self->setup, self->host, &page->decoded, &page->result));
+    return finish(self, page);
+}
+
+/* ---- On the GPU ---- */
+
+/* Each failure for want of memory lowers the lanes' limit, until a page has the GPU to itself. */
+static imgpipe_status offload_patiently(const Setup *setup, Page *page)
+{
+    for (;;) {
+        const size_t limit = setup->lanes->limit;
+        const imgpipe_status status = offload(setup, page, 1);
+        if (status != IMGPIPE_ERROR_MEMORY || setup->lanes->limit == limit)
+            return status;
+    }
+}
+
+static imgpipe_status finish_or_retry(Converter *self, Page *page, bool is_computed)
+{
+    const imgpipe_status status = is_computed ? IMGPIPE_OK : offload_patiently(self->setup, page);
+    if (page->item->outcome.status)
+        return IMGPIPE_OK; /* it has its own cause */
     if (!status)
-        status = buffer_append(&item->output, file.data, file.size);
-    buffer_free(&file);
-    item->pages = own_file ? item->pages + 1 : 1;
-    return status;
+        return finish(self, page);
+    return self->host ? convert_on_cpu(self, page) : status;
 }
 
-static imgpipe_status convert_page(Converter *self, Item *item, Page *page)
+static void flush(Converter *self)
 {
-    TRY(codec_inspect(self->options, &page->probe, page->number, &page->header));
-    if (self->options->dry_run) {
-        item->pages = item->output_type == FILE_TIFF ? 1 : page->header.pages;
+    if (!self->queued)
+        return;
+    Page *end = self->queue + self->queued;
+    uint64_t need = 0;
+    for (const Page *page = self->queue; page < end; page++)
+        need += memory_need(self->setup->options, page);
+    converter_rest(self);
+    reserve_memory(self, need);
+    const bool is_computed = !offload(self->setup, self->queue, self->queued);
+    for (Page *page = self->queue; page < end; page++) {
+        page_settle(page, finish_or_retry(self, page, is_computed));
+        page_release(page);
+    }
+    converter_rest(self);
+    self->queued = self->queued_size = 0;
+}
+
+static void enqueue(Converter *self, const Page *page)
+{
+    const size_t size = offload_size(self->setup, page);
+    if (self->queued_size + size > lanes_share(self->setup->lanes))
+        flush(self);
+    self->queue[self->queued++] =
+        (Page){page->item, page->probe, page->number, page->header, .output = page->output};
+    self->queued_size += size;
+    if (page->header.pages > 1) /* an item's pages must be added to its output in order */
+        flush(self);
+}
+
+static bool goes_to_gpu(const Converter *self, const Page *page)
+{
+    const Setup *setup = self->setup;
+    if (!self->host)
+        return true;
+    const uint64_t gain = offload_gain(setup, page);
+    lanes_weigh(setup->lanes, gain);
+    return gain && lanes_are_ready(setup->lanes) &&
+           offload_size(setup, page) <= setup->lanes->limit;
+}
+
+/* ---- Items ---- */
+
+static imgpipe_status take_page(Converter *self, Item *item, const Probe *probe, int number)
+{
+    const Options *options = self->setup->options;
+    Page *page = &self->direct;
+    TRY(page_start(page, options, self->setup->pipeline, item, probe, number));
+    item->pages = item->output_type == FILE_TIFF ? 1 : page->header.pages;
+    if (options->dry_run)
+        return IMGPIPE_OK;
+    if (goes_to_gpu(self, page)) {
+        enqueue(self, page);
         return IMGPIPE_OK;
     }
-    TRY(reserve_memory(self, &page->header, item->input.size));
-
-    TRY(decode(self, &self->chosen, page, &item->outcome));
-    if (item->input.size > HUGE_SIZE && page->header.pages == 1 && !self->options->verify)
-        buffer_free(&item->input);
-    TRY(compute(self, &self->chosen, &item->outcome));
-    if (self->options->verify)
-        TRY(verify(self, page));
-    return encode_page(self, item);
+    reserve_memory(self, memory_need(options, page));
+    return convert_on_cpu(self, page);
 }
 
-static imgpipe_status convert(Converter *self, Item *item)
+static void take_item(Converter *self, Item *item)
 {
-    Page page = {0};
-    item->pages = 0;
-    item->output.size = item->page_ends.size = 0;
-    TRY(probe_bytes(item->input.data, item->input.size, &page.probe));
-    do {
-        const imgpipe_status status = convert_page(self, item, &page);
-        if (status && (page.number || page.header.pages > 1))
-            error_set("page %d: %s", page.number + 1, imgpipe_error());
-        TRY(status);
-    } while (++page.number < page.header.pages);
-    return IMGPIPE_OK;
+    Probe probe;
+    item->outcome = (Outcome){0};
+    item->page_ends.size = 0;
+    outcome_set(&item->outcome, probe_bytes(item->input.data, item->input.size, &probe));
+    const Page *page = &self->direct;
+    for (int number = 0; !item->outcome.status && (!number || number < page->header.pages);
+         number++)
+        page_settle(page, take_page(self, item, &probe, number));
 }
 
-void converter_run(Converter *converter, Item *items, size_t count)
+void converter_run(Converter *converter, Item *const *items, size_t count)
 {
-    for (size_t i = 0; i < count; i++) {
-        items[i].outcome = (Outcome){0};
-        outcome_set(&items[i].outcome, convert(converter, &items[i]));
-    }
+    for (size_t i = 0; i < count; i++)
+        take_item(converter, items[i]);
+    flush(converter);
 }
 
 void outcome_set(Outcome *outcome, imgpipe_status status)

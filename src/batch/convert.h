@@ -3,6 +3,7 @@
 #define BATCH_CONVERT_H
 
 #include "src/batch/budget.h"
+#include "src/batch/lanes.h"
 #include "src/core/buffer.h"
 #include "src/core/error.h"
 #include "src/core/options.h"
@@ -31,13 +32,21 @@ void item_free(Item *item);
 
 typedef struct Converter Converter;
 
-/* A run's converters share one budget. It, the options and the pipeline must outlive them. */
-imgpipe_status converter_new(const Options *options, const imgpipe_pipeline *pipeline,
-                             Budget *budget, int threads, Converter **converter);
+/* What a run's converters share. It must outlive them. */
+typedef struct Setup {
+    const Options *options;
+    const imgpipe_pipeline *pipeline;
+    Budget *budget;
+    Lanes *lanes;
+} Setup;
+
+enum { MAX_BATCH = 64 };
+
+imgpipe_status converter_new(const Setup *setup, int threads, Converter **converter);
 void converter_free(Converter *converter); /* accepts NULL */
 
-/* Sets each item's outcome and, if that is good, its output. No item harms another. */
-void converter_run(Converter *converter, Item *items, size_t count);
+/* Sets the outcomes of up to MAX_BATCH items, and the good ones' outputs. None harms another. */
+void converter_run(Converter *converter, Item *const *items, size_t count);
 
 /* Gives its memory back to the budget. A worker that has no more to do must call this. */
 void converter_rest(Converter *self);

@@ -10,27 +10,31 @@
 #include "src/core/context.h"
 #include "src/core/pool.h"
 
-/* A converter for each worker. Each has its own executor, and on a GPU its own stream. */
+/* A converter for each worker. */
 typedef struct Crew {
     Job *job;
     Pool *pool;
     Budget budget;
+    Setup setup;
     int size;
     Converter **converters;
 } Crew;
 
 static imgpipe_status crew_open(Crew *crew)
 {
-    const Job *job = crew->job;
+    Job *job = crew->job;
     const int jobs = job->options->jobs;
     const int size = imax(1, (int)size_min(job->taken, (size_t)jobs));
     crew->converters = calloc((size_t)size, sizeof(Converter *));
     if (!crew->converters)
         return fail_memory();
+    job->left = job->taken;
+    TRY(lanes_open(&job->lanes, job->options, size, &job->left));
+    crew->setup = (Setup){job->options, job->pipeline, &crew->budget, &job->lanes};
     /* With fewer files than jobs, the spare threads work within the images. */
     for (; crew->size < size; crew->size++)
-        TRY(converter_new(job->options, job->pipeline, &crew->budget,
-                          jobs / size + (crew->size < jobs % size), &crew->converters[crew->size]));
+        TRY(converter_new(&crew->setup, jobs / size + (crew->size < jobs % size),
+                          &crew->converters[crew->size]));
     return pool_new(size, &crew->pool);
 }
 
@@ -40,6 +44,7 @@ static void crew_close(Crew *crew)
     for (int i = 0; i < crew->size; i++)
         converter_free(crew->converters[i]);
     free(crew->converters);
+    lanes_close(&crew->job->lanes);
 }
 
 static void crew_work(void *shared, size_t index, int thread)
@@ -159,8 +164,11 @@ imgpipe_status imgpipe_process(imgpipe_context *context, const imgpipe_pipeline 
 
     const Options options = context_options(context);
     const atomic_bool never = false;
-    Job job = {&options, pipeline, context ? &context->interrupted : &never,
+    Job job = {&options,
+               pipeline,
+               context ? &context->interrupted : &never,
                .journal = JOURNAL_CLOSED,
+               .lanes = LANES_CLOSED,
                .events = {listener, user, .lock = PTHREAD_MUTEX_INITIALIZER}};
     Crew crew = {.job = &job, .budget = BUDGET_OF(options.max_memory)};
     const imgpipe_status status = run_job(context, &crew, in, out);

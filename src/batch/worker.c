@@ -2,6 +2,11 @@
 
 #include <stdio.h>
 
+#include "kernels/common.h"
+
+/* The GPU wants files by the batch. This many bytes of them keep it busy, and stay in the cache. */
+enum { BATCH_INPUT_SIZE = 3 << 20 };
+
 /* One file on its way. The buffers are kept from file to file. */
 typedef struct Task {
     size_t index;
@@ -15,6 +20,7 @@ typedef struct Task {
 typedef struct Worker {
     Job *job;
     size_t made_folder; /* the last entry whose mirror this worker made; at first IN */
+    Task tasks[MAX_BATCH];
 } Worker;
 
 static bool claim(Job *job, Task *task)
@@ -22,7 +28,10 @@ static bool claim(Job *job, Task *task)
     do
         task->index = job->next++;
     while (task->index < job->tree.count && !tree_entry(&job->tree, task->index)->is_taken);
-    return task->index < job->tree.count && !*job->interrupted;
+    if (task->index >= job->tree.count || *job->interrupted)
+        return false;
+    job->left--;
+    return true;
 }
 
 static bool keeps_journal(const Job *job)
@@ -139,23 +148,57 @@ static void report(Job *job, Task *task)
     events_file(&job->events, verdict, input, output, outcome);
 }
 
+/* Towards the end, batches shrink so that every worker has a share. */
+static size_t batch_limit(const Job *job)
+{
+    if (!lanes_are_ready(&job->lanes))
+        return 1;
+    return size_min(job->left / (size_t)job->options->jobs + 1, MAX_BATCH);
+}
+
+/* Loads files, and reports at once those that need no converting. Returns how many do. */
+static size_t load_batch(Worker *worker)
+{
+    Job *job = worker->job;
+    size_t count = 0, size = 0;
+    for (const size_t limit = batch_limit(job); count < limit && size < BATCH_INPUT_SIZE;) {
+        Task *task = &worker->tasks[count];
+        if (!claim(job, task))
+            break;
+        task->item.outcome = (Outcome){0};
+        task->verdict = VERDICT_OK;
+        outcome_set(&task->item.outcome, load(job, task));
+        if (task->item.outcome.status || task->verdict != VERDICT_OK) {
+            report(job, task);
+            continue;
+        }
+        size += task->item.input.size;
+        count++;
+    }
+    return count;
+}
+
 void worker_run(Job *job, Converter *converter)
 {
     Worker worker = {.job = job};
-    Task task = {0};
-    while (claim(job, &task)) {
-        Outcome *outcome = &task.item.outcome;
-        *outcome = (Outcome){0};
-        task.verdict = VERDICT_OK;
-        outcome_set(outcome, load(job, &task));
-        if (!outcome->status && task.verdict == VERDICT_OK)
-            converter_run(converter, &task.item, 1);
-        if (!outcome->status && task.verdict == VERDICT_OK)
-            outcome_set(outcome, store(&worker, &task));
-        report(job, &task);
+    Item *items[MAX_BATCH];
+    for (size_t i = 0; i < MAX_BATCH; i++)
+        items[i] = &worker.tasks[i].item;
+    for (size_t count; (count = load_batch(&worker));) {
+        converter_run(converter, items, count);
+        for (size_t i = 0; i < count; i++) {
+            if (!items[i]->outcome.status)
+                outcome_set(&items[i]->outcome, store(&worker, &worker.tasks[i]));
+            report(job, &worker.tasks[i]);
+            /* Or else every task would in time keep room for the largest file. */
+            if (i && items[i]->input.capacity + items[i]->output.capacity > BATCH_INPUT_SIZE)
+                item_free(items[i]);
+        }
     }
-    buffer_free(&task.path);
-    buffer_free(&task.page_path);
-    buffer_free(&task.target.path);
-    item_free(&task.item);
+    for (Task *task = worker.tasks; task < worker.tasks + MAX_BATCH; task++) {
+        buffer_free(&task->path);
+        buffer_free(&task->page_path);
+        buffer_free(&task->target.path);
+        item_free(&task->item);
+    }
 }

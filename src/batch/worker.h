@@ -16,6 +16,8 @@ typedef struct Job {
     Journal journal;
     Events events;
     atomic_size_t next; /* the first entry that no worker has claimed */
+    atomic_size_t left; /* how many of those that are taken */
+    Lanes lanes;
     atomic_bool journal_failed;
 } Job;
 

@@ -60,6 +60,17 @@ imgpipe_status codec_decode(const Options *options, const Probe *probe, int page
     return image_turn_upright(image, header->orientation);
 }
 
+Encoding codec_encoding(const Options *options, const imgpipe_image *image, FileType type,
+                        imgpipe_format format, Metadata *kept)
+{
+    *kept = image->metadata;
+    if (!profile_fits(&kept->profile, format))
+        kept->profile = (Buffer){0};
+    if (!options->keep_exif)
+        kept->exif = (Buffer){0};
+    return (Encoding){type, options->quality, image_is_bilevel(image, format), kept};
+}
+
 imgpipe_status codec_encode(const Options *options, const imgpipe_image *image, FileType type,
                             Buffer *bytes, const char **encoder)
 {
@@ -74,13 +85,8 @@ imgpipe_status codec_encode(const Options *options, const imgpipe_image *image, 
     *encoder = codec->name;
     imgpipe_format format = traits->alpha ? shape.format : format_opaque(shape.format);
     format = codec->layout(traits->wide ? format : format_narrow(format));
-    Metadata metadata = image->metadata;
-    if (!profile_fits(&metadata.profile, format))
-        metadata.profile = (Buffer){0};
-    if (!options->keep_exif)
-        metadata.exif = (Buffer){0};
-    const Encoding encoding = {type, options->quality, image->is_mask && format == IMGPIPE_GRAY8,
-                               &metadata};
+    Metadata kept;
+    const Encoding encoding = codec_encoding(options, image, type, format, &kept);
     if (format == shape.format)
         return codec->encode(image, &encoding, bytes);
 

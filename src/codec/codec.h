@@ -11,6 +11,7 @@ typedef struct Header {
     imgpipe_shape shape; /* as decoding will give it, but for the order of the colours */
     int orientation;     /* Exif's, from 1 to 8 */
     int pages;           /* of the whole file; an animation counts as one */
+    bool is_plain_jpeg;  /* of the kind that the GPU decodes */
 } Header;
 
 /* What a decoder has to say beside the pixels. */
@@ -49,6 +50,10 @@ typedef struct Encoding {
     /* To write: a profile that still fits, and Exif only if asked for, and with orientation 1. */
     const Metadata *metadata;
 } Encoding;
+
+/* For an image that goes to the file as `format`. The result points to `kept`, which borrows. */
+Encoding codec_encoding(const Options *options, const imgpipe_image *image, FileType type,
+                        imgpipe_format format, Metadata *kept);
 
 /* A codec gives shapes and pixels as they are stored. Turning them upright is not its job. */
 typedef struct Codec {

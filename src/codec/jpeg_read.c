@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "src/codec/exif.h"
+#include "src/codec/jpeg_scan.h"
 #include "src/core/error.h"
 
 enum { MARKER_SOF0 = 0xc0, MARKER_SOS = 0xda, MARKER_EXIF = JPEG_APP0 + 1, MARKER_ICC };
@@ -271,8 +272,11 @@ imgpipe_status jpeg_inspect(const Probe *probe, int page, Header *header)
     (void)page;
     JpegReader reader;
     const imgpipe_status status = jpeg_reader_open(&reader, probe);
-    if (!status)
+    if (!status) {
+        JpegScan scan;
         *header = jpeg_reader_header(&reader);
+        header->is_plain_jpeg = jpeg_scan_find(&reader, &scan);
+    }
     jpeg_reader_close(&reader);
     return status;
 }

@@ -42,3 +42,16 @@ Options context_options(const imgpipe_context *context)
 {
     return context ? context->options : options_default();
 }
+
+imgpipe_status context_use_device(imgpipe_context *context, Device device)
+{
+    TRY(device_for_memory(&device, IMGPIPE_HOST));
+    const Device held = context->executor_device;
+    if (context->executor && held.kind == device.kind && held.index == device.index &&
+        context->executor_jobs == context->options.jobs)
+        return IMGPIPE_OK;
+    executor_close(context->executor);
+    context->executor_device = device;
+    context->executor_jobs = context->options.jobs;
+    return executor_open(device, context->options.jobs, &context->executor);
+}

@@ -8,7 +8,7 @@
 struct imgpipe_context {
     Options options;
     atomic_bool interrupted;
-    /* imgpipe_run's executor, kept while the same device and jobs are asked for. */
+    /* Kept while the same device and jobs are asked for. */
     Executor *executor;
     Device executor_device;
     int executor_jobs;
@@ -16,5 +16,8 @@ struct imgpipe_context {
 
 /* The context's options, or the defaults for NULL. */
 Options context_options(const imgpipe_context *context);
+
+/* Gives the context an executor for the device, where "auto" is the CPU. */
+imgpipe_status context_use_device(imgpipe_context *context, Device device);
 
 #endif

@@ -24,6 +24,17 @@ imgpipe_status device_for_memory(Device *device, imgpipe_memory memory)
     return IMGPIPE_OK;
 }
 
+/* A kernel that is given a wrong pointer would take the caller's whole CUDA context down. */
+imgpipe_status device_for_views(Device *device, const imgpipe_view *views, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (views[i].memory == IMGPIPE_CUDA) {
+            TRY(device_for_memory(device, IMGPIPE_CUDA));
+            TRY(cuda_find_owner(views[i].data, &device->index));
+        }
+    return IMGPIPE_OK;
+}
+
 imgpipe_status executor_open(Device device, int threads, Executor **executor)
 {
     *executor = NULL;
@@ -46,4 +57,15 @@ void executor_close(Executor *executor)
 imgpipe_status executor_run(Executor *executor, const Run *run)
 {
     return run->count ? executor->run(executor, run) : IMGPIPE_OK;
+}
+
+imgpipe_status executor_copy(Executor *executor, const imgpipe_view *to, const imgpipe_view *from,
+                             void *stream)
+{
+    imgpipe_pipeline *nothing;
+    TRY(imgpipe_parse(NULL, "", &nothing));
+    const imgpipe_status status =
+        executor->run(executor, &(Run){nothing, from, to, 1, true, stream});
+    imgpipe_pipeline_free(nothing);
+    return status;
 }

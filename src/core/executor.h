@@ -13,11 +13,27 @@ typedef struct Run {
     void *stream;
 } Run;
 
+typedef struct Decode Decode;
+typedef struct Encode Encode;
+
+/* Beside the memory that an executor lends, it keeps this many times as much to work in. */
+enum { WORK_PER_PICTURE = 2 };
+
+/* Its memory comes in multiples of this. */
+enum { LEND_GRAIN = 1 << 16 };
+
 typedef struct Executor Executor;
 struct Executor {
     char name[16]; /* "cpu", "cuda:0" or "reference" */
     imgpipe_status (*run)(Executor *self, const Run *run);
     void (*close)(Executor *self);
+
+    /* Only a GPU's executor has the rest. Its codecs follow `stream`, and return when done. */
+    int gpu;
+    imgpipe_status (*decode)(Executor *self, Decode *files, size_t count, void *stream);
+    imgpipe_status (*encode)(Executor *self, Encode *files, size_t count, void *stream);
+    /* Takes back the device memory that it lent before, and lends `size` bytes, which may be 0. */
+    imgpipe_status (*lend)(Executor *self, size_t size, uint8_t **pictures);
 };
 
 const char *device_kind_name(DeviceKind kind);
@@ -25,11 +41,18 @@ const char *device_kind_name(DeviceKind kind);
 /* Settles DEVICE_AUTO on where the pixels are, or fails if the device can't reach them. */
 imgpipe_status device_for_memory(Device *device, imgpipe_memory memory);
 
+/* Does so for a caller's views, if any is in CUDA memory, and settles on the GPU that holds it. */
+imgpipe_status device_for_views(Device *device, const imgpipe_view *views, size_t count);
+
 /* DEVICE_AUTO opens the CPU. Only the CPU's executor uses `threads`. */
 imgpipe_status executor_open(Device device, int threads, Executor **executor);
 void executor_close(Executor *executor); /* accepts NULL */
 
 /* Everything that computes pixels comes through here. */
 imgpipe_status executor_run(Executor *executor, const Run *run);
+
+/* Copies between views of one shape, in any memory that the executor reaches. */
+imgpipe_status executor_copy(Executor *executor, const imgpipe_view *to, const imgpipe_view *from,
+                             void *stream);
 
 #endif

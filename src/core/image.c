@@ -23,6 +23,15 @@ imgpipe_status image_reset(imgpipe_image *image, imgpipe_shape shape)
     return image_adopt_pixels(image, shape);
 }
 
+imgpipe_status image_reset_at(imgpipe_image *image, imgpipe_shape shape, uint8_t *lent)
+{
+    if (!lent)
+        return image_reset(image, shape);
+    TRY(image_adopt_pixels(image, shape));
+    image->view = view_packed(lent, shape, IMGPIPE_CUDA);
+    return IMGPIPE_OK;
+}
+
 void image_release(imgpipe_image *image)
 {
     buffer_free(&image->pixels);
@@ -31,25 +40,25 @@ void image_release(imgpipe_image *image)
     *image = (imgpipe_image){0};
 }
 
-static imgpipe_status reset_from(imgpipe_image *to, const imgpipe_image *from, imgpipe_shape shape)
+static imgpipe_status copy_metadata(imgpipe_image *to, const imgpipe_image *from)
 {
-    TRY(image_reset(to, shape));
     to->metadata.x_dpi = from->metadata.x_dpi;
     to->metadata.y_dpi = from->metadata.y_dpi;
     TRY(buffer_append(&to->metadata.exif, from->metadata.exif.data, from->metadata.exif.size));
     /* A profile describes either gray or colour. */
-    if (format_colours(shape.format) != format_colours(from->view.shape.format))
+    if (format_colours(to->view.shape.format) != format_colours(from->view.shape.format))
         return IMGPIPE_OK;
     const Buffer *profile = &from->metadata.profile;
     return buffer_append(&to->metadata.profile, profile->data, profile->size);
 }
 
 imgpipe_status image_reset_as_result(imgpipe_image *result, const imgpipe_pipeline *pipeline,
-                                     const imgpipe_image *input)
+                                     const imgpipe_image *input, uint8_t *lent)
 {
     imgpipe_shape shape;
     TRY(imgpipe_output_shape(pipeline, input->view.shape, &shape));
-    TRY(reset_from(result, input, shape));
+    TRY(image_reset_at(result, shape, lent));
+    TRY(copy_metadata(result, input));
     result->is_mask = pipeline_makes_mask(pipeline, input->view.shape.format, input->is_mask);
     return IMGPIPE_OK;
 }
@@ -74,7 +83,8 @@ static void convert_channel(imgpipe_view to, imgpipe_view from, int y, int chann
 
 imgpipe_status image_convert(imgpipe_image *to, const imgpipe_image *from, imgpipe_format format)
 {
-    TRY(reset_from(to, from, shape_as(from->view.shape, format)));
+    TRY(image_reset(to, shape_as(from->view.shape, format)));
+    TRY(copy_metadata(to, from));
     to->is_mask = from->is_mask;
     for (int y = 0; y < to->view.shape.height; y++)
         for (int channel = 0; channel < format_channels(format); channel++)
@@ -133,7 +143,7 @@ imgpipe_status imgpipe_apply(imgpipe_context *context, const char *chain, imgpip
     imgpipe_pipeline *pipeline;
     TRY(imgpipe_parse(context, chain, &pipeline));
     imgpipe_image result = {0};
-    imgpipe_status status = image_reset_as_result(&result, pipeline, image);
+    imgpipe_status status = image_reset_as_result(&result, pipeline, image, NULL);
     if (!status)
         status = imgpipe_run(context, pipeline, &image->view, &result.view, 1, NULL);
     imgpipe_pipeline_free(pipeline);

@@ -13,7 +13,7 @@ typedef struct Metadata {
 } Metadata;
 
 struct imgpipe_image {
-    imgpipe_view view; /* packed, in `pixels` */
+    imgpipe_view view; /* packed, and in `pixels` unless it is in CUDA memory */
     Buffer pixels;
     Metadata metadata;
     bool is_mask; /* every sample is 0 or 255 */
@@ -25,9 +25,18 @@ imgpipe_status image_reset(imgpipe_image *image, imgpipe_shape shape);
 /* The same for an image whose `pixels` were filled before its shape was known. */
 imgpipe_status image_adopt_pixels(imgpipe_image *image, imgpipe_shape shape);
 
+/* The same for one whose pixels are in CUDA memory at `lent`, unless that is NULL. */
+imgpipe_status image_reset_at(imgpipe_image *image, imgpipe_shape shape, uint8_t *lent);
+
 /* Readies `result` to take the pipeline's pixels: its shape, metadata and mask flag. */
 imgpipe_status image_reset_as_result(imgpipe_image *result, const imgpipe_pipeline *pipeline,
-                                     const imgpipe_image *input);
+                                     const imgpipe_image *input, uint8_t *lent);
+
+/* Whether it takes one bit a pixel, once it is in this format. */
+static inline bool image_is_bilevel(const imgpipe_image *image, imgpipe_format format)
+{
+    return image->is_mask && format == IMGPIPE_GRAY8;
+}
 
 /*
  * Copies an image into another layout. Alpha that has no place is flattened onto white, and 16

@@ -51,6 +51,15 @@ imgpipe_status view_check(const imgpipe_view *view)
     return IMGPIPE_OK;
 }
 
+imgpipe_status view_check_given(const imgpipe_view *view, const char *role, size_t index)
+{
+    const imgpipe_status status =
+        view->struct_size == sizeof(*view)
+            ? view_check(view)
+            : fail(IMGPIPE_ERROR_ARGUMENT, "its struct_size is not sizeof(imgpipe_view)");
+    return status ? fail(status, "%s %zu: %s", role, index, imgpipe_error()) : IMGPIPE_OK;
+}
+
 void view_copy(const imgpipe_view *to, const imgpipe_view *from)
 {
     for (int y = 0; y < to->shape.height; y++)

@@ -11,6 +11,9 @@ const char *format_name(imgpipe_format format);
 imgpipe_status shape_check(imgpipe_shape shape);
 imgpipe_status view_check(const imgpipe_view *view);
 
+/* For one of a caller's views, which the message names as "input 3" or the like. */
+imgpipe_status view_check_given(const imgpipe_view *view, const char *role, size_t index);
+
 /* Copies between host views of one shape. */
 void view_copy(const imgpipe_view *to, const imgpipe_view *from);
 

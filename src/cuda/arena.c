@@ -2,6 +2,9 @@
 
 #include <assert.h>
 
+#include "src/core/executor.h"
+#include "src/cuda/texture.h"
+
 /* On the simulated GPU, AddressSanitizer then sees a kernel that strays into the next piece. */
 #ifdef CUDA_SIM
 #include <sanitizer/asan_interface.h>
@@ -23,7 +26,8 @@ imgpipe_status arena_reset(Arena *arena, size_t size)
     if (size > arena->capacity || !arena->base) {
         arena_free(arena);
         void *base;
-        size = round_up(size + 1, 1 << 16); /* so that it does not grow by every trifle */
+        /* So that it does not grow by every trifle. Pinning is slow, and takes no GPU memory. */
+        size = round_up(size_max(size + (arena->pinned ? size / 2 : 0), 1), LEND_GRAIN);
         TRY(arena->pinned ? CUDA(cudaMallocHost(&base, size)) : CUDA(cudaMalloc(&base, size)));
         arena->base = base;
         arena->capacity = size;
@@ -41,8 +45,15 @@ void *arena_take(Arena *arena, size_t size)
     return piece;
 }
 
+imgpipe_status arena_send(void *to, const Arena *arena, cudaStream_t stream)
+{
+    ASAN_UNPOISON_MEMORY_REGION(arena->base, arena->used);
+    return CUDA(cudaMemcpyAsync(to, arena->base, arena->used, cudaMemcpyHostToDevice, stream));
+}
+
 void arena_free(Arena *arena)
 {
+    texture_release(&arena->texture);
     if (arena->base)
         CUDA_RELEASE(arena->pinned ? cudaFreeHost(arena->base) : cudaFree(arena->base));
     *arena = (Arena){.pinned = arena->pinned};

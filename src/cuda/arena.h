@@ -9,6 +9,7 @@ typedef struct Arena {
     bool pinned; /* host memory that the GPU copies from at full speed; else device memory */
     uint8_t *base;
     size_t capacity, used;
+    Texture texture; /* over all of it, if its owner has bound one */
 } Arena;
 
 /* What a piece of `size` bytes takes up. */
@@ -19,6 +20,9 @@ imgpipe_status arena_reset(Arena *arena, size_t size);
 
 /* Aligned for any vector. */
 void *arena_take(Arena *arena, size_t size);
+
+/* Copies all the pieces of a pinned arena to the device. */
+imgpipe_status arena_send(void *to, const Arena *arena, cudaStream_t stream);
 
 void arena_free(Arena *arena);
 

@@ -53,11 +53,19 @@ static bool works_by_sample(const Stage *stage)
     return format_channels(stage->map.in) == 3 && stage->measure != MEASURE_LUMA;
 }
 
+void frame_release_textures(Frame *frame)
+{
+    while (frame->texture_count)
+        texture_release(&frame->textures[--frame->texture_count]);
+}
+
 static imgpipe_status find_texture(const Slice *slice, const imgpipe_view *view, Texture *texture)
 {
     Frame *frame = slice->frame;
     if (arena_holds(slice->memory, view->data)) {
-        *texture = slice->memory_texture;
+        *texture = slice->memory->texture;
+    } else if (arena_holds(slice->pictures, view->data)) {
+        *texture = slice->pictures->texture;
     } else if (frame->texture_count < FRAME_TEXTURES) {
         const size_t size =
             view_pitch(view) * (size_t)(view->shape.height - 1) + shape_row_size(view->shape);

@@ -16,13 +16,15 @@ typedef struct Frame {
     cudaEvent_t done;
 } Frame;
 
+void frame_release_textures(Frame *frame);
+
 typedef struct Slice {
     const Gpu *gpu;
     const Plan *plan;
     Route *routes; /* in device memory throughout */
     unsigned count;
     Arena *memory;
-    Texture memory_texture; /* over all of `memory` */
+    const Arena *pictures;
     Frame *frame;
     cudaStream_t stream;
 } Slice;

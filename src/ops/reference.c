@@ -85,7 +85,7 @@ imgpipe_status reference_open(Executor **executor)
     Reference *self = calloc(1, sizeof(*self));
     if (!self)
         return fail_memory();
-    self->executor = (Executor){"reference", reference_run, reference_close};
+    self->executor = (Executor){"reference", .run = reference_run, .close = reference_close};
     *executor = &self->executor;
     return IMGPIPE_OK;
 }

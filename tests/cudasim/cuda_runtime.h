@@ -8,7 +8,17 @@
 #define __device__
 #define __forceinline__ inline
 #define __launch_bounds__(...)
+#define __align__(bytes) __attribute__((aligned(bytes)))
 #define __shared__ static /* one block runs at a time */
+
+struct alignas(8) uint2 {
+    unsigned x, y;
+};
+
+inline uint2 make_uint2(unsigned x, unsigned y)
+{
+    return {x, y};
+}
 
 struct alignas(16) uint4 {
     unsigned x, y, z, w;
@@ -46,6 +56,23 @@ cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t *config, Kernel kernel,
 inline void __syncthreads()
 {
     sim_sync_block(0);
+}
+
+inline int __syncthreads_or(int vote)
+{
+    return sim_sync_block(vote);
+}
+
+template <typename T>
+T __shfl_up_sync(unsigned /* lanes */, T value, unsigned distance)
+{
+    const unsigned lane = threadIdx.x % SIM_WARP;
+    return static_cast<T>(sim_sync_warp(value)[lane >= distance ? lane - distance : lane]);
+}
+
+inline void atomicOr(unsigned *address, unsigned bits)
+{
+    *address |= bits;
 }
 
 template <typename T, typename Value>

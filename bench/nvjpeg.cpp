@@ -1,0 +1,121 @@
+#include "bench/codec.hpp"
+
+#ifdef HAVE_NVJPEG
+
+#include <nvjpeg.h>
+
+namespace
+{
+
+void nvjpeg(nvjpegStatus_t status)
+{
+    if (status != NVJPEG_STATUS_SUCCESS)
+        throw std::runtime_error("nvJPEG: status " + std::to_string(status));
+}
+
+using Handle = std::shared_ptr<nvjpegHandle>;
+
+/* Empty if this GPU lacks the back end. */
+Handle new_handle(nvjpegBackend_t backend)
+{
+    nvjpegHandle_t handle = nullptr;
+    const nvjpegStatus_t status = nvjpegCreateEx(backend, nullptr, nullptr, 0, &handle);
+    if (status == NVJPEG_STATUS_ARCH_MISMATCH)
+        return {};
+    nvjpeg(status);
+    return {handle, nvjpegDestroy};
+}
+
+nvjpegImage_t image_of(const imgpipe_view &view)
+{
+    return {{static_cast<uint8_t *>(view.data)}, {static_cast<size_t>(view.stride)}};
+}
+
+Coder open_decoder(nvjpegBackend_t backend, Corpus &corpus, size_t batch)
+{
+    const Handle handle = new_handle(backend);
+    if (!handle)
+        return {};
+    nvjpegJpegState_t new_state = nullptr;
+    nvjpeg(nvjpegJpegStateCreate(handle.get(), &new_state));
+    const std::shared_ptr<nvjpegJpegState> state(
+        new_state, [handle](nvjpegJpegState_t old) { nvjpegJpegStateDestroy(old); });
+    nvjpeg(nvjpegDecodeBatchedInitialize(handle.get(), new_state, static_cast<int>(batch), 1,
+                                         NVJPEG_OUTPUT_RGBI));
+    return [=, &corpus, stream = new_stream()](size_t first) {
+        std::vector<nvjpegImage_t> images(batch);
+        for (size_t i = 0; i < batch; i++)
+            images[i] = image_of(corpus.images[first + i]);
+        nvjpeg(nvjpegDecodeBatched(handle.get(), state.get(),
+                                   reinterpret_cast<const uint8_t *const *>(&corpus.files[first]),
+                                   &corpus.sizes[first], images.data(), stream.get()));
+        cuda(cudaStreamSynchronize(stream.get()));
+    };
+}
+
+Coder open_encoder(Corpus &corpus, size_t /* batch: it takes one image at a time */)
+{
+    const Handle handle = new_handle(NVJPEG_BACKEND_DEFAULT);
+    const auto stream = new_stream();
+    nvjpegEncoderState_t new_state = nullptr;
+    nvjpeg(nvjpegEncoderStateCreate(handle.get(), &new_state, stream.get()));
+    const std::shared_ptr<nvjpegEncoderState> state(
+        new_state, [handle](nvjpegEncoderState_t old) { nvjpegEncoderStateDestroy(old); });
+    nvjpegEncoderParams_t new_params = nullptr;
+    nvjpeg(nvjpegEncoderParamsCreate(handle.get(), &new_params, stream.get()));
+    const std::shared_ptr<nvjpegEncoderParams> params(
+        new_params, [handle](nvjpegEncoderParams_t old) { nvjpegEncoderParamsDestroy(old); });
+    nvjpeg(nvjpegEncoderParamsSetQuality(new_params, ENCODING_QUALITY, stream.get()));
+    nvjpeg(nvjpegEncoderParamsSetSamplingFactors(new_params, NVJPEG_CSS_420, stream.get()));
+    nvjpeg(nvjpegEncoderParamsSetOptimizedHuffman(new_params, 0, stream.get()));
+
+    return [=, &corpus](size_t index) {
+        const imgpipe_view &view = corpus.images[index];
+        const nvjpegImage_t image = image_of(view);
+        nvjpeg(nvjpegEncodeImage(handle.get(), state.get(), params.get(), &image, NVJPEG_INPUT_RGBI,
+                                 view.shape.width, view.shape.height, stream.get()));
+        size_t size = 0;
+        nvjpeg(
+            nvjpegEncodeRetrieveBitstream(handle.get(), state.get(), nullptr, &size, stream.get()));
+        Bytes &file = corpus.encoded[index];
+        file.resize(size);
+        nvjpeg(nvjpegEncodeRetrieveBitstream(handle.get(), state.get(), file.data(), &size,
+                                             stream.get()));
+        cuda(cudaStreamSynchronize(stream.get()));
+    };
+}
+
+} // namespace
+
+std::vector<Contender> nvjpeg_decoders()
+{
+    const auto on = [](nvjpegBackend_t backend) {
+        return [=](Corpus &corpus, size_t batch) { return open_decoder(backend, corpus, batch); };
+    };
+    return {{"nvJPEG hardware", 1, 256, on(NVJPEG_BACKEND_HARDWARE)},
+            {"nvJPEG hardware", 4, 64, on(NVJPEG_BACKEND_HARDWARE)},
+            {"nvJPEG CUDA", 1, 256, on(NVJPEG_BACKEND_GPU_HYBRID)},
+            {"nvJPEG CUDA", 8, 128, on(NVJPEG_BACKEND_GPU_HYBRID)},
+            {"nvJPEG hybrid", 16, 8, on(NVJPEG_BACKEND_HYBRID)}};
+}
+
+std::vector<Contender> nvjpeg_encoders()
+{
+    return {{"nvJPEG", 1, 1, open_encoder},
+            {"nvJPEG", 8, 1, open_encoder},
+            {"nvJPEG", 16, 1, open_encoder}};
+}
+
+#else
+
+std::vector<Contender> nvjpeg_decoders()
+{
+    return {};
+}
+
+std::vector<Contender> nvjpeg_encoders()
+{
+    return {};
+}
+
+#endif

@@ -1,0 +1,32 @@
+/*
+ * What is asked of the GPU's codecs. They give the CPU's pixels and bytes, or leave a file undone:
+ * whatever is odd about it, the CPU's codec then has the last word.
+ */
+#ifndef CODEC_GPU_H
+#define CODEC_GPU_H
+
+#include "src/codec/codec.h"
+
+struct Decode {
+    const Probe *probe; /* whose header suits the GPU */
+    imgpipe_view to;    /* of the header's shape, in either order of colours */
+    Metadata *metadata; /* empty, to be filled; or NULL */
+    const char *warning;
+    bool is_done;
+};
+
+struct Encode {
+    const imgpipe_image *image; /* which suits the GPU; its view may be in CUDA memory */
+    const Options *options;     /* the same for a whole call */
+    FileType type;
+    Buffer *bytes; /* replaced */
+    bool is_done;
+};
+
+bool gpu_suits_decoding(const Options *options, const Header *header);
+bool gpu_suits_encoding(const Options *options, imgpipe_shape shape, FileType type);
+
+/* For reports. */
+const char *gpu_codec_name(FileType type);
+
+#endif
