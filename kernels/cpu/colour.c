@@ -36,6 +36,7 @@ HOST_DEVICE Vector gray_vector(const uint8_t *from, Vector weights01, Vector wei
 static bool gray_vectors(uint8_t *to, const uint8_t *from, size_t count, const int32_t weights[3])
 {
 #ifdef SIMD
+    enum { AHEAD = 4096 };
     for (int c = 0; c < 3; c++)
         if (weights[c] < INT16_MIN || weights[c] > INT16_MAX)
             return false;
@@ -46,6 +47,9 @@ static bool gray_vectors(uint8_t *to, const uint8_t *from, size_t count, const i
                                                   SIMD(set1_epi16)((int16_t)weights[1]));
     for (size_t i = 0; i < count; i += VECTOR_SIZE) {
         const size_t x = size_min(i, count - VECTOR_SIZE); /* the last vector overlaps */
+        /* A decoded image has left the near caches, and the processor looks too little ahead. */
+        for (size_t line = 0; line < 3 * sizeof(Vector); line += CACHE_LINE)
+            __builtin_prefetch(from + 3 * x + line + AHEAD);
         vector_store(to + x, gray_vector(from + 3 * x, weights01, weights2));
     }
     return true;

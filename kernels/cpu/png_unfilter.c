@@ -11,7 +11,7 @@
 
 enum { NONE, SUB, UP, AVERAGE, PAETH };
 enum { ROWS = VECTOR_SIZE, TILE = 16, MAX_PIXEL = 8 };
-enum { CACHE_LINE = 64, TURNS = CACHE_LINE / TILE, AHEAD = 2 * CACHE_LINE };
+enum { TURNS = CACHE_LINE / TILE, AHEAD = 2 * CACHE_LINE };
 
 /* ---- What differs between instruction sets ---- */
 

@@ -27,6 +27,8 @@ typedef __m256i Vector;
 typedef long long Vector __attribute__((vector_size(VECTOR_SIZE)));
 #endif
 
+enum { CACHE_LINE = 64 };
+
 typedef uint8_t Bytes __attribute__((vector_size(VECTOR_SIZE)));
 typedef uint16_t Words __attribute__((vector_size(VECTOR_SIZE)));
 
