@@ -96,13 +96,12 @@ Coder open_encoder(Corpus &corpus, size_t batch)
     };
 }
 
-/* The milliseconds for the whole corpus, or 0 if the contender can't run here. */
+/* The milliseconds for the whole corpus. */
 double time_of(const Contender &contender, Corpus &corpus)
 {
     std::vector<Coder> threads(contender.threads);
     for (Coder &coder : threads)
-        if (!(coder = contender.open(corpus, contender.batch)))
-            return 0;
+        coder = contender.open(corpus, contender.batch);
     const Work pass = [&] { in_parallel(threads, contender.batch); };
     return race({pass}, ROUNDS, [](const Work &work) {
         const auto start = std::chrono::steady_clock::now();
@@ -124,12 +123,19 @@ double best_time(const Task &task, const std::vector<Contender> &contenders, Cor
     double best = 0;
     for (const Contender &contender : contenders) {
         task.clear();
-        const double ms = time_of(contender, corpus);
-        if (ms == 0)
+        printf("| %s | %s | %zu | %zu | ", task.name.c_str(), contender.name.c_str(),
+               contender.threads, contender.batch);
+        double ms = 0;
+        try {
+            ms = time_of(contender, corpus);
+        } catch (const std::runtime_error &error) {
+            if (exact)
+                throw;
+            printf("left out: %s |\n", error.what()); /* not every GPU has every back end */
             continue;
+        }
         on_all_cores([&](size_t i) { task.check(i, exact); }, exact ? 1 : PEER_SAMPLE);
-        printf("| %s | %s | %zu | %zu | %.0f |\n", task.name.c_str(), contender.name.c_str(),
-               contender.threads, contender.batch, FILES * 1000.0 / ms);
+        printf("%.0f |\n", FILES * 1000.0 / ms);
         best = best == 0 ? ms : std::min(best, ms);
     }
     return best;

@@ -22,7 +22,7 @@ using Coder = std::function<void(size_t first)>;
 struct Contender {
     std::string name;
     size_t threads, batch;
-    std::function<Coder(Corpus &corpus, size_t batch)> open; /* an empty Coder if it can't run */
+    std::function<Coder(Corpus &corpus, size_t batch)> open;
 };
 
 /* nvJPEG's back ends at several settings; none where the toolkit has no nvJPEG. */

@@ -2,28 +2,35 @@
 
 #ifdef HAVE_NVJPEG
 
+#include <map>
+
 #include <nvjpeg.h>
 
 namespace
 {
 
-void nvjpeg(nvjpegStatus_t status)
+void check_call(nvjpegStatus_t status, const std::string &call)
 {
     if (status != NVJPEG_STATUS_SUCCESS)
-        throw std::runtime_error("nvJPEG: status " + std::to_string(status));
+        throw std::runtime_error(call.substr(0, call.find('(')) + " gave status " +
+                                 std::to_string(status));
 }
+
+#define NVJPEG(call) check_call(call, #call)
 
 using Handle = std::shared_ptr<nvjpegHandle>;
 
-/* Empty if this GPU lacks the back end. */
-Handle new_handle(nvjpegBackend_t backend)
+/* Threads share a handle, as nvJPEG's manual advises. */
+Handle shared_handle(nvjpegBackend_t backend)
 {
-    nvjpegHandle_t handle = nullptr;
-    const nvjpegStatus_t status = nvjpegCreateEx(backend, nullptr, nullptr, 0, &handle);
-    if (status == NVJPEG_STATUS_ARCH_MISMATCH)
-        return {};
-    nvjpeg(status);
-    return {handle, nvjpegDestroy};
+    static std::map<nvjpegBackend_t, std::weak_ptr<nvjpegHandle>> handles;
+    Handle handle = handles[backend].lock();
+    if (!handle) {
+        nvjpegHandle_t created = nullptr;
+        NVJPEG(nvjpegCreateEx(backend, nullptr, nullptr, 0, &created));
+        handles[backend] = handle = {created, nvjpegDestroy};
+    }
+    return handle;
 }
 
 nvjpegImage_t image_of(const imgpipe_view &view)
@@ -33,20 +40,18 @@ nvjpegImage_t image_of(const imgpipe_view &view)
 
 Coder open_decoder(nvjpegBackend_t backend, Corpus &corpus, size_t batch)
 {
-    const Handle handle = new_handle(backend);
-    if (!handle)
-        return {};
+    const Handle handle = shared_handle(backend);
     nvjpegJpegState_t new_state = nullptr;
-    nvjpeg(nvjpegJpegStateCreate(handle.get(), &new_state));
+    NVJPEG(nvjpegJpegStateCreate(handle.get(), &new_state));
     const std::shared_ptr<nvjpegJpegState> state(
         new_state, [handle](nvjpegJpegState_t old) { nvjpegJpegStateDestroy(old); });
-    nvjpeg(nvjpegDecodeBatchedInitialize(handle.get(), new_state, static_cast<int>(batch), 1,
+    NVJPEG(nvjpegDecodeBatchedInitialize(handle.get(), new_state, static_cast<int>(batch), 1,
                                          NVJPEG_OUTPUT_RGBI));
     return [=, &corpus, stream = new_stream()](size_t first) {
         std::vector<nvjpegImage_t> images(batch);
         for (size_t i = 0; i < batch; i++)
             images[i] = image_of(corpus.images[first + i]);
-        nvjpeg(nvjpegDecodeBatched(handle.get(), state.get(),
+        NVJPEG(nvjpegDecodeBatched(handle.get(), state.get(),
                                    reinterpret_cast<const uint8_t *const *>(&corpus.files[first]),
                                    &corpus.sizes[first], images.data(), stream.get()));
         cuda(cudaStreamSynchronize(stream.get()));
@@ -55,31 +60,31 @@ Coder open_decoder(nvjpegBackend_t backend, Corpus &corpus, size_t batch)
 
 Coder open_encoder(Corpus &corpus, size_t /* batch: it takes one image at a time */)
 {
-    const Handle handle = new_handle(NVJPEG_BACKEND_DEFAULT);
+    const Handle handle = shared_handle(NVJPEG_BACKEND_DEFAULT);
     const auto stream = new_stream();
     nvjpegEncoderState_t new_state = nullptr;
-    nvjpeg(nvjpegEncoderStateCreate(handle.get(), &new_state, stream.get()));
+    NVJPEG(nvjpegEncoderStateCreate(handle.get(), &new_state, stream.get()));
     const std::shared_ptr<nvjpegEncoderState> state(
         new_state, [handle](nvjpegEncoderState_t old) { nvjpegEncoderStateDestroy(old); });
     nvjpegEncoderParams_t new_params = nullptr;
-    nvjpeg(nvjpegEncoderParamsCreate(handle.get(), &new_params, stream.get()));
+    NVJPEG(nvjpegEncoderParamsCreate(handle.get(), &new_params, stream.get()));
     const std::shared_ptr<nvjpegEncoderParams> params(
         new_params, [handle](nvjpegEncoderParams_t old) { nvjpegEncoderParamsDestroy(old); });
-    nvjpeg(nvjpegEncoderParamsSetQuality(new_params, ENCODING_QUALITY, stream.get()));
-    nvjpeg(nvjpegEncoderParamsSetSamplingFactors(new_params, NVJPEG_CSS_420, stream.get()));
-    nvjpeg(nvjpegEncoderParamsSetOptimizedHuffman(new_params, 0, stream.get()));
+    NVJPEG(nvjpegEncoderParamsSetQuality(new_params, ENCODING_QUALITY, stream.get()));
+    NVJPEG(nvjpegEncoderParamsSetSamplingFactors(new_params, NVJPEG_CSS_420, stream.get()));
+    NVJPEG(nvjpegEncoderParamsSetOptimizedHuffman(new_params, 0, stream.get()));
 
     return [=, &corpus](size_t index) {
         const imgpipe_view &view = corpus.images[index];
         const nvjpegImage_t image = image_of(view);
-        nvjpeg(nvjpegEncodeImage(handle.get(), state.get(), params.get(), &image, NVJPEG_INPUT_RGBI,
+        NVJPEG(nvjpegEncodeImage(handle.get(), state.get(), params.get(), &image, NVJPEG_INPUT_RGBI,
                                  view.shape.width, view.shape.height, stream.get()));
         size_t size = 0;
-        nvjpeg(
+        NVJPEG(
             nvjpegEncodeRetrieveBitstream(handle.get(), state.get(), nullptr, &size, stream.get()));
         Bytes &file = corpus.encoded[index];
         file.resize(size);
-        nvjpeg(nvjpegEncodeRetrieveBitstream(handle.get(), state.get(), file.data(), &size,
+        NVJPEG(nvjpegEncodeRetrieveBitstream(handle.get(), state.get(), file.data(), &size,
                                              stream.get()));
         cuda(cudaStreamSynchronize(stream.get()));
     };
@@ -93,6 +98,7 @@ std::vector<Contender> nvjpeg_decoders()
         return [=](Corpus &corpus, size_t batch) { return open_decoder(backend, corpus, batch); };
     };
     return {{"nvJPEG hardware", 1, 256, on(NVJPEG_BACKEND_HARDWARE)},
+            {"nvJPEG hardware", 1, 32, on(NVJPEG_BACKEND_HARDWARE)},
             {"nvJPEG hardware", 4, 64, on(NVJPEG_BACKEND_HARDWARE)},
             {"nvJPEG CUDA", 1, 256, on(NVJPEG_BACKEND_GPU_HYBRID)},
             {"nvJPEG CUDA", 8, 128, on(NVJPEG_BACKEND_GPU_HYBRID)},

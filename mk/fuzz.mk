@@ -4,12 +4,15 @@
 FUZZ         ?= $(basename $(notdir $(wildcard tests/fuzz/*.c)))
 FUZZ_SECONDS ?= 120
 FUZZ_CC      ?= clang
+FUZZ_CXX     ?= clang++
 
 # A target starts from the lines of tests/fuzz/NAME.seeds, and from the folders in SEEDS.NAME.
 SEEDS.image = images/input $(wildcard $(SHARED)/data/formats) $(BUILD)/seeds/ordinary
 
 $(BUILD)/seeds/ordinary: tests/data/ordinary-files.tar.gz
 	$(call step,TAR) mkdir -p $@ && tar -xzf $< -C $@ && touch $@
+
+SEEDS.gpu_jpeg = $(SEEDS.image)
 
 # Zeros leave the journal as it is: a header and two records.
 SEEDS.journal = $(BUILD)/seeds/zeros
@@ -29,7 +32,7 @@ seeds_of = $(SEEDS.$1) $(if $(wildcard tests/fuzz/$1.seeds),$(BUILD)/seeds/$1)
 .PHONY: fuzz run-fuzz
 
 fuzz: install-fuzz-packages
-	@$(MAKE) $(PARALLEL) BUILD=$(BUILD)/fuzz CC='$(FUZZ_CC)' NVCC= CUDA_SIM= \
+	@$(MAKE) $(PARALLEL) BUILD=$(BUILD)/fuzz CC='$(FUZZ_CC)' CXX='$(FUZZ_CXX)' CUDA_SIM=1 \
 	    SANITIZE=address,undefined,fuzzer-no-link CFLAGS='-O1 -g1' KERNEL_OPT=-O1 run-fuzz
 
 run-fuzz: $(foreach name,$(FUZZ),$(BUILD)/fuzz-$(name) $(call seeds_of,$(name)))

@@ -109,6 +109,14 @@ TEST(only_coded_bytes_cross_the_bus_once_a_batch, .needs = NEED_GPU)
     ck_assert_uint_lt(spy->downloaded_bytes, FILES * SIDE * SIDE / 8);
 }
 
+TEST(explains_that_only_coded_bytes_cross, .needs = NEED_GPU)
+{
+    put_jpegs(1, 20);
+    const char *text = expect_exit(0, "imgpipe in out --ops otsu --device cuda --explain").out;
+    ASSERT_CONTAINS(text, "upload: JPEG bytes");
+    ASSERT_CONTAINS(text, "download: PNG bytes");
+}
+
 TEST(keeps_within_max_memory, .needs = NEED_GPU)
 {
     const char *const options[] = {"max-memory", "4M", "jobs", "4", NULL};

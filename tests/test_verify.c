@@ -1,11 +1,12 @@
 /* "verify" must catch a fault of one level in one pixel, which the linker lets this test plant. */
 #include <string.h>
 
+#include "src/codec/jpeg_scan.h"
 #include "src/compare/compare.h"
 #include "src/core/error.h"
 #include "tests/files.h"
 
-enum { FAULTY_WIDTH = 41, FAULT_X = 40, FAULT_Y = 7 };
+enum { FAULTY_WIDTH = 41, FAULTY_HEIGHT = 9, FAULT_X = 40, FAULT_Y = 7 };
 
 static bool fault_is_planted;
 
@@ -18,9 +19,23 @@ imgpipe_status __wrap_executor_run(Executor *executor, const Run *run)
     if (!fault_is_planted || !strcmp(executor->name, "reference"))
         return IMGPIPE_OK;
     for (const imgpipe_view *out = run->outputs; out < run->outputs + run->count; out++)
-        if (out->shape.width == FAULTY_WIDTH)
-            view_set(out, FAULT_X, FAULT_Y, 0, view_get(out, FAULT_X, FAULT_Y, 0) ^ 1);
+        if (out->shape.width == FAULTY_WIDTH) {
+            uint8_t pixels[FAULTY_HEIGHT][FAULTY_WIDTH];
+            const imgpipe_view copy = view_packed(pixels, out->shape, IMGPIPE_HOST);
+            TRY(executor_copy(executor, &copy, out, NULL));
+            pixels[FAULT_Y][FAULT_X] ^= 1;
+            TRY(executor_copy(executor, out, &copy, NULL));
+        }
     return IMGPIPE_OK;
+}
+
+__typeof__(jpeg_file_end) __wrap_jpeg_file_end, __real_jpeg_file_end;
+
+/* Only the GPU's encoder comes here. */
+imgpipe_status __wrap_jpeg_file_end(Buffer *bytes, uint8_t *scan, uint64_t bits)
+{
+    scan[0] ^= fault_is_planted;
+    return __real_jpeg_file_end(bytes, scan, bits);
 }
 
 static void keep_error(const imgpipe_event *event, void *errors)
@@ -48,7 +63,7 @@ static imgpipe_status process(const char *device, const char *verify, bool fault
 static void check_planted_fault(const char *device)
 {
     const imgpipe_view pixels =
-        view_noise((imgpipe_shape){FAULTY_WIDTH, 9, IMGPIPE_RGB8}, &(Rng){1});
+        view_noise((imgpipe_shape){FAULTY_WIDTH, FAULTY_HEIGHT, IMGPIPE_RGB8}, &(Rng){1});
     put_view("in/faulty.png", &pixels, FILE_PNG);
     put_picture("in/sound.png");
     Buffer errors = {0};
@@ -72,6 +87,16 @@ TEST(catches_a_planted_fault)
 TEST(catches_a_planted_fault_on_the_gpu, .needs = NEED_GPU)
 {
     check_planted_fault("cuda:0");
+}
+
+TEST(catches_a_wrong_bit_from_the_gpus_encoder, .needs = NEED_GPU)
+{
+    put_picture("in/a.jpg");
+    Buffer errors = {0};
+    ASSERT_OK(process("cuda", "yes", false, "no_fault", &errors));
+    ASSERT_FAILS(process("cuda", "yes", true, "out", &errors), IMGPIPE_ERROR_FILES, "1 of 1");
+    ASSERT_CONTAINS((char *)errors.data, "cuda-jpeg wrote other bytes than libjpeg-turbo");
+    buffer_free(&errors);
 }
 
 TEST(sees_every_sample, .count = FORMAT_COUNT)

@@ -116,9 +116,24 @@ DEVICE void paint_eight(uint8_t *to, int step, int count, const DecodeJob &job, 
     }
 }
 
+template <typename Unit>
+DEVICE void store_tile(uint8_t *corner, ptrdiff_t stride, const uint8_t *tile, int row_size,
+                       int rows)
+{
+    for (int y = (int)threadIdx.x / WARP; y < rows; y += TILE_THREADS / WARP) {
+        uint8_t *row = corner + y * stride;
+#pragma unroll
+        for (int first = 0; first < TILE * 3; first += WARP * sizeof(Unit)) {
+            const int i = first + (int)(threadIdx.x % WARP * sizeof(Unit));
+            if (i < row_size)
+                *(Unit *)&row[i] = *(const Unit *)&tile[y * TILE_PITCH + i];
+        }
+    }
+}
+
 static __global__ __launch_bounds__(TILE_THREADS) void paint_tiles(const DecodeJob *jobs)
 {
-    __shared__ uint8_t tile[TILE * TILE_PITCH];
+    __shared__ __align__(4) uint8_t tile[TILE * TILE_PITCH];
     const DecodeJob &job = jobs[blockIdx.y];
     const unsigned across = tiles_along(job.frame.width);
     const int left = (int)(blockIdx.x % across * TILE), top = (int)(blockIdx.x / across * TILE);
@@ -142,15 +157,10 @@ static __global__ __launch_bounds__(TILE_THREADS) void paint_tiles(const DecodeJ
     uint8_t *corner = far.origin + left * far.x_step + top * far.y_step -
                       origin / TILE_PITCH * stride - origin % TILE_PITCH;
     const int row_size = turned.shape.width * format_channels(stored.format);
-    for (int y = (int)threadIdx.x / WARP; y < turned.shape.height; y += TILE_THREADS / WARP) {
-        uint8_t *row = corner + y * stride;
-#pragma unroll
-        for (int first = 0; first < TILE * 3; first += WARP) {
-            const int i = first + (int)threadIdx.x % WARP;
-            if (i < row_size)
-                row[i] = tile[y * TILE_PITCH + i];
-        }
-    }
+    if (((uintptr_t)corner | stride | row_size) % sizeof(uint32_t))
+        store_tile<uint8_t>(corner, stride, tile, row_size, turned.shape.height);
+    else
+        store_tile<uint32_t>(corner, stride, tile, row_size, turned.shape.height);
 }
 
 cudaError_t launch_jpeg_pixels(const DecodeLaunch *batch, cudaStream_t stream)

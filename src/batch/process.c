@@ -6,9 +6,10 @@
 
 #include "src/batch/select.h"
 #include "src/batch/worker.h"
-#include "src/codec/codec.h"
+#include "src/codec/gpu.h"
 #include "src/core/context.h"
 #include "src/core/pool.h"
+#include "src/plan/explain.h"
 
 /* A converter for each worker. */
 typedef struct Crew {
@@ -99,35 +100,44 @@ static void clear_temporary_files(Job *job)
     buffer_free(&path);
 }
 
-static imgpipe_status explain_entry(imgpipe_context *context, Job *job, size_t index, Buffer *path,
-                                    Buffer *bytes)
+static imgpipe_status explain_entry(const Job *job, size_t index, Buffer *path, Buffer *bytes,
+                                    Target *target, Buffer *text)
 {
+    const Options *options = job->options;
     struct stat about;
     Probe probe;
     Header header;
-    char *text;
+    imgpipe_shape output;
     TRY(tree_read(&job->tree, index, SIZE_MAX, path, bytes, &about));
     TRY(probe_bytes(bytes->data, bytes->size, &probe));
-    TRY(codec_inspect(job->options, &probe, 0, &header));
-    TRY(imgpipe_explain(context, job->pipeline, header.shape, IMGPIPE_HOST, &text));
-    events_note(&job->events, "explain", buffer_text(path), text);
-    imgpipe_free(text);
-    return IMGPIPE_OK;
+    TRY(codec_inspect(options, &probe, 0, &header));
+    TRY(naming_target(&job->naming, index, probe.type, target));
+    TRY(imgpipe_output_shape(job->pipeline, header.shape, &output));
+    const CodedEnds coded = {gpu_suits_decoding(options, &header) ? probe.type : FILE_UNKNOWN,
+                             gpu_suits_encoding(options, output, target->type) ? target->type
+                                                                               : FILE_UNKNOWN};
+    text->size = 0;
+    return plan_explain(text, options, job->pipeline, header.shape, IMGPIPE_HOST, coded);
 }
 
 /* Files that fail here are reported when the workers come to them. */
-static void explain_first_image(imgpipe_context *context, Job *job)
+static void explain_first_image(Job *job)
 {
-    Buffer path = {0}, bytes = {0};
+    Buffer path = {0}, bytes = {0}, text = {0};
+    Target target = {0};
     for (size_t i = 0; i < job->tree.count && !*job->interrupted; i++)
         if (tree_entry(&job->tree, i)->is_taken && tree_content(&job->tree, i) &&
-            !explain_entry(context, job, i, &path, &bytes))
+            !explain_entry(job, i, &path, &bytes, &target, &text)) {
+            events_note(&job->events, "explain", buffer_text(&path), buffer_text(&text));
             break;
+        }
     buffer_free(&path);
     buffer_free(&bytes);
+    buffer_free(&text);
+    buffer_free(&target.path);
 }
 
-static imgpipe_status run_job(imgpipe_context *context, Crew *crew, const char *in, const char *out)
+static imgpipe_status run_job(Crew *crew, const char *in, const char *out)
 {
     Job *job = crew->job;
     TRY(tree_walk(&job->tree, in, out, job->interrupted));
@@ -140,7 +150,7 @@ static imgpipe_status run_job(imgpipe_context *context, Crew *crew, const char *
     if (job->options->resume && job->journal.lock >= 0)
         clear_temporary_files(job);
     if (job->options->explain)
-        explain_first_image(context, job);
+        explain_first_image(job);
     pool_for(crew->pool, (size_t)crew->size, crew_work, crew);
     job_check_journal(job, journal_close(&job->journal));
     events_summary(&job->events);
@@ -171,7 +181,7 @@ imgpipe_status imgpipe_process(imgpipe_context *context, const imgpipe_pipeline 
                .lanes = LANES_CLOSED,
                .events = {listener, user, .lock = PTHREAD_MUTEX_INITIALIZER}};
     Crew crew = {.job = &job, .budget = BUDGET_OF(options.max_memory)};
-    const imgpipe_status status = run_job(context, &crew, in, out);
+    const imgpipe_status status = run_job(&crew, in, out);
     crew_close(&crew);
     (void)journal_close(&job.journal); /* still open only if the run could not start */
     tree_free(&job.tree);

@@ -1,4 +1,5 @@
-/* A plan as text. */
+#include "src/plan/explain.h"
+
 #include "src/core/context.h"
 #include "src/core/error.h"
 #include "src/plan/plan.h"
@@ -40,15 +41,18 @@ static imgpipe_status explain_stage(Buffer *text, const imgpipe_pipeline *pipeli
     return buffer_printf(text, "\n");
 }
 
-static imgpipe_status explain_transfer(Buffer *text, const char *what, imgpipe_shape shape)
+static imgpipe_status explain_transfer(Buffer *text, const char *what, imgpipe_shape shape,
+                                       FileType coded)
 {
+    if (coded)
+        return buffer_printf(text, "  %s: %s bytes, whose codec runs on the GPU\n", what,
+                             filetype_traits(coded)->name);
     return buffer_printf(text, "  %s: %dx%d %s, %zu bytes\n", what, shape.width, shape.height,
                          format_name(shape.format), shape_size(shape));
 }
 
-static imgpipe_status explain(Buffer *text, const Options *options,
-                              const imgpipe_pipeline *pipeline, imgpipe_shape input,
-                              imgpipe_memory memory)
+imgpipe_status plan_explain(Buffer *text, const Options *options, const imgpipe_pipeline *pipeline,
+                            imgpipe_shape input, imgpipe_memory memory, CodedEnds coded)
 {
     imgpipe_shape output;
     TRY(imgpipe_output_shape(pipeline, input, &output));
@@ -67,12 +71,12 @@ static imgpipe_status explain(Buffer *text, const Options *options,
     TRY(plan_get(pipeline, input.format, options->fuse, &plan));
     const bool transfers = device.kind == DEVICE_CUDA && memory == IMGPIPE_HOST;
     if (transfers)
-        TRY(explain_transfer(text, "upload", input));
+        TRY(explain_transfer(text, "upload", input, coded.up));
     for (int i = 0; i < plan->count; i++) {
         TRY(buffer_printf(text, "  stage %d: ", i + 1));
         TRY(explain_stage(text, pipeline, &plan->stages[i]));
     }
-    return transfers ? explain_transfer(text, "download", output)
+    return transfers ? explain_transfer(text, "download", output, coded.down)
                      : buffer_printf(text, "  no transfers\n");
 }
 
@@ -83,5 +87,6 @@ imgpipe_status imgpipe_explain(const imgpipe_context *context, const imgpipe_pip
         return fail_null();
     const Options options = context_options(context);
     Buffer buffer = {0};
-    return buffer_hand_over(&buffer, explain(&buffer, &options, pipeline, input, memory), text);
+    return buffer_hand_over(
+        &buffer, plan_explain(&buffer, &options, pipeline, input, memory, (CodedEnds){0}), text);
 }

@@ -1,0 +1,16 @@
+/* A plan as text. */
+#ifndef PLAN_EXPLAIN_H
+#define PLAN_EXPLAIN_H
+
+#include "src/core/buffer.h"
+#include "src/core/options.h"
+
+/* The types of file that cross the bus in place of pixels, if a GPU codes them. */
+typedef struct CodedEnds {
+    FileType up, down;
+} CodedEnds;
+
+imgpipe_status plan_explain(Buffer *text, const Options *options, const imgpipe_pipeline *pipeline,
+                            imgpipe_shape input, imgpipe_memory memory, CodedEnds coded);
+
+#endif
