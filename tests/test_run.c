@@ -212,23 +212,33 @@ TEST(goes_on_past_loops_fifos_and_locked_folders)
 }
 
 /* The run waits to open its report, which is after the walk and before the first file. */
-TEST(reports_a_file_that_vanishes)
+TEST(reports_files_that_vanish_or_become_fifos)
 {
     put_picture("in/a.png");
     put_picture("in/b.png");
+    put_picture("in/c.png");
+    put_picture("in/sub/d.png");
     const Result run = expect_exit(1, "mkfifo r; imgpipe in out --report r & "
                                       "until [ -d out ]; do sleep 0.01; done; "
-                                      "rm in/a.png; cat r; wait $!");
+                                      "rm -r in/a.png in/c.png in/sub; mkfifo in/c.png; "
+                                      "cat r; wait $!");
     ASSERT_CONTAINS(run.err, "in/a.png: can't be read: No such file");
+    ASSERT_CONTAINS(run.err, "in/c.png: not a regular file");
+    ASSERT_CONTAINS(run.err, "in/sub/d.png: can't be read: No such file");
     assert_files("out", "b.png");
+    ASSERT_CONTAINS(expect_exit(1, "imgpipe in/c.png c.png").err, "not a regular file");
 }
 
-TEST(stops_on_a_signal_even_if_it_is_stuck, .needs = NEED_PROMPT_SIGNALS)
+static const char *const signals[] = {"INT", "TERM"};
+
+TEST(stops_on_a_signal_even_if_it_is_stuck, .count = COUNT_OF(signals),
+     .needs = NEED_PROMPT_SIGNALS)
 {
     put_picture("in/a.png");
-    const Result run = expect_exit(130, "mkfifo r; imgpipe in out --report r & "
-                                        "until [ -d out ]; do sleep 0.01; done; "
-                                        "kill -INT $!; wait $!");
+    const Result run = expect_exit(130, test_printf("mkfifo r; imgpipe in out --report r & "
+                                                    "until [ -d out ]; do sleep 0.01; done; "
+                                                    "kill -%s $!; wait $!",
+                                                    signals[_i]));
     ASSERT_CONTAINS(run.err, "interrupted");
     ck_assert(!exists("out/a.png"));
 }
