@@ -6,7 +6,7 @@
 #include "src/cuda/texture.h"
 
 /* On the simulated GPU, AddressSanitizer then sees a kernel that strays into the next piece. */
-#ifdef CUDA_SIM
+#if defined(CUDA_SIM) && __has_include(<sanitizer/asan_interface.h>)
 #include <sanitizer/asan_interface.h>
 #else
 #define ASAN_POISON_MEMORY_REGION(address, size) (void)0
