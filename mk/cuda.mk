@@ -14,7 +14,9 @@ ifdef CUDA_SIM
 CUDA_MODE     := simulated
 CUDA_SOURCES  += $(wildcard tests/cudasim/*.c)
 CUDA_CPPFLAGS := $(SIM_CPPFLAGS)
-COMPILE.cu     = $(COMPILE.cpp) -x c++ -Wno-unknown-pragmas -fno-strict-aliasing $(NO_CXX_RUNTIME)
+# ThreadSanitizer can't follow a kernel's fibers from stack to stack.
+COMPILE.cu     = $(COMPILE.cpp) -x c++ -Wno-unknown-pragmas -fno-strict-aliasing $(NO_CXX_RUNTIME) \
+                 -fno-sanitize=thread
 
 else ifneq ($(NVCC),)
 

@@ -44,11 +44,11 @@ test-sanitize:
 	@$(MAKE) BUILD=$(BUILD)/sanitize CUDA_SIM=1 SANITIZE=address,undefined \
 	    CFLAGS='-O1 -g1' KERNEL_OPT=-O1 test
 
-# What runs on several threads: the scheduler, the pool, and the plans that contexts share.
-THREAD_TESTS := api cli/ run resume faults verify random
+# What runs on several threads: the scheduler, the GPU's lanes, the pool, and shared pipelines.
+THREAD_TESTS := api cli/ run resume faults in_memory gpu_folders
 
 test-threads:
-	@$(MAKE) BUILD=$(BUILD)/threads NVCC= CUDA_SIM= SANITIZE=thread \
+	@$(MAKE) BUILD=$(BUILD)/threads CUDA_SIM=1 SANITIZE=thread \
 	    CFLAGS='-O1 -g1' KERNEL_OPT=-O1 ONLY='$(or $(ONLY),$(THREAD_TESTS))' test
 
 golden: test-programs
