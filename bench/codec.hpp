@@ -6,12 +6,22 @@
 
 using Bytes = std::vector<uint8_t>;
 
+struct Encoded {
+    std::shared_ptr<uint8_t> data;
+    size_t size;
+
+    Bytes bytes() const
+    {
+        return {data.get(), data.get() + size};
+    }
+};
+
 /* Decoders read `files` and write `images`. Encoders read `images` and write `encoded`. */
 struct Corpus {
     std::vector<const void *> files;
     std::vector<size_t> sizes;
     std::vector<imgpipe_view> images; /* RGB, on the device */
-    std::vector<Bytes> encoded;
+    std::vector<Encoded> encoded;
 };
 
 constexpr int ENCODING_QUALITY = 95;

@@ -82,9 +82,10 @@ Coder open_encoder(Corpus &corpus, size_t /* batch: it takes one image at a time
         size_t size = 0;
         NVJPEG(
             nvjpegEncodeRetrieveBitstream(handle.get(), state.get(), nullptr, &size, stream.get()));
-        Bytes &file = corpus.encoded[index];
-        file.resize(size);
-        NVJPEG(nvjpegEncodeRetrieveBitstream(handle.get(), state.get(), file.data(), &size,
+        Encoded &file = corpus.encoded[index];
+        if (file.size != size) /* it may keep its buffer from pass to pass */
+            file = {{new uint8_t[size], std::default_delete<uint8_t[]>()}, size};
+        NVJPEG(nvjpegEncodeRetrieveBitstream(handle.get(), state.get(), file.data.get(), &size,
                                              stream.get()));
         cuda(cudaStreamSynchronize(stream.get()));
     };

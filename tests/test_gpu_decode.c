@@ -33,7 +33,7 @@ static const char *decode_all(const Buffer *files, size_t count, Rng *rng)
         asked[used] = (Decode){.probe = &probes[i], .to = canvases[used].view};
         indices[used++] = i;
     }
-    Executor *cuda = backend_open(BACKEND_CUDA, 1);
+    Executor *cuda = backend_open(BACKEND_CUDA, 2);
     ASSERT_OK(cuda->decode(cuda, asked, used, NULL));
 
     char *letters = memset(test_alloc(count + 1), 'n', count);

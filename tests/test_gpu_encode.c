@@ -29,7 +29,7 @@ static void assert_same_files(const imgpipe_image *images, size_t count, FileTyp
         asked[i] = (Encode){&placed[i], &options, type, .bytes = test_alloc(sizeof(Buffer))};
         test_defer(release_buffer, asked[i].bytes);
     }
-    Executor *cuda = backend_open(BACKEND_CUDA, 1);
+    Executor *cuda = backend_open(BACKEND_CUDA, 2);
     ASSERT_OK(cuda->encode(cuda, asked, count, NULL));
     for (size_t i = 0; i < count; i++) {
         const Buffer expected = coding_write("auto", &images[i], type, quality),

@@ -40,7 +40,7 @@ imgpipe_status executor_open(Device device, int threads, Executor **executor)
     *executor = NULL;
     switch (device.kind) {
     case DEVICE_CUDA:
-        return cuda_open(device.index, executor);
+        return cuda_open(device.index, threads, executor);
     case DEVICE_REFERENCE:
         return reference_open(executor);
     default:

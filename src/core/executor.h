@@ -44,7 +44,7 @@ imgpipe_status device_for_memory(Device *device, imgpipe_memory memory);
 /* Does so for a caller's views, if any is in CUDA memory, and settles on the GPU that holds it. */
 imgpipe_status device_for_views(Device *device, const imgpipe_view *views, size_t count);
 
-/* DEVICE_AUTO opens the CPU. Only the CPU's executor uses `threads`. */
+/* DEVICE_AUTO opens the CPU. A GPU's executor uses `threads` for the host's share of its codecs. */
 imgpipe_status executor_open(Device device, int threads, Executor **executor);
 void executor_close(Executor *executor); /* accepts NULL */
 

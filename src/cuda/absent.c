@@ -4,16 +4,16 @@
 
 #define REASON "this build has no CUDA; build again with nvcc on PATH"
 
-imgpipe_status cuda_open(int index, Executor **executor)
+imgpipe_status cuda_open(int index, int threads, Executor **executor)
 {
-    (void)index, (void)executor;
+    (void)index, (void)threads, (void)executor;
     return fail(IMGPIPE_ERROR_DEVICE, "no usable GPU: " REASON);
 }
 
 imgpipe_status cuda_find_owner(const void *memory, int *index)
 {
     (void)memory;
-    return cuda_open(*index, NULL);
+    return cuda_open(*index, 1, NULL);
 }
 
 imgpipe_status cuda_describe(Buffer *text)

@@ -6,7 +6,7 @@
 #include "src/core/executor.h"
 
 /* An index of -1 stands for the calling thread's current GPU. */
-imgpipe_status cuda_open(int index, Executor **executor);
+imgpipe_status cuda_open(int index, int threads, Executor **executor);
 
 /* Sets an index of -1 to the GPU that holds the memory; fails if any other index is not that. */
 imgpipe_status cuda_find_owner(const void *memory, int *index);

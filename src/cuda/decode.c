@@ -11,6 +11,11 @@ typedef struct Member {
     Decode *file;
     JpegScan scan;
     int orientation;
+    /* In the courier. Neighbours with the same tables share them. */
+    HuffmanTable *tables;
+    uint8_t *words;
+    uint32_t *ends, pieces;
+    bool makes_tables;
 } Member;
 
 enum { TABLES_SIZE = TABLE_COUNT * sizeof(HuffmanTable) };
@@ -65,25 +70,34 @@ static void *landed(const Cuda *cuda, const void *packed)
     return cuda->work.base + ((const uint8_t *)packed - cuda->courier.base);
 }
 
-/* Returns false if the scan's markers are irregular. */
-static bool pack(Cuda *cuda, const Member *member, const HuffmanTable *same_tables, DecodeJob *job)
+static void give_parcels(Arena *courier, Member *members, unsigned count)
 {
-    const JpegScan *scan = &member->scan;
-    *job = (DecodeJob){scan->frame, .tables = same_tables, .orientation = member->orientation};
-    if (!same_tables) {
-        HuffmanTable *tables = arena_take(&cuda->courier, TABLES_SIZE);
-        jpeg_scan_tables(scan, tables);
-        job->tables = landed(cuda, tables);
+    for (Member *member = members; member < members + count; member++) {
+        const JpegScan *scan = &member->scan;
+        member->makes_tables = member == members ||
+                               memcmp(scan->specs, member[-1].scan.specs, sizeof(scan->specs)) != 0;
+        member->tables =
+            member->makes_tables ? arena_take(courier, TABLES_SIZE) : member[-1].tables;
+        member->ends = arena_take(courier, ends_size(&scan->frame));
+        member->words = arena_take(courier, jpeg_scan_room(scan));
     }
-    uint32_t *ends = arena_take(&cuda->courier, ends_size(&scan->frame));
-    uint8_t *words = arena_take(&cuda->courier, jpeg_scan_room(scan));
-    job->stream =
-        (Stream){landed(cuda, words), landed(cuda, ends), jpeg_scan_unstuff(scan, words, ends)};
-    return job->stream.pieces;
 }
 
-static void give_work(Cuda *cuda, const Member *member, DecodeJob *job)
+static void pack(void *members, size_t index, int worker)
 {
+    (void)worker;
+    Member *member = (Member *)members + index;
+    if (member->makes_tables)
+        jpeg_scan_tables(&member->scan, member->tables);
+    member->pieces = jpeg_scan_unstuff(&member->scan, member->words, member->ends);
+}
+
+static void write_job(Cuda *cuda, const Member *member, DecodeJob *job)
+{
+    *job = (DecodeJob){member->scan.frame,
+                       {landed(cuda, member->words), landed(cuda, member->ends), member->pieces},
+                       landed(cuda, member->tables),
+                       .orientation = member->orientation};
     Arena *work = &cuda->work;
     const size_t array_size = job->stream.pieces * sizeof(uint32_t);
     job->entries = arena_take(work, array_size);
@@ -97,17 +111,12 @@ static void give_work(Cuda *cuda, const Member *member, DecodeJob *job)
     job->to = cuda_mirror(cuda, &member->file->to);
 }
 
-/* Moves the members that get a job to the front, and counts them. */
-static unsigned pack_all(Cuda *cuda, Member *members, unsigned count, DecodeJob *jobs)
+static unsigned drop_irregular(Member *members, unsigned count)
 {
     unsigned kept = 0;
-    for (unsigned i = 0; i < count; i++) {
-        const HuffmanSpec *specs = members[i].scan.specs;
-        const bool is_alike =
-            kept && !memcmp(specs, members[kept - 1].scan.specs, TABLE_COUNT * sizeof(*specs));
-        if (pack(cuda, &members[i], is_alike ? jobs[kept - 1].tables : NULL, &jobs[kept]))
+    for (unsigned i = 0; i < count; i++)
+        if (members[i].pieces)
             members[kept++] = members[i];
-    }
     return kept;
 }
 
@@ -120,13 +129,15 @@ static imgpipe_status decode_slice(Cuda *cuda, void *records, unsigned count, cu
     TRY(arena_reset(&cuda->courier, size));
     DecodeJob *jobs = arena_take(&cuda->courier, count * (sizeof(DecodeJob) + sizeof(uint32_t)));
     uint32_t *irregular = (uint32_t *)(jobs + count);
-    count = pack_all(cuda, members, count, jobs);
+    give_parcels(&cuda->courier, members, count);
+    pool_for(cuda->pool, count, pack, members);
+    count = drop_irregular(members, count);
     if (!count)
         return IMGPIPE_OK;
 
     void *landing = arena_take(&cuda->work, cuda->courier.used);
     for (unsigned i = 0; i < count; i++) {
-        give_work(cuda, &members[i], &jobs[i]);
+        write_job(cuda, &members[i], &jobs[i]);
         irregular[i] = 0;
         jobs[i].irregular = landed(cuda, &irregular[i]);
     }

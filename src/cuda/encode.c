@@ -10,7 +10,8 @@ typedef struct Member {
     Encode *file;
     EncodeJob job;
     size_t chunk_size;
-    size_t room; /* for its stream; one that turns out longer is left to the CPU */
+    size_t room;    /* for its stream; one that turns out longer is left to the CPU */
+    uint8_t *coded; /* where that arrives */
 } Member;
 
 /* What is sent up for a slice. */
@@ -42,25 +43,36 @@ static Member measure(Encode *file)
     return member;
 }
 
-/* Writes all that comes before the file's stream. */
-static imgpipe_status start_file(const Encode *file)
+/* In whole words, since that is how it is written. 0 if it has no room. */
+static size_t stream_size(const Member *member)
 {
+    const size_t size = round_up(member->job.bits, 32) / 8;
+    return size <= member->room ? size : 0;
+}
+
+static imgpipe_status make_file(const Member *member)
+{
+    const Encode *file = member->file;
     const imgpipe_shape shape = file->image->view.shape;
     Metadata kept;
     const Encoding encoding =
         codec_encoding(file->options, file->image, file->type, shape.format, &kept);
     file->bytes->size = 0;
-    return file->type == FILE_PNG ? png_file_start(file->bytes, shape, &encoding)
-                                  : jpeg_file_start(file->bytes, shape, &encoding);
+    if (file->type == FILE_JPEG) {
+        TRY(jpeg_file_start(file->bytes, shape, &encoding));
+        return jpeg_file_end(file->bytes, member->coded, member->job.bits);
+    }
+    TRY(png_file_start(file->bytes, shape, &encoding));
+    const size_t start = file->bytes->size;
+    TRY(buffer_append(file->bytes, member->coded, ceil_div(member->job.bits, 8)));
+    return png_file_end(file->bytes, start, member->job.adler);
 }
 
-static imgpipe_status end_file(const Encode *file, const EncodeJob *job, uint8_t *coded)
+static void unpack(void *members, size_t index, int worker)
 {
-    if (file->type == FILE_JPEG)
-        return jpeg_file_end(file->bytes, coded, job->bits);
-    const size_t start = file->bytes->size;
-    TRY(buffer_append(file->bytes, coded, ceil_div(job->bits, 8)));
-    return png_file_end(file->bytes, start, job->adler);
+    (void)worker;
+    const Member *member = (const Member *)members + index;
+    member->file->is_done = stream_size(member) && !make_file(member);
 }
 
 static imgpipe_status count_bits(Cuda *cuda, Member *members, EncodeLaunch *launch,
@@ -97,16 +109,9 @@ static imgpipe_status count_bits(Cuda *cuda, Member *members, EncodeLaunch *laun
     return IMGPIPE_OK;
 }
 
-/* In whole words, since that is how it is written. 0 if it has no room. */
-static size_t stream_size(const Member *member)
-{
-    const size_t size = round_up(member->job.bits, 32) / 8;
-    return size <= member->room ? size : 0;
-}
-
-/* Queues the writing, and the copy that brings the streams, one after another, to `coded`. */
-static imgpipe_status write_bits(Cuda *cuda, const Member *members, const EncodeLaunch *launch,
-                                 uint8_t **coded, cudaStream_t stream)
+/* The streams lie one after another, so that one copy brings them all. */
+static imgpipe_status write_bits(Cuda *cuda, Member *members, const EncodeLaunch *launch,
+                                 cudaStream_t stream)
 {
     const size_t jobs_size = launch->count * sizeof(EncodeJob);
     size_t size = 0;
@@ -114,36 +119,27 @@ static imgpipe_status write_bits(Cuda *cuda, const Member *members, const Encode
         size += stream_size(&members[i]);
     TRY(arena_reset(&cuda->courier, arena_span(jobs_size) + arena_span(size)));
     EncodeJob *jobs = arena_take(&cuda->courier, jobs_size);
-    *coded = arena_take(&cuda->courier, size);
-    uint32_t *streams = arena_take(&cuda->work, size), *next = streams;
-    for (unsigned i = 0; i < launch->count; i++) {
+    uint8_t *coded = arena_take(&cuda->courier, size), *streams = arena_take(&cuda->work, size);
+    for (size_t i = 0, at = 0; i < launch->count; at += stream_size(&members[i++])) {
+        members[i].coded = coded + at;
         jobs[i] = members[i].job;
-        jobs[i].to = next;
+        jobs[i].to = (uint32_t *)(streams + at);
         jobs[i].chunks = stream_size(&members[i]) ? jobs[i].chunks : 0;
-        next += stream_size(&members[i]) / sizeof(*next);
     }
     TRY(CUDA(cudaMemcpyAsync(launch->jobs, jobs, jobs_size, cudaMemcpyHostToDevice, stream)));
     TRY(CUDA(cudaMemsetAsync(streams, 0, size, stream)));
     TRY(members->file->type == FILE_PNG ? CUDA(launch_png_write(launch, stream))
                                         : CUDA(launch_jpeg_write(launch, stream)));
-    return CUDA(cudaMemcpyAsync(*coded, streams, size, cudaMemcpyDeviceToHost, stream));
+    TRY(CUDA(cudaMemcpyAsync(coded, streams, size, cudaMemcpyDeviceToHost, stream)));
+    return cuda_status(cudaStreamSynchronize(stream), "a CUDA kernel");
 }
 
-static imgpipe_status encode_slice(Cuda *cuda, void *records, unsigned count, cudaStream_t stream)
+static imgpipe_status encode_slice(Cuda *cuda, void *members, unsigned count, cudaStream_t stream)
 {
-    Member *members = records;
     EncodeLaunch launch = {.count = count};
-    uint8_t *coded;
     TRY(count_bits(cuda, members, &launch, stream));
-    TRY(write_bits(cuda, members, &launch, &coded, stream));
-    for (Member *member = members; member < members + count; member++) /* while the GPU works */
-        member->file->is_done = stream_size(member) && !start_file(member->file);
-    TRY(cuda_status(cudaStreamSynchronize(stream), "a CUDA kernel"));
-    for (Member *member = members; member < members + count; member++) {
-        Encode *file = member->file;
-        file->is_done = file->is_done && !end_file(file, &member->job, coded);
-        coded += stream_size(member);
-    }
+    TRY(write_bits(cuda, members, &launch, stream));
+    pool_for(cuda->pool, count, unpack, members);
     return IMGPIPE_OK;
 }
 

@@ -89,6 +89,7 @@ static void cuda_close(Executor *executor)
         release(cuda);
         (void)gpu_leave(&cuda->gpu, previous, IMGPIPE_OK);
     }
+    pool_free(cuda->pool);
     buffer_free(&cuda->members);
     buffer_free(&cuda->routes);
     free(cuda);
@@ -108,7 +109,7 @@ static imgpipe_status acquire(Cuda *cuda)
     return IMGPIPE_OK;
 }
 
-imgpipe_status cuda_open(int index, Executor **executor)
+imgpipe_status cuda_open(int index, int threads, Executor **executor)
 {
     Gpu gpu;
     TRY(gpu_find(index, &gpu));
@@ -128,7 +129,9 @@ imgpipe_status cuda_open(int index, Executor **executor)
     (void)snprintf(cuda->executor.name, sizeof(cuda->executor.name), "cuda:%hu",
                    (unsigned short)gpu.index);
     int previous;
-    imgpipe_status status = gpu_enter(&gpu, &previous);
+    imgpipe_status status = pool_new(threads, &cuda->pool);
+    if (!status)
+        status = gpu_enter(&gpu, &previous);
     if (!status)
         status = gpu_leave(&gpu, previous, acquire(cuda));
     if (status)

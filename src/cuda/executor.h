@@ -3,6 +3,7 @@
 #define CUDA_EXECUTOR_H
 
 #include "src/codec/gpu.h"
+#include "src/core/pool.h"
 #include "src/cuda/cuda.h"
 #include "src/cuda/stages.h"
 
@@ -13,6 +14,7 @@ typedef struct Cuda {
     Executor executor;
     Gpu gpu;
     cudaStream_t stream;
+    Pool *pool;
     Arena work;        /* serves one slice after another */
     size_t work_limit; /* an image that needs more runs alone */
     Arena pictures;    /* lent to the caller */
