@@ -119,8 +119,10 @@ DEVICE void sum_chunk(PngChunk &chunk, const EncodeJob &job, Segment segment)
     }
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): symbol is a name to declare */
 #define EACH_SYMBOL(symbol)                                                                        \
     for (int symbol = (int)threadIdx.x; symbol < SYMBOL_COUNT; symbol += BLOCK_SEGMENTS)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 struct CodeBook {
     uint32_t counts[SYMBOL_COUNT], sorted[SYMBOL_COUNT], work[SYMBOL_COUNT];

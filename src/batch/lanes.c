@@ -45,7 +45,8 @@ void lanes_weigh(Lanes *lanes, uint64_t pixels)
     if (lanes->state != cold)
         return;
     const uint64_t pages = ++lanes->pages;
-    const double per_page = (double)(lanes->pixels += pixels) / (double)pages * SECONDS_PER_PIXEL;
+    const uint64_t all_pixels = atomic_fetch_add(&lanes->pixels, pixels) + pixels;
+    const double per_page = (double)all_pixels / (double)pages * SECONDS_PER_PIXEL;
     if (pages >= PAGES_TO_JUDGE_BY &&
         per_page * (double)*lanes->files_left / lanes->cores > SECONDS_WORTH_A_GPU &&
         atomic_compare_exchange_strong(&lanes->state, &cold, GPU_STARTING))

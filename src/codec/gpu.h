@@ -19,8 +19,8 @@ struct Encode {
     const imgpipe_image *image; /* which suits the GPU; its view may be in CUDA memory */
     const Options *options;     /* the same for a whole call */
     FileType type;
-    Buffer *bytes; /* replaced */
     bool is_done;
+    Buffer *bytes; /* replaced */
 };
 
 bool gpu_suits_decoding(const Options *options, const Header *header);

@@ -145,7 +145,7 @@ imgpipe_status cpu_open(Isa isa, int threads, Executor **executor)
     Cpu *cpu = malloc(sizeof(*cpu));
     if (!cpu)
         return fail_memory();
-    *cpu = (Cpu){.executor = {"cpu", cpu_run, cpu_close},
+    *cpu = (Cpu){.executor = {"cpu", .run = cpu_run, .close = cpu_close},
                  .kernels = isa_row_kernels(isa),
                  .threads = threads,
                  .workspaces = calloc((size_t)threads, sizeof(Workspace))};
