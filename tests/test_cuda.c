@@ -160,3 +160,18 @@ TEST(takes_more_images_and_rows_than_a_grid_has, .needs = NEED_REAL_GPU)
     ASSERT_OK(imgpipe_run(NULL, test_parse("invert"), &canvas.view, &canvas.view, 1, NULL));
     assert_canvas(&column, &canvas, "one tall image");
 }
+
+TEST(a_full_grid_may_be_followed_by_another_format, .needs = NEED_GPU)
+{
+    enum { GRID = 65535 };
+    const imgpipe_view row = view_noise((imgpipe_shape){GRID + 3, 1, IMGPIPE_GRAY8}, &(Rng){5});
+    const imgpipe_view expected = view_after(backend_open(BACKEND_REFERENCE, 1), "invert", &row);
+    const Canvas canvas = canvas_new(&row, (Placement){.memory = IMGPIPE_CUDA});
+    imgpipe_view *pixels = test_alloc((GRID + 1) * sizeof(*pixels));
+    for (int x = 0; x <= GRID; x++)
+        pixels[x] = view_packed(view_row(&canvas.view, 0) + x,
+                                (imgpipe_shape){1, 1, x < GRID ? IMGPIPE_GRAY8 : IMGPIPE_RGB8},
+                                IMGPIPE_CUDA);
+    ASSERT_OK(imgpipe_run(NULL, test_parse("invert"), pixels, pixels, GRID + 1, NULL));
+    assert_canvas(&expected, &canvas, "a batch of single pixels");
+}

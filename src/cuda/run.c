@@ -2,18 +2,19 @@
 #include "src/cuda/executor.h"
 #include "src/cuda/transfer.h"
 
-/* Picks images of one format from `*next` on, while they fit the budget. Returns their size. */
+/* Picks images of one format from `*next` up to the first that won't fit. Returns their size. */
 static size_t gather(Cuda *cuda, const Run *run, const Plan *plan, size_t budget, size_t *next,
                      unsigned *count)
 {
     size_t *members = (size_t *)cuda->members.data, pixels = 0;
-    for (*count = 0; *next < run->count && *count < LAUNCH_MAX_IMAGES; ++*next) {
+    for (*count = 0; *next < run->count; ++*next) {
         const imgpipe_view *input = &run->inputs[*next];
         if (input->shape.format != plan->stages[0].map.in)
             continue;
         const size_t more = cuda_mirror_size(input) + cuda_mirror_size(&run->outputs[*next]) +
                             arena_span(plan_scratch_size(plan, input->shape));
-        if (*count && pixels + more + stages_memory_size(plan, *count + 1) > budget)
+        if (*count == LAUNCH_MAX_IMAGES ||
+            (*count && pixels + more + stages_memory_size(plan, *count + 1) > budget))
             break;
         pixels += more;
         members[(*count)++] = *next;
