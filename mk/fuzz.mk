@@ -12,7 +12,10 @@ SEEDS.image = images/input $(wildcard $(SHARED)/data/formats) $(BUILD)/seeds/ord
 $(BUILD)/seeds/ordinary: tests/data/ordinary-files.tar.gz
 	$(call step,TAR) mkdir -p $@ && tar -xzf $< -C $@ && touch $@
 
-SEEDS.gpu_jpeg = $(SEEDS.image)
+SEEDS.gpu_jpeg = $(BUILD)/seeds/jpeg
+
+$(BUILD)/seeds/jpeg: tests/fuzz/jpeg_seeds
+	$(call step,SEED) rm -rf $@ && mkdir $@ && $< $@
 
 # Zeros leave the journal as it is: a header and two records.
 SEEDS.journal = $(BUILD)/seeds/zeros

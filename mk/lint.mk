@@ -44,7 +44,7 @@ lint-python: $(VENV)/ready
 	$(VENV)/bin/mypy --cache-dir $(BUILD)/lint/mypy
 
 lint-shell:
-	shellcheck .ci/run tools/packages
+	shellcheck .ci/run tools/packages tests/fuzz/jpeg_seeds
 
 format: $(VENV)/ready
 	@clang-format -i $(FORMATTED)
