@@ -34,22 +34,19 @@ static struct {
     size_t size;
 } allocations[1024];
 
-/* Puts an allocation in the place of another, either of which may be NULL. */
+static size_t allocated;
+
+/* Puts an allocation in the place of another, either of which may be NULL. Needs the lock. */
 static void replace_allocation(const void *old, void *memory, size_t size)
 {
-    pthread_mutex_lock(&lock);
-    size_t total = 0;
-    bool is_placed = false;
-    for (size_t i = 0; i < COUNT_OF(allocations); i++) {
-        if (!is_placed && allocations[i].memory == old) {
+    for (size_t i = 0; i < COUNT_OF(allocations); i++)
+        if (allocations[i].memory == old) {
+            allocated += size - allocations[i].size;
             allocations[i].memory = memory;
             allocations[i].size = size;
-            is_placed = true;
+            break;
         }
-        total += allocations[i].size;
-    }
-    spy.most_allocated = size_max(spy.most_allocated, total);
-    pthread_mutex_unlock(&lock);
+    spy.most_allocated = size_max(spy.most_allocated, allocated);
 }
 
 static void count_copy(enum cudaMemcpyKind kind, size_t size)
@@ -89,19 +86,23 @@ cudaError_t __wrap_cudaCreateTextureObject(cudaTextureObject_t *texture,
 
 cudaError_t __wrap_cudaMalloc(void **memory, size_t size)
 {
-    if (spy.allocation_limit && size > spy.allocation_limit) {
-        spy.refused_allocations++;
-        return cudaErrorMemoryAllocation;
-    }
-    const cudaError_t error = __real_cudaMalloc(memory, size);
+    pthread_mutex_lock(&lock);
+    const bool is_refused = (spy.allocation_limit && size > spy.allocation_limit) ||
+                            (spy.total_limit && allocated + size > spy.total_limit);
+    spy.refused_allocations += is_refused;
+    const cudaError_t error =
+        is_refused ? cudaErrorMemoryAllocation : __real_cudaMalloc(memory, size);
     if (!error)
         replace_allocation(NULL, *memory, size);
+    pthread_mutex_unlock(&lock);
     return error;
 }
 
 cudaError_t __wrap_cudaFree(void *memory)
 {
+    pthread_mutex_lock(&lock);
     replace_allocation(memory, NULL, 0);
+    pthread_mutex_unlock(&lock);
     return __real_cudaFree(memory);
 }
 #endif

@@ -9,6 +9,7 @@ typedef struct CudaSpy {
     atomic_size_t uploads, downloads, uploaded_bytes, downloaded_bytes;
     atomic_size_t textures;
     atomic_size_t allocation_limit; /* larger device allocations fail; 0 for no limit */
+    atomic_size_t total_limit;      /* the same for all that are held together */
     atomic_size_t refused_allocations;
     atomic_size_t most_allocated; /* at any one time */
 } CudaSpy;

@@ -1,7 +1,7 @@
 /* Folders on the GPU: the CPU's files and verdicts, within a bound on memory, and when it pays. */
 #include <string.h>
 
-#include "src/batch/lanes.h"
+#include "src/batch/page.h"
 #include "tests/cuda_spy.h"
 #include "tests/jpeg_files.h"
 
@@ -144,6 +144,94 @@ TEST(short_of_memory_it_takes_smaller_batches, .needs = NEED_GPU)
     ASSERT_CONTAINS(process("cuda", "invert", options, IMGPIPE_ERROR_FILES), "out of GPU memory");
 }
 
+/* ---- What a worker holds ---- */
+
+typedef struct Watch {
+    imgpipe_context *context;
+    bool interrupts;
+    const Item *items[MAX_BATCH];
+    int made, stored;
+} Watch;
+
+static Watch *watch;
+
+__typeof__(page_finish) __wrap_page_finish, __real_page_finish;
+
+imgpipe_status __wrap_page_finish(Page *page, const Options *options)
+{
+    if (watch) {
+        ck_assert_int_eq(watch->made, watch->stored);
+        size_t kept = 0;
+        for (int i = 1; i < watch->made; i++)
+            kept += watch->items[i]->output.capacity;
+        ck_assert_uint_le(kept, options->max_memory);
+        watch->items[watch->made++] = page->item;
+    }
+    return __real_page_finish(page, options);
+}
+
+static void count_stored(const imgpipe_event *event, void *unused)
+{
+    (void)unused;
+    watch->stored = (int)imgpipe_event_count(event, "ok");
+    if (watch->stored && watch->interrupts)
+        imgpipe_interrupt(watch->context);
+}
+
+/* One batch of small files that become large ones. Returns how many were written. */
+static int watch_batch(int count, bool interrupts)
+{
+    const imgpipe_view blank = view_blank((imgpipe_shape){300, 300, IMGPIPE_GRAY8});
+    for (int i = 0; i < count; i++)
+        put_view(test_printf("in/%d.png", i), &blank, FILE_PNG);
+    Watch own = {.interrupts = interrupts};
+    ASSERT_OK(imgpipe_context_new(&own.context));
+    ASSERT_OK(imgpipe_set(own.context, "device", "cuda"));
+    ASSERT_OK(imgpipe_set(own.context, "format", "pnm"));
+    ASSERT_OK(imgpipe_set(own.context, "max-memory", "1M"));
+    ASSERT_OK(imgpipe_set(own.context, "jobs", "1"));
+    watch = &own;
+    const imgpipe_status status =
+        imgpipe_process(own.context, test_parse("invert"), scratch_path("in"), scratch_path("out"),
+                        count_stored, NULL);
+    watch = NULL;
+    imgpipe_context_free(own.context);
+    ck_assert_int_eq(status, interrupts ? IMGPIPE_ERROR_INTERRUPTED : IMGPIPE_OK);
+    ck_assert_int_eq(own.made, own.stored);
+    return own.stored;
+}
+
+TEST(the_outputs_of_a_batch_do_not_pile_up, .needs = NEED_GPU)
+{
+    ck_assert_int_eq(watch_batch(20, false), 20);
+}
+
+TEST(an_interrupt_does_not_wait_for_the_whole_batch, .needs = NEED_GPU)
+{
+    ck_assert_int_le(watch_batch(20, true), 2);
+}
+
+/* ---- Lanes ---- */
+
+/* More workers than lanes, and pages below, near and above the limit, which may fall meanwhile. */
+TEST(workers_contend_for_the_lanes, .needs = NEED_GPU, .count = 2)
+{
+    const char *const options[] = {"max-memory", "1500K", "jobs", "12", NULL};
+    Rng rng = {7};
+    for (int i = 0; i < 48; i++) {
+        const int side = i % 16 == 5 ? 290 : i % 4 ? 16 : 120;
+        const imgpipe_view pixels = view_varied((imgpipe_shape){side, side, IMGPIPE_RGB8}, &rng);
+        const Buffer file = jpeg_file(&pixels, jpeg_kind_random(&rng));
+        put_bytes(test_printf("in/%d.jpg", i), file.data, file.size);
+    }
+    process("cpu", "invert", options, IMGPIPE_OK);
+    CudaSpy *spy = cuda_spy();
+    spy->total_limit = _i ? 1900000 : 0;
+    process("cuda", "invert", _i ? options + 2 : options, IMGPIPE_OK);
+    assert_same_as_cpu("cuda");
+    ck_assert_int_eq(spy->refused_allocations > 0, _i);
+}
+
 /* ---- "auto" ---- */
 
 static uint64_t weight = 1;
@@ -175,6 +263,12 @@ TEST(auto_starts_the_gpu_only_for_a_large_job, .needs = NEED_GPU)
     ASSERT_CONTAINS(log, "0.jpg: libjpeg-turbo, libjpeg-turbo\n");
     ASSERT_CONTAINS(log, "9.jpg: cuda-jpeg, cuda-jpeg\n");
     ck_assert_ptr_null(strstr(process_as_large((const char *[]){"codec", "opencv", NULL}), "cuda"));
+}
+
+TEST(auto_starts_the_gpu_while_others_work, .needs = NEED_GPU)
+{
+    put_jpegs(40, 16);
+    ASSERT_CONTAINS(process_as_large((const char *[]){"jobs", "4", NULL}), "cuda-jpeg");
 }
 
 TEST(auto_goes_on_when_the_gpu_fails, .needs = NEED_GPU)

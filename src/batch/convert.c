@@ -12,6 +12,7 @@ enum { HUGE_SIZE = 128 << 20 };
 
 struct Converter {
     const Setup *setup;
+    Receiver receiver;
     Executor *host, *reference;
     Page direct; /* the CPU takes a page at once */
     imgpipe_image reference_decoded, reference_result;
@@ -180,6 +181,8 @@ static void flush(Converter *self)
     for (Page *page = self->queue; page < end; page++) {
         page_settle(page, finish_or_retry(self, page, is_computed));
         page_release(page);
+        if (page->header.pages == 1)
+            self->receiver.receive(self->receiver.user, page->item);
     }
     converter_rest(self);
     self->queued = self->queued_size = 0;
@@ -236,11 +239,14 @@ static void take_item(Converter *self, Item *item)
     for (int number = 0; !item->outcome.status && (!number || number < page->header.pages);
          number++)
         page_settle(page, take_page(self, item, &probe, number));
+    if (!self->queued || self->queue[self->queued - 1].item != item)
+        self->receiver.receive(self->receiver.user, item);
 }
 
-void converter_run(Converter *converter, Item *const *items, size_t count)
+void converter_run(Converter *converter, Item *const *items, size_t count, Receiver receiver)
 {
-    for (size_t i = 0; i < count; i++)
+    converter->receiver = receiver;
+    for (size_t i = 0; i < count && !*converter->setup->interrupted; i++)
         take_item(converter, items[i]);
     flush(converter);
 }

@@ -38,6 +38,7 @@ typedef struct Setup {
     const imgpipe_pipeline *pipeline;
     Budget *budget;
     Lanes *lanes;
+    const atomic_bool *interrupted;
 } Setup;
 
 enum { MAX_BATCH = 64 };
@@ -45,8 +46,14 @@ enum { MAX_BATCH = 64 };
 imgpipe_status converter_new(const Setup *setup, int threads, Converter **converter);
 void converter_free(Converter *converter); /* accepts NULL */
 
-/* Sets the outcomes of up to MAX_BATCH items, and the good ones' outputs. None harms another. */
-void converter_run(Converter *converter, Item *const *items, size_t count);
+/* Gets each item as soon as it has its outcome, so that a batch's outputs don't pile up. */
+typedef struct Receiver {
+    void (*receive)(void *user, Item *item);
+    void *user;
+} Receiver;
+
+/* Converts up to MAX_BATCH items. None harms another. An interrupt drops those not yet begun. */
+void converter_run(Converter *converter, Item *const *items, size_t count, Receiver receiver);
 
 /* Gives its memory back to the budget. A worker that has no more to do must call this. */
 void converter_rest(Converter *self);

@@ -31,7 +31,8 @@ static imgpipe_status crew_open(Crew *crew)
         return fail_memory();
     job->left = job->taken;
     TRY(lanes_open(&job->lanes, job->options, size, &job->left));
-    crew->setup = (Setup){job->options, job->pipeline, &crew->budget, &job->lanes};
+    crew->setup =
+        (Setup){job->options, job->pipeline, &crew->budget, &job->lanes, job->interrupted};
     /* With fewer files than jobs, the spare threads work within the images. */
     for (; crew->size < size; crew->size++)
         TRY(converter_new(&crew->setup, jobs / size + (crew->size < jobs % size),

@@ -7,14 +7,17 @@
 /* The GPU wants files by the batch. This many bytes of them keep it busy, and stay in the cache. */
 enum { BATCH_INPUT_SIZE = 3 << 20 };
 
+/* The most room for files that a worker keeps, beside that of its first task. */
+enum { KEPT_SIZE = 32 << 20 };
+
 /* One file on its way. The buffers are kept from file to file. */
 typedef struct Task {
+    Item item; /* first, so that an item leads to its task */
     size_t index;
     Verdict verdict;
     Buffer path, page_path;
     Target target;
     Record record;
-    Item item;
 } Task;
 
 typedef struct Worker {
@@ -178,23 +181,34 @@ static size_t load_batch(Worker *worker)
     return count;
 }
 
+static bool keeps_too_much(const Worker *worker)
+{
+    const Options *options = worker->job->options;
+    size_t size = 0;
+    for (const Task *task = worker->tasks + 1; task < worker->tasks + MAX_BATCH; task++)
+        size += task->item.input.capacity + task->item.output.capacity;
+    return size > size_min(options->max_memory / (size_t)options->jobs, KEPT_SIZE);
+}
+
+static void receive(void *user, Item *item)
+{
+    Worker *worker = user;
+    Task *task = (Task *)item;
+    if (!item->outcome.status)
+        outcome_set(&item->outcome, store(worker, task));
+    report(worker->job, task);
+    if (task != worker->tasks && keeps_too_much(worker))
+        item_free(item);
+}
+
 void worker_run(Job *job, Converter *converter)
 {
     Worker worker = {.job = job};
     Item *items[MAX_BATCH];
     for (size_t i = 0; i < MAX_BATCH; i++)
         items[i] = &worker.tasks[i].item;
-    for (size_t count; (count = load_batch(&worker));) {
-        converter_run(converter, items, count);
-        for (size_t i = 0; i < count; i++) {
-            if (!items[i]->outcome.status)
-                outcome_set(&items[i]->outcome, store(&worker, &worker.tasks[i]));
-            report(job, &worker.tasks[i]);
-            /* Or else every task would in time keep room for the largest file. */
-            if (i && items[i]->input.capacity + items[i]->output.capacity > BATCH_INPUT_SIZE)
-                item_free(items[i]);
-        }
-    }
+    for (size_t count; (count = load_batch(&worker));)
+        converter_run(converter, items, count, (Receiver){receive, &worker});
     for (Task *task = worker.tasks; task < worker.tasks + MAX_BATCH; task++) {
         buffer_free(&task->path);
         buffer_free(&task->page_path);
