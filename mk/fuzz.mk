@@ -28,7 +28,7 @@ $(BUILD)/seeds/%: tests/fuzz/%.seeds
 	    awk '{ file = "$@/" NR; printf "%s", $$0 >file; close(file) }' $<
 
 $(BUILD)/fuzz-%: $(BUILD)/obj/tests/fuzz/%.c.o $(LIB_OBJECTS) $(LINK_STAMP)
-	$(call step,LINK) $(CC) $(LINK_FLAGS) -fsanitize=fuzzer $(LINK_IO) $(LIBS)
+	$(call step,LINK) $(CXX) $(LINK_FLAGS) -fsanitize=fuzzer $(LINK_IO) $(LIBS)
 
 seeds_of = $(SEEDS.$1) $(if $(wildcard tests/fuzz/$1.seeds),$(BUILD)/seeds/$1)
 
