@@ -213,6 +213,31 @@ TEST(an_interrupt_does_not_wait_for_the_whole_batch, .needs = NEED_GPU)
 
 /* ---- Lanes ---- */
 
+static atomic_size_t lane_size;
+
+__typeof__(lanes_give) __wrap_lanes_give, __real_lanes_give;
+
+void __wrap_lanes_give(Lanes *lanes, Lane *lane, imgpipe_status status)
+{
+    lane_size = lane->size;
+    __real_lanes_give(lanes, lane, status);
+}
+
+/* The decoder must make room for what follows the end marker too, as in a phone's motion photo. */
+TEST(a_lane_takes_no_more_than_is_counted_for_it, .needs = NEED_GPU, .count = 3)
+{
+    const size_t tail = _i == 2 ? 3 << 20 : 0;
+    const imgpipe_view pixels =
+        view_noise((imgpipe_shape){320, 320, _i ? IMGPIPE_RGB8 : IMGPIPE_GRAY8}, &(Rng){1});
+    const Buffer file = jpeg_file(&pixels, (JpegKind){100, 1, 1, .restart = 1});
+    put_bytes("in/a.jpg", memcpy(test_alloc(file.size + tail), file.data, file.size),
+              file.size + tail);
+    const CudaSpy *spy = cuda_spy();
+    ASSERT_CONTAINS(process("cuda", "gray", (const char *[]){"max-memory", "1", NULL}, IMGPIPE_OK),
+                    "cuda-jpeg, cuda-jpeg");
+    ck_assert_uint_le(spy->most_allocated, (1 + WORK_PER_PICTURE) * lane_size);
+}
+
 /* More workers than lanes, and pages below, near and above the limit, which may fall meanwhile. */
 TEST(workers_contend_for_the_lanes, .needs = NEED_GPU, .count = 2)
 {
@@ -226,7 +251,7 @@ TEST(workers_contend_for_the_lanes, .needs = NEED_GPU, .count = 2)
     }
     process("cpu", "invert", options, IMGPIPE_OK);
     CudaSpy *spy = cuda_spy();
-    spy->total_limit = _i ? 1900000 : 0;
+    spy->total_limit = _i ? 2600000 : 0;
     process("cuda", "invert", _i ? options + 2 : options, IMGPIPE_OK);
     assert_same_as_cpu("cuda");
     ck_assert_int_eq(spy->refused_allocations > 0, _i);

@@ -40,7 +40,8 @@ size_t offload_size(const Setup *setup, const Page *page)
     const imgpipe_shape input = page->is_decoded ? page->decoded.view.shape : page->header.shape;
     const Plan *plan;
     const bool has_plan = !plan_get(setup->pipeline, input.format, setup->options->fuse, &plan);
-    return PAGE_OVERHEAD + shape_size(input) + shape_size(page->output) +
+    const size_t coded = gpu_decodes(setup, page) ? page->probe.size : 0;
+    return PAGE_OVERHEAD + coded + shape_size(input) + shape_size(page->output) +
            (has_plan ? plan_scratch_size(plan, input) / WORK_PER_PICTURE : 0);
 }
 
