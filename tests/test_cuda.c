@@ -96,6 +96,16 @@ TEST(short_of_memory_takes_smaller_batches, .needs = NEED_GPU)
     assert_batch(&batch);
 }
 
+TEST(a_huge_picture_reserves_only_a_slice_to_work_in, .needs = NEED_GPU)
+{
+    enum { PICTURE = 257 << 20, SLICE = 512 << 20 };
+    Executor *cuda = backend_open(BACKEND_CUDA, 1);
+    const CudaSpy *spy = cuda_spy();
+    uint8_t *pictures;
+    ASSERT_OK(cuda->lend(cuda, PICTURE, &pictures));
+    ck_assert_uint_le(spy->most_allocated, PICTURE + SLICE);
+}
+
 TEST(refuses_memory_that_the_device_cannot_reach, .needs = NEED_GPU)
 {
     imgpipe_context *context;

@@ -16,7 +16,7 @@ typedef struct Run {
 typedef struct Decode Decode;
 typedef struct Encode Encode;
 
-/* Beside the memory that an executor lends, it keeps this many times as much to work in. */
+/* Beside the memory that an executor lends, it keeps up to this many times as much for work. */
 enum { WORK_PER_PICTURE = 2 };
 
 /* Its memory comes in multiples of this. */

@@ -8,7 +8,7 @@
 #include "src/cuda/transfer.h"
 
 /* Enough to keep any GPU busy. */
-enum { DEFAULT_WORK_LIMIT = 512 << 20 };
+enum { MAX_WORK_LIMIT = 512 << 20 };
 
 imgpipe_status cuda_finish(Cuda *cuda)
 {
@@ -49,7 +49,7 @@ static imgpipe_status resize(Cuda *cuda, size_t size)
     TRY(cuda_finish(cuda));
     arena_free(&cuda->pictures);
     arena_free(&cuda->work);
-    cuda->work_limit = size ? WORK_PER_PICTURE * size : DEFAULT_WORK_LIMIT;
+    cuda->work_limit = size_min(size ? WORK_PER_PICTURE * size : SIZE_MAX, MAX_WORK_LIMIT);
     if (!size)
         return IMGPIPE_OK;
     TRY(reset_on_device(cuda, &cuda->pictures, size));
@@ -123,7 +123,7 @@ imgpipe_status cuda_open(int index, int threads, Executor **executor)
                                 .encode = cuda_encode,
                                 .lend = cuda_lend},
                    .gpu = gpu,
-                   .work_limit = DEFAULT_WORK_LIMIT,
+                   .work_limit = MAX_WORK_LIMIT,
                    .courier.pinned = true,
                    .is_idle = true};
     (void)snprintf(cuda->executor.name, sizeof(cuda->executor.name), "cuda:%hu",
