@@ -1,5 +1,7 @@
 #include "src/batch/lanes.h"
 
+#include <assert.h>
+
 #include "kernels/common.h"
 #include "src/core/error.h"
 
@@ -104,6 +106,7 @@ static bool settle_size(Lanes *lanes, Lane *lane, size_t size)
 
 static imgpipe_status furnish(const Lanes *lanes, Lane *lane)
 {
+    assert(lanes->lanes[0].executor); /* since the GPU started */
     if (!lane->executor)
         TRY(executor_open((Device){DEVICE_CUDA, lanes->lanes[0].executor->gpu}, 1,
                           &lane->executor));
