@@ -41,6 +41,7 @@ __typeof__(write) __wrap_write, __real_write;
 __typeof__(pwrite) __wrap_pwrite, __real_pwrite;
 __typeof__(fsync) __wrap_fsync, __real_fsync;
 __typeof__(rename) __wrap_rename, __real_rename;
+__typeof__(renameat2) __wrap_renameat2, __real_renameat2;
 
 /* A write that is struck leaves half of its bytes behind. */
 ssize_t __wrap_write(int file, const void *bytes, size_t size)
@@ -66,6 +67,11 @@ int __wrap_fsync(int file)
 int __wrap_rename(const char *from, const char *to)
 {
     return is_struck() ? strike() : __real_rename(from, to);
+}
+
+int __wrap_renameat2(int from_folder, const char *from, int folder, const char *to, unsigned flags)
+{
+    return is_struck() ? strike() : __real_renameat2(from_folder, from, folder, to, flags);
 }
 
 static void count(const imgpipe_event *event, void *user)

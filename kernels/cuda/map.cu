@@ -190,11 +190,11 @@ static __global__ __launch_bounds__(THREADS, WIDE ? 1
     }
 }
 
-/* A block should do enough tiles to pay for its tables and its tally, yet every processor work. */
+/* Enough tiles to pay for a block's tables and tally. With more, memory is read too far apart. */
 static size_t tiles_per_block(const MapLaunch *launch, size_t tiles)
 {
     const size_t enough_blocks = (size_t)launch->processors * (tallies(*launch) ? 6 : 16);
-    return size_min(ceil_div(tiles, enough_blocks), tallies(*launch) ? 256 : 8);
+    return size_min(ceil_div(tiles, enough_blocks), tallies(*launch) ? 256 : 3);
 }
 
 cudaError_t launch_map(const MapLaunch *batch, cudaStream_t stream)

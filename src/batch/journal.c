@@ -154,7 +154,7 @@ static imgpipe_status renew(Journal *journal, const char *path, Buffer *records,
         if (i + 1 == count || record[i + 1].key != record[i].key)
             TRY(buffer_append(bytes, &stored, sizeof(stored)));
     }
-    TRY(file_write(path, bytes, (Writing){journal->sync, journal->slot}));
+    TRY(file_write(path, bytes, (Writing){journal->sync, .owner = journal->slot}));
     journal->end = bytes->size;
     journal->file = open(path, O_WRONLY | O_CLOEXEC);
     return journal->file < 0 ? fail_errno("can't write %s", path) : IMGPIPE_OK;

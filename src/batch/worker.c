@@ -85,6 +85,19 @@ static imgpipe_status load(const Job *job, Task *task)
     return IMGPIPE_OK;
 }
 
+static imgpipe_status spare_inputs(const void *tree, const char *path)
+{
+    return tree_holds(tree, path)
+               ? fail(IMGPIPE_ERROR_ARGUMENT, "its output would overwrite the input %s", path)
+               : IMGPIPE_OK;
+}
+
+/* Otherwise the outputs are checked before any is written. */
+static bool is_guarded_late(const Job *job, const Task *task)
+{
+    return task->item.pages == 1 && !job->naming.out_is_file && !job->options->dry_run;
+}
+
 static imgpipe_status write_page(Worker *worker, Task *task, int page)
 {
     const Job *job = worker->job;
@@ -98,8 +111,9 @@ static imgpipe_status write_page(Worker *worker, Task *task, int page)
         TRY(folder_make(path, (size_t)(path_name(path) - path), job->options->sync));
         worker->made_folder = folder;
     }
-    TRY(file_write(path, &bytes,
-                   (Writing){job->options->sync, keeps_journal(job) ? job->journal.slot : NULL}));
+    const Writing how = {job->options->sync, keeps_journal(job) ? job->journal.slot : NULL,
+                         is_guarded_late(job, task) ? spare_inputs : NULL, &job->tree};
+    TRY(file_write(path, &bytes, how));
     struct stat about;
     if (keeps_journal(job) && !stat(path, &about))
         record_add_file(&task->record, &about, &bytes);
@@ -111,11 +125,10 @@ static imgpipe_status store(Worker *worker, Task *task)
     Job *job = worker->job;
     const int pages = task->item.pages;
     TRY(naming_number_pages(&job->naming, task->index, pages, &task->target));
-    for (int page = 0; page < pages && !path_is_standard_stream(job->naming.out); page++) {
+    const bool checks = !is_guarded_late(job, task) && !path_is_standard_stream(job->naming.out);
+    for (int page = 0; page < pages && checks; page++) {
         TRY(target_page_path(&task->target, page, &task->page_path));
-        if (tree_holds(&job->tree, buffer_text(&task->page_path)))
-            return fail(IMGPIPE_ERROR_ARGUMENT, "its output would overwrite the input %s",
-                        buffer_text(&task->page_path));
+        TRY(spare_inputs(&job->tree, buffer_text(&task->page_path)));
     }
     for (int page = 0; page < pages; page++) {
         TRY(target_page_path(&task->target, page, &task->page_path));

@@ -114,26 +114,42 @@ static imgpipe_status sync_name(const char *path)
     return status;
 }
 
+static imgpipe_status check_replaceable(const char *path, const Writing *how)
+{
+    if (how->guard)
+        TRY(how->guard(how->guarded, path));
+    struct stat about;
+    if (!lstat(path, &about) && !S_ISREG(about.st_mode))
+        return fail(IMGPIPE_ERROR_IO, "can't write %s: it exists, and is not a regular file", path);
+    return IMGPIPE_OK;
+}
+
+static imgpipe_status give_name(const char *temporary, const char *path, const Writing *how)
+{
+    if (!renameat2(AT_FDCWD, temporary, AT_FDCWD, path, RENAME_NOREPLACE))
+        return IMGPIPE_OK;
+    TRY(check_replaceable(path, how));
+    return rename(temporary, path) ? fail_errno("can't write %s", path) : IMGPIPE_OK;
+}
+
 static imgpipe_status write_and_rename(const char *temporary, const char *path, const Buffer *bytes,
-                                       bool sync)
+                                       const Writing *how)
 {
     const int file = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (file < 0)
         return fail_errno("can't write %s", path);
-    const bool written = write_all(file, bytes) && !(sync && fsync(file));
-    if (!close(file) && written && !rename(temporary, path))
-        return sync ? sync_name(path) : IMGPIPE_OK;
-
-    const imgpipe_status status = fail_errno("can't write %s", path);
-    unlink(temporary);
-    return status;
+    const bool written = write_all(file, bytes) && !(how->sync && fsync(file));
+    const imgpipe_status status = !close(file) && written ? give_name(temporary, path, how)
+                                                          : fail_errno("can't write %s", path);
+    if (status)
+        unlink(temporary);
+    return !status && how->sync ? sync_name(path) : status;
 }
 
 imgpipe_status file_write(const char *path, const Buffer *bytes, Writing how)
 {
-    struct stat about;
-    if (!lstat(path, &about) && !S_ISREG(about.st_mode))
-        return fail(IMGPIPE_ERROR_IO, "can't write %s: it exists, and is not a regular file", path);
+    if (!how.guard)
+        TRY(check_replaceable(path, &how));
 
     /* Random, since processes on several machines may write to one folder. */
     uint64_t tag;
@@ -144,7 +160,7 @@ imgpipe_status file_write(const char *path, const Buffer *bytes, Writing how)
         buffer_printf(&temporary, "%.*s" TEMPORARY_PREFIX "%s-%016" PRIx64 ".tmp",
                       (int)(path_name(path) - path), path, how.owner ? how.owner : "file", tag);
     if (!status)
-        status = write_and_rename(buffer_text(&temporary), path, bytes, how.sync);
+        status = write_and_rename(buffer_text(&temporary), path, bytes, &how);
     buffer_free(&temporary);
     return status;
 }

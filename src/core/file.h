@@ -30,6 +30,12 @@ static inline bool path_is_standard_stream(const char *path)
 typedef struct Writing {
     bool sync;         /* return only when the file and its name are on the disk */
     const char *owner; /* or NULL */
+    /*
+     * May refuse to let a file be replaced. With a guard, the name is looked at only if it proves
+     * to be taken: looking for one that is not there makes all writers to the folder wait.
+     */
+    imgpipe_status (*guard)(const void *guarded, const char *path);
+    const void *guarded;
 } Writing;
 
 /* The file appears whole or not at all. Only a regular file is ever replaced. */
