@@ -30,12 +30,19 @@ typedef enum StepKind {
     STEP_GRAY,       /* k: three weights */
     STEP_IN_RANGE,   /* k: three low bounds, then three high ones */
     STEP_FLATTEN,    /* k: the background */
+    STEP_ALPHA,      /* alpha as the only channel */
+    STEP_MIX_FIXED,  /* k: the rows for red, green and blue, each with columns in that order too */
+    STEP_MIX_FLOAT,  /* mix: the same */
+    STEP_KINDS
 } StepKind;
 
 typedef struct Step {
     StepKind kind;
     imgpipe_format in, out;
-    int32_t k[6]; /* per channel, in the order that the channels have in memory */
+    union {
+        int32_t k[12]; /* but for a mix, channels are in the order that they have in memory */
+        float mix[12];
+    };
     Curve curve;
 } Step;
 

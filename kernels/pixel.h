@@ -56,20 +56,32 @@ HOST_DEVICE int pixel_in_range(int c0, int c1, int c2, const int32_t bounds[6])
     return inside ? 255 : 0;
 }
 
+/* One row of cv::transform. The first form's weights and offset are in units of 2^-10. */
+HOST_DEVICE int pixel_mix_fixed(int r, int g, int b, const int32_t row[4])
+{
+    return iclamp((r * row[0] + g * row[1] + b * row[2] + row[3] + 512) >> 10, 0, 255);
+}
+
+HOST_DEVICE int pixel_mix_float(int r, int g, int b, const float row[4], int max)
+{
+    return pixel_round(
+        fmaf((float)r, row[0], fmaf((float)g, row[1], fmaf((float)b, row[2], row[3]))), max);
+}
+
 HOST_DEVICE int pixel_luma(int r, int g, int b)
 {
     return (r * LUMA_R + g * LUMA_G + b * LUMA_B + (1 << (GRAY_SHIFT - 1))) >> GRAY_SHIFT;
 }
 
-/* Takes an 8-bit pixel to YCrCb and back, with `new_luma` in place of its own. */
-HOST_DEVICE void pixel_set_luma(int *r, int *g, int *b, int luma, int new_luma)
+/* Takes a pixel to YCrCb and back, with `new_luma` in place of its own. */
+HOST_DEVICE void pixel_set_luma(int *r, int *g, int *b, int luma, int new_luma, int max)
 {
     const int half = 1 << 13;
-    const int cr = iclamp(((*r - luma) * 11682 + half) >> 14, -128, 127);
-    const int cb = iclamp(((*b - luma) * 9241 + half) >> 14, -128, 127);
-    *r = iclamp(new_luma + ((cr * 22987 + half) >> 14), 0, 255);
-    *g = iclamp(new_luma + ((cr * -11698 + cb * -5636 + half) >> 14), 0, 255);
-    *b = iclamp(new_luma + ((cb * 29049 + half) >> 14), 0, 255);
+    const int cr = iclamp(((*r - luma) * 11682 + half) >> 14, -(max + 1) / 2, max / 2);
+    const int cb = iclamp(((*b - luma) * 9241 + half) >> 14, -(max + 1) / 2, max / 2);
+    *r = iclamp(new_luma + ((cr * 22987 + half) >> 14), 0, max);
+    *g = iclamp(new_luma + ((cr * -11698 + cb * -5636 + half) >> 14), 0, max);
+    *b = iclamp(new_luma + ((cb * 29049 + half) >> 14), 0, max);
 }
 
 #endif

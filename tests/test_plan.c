@@ -54,8 +54,10 @@ TEST(finds_the_cheapest_form_of_a_table, .count = COUNT_OF(forms))
 TEST(works_in_the_output_where_it_can)
 {
     const imgpipe_shape shape = {256, 10, IMGPIPE_RGB8};
-    ck_assert_uint_eq(plan_scratch_size(plan_of("gray,otsu", shape.format, true), shape), 0);
-    ck_assert_uint_eq(plan_scratch_size(plan_of("invert,gray", shape.format, false), shape), 7680);
+    ck_assert_uint_eq(
+        plan_scratch_size(plan_of("gray,otsu", shape.format, true), shape, IMGPIPE_HOST), 0);
+    ck_assert_uint_eq(
+        plan_scratch_size(plan_of("invert,gray", shape.format, false), shape, IMGPIPE_HOST), 7680);
 }
 
 static char *explain(const char *device, imgpipe_memory memory)

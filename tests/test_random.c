@@ -38,7 +38,7 @@ static const char *draw_arg(Rng *rng, const Param *param)
         for (int more = one_in(rng, 2) ? 2 : 0; more > 0; more--)
             text = test_printf("%s/%.3f", text, draw_number(rng, param));
         break;
-    case PARAM_NUMBER:
+    default:
         text = test_printf("%.3f", draw_number(rng, param));
         break;
     }

@@ -98,7 +98,7 @@ HOST_DEVICE void set_luma(uint8_t *pixels, size_t count, const uint8_t *restrict
         uint8_t *pixel = pixels + i * channels;
         int r = pixel[red], g = pixel[1], b = pixel[2 - red];
         const uint8_t last = pixel[channels - 1];
-        pixel_set_luma(&r, &g, &b, luma[i], new_luma[i]);
+        pixel_set_luma(&r, &g, &b, luma[i], new_luma[i], 255);
         pixel[channels - 1] = last; /* a store with gaps would not vectorise */
         pixel[red] = (uint8_t)r;
         pixel[1] = (uint8_t)g;

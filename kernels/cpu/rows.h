@@ -3,6 +3,7 @@
 #define KERNELS_CPU_ROWS_H
 
 #include "kernels/map.h"
+#include "kernels/work.h"
 
 /* The most pixels that a row kernel, other than the curve's, is given at once. */
 enum { ROW_MAX_PIXELS = 8192 };
@@ -16,8 +17,32 @@ typedef void RowStep(void *to, const void *from, size_t count, const Step *step)
 /* Adds to a tally of TALLY_SIZE counters. Counter i counts the level i & format_max(format). */
 typedef void RowMeasure(uint32_t *tally, const void *from, size_t count, imgpipe_format format);
 
+typedef struct Pass Pass;
+
+/* Part `index` of the `count` that threads share, and the memory that is that thread's own. */
+typedef struct Share {
+    int index, count;
+    uint8_t *room; /* aligned for any vector, and not cleared */
+} Share;
+
+/* Where a share of `total` things begins. It ends where the next begins. */
+static inline int share_start(Share share, int index, int total)
+{
+    return (int)((int64_t)total * index / share.count);
+}
+
+enum { MAX_PHASES = 3 };
+
+/* A kind of work. All the shares of a phase are done before the next phase begins. */
+typedef struct WorkKernel {
+    /* Goes by the stage and the views' shapes alone. NULL if it needs none. */
+    size_t (*room_size)(const Pass *pass);
+    void (*phases[MAX_PHASES])(const Pass *pass, Share share);
+} WorkKernel;
+
 typedef struct RowKernels {
-    RowStep *steps[STEP_FLATTEN + 1];
+    const WorkKernel *works[WORK_KINDS];
+    RowStep *steps[STEP_KINDS];
     RowMeasure *measures[MEASURE_RANGE + 1];
 } RowKernels;
 
@@ -28,6 +53,9 @@ extern const RowKernels row_kernels_portable, row_kernels_avx2, row_kernels_avx5
 
 RowStep PER_ISA(row_curve), PER_ISA(row_luma_curve), PER_ISA(row_gray), PER_ISA(row_in_range),
     PER_ISA(row_flatten);
+extern const WorkKernel PER_ISA(work_stencil), PER_ISA(work_difference), PER_ISA(work_canny),
+    PER_ISA(work_clahe), PER_ISA(work_resize), PER_ISA(work_move), PER_ISA(work_turn),
+    PER_ISA(work_widen);
 RowMeasure PER_ISA(row_count_levels), PER_ISA(row_count_luma), PER_ISA(row_find_range);
 
 /* The Y of 8-bit colour pixels. */

@@ -63,7 +63,7 @@ struct Group {
             int &first = samples[0][p], &last = samples[COLOURS - 1][p];
             const int y = luma(p, step.in);
             int r = bgr ? last : first, b = bgr ? first : last;
-            pixel_set_luma(&r, &samples[COLOURS / 2][p], &b, y, near[y]);
+            pixel_set_luma(&r, &samples[COLOURS / 2][p], &b, y, near[y], 255);
             first = bgr ? b : r;
             last = bgr ? r : b;
         }

@@ -6,6 +6,7 @@
 
 #include "src/batch/offload.h"
 #include "src/compare/compare.h"
+#include "src/plan/plan.h"
 
 /* A buffer above this size is freed as soon as it has served, and not kept for the next file. */
 enum { HUGE_SIZE = 128 << 20 };
@@ -61,12 +62,15 @@ void converter_free(Converter *converter)
 /* ---- Host memory ---- */
 
 /* The same on every device, since the GPU may hand any page back. */
-static uint64_t memory_need(const Options *options, const Page *page)
+static uint64_t memory_need(const Setup *setup, const Page *page)
 {
+    const Options *options = setup->options;
     /* Turning and OpenCV take a second copy for a moment, and so may the encoded result. */
-    const uint64_t pixels = (uint64_t)shape_size(page->header.shape) *
-                                (page->header.orientation > 1 || options->only_opencv ? 2 : 1) +
-                            (uint64_t)shape_size(page->output) * 2;
+    const uint64_t pixels =
+        (uint64_t)shape_size(page->header.shape) *
+            (page->header.orientation > 1 || options->only_opencv ? 2 : 1) +
+        (uint64_t)shape_size(page->output) * 2 +
+        pipeline_scratch_size(setup->pipeline, options->fuse, page->header.shape, IMGPIPE_HOST);
     return page->probe.size + pixels * (options->verify ? 2 : 1);
 }
 
@@ -174,7 +178,7 @@ static void flush(Converter *self)
     Page *end = self->queue + self->queued;
     uint64_t need = 0;
     for (const Page *page = self->queue; page < end; page++)
-        need += memory_need(self->setup->options, page);
+        need += memory_need(self->setup, page);
     converter_rest(self);
     reserve_memory(self, need);
     const bool is_computed = !offload(self->setup, self->queue, self->queued);
@@ -225,7 +229,7 @@ static imgpipe_status take_page(Converter *self, Item *item, const Probe *probe,
         enqueue(self, page);
         return IMGPIPE_OK;
     }
-    reserve_memory(self, memory_need(options, page));
+    reserve_memory(self, memory_need(self->setup, page));
     return convert_on_cpu(self, page);
 }
 

@@ -38,11 +38,11 @@ uint64_t offload_gain(const Setup *setup, const Page *page)
 size_t offload_size(const Setup *setup, const Page *page)
 {
     const imgpipe_shape input = page->is_decoded ? page->decoded.view.shape : page->header.shape;
-    const Plan *plan;
-    const bool has_plan = !plan_get(setup->pipeline, input.format, setup->options->fuse, &plan);
+    const size_t scratch =
+        pipeline_scratch_size(setup->pipeline, setup->options->fuse, input, IMGPIPE_CUDA);
     const size_t coded = gpu_decodes(setup, page) ? page->probe.size : 0;
     return PAGE_OVERHEAD + coded + shape_size(input) + shape_size(page->output) +
-           (has_plan ? plan_scratch_size(plan, input) / WORK_PER_PICTURE : 0);
+           scratch / WORK_PER_PICTURE;
 }
 
 static uint8_t *place(Trip *trip, imgpipe_shape shape)

@@ -1,5 +1,7 @@
 #include "src/batch/page.h"
 
+#include "src/ops/pipeline.h"
+
 imgpipe_status page_start(Page *page, const Options *options, const imgpipe_pipeline *pipeline,
                           Item *item, const Probe *probe, int number)
 {
@@ -8,6 +10,7 @@ imgpipe_status page_start(Page *page, const Options *options, const imgpipe_pipe
     page->number = number;
     page->is_decoded = page->is_encoded = false;
     TRY(codec_inspect(options, probe, number, &page->header));
+    TRY(pipeline_check_pixels(pipeline, page->header.shape, options->max_pixels));
     return imgpipe_output_shape(pipeline, page->header.shape, &page->output);
 }
 

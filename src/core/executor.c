@@ -4,6 +4,15 @@
 #include "src/cpu/cpu.h"
 #include "src/cuda/cuda.h"
 #include "src/ops/reference.h"
+#include "src/plan/plan.h"
+
+unsigned run_style(const Run *run)
+{
+    unsigned style = run->fuse ? PLAN_FUSED : 0;
+    for (size_t i = 0; i < run->count; i++)
+        style |= run->inputs[i].data == run->outputs[i].data ? PLAN_IN_PLACE : 0;
+    return style;
+}
 
 const char *device_kind_name(DeviceKind kind)
 {

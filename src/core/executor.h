@@ -13,6 +13,9 @@ typedef struct Run {
     void *stream;
 } Run;
 
+/* The PlanStyle that it needs. */
+unsigned run_style(const Run *run);
+
 typedef struct Decode Decode;
 typedef struct Encode Encode;
 

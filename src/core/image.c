@@ -59,6 +59,10 @@ imgpipe_status image_reset_as_result(imgpipe_image *result, const imgpipe_pipeli
     TRY(imgpipe_output_shape(pipeline, input->view.shape, &shape));
     TRY(image_reset_at(result, shape, lent));
     TRY(copy_metadata(result, input));
+    if (pipeline_swaps_axes(pipeline)) {
+        result->metadata.x_dpi = input->metadata.y_dpi;
+        result->metadata.y_dpi = input->metadata.x_dpi;
+    }
     result->is_mask = pipeline_makes_mask(pipeline, input->view.shape.format, input->is_mask);
     return IMGPIPE_OK;
 }

@@ -13,9 +13,11 @@
 /* Smaller strips would not pay for waking a thread. */
 enum { STRIP_PIXELS = 1 << 18 };
 
+enum { ROOM_ALIGNMENT = 64 };
+
 /* One thread's memory. The pages that 8-bit images don't reach are never touched. */
 typedef struct Workspace {
-    Buffer scratch;
+    Buffer scratch, room;
     uint32_t tally[TALLY_SIZE];
     Count counts[TALLY_SIZE];
     uint16_t table[TALLY_SIZE];
@@ -32,6 +34,7 @@ typedef struct Cpu {
     const Plan *plans[FORMAT_LIMIT];
     size_t large; /* images with more pixels than this are cut into strips */
     const Pass *pass;
+    void (*phase)(const Pass *pass, Share share);
 } Cpu;
 
 static void strip_task(void *shared, size_t index, int worker)
@@ -40,6 +43,46 @@ static void strip_task(void *shared, size_t index, int worker)
     const size_t first = index * STRIP_PIXELS;
     const size_t end = size_min(first + STRIP_PIXELS, shape_pixels(cpu->pass->from.shape));
     strip_run(cpu->pass, first, end, cpu->workspaces[worker].tally);
+}
+
+static uint8_t *room_of(const Workspace *own)
+{
+    return own->room.data + -(uintptr_t)own->room.data % ROOM_ALIGNMENT;
+}
+
+/* Work has a share for each thread, and no more, since each share reads a margin of its own. */
+static int share_count(const Cpu *cpu)
+{
+    const size_t pixels =
+        size_max(shape_pixels(cpu->pass->from.shape), shape_pixels(cpu->pass->to.shape));
+    return (int)size_min(ceil_div(pixels, STRIP_PIXELS), (size_t)cpu->threads);
+}
+
+static void share_task(void *shared, size_t index, int worker)
+{
+    const Cpu *cpu = shared;
+    cpu->phase(cpu->pass, (Share){(int)index, share_count(cpu), room_of(&cpu->workspaces[worker])});
+}
+
+static void run_together(Cpu *cpu, const Pass *pass)
+{
+    const WorkKernel *kernel = cpu->kernels->works[pass->stage->work.kind];
+    cpu->pass = pass;
+    if (!kernel)
+        pool_for(cpu->pool, ceil_div(shape_pixels(pass->from.shape), STRIP_PIXELS), strip_task,
+                 cpu);
+    for (int i = 0; kernel && i < MAX_PHASES && (cpu->phase = kernel->phases[i]); i++)
+        pool_for(cpu->pool, (size_t)share_count(cpu), share_task, cpu);
+    cpu->pass = NULL;
+}
+
+static void run_alone(const Pass *pass, Workspace *own)
+{
+    const WorkKernel *kernel = pass->kernels->works[pass->stage->work.kind];
+    if (!kernel)
+        strip_run(pass, 0, shape_pixels(pass->from.shape), own->tally);
+    for (int i = 0; kernel && i < MAX_PHASES && kernel->phases[i]; i++)
+        kernel->phases[i](pass, (Share){0, 1, room_of(own)});
 }
 
 /* Sums and clears the tallies of `team` workspaces, and gives `step` the table for them. */
@@ -76,17 +119,13 @@ static void run_image(Cpu *cpu, size_t index, Workspace *own)
     Route route = route_start(plan, input, &cpu->run->outputs[index], own->scratch.data);
     for (const Stage *stage = plan->stages; stage < plan->stages + plan->count; stage++) {
         route_advance(&route, stage);
-        Pass pass = {cpu->kernels, stage->map, stage->measure, route.from, route.to};
+        Pass pass = {cpu->kernels, stage, stage->map, route.from, route.to, route.kept, route.work};
         if (stage > plan->stages && stage[-1].measure)
             make_table(own, large ? cpu->threads : 1, stage[-1].rule, &pass.map.steps[0]);
-        const size_t pixels = shape_pixels(route.from.shape);
-        if (large) {
-            cpu->pass = &pass;
-            pool_for(cpu->pool, ceil_div(pixels, STRIP_PIXELS), strip_task, cpu);
-            cpu->pass = NULL;
-        } else {
-            strip_run(&pass, 0, pixels, own->tally);
-        }
+        if (large)
+            run_together(cpu, &pass);
+        else
+            run_alone(&pass, own);
     }
 }
 
@@ -95,6 +134,20 @@ static void image_task(void *shared, size_t index, int worker)
     Cpu *cpu = shared;
     if (!is_large(cpu, index))
         run_image(cpu, index, &cpu->workspaces[worker]);
+}
+
+static size_t room_size(const Cpu *cpu, const Plan *plan, imgpipe_shape shape)
+{
+    size_t size = 0;
+    for (const Stage *stage = plan->stages; stage < plan->stages + plan->count; stage++) {
+        const WorkKernel *kernel = cpu->kernels->works[stage->work.kind];
+        const Pass pass = {cpu->kernels, stage, stage->map, .from.shape = shape,
+                           .to.shape = stage_shape(stage, shape)};
+        if (kernel && kernel->room_size)
+            size = size_max(size, kernel->room_size(&pass));
+        shape = pass.to.shape;
+    }
+    return size;
 }
 
 /* Does all that can fail, so that the tasks can't. */
@@ -106,16 +159,21 @@ static imgpipe_status prepare(Cpu *cpu, const Run *run)
     cpu->run = run;
     cpu->large = size_max(pixels / (size_t)cpu->threads, STRIP_PIXELS);
 
+    const unsigned style = run_style(run);
     size_t scratch[2] = {0}; /* for the small images, and for the large */
+    size_t room = 0;
     for (size_t i = 0; i < run->count; i++) {
         const imgpipe_shape shape = run->inputs[i].shape;
         const Plan **plan = &cpu->plans[shape.format];
-        TRY(plan_get(run->pipeline, shape.format, run->fuse, plan));
+        TRY(plan_get(run->pipeline, shape.format, style, plan));
         size_t *size = &scratch[is_large(cpu, i)];
-        *size = size_max(*size, plan_scratch_size(*plan, shape));
+        *size = size_max(*size, plan_scratch_size(*plan, shape, IMGPIPE_HOST));
+        room = size_max(room, room_size(cpu, *plan, shape));
     }
-    for (int i = 0; i < cpu->threads; i++)
+    for (int i = 0; i < cpu->threads; i++) {
         TRY(buffer_reset(&cpu->workspaces[i].scratch, size_max(scratch[0], i ? 0 : scratch[1])));
+        TRY(buffer_reset(&cpu->workspaces[i].room, room + ROOM_ALIGNMENT));
+    }
     return IMGPIPE_OK;
 }
 
@@ -134,8 +192,10 @@ static void cpu_close(Executor *executor)
 {
     Cpu *cpu = (Cpu *)executor;
     pool_free(cpu->pool);
-    for (int i = 0; cpu->workspaces && i < cpu->threads; i++)
+    for (int i = 0; cpu->workspaces && i < cpu->threads; i++) {
         buffer_free(&cpu->workspaces[i].scratch);
+        buffer_free(&cpu->workspaces[i].room);
+    }
     free(cpu->workspaces);
     free(cpu);
 }

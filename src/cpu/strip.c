@@ -6,10 +6,9 @@
 
 enum { CHUNK_SIZE = ROW_MAX_PIXELS, CHUNK_MULTIPLE = 64 };
 
-static size_t chunk_pixels(const Pass *pass)
+static size_t chunk_pixels(const Map *map, Measure measure)
 {
-    const Map *map = &pass->map;
-    if (map->count == 1 && map->steps[0].kind == STEP_CURVE && !pass->measure)
+    if (map->count == 1 && map->steps[0].kind == STEP_CURVE && !measure)
         return SIZE_MAX; /* nothing is read twice, so the cache has nothing to give */
     int widest = format_pixel_size(map->in);
     for (int i = 0; i < map->count; i++)
@@ -17,33 +16,43 @@ static size_t chunk_pixels(const Pass *pass)
     return (size_t)(CHUNK_SIZE / widest / CHUNK_MULTIPLE) * CHUNK_MULTIPLE;
 }
 
-static void run_chunk(const Pass *pass, uint8_t *to, const uint8_t *from, size_t count,
-                      uint32_t *tally)
+static void run_chunk(const RowKernels *kernels, const Map *map, uint8_t *to, const uint8_t *from,
+                      size_t count)
 {
     _Alignas(64) uint8_t between[2][CHUNK_SIZE];
-    const Map *map = &pass->map;
     if (!map->count && to != from)
         memcpy(to, from, count * (size_t)format_pixel_size(map->in));
     for (int i = 0; i < map->count; i++) {
         uint8_t *result = i == map->count - 1 ? to : between[i % 2];
-        pass->kernels->steps[map->steps[i].kind](result, from, count, &map->steps[i]);
+        kernels->steps[map->steps[i].kind](result, from, count, &map->steps[i]);
         from = result;
     }
-    if (pass->measure)
-        pass->kernels->measures[pass->measure](tally, from, count, map->out);
+}
+
+void map_pixels(const RowKernels *kernels, const Map *map, uint8_t *to, const uint8_t *from,
+                size_t count)
+{
+    const size_t chunk = size_min(chunk_pixels(map, MEASURE_NONE), count);
+    for (size_t x = 0; x < count; x += chunk)
+        run_chunk(kernels, map, to + x * (size_t)format_pixel_size(map->out),
+                  from + x * (size_t)format_pixel_size(map->in), size_min(chunk, count - x));
 }
 
 void strip_run(const Pass *pass, size_t first, size_t end, uint32_t *tally)
 {
     const bool one_row = view_is_packed(&pass->from) && view_is_packed(&pass->to);
     const size_t width = one_row ? shape_pixels(pass->from.shape) : (size_t)pass->from.shape.width;
-    const size_t chunk = chunk_pixels(pass);
+    const Map *map = &pass->map;
+    const Measure measure = pass->stage->measure;
+    const size_t chunk = chunk_pixels(map, measure);
     for (size_t at = first; at < end;) {
         const int y = (int)(at / width);
         const size_t x = at % width, count = size_min(size_min(chunk, width - x), end - at);
-        run_chunk(pass, view_row(&pass->to, y) + x * (size_t)format_pixel_size(pass->map.out),
-                  view_row(&pass->from, y) + x * (size_t)format_pixel_size(pass->map.in), count,
-                  tally);
+        uint8_t *to = view_row(&pass->to, y) + x * (size_t)format_pixel_size(map->out);
+        run_chunk(pass->kernels, map, to,
+                  view_row(&pass->from, y) + x * (size_t)format_pixel_size(map->in), count);
+        if (measure)
+            pass->kernels->measures[measure](tally, to, count, map->out);
         at += count;
     }
 }

@@ -1,15 +1,8 @@
-/* One stage on part of an image, a few thousand pixels at a time, so that they stay in cache. */
+/* A map on part of an image, a few thousand pixels at a time, so that they stay in cache. */
 #ifndef CPU_STRIP_H
 #define CPU_STRIP_H
 
-#include "kernels/cpu/rows.h"
-
-typedef struct Pass {
-    const RowKernels *kernels;
-    Map map; /* with every table in place */
-    Measure measure;
-    imgpipe_view from, to;
-} Pass;
+#include "src/cpu/pass.h"
 
 /* Does the pixels from `first` up to `end`, counted along the rows. */
 void strip_run(const Pass *pass, size_t first, size_t end, uint32_t *tally);

@@ -12,7 +12,7 @@ static size_t gather(Cuda *cuda, const Run *run, const Plan *plan, size_t budget
         if (input->shape.format != plan->stages[0].map.in)
             continue;
         const size_t more = cuda_mirror_size(input) + cuda_mirror_size(&run->outputs[*next]) +
-                            arena_span(plan_scratch_size(plan, input->shape));
+                            arena_span(plan_scratch_size(plan, input->shape, IMGPIPE_CUDA));
         if (*count == LAUNCH_MAX_IMAGES ||
             (*count && pixels + more + stages_memory_size(plan, *count + 1) > budget))
             break;
@@ -29,7 +29,8 @@ static imgpipe_status queue_slice(Cuda *cuda, const Run *run, const Slice *slice
         const imgpipe_view *input = &run->inputs[members[i]];
         const imgpipe_view from = cuda_mirror(cuda, input);
         const imgpipe_view to = cuda_mirror(cuda, &run->outputs[members[i]]);
-        uint8_t *scratch = arena_take(&cuda->work, plan_scratch_size(slice->plan, from.shape));
+        uint8_t *scratch =
+            arena_take(&cuda->work, plan_scratch_size(slice->plan, from.shape, IMGPIPE_CUDA));
         slice->routes[i] = route_start(slice->plan, &from, &to, scratch);
         if (input->memory == IMGPIPE_HOST)
             TRY(transfer(&from, input, slice->stream));
@@ -70,7 +71,7 @@ static imgpipe_status run_slice(Cuda *cuda, const Run *run, const Plan *plan, un
 static imgpipe_status run_format(Cuda *cuda, const Run *run, size_t first)
 {
     const Plan *plan;
-    TRY(plan_get(run->pipeline, run->inputs[first].shape.format, run->fuse, &plan));
+    TRY(plan_get(run->pipeline, run->inputs[first].shape.format, run_style(run), &plan));
     for (size_t budget = cuda->work_limit; first < run->count;) {
         size_t next = first;
         unsigned count;

@@ -19,15 +19,60 @@ void reference_carry_alpha(const imgpipe_view *in, const imgpipe_view *out)
             view_set(out, x, y, to, view_get(in, x, y, from));
 }
 
-void reference_flatten(const imgpipe_view *in, const imgpipe_view *out)
+int view_get_luma(const imgpipe_view *view, int x, int y)
+{
+    return pixel_luma(view_get_rgb(view, x, y, 0), view_get_rgb(view, x, y, 1),
+                      view_get_rgb(view, x, y, 2));
+}
+
+void view_set_luma(const imgpipe_view *out, const imgpipe_view *in, int x, int y, int luma)
+{
+    int rgb[3];
+    for (int c = 0; c < 3; c++)
+        rgb[c] = view_get_rgb(in, x, y, c);
+    pixel_set_luma(&rgb[0], &rgb[1], &rgb[2], view_get_luma(in, x, y), luma,
+                   format_max(in->shape.format));
+    for (int c = 0; c < 3; c++)
+        view_set(out, x, y, channel_of(out->shape.format, c), rgb[c]);
+}
+
+void colour_levels(const double rgb[3], imgpipe_format format, int32_t levels[3])
+{
+    const int max = format_max(format);
+    for (int c = 0; c < 3; c++)
+        levels[format_is_bgr(format) ? 2 - c : c] = (int32_t)rint(level_at_depth(rgb[c], max));
+    if (format_colours(format) == 1)
+        levels[0] = pixel_gray(levels[0], levels[1], levels[2], standard_weights, max);
+}
+
+void reference_flatten_onto(const imgpipe_view *in, const imgpipe_view *out,
+                            const int32_t background[3])
 {
     const int colours = format_colours(in->shape.format), max = format_max(in->shape.format);
     for (int y = 0; y < in->shape.height; y++)
         for (int x = 0; x < in->shape.width; x++)
             for (int c = 0; c < colours; c++)
-                view_set(
-                    out, x, y, c,
-                    pixel_flatten(view_get(in, x, y, c), view_get(in, x, y, colours), max, max));
+                view_set(out, x, y, c,
+                         pixel_flatten(view_get(in, x, y, c), view_get(in, x, y, colours),
+                                       background[c], max));
+}
+
+void reference_flatten(const imgpipe_view *in, const imgpipe_view *out)
+{
+    const int white = format_max(in->shape.format);
+    reference_flatten_onto(in, out, (const int32_t[]){white, white, white});
+}
+
+void reference_widen(const imgpipe_view *in, const imgpipe_view *out)
+{
+    const imgpipe_format from = in->shape.format, to = out->shape.format;
+    for (int y = 0; y < in->shape.height; y++)
+        for (int x = 0; x < in->shape.width; x++)
+            for (int c = 0; c < format_channels(to); c++) {
+                const int source = format_channels(from) == format_channels(to) ? c : c / 3;
+                view_set(out, x, y, c,
+                         view_get(in, x, y, source) * (format_max(to) / format_max(from)));
+            }
 }
 
 void reference_narrow(const imgpipe_view *in, const imgpipe_view *out)
@@ -134,6 +179,69 @@ static imgpipe_status inrange_lower(const Op *op, Planner *planner)
     return planner_step(planner, step);
 }
 
+enum { MAX_MIX_OFFSET = 8191 };
+#define MAX_MIX_WEIGHT 31.99
+
+/* An offset that was not given is 0. */
+static double matrix_entry(const Op *op, int row, int column)
+{
+    const int columns = op->args[0].count / 3;
+    return column < columns ? op->args[0].list[row * columns + column] : 0;
+}
+
+static const char *matrix_check(const Op *op)
+{
+    if (op->args[0].count != 9 && op->args[0].count != 12)
+        return "give 9 numbers, or 12 with an offset after each row";
+    for (int i = 0; i < 9; i++)
+        if (fabs(matrix_entry(op, i / 3, i % 3)) > MAX_MIX_WEIGHT)
+            return "a weight must be from -31.99 to 31.99";
+    return NULL;
+}
+
+static Step matrix_step(const Op *op, imgpipe_format format)
+{
+    bool is_diagonal = true;
+    for (int i = 0; i < 9; i++)
+        is_diagonal &= i % 4 == 0 || matrix_entry(op, i / 3, i % 3) == 0;
+    Step step = {is_diagonal || format_is_wide(format) ? STEP_MIX_FLOAT : STEP_MIX_FIXED,
+                 .out = format};
+    for (int i = 0; i < 12; i++) {
+        const double entry = matrix_entry(op, i / 4, i % 4);
+        const float value = (float)(i % 4 == 3 ? level_at_depth(entry, format_max(format)) : entry);
+        if (step.kind == STEP_MIX_FLOAT)
+            step.mix[i] = value;
+        else
+            step.k[i] = (int32_t)rintf(value * 1024);
+    }
+    return step;
+}
+
+static imgpipe_status matrix_reference(const Op *op, const imgpipe_view *in,
+                                       const imgpipe_view *out)
+{
+    const imgpipe_format format = in->shape.format;
+    const Step step = matrix_step(op, format);
+    for (int y = 0; y < in->shape.height; y++) {
+        for (int x = 0; x < in->shape.width; x++) {
+            const int r = view_get_rgb(in, x, y, 0), g = view_get_rgb(in, x, y, 1),
+                      b = view_get_rgb(in, x, y, 2);
+            for (size_t c = 0; c < 3; c++)
+                view_set(out, x, y, channel_of(format, (int)c),
+                         step.kind == STEP_MIX_FIXED
+                             ? pixel_mix_fixed(r, g, b, &step.k[4 * c])
+                             : pixel_mix_float(r, g, b, &step.mix[4 * c], format_max(format)));
+        }
+    }
+    reference_carry_alpha(in, out);
+    return IMGPIPE_OK;
+}
+
+static imgpipe_status matrix_lower(const Op *op, Planner *planner)
+{
+    return planner_step(planner, matrix_step(op, planner_format(planner)));
+}
+
 const OpType colour_ops[] = {
     {
         .name = "gray",
@@ -160,6 +268,20 @@ const OpType colour_ops[] = {
         .check = inrange_check,
         .reference = inrange_reference,
         .lower = inrange_lower,
+    },
+    {
+        .name = "matrix",
+        .summary = "Mix the colours: a row of weights each for red, green and blue",
+        .opencv = "transform",
+        .formula =
+            "a diagonal matrix, or 16 bits, takes fused multiply-adds in float. OpenCV's vary by 1",
+        .example = "matrix:0.393/0.769/0.189/0.349/0.686/0.168/0.272/0.534/0.131",
+        .traits = OP_NEEDS_COLOUR,
+        .params = {{"numbers", PARAM_LIST, NULL, "9, or 12 with an offset after each row",
+                    -MAX_MIX_OFFSET, MAX_MIX_OFFSET, NULL}},
+        .check = matrix_check,
+        .reference = matrix_reference,
+        .lower = matrix_lower,
     },
     {0},
 };

@@ -18,9 +18,20 @@ imgpipe_status help_usage(Buffer *text, const OpType *type)
 
 imgpipe_status help_accepted(Buffer *text, const Param *param)
 {
-    if (param->kind != PARAM_CHOICE)
-        return buffer_printf(text, "a number from %g to %g%s", param->min, param->max,
-                             param->kind == PARAM_COLOUR ? ", or three as r/g/b" : "");
+    static const char *const texts[][2] = {
+        [PARAM_NUMBER] = {"a number", ""},
+        [PARAM_WHOLE] = {"a whole number", ""},
+        [PARAM_ODD] = {"an odd number", ""},
+        [PARAM_COLOUR] = {"a number", ", or three as r/g/b, or black or white"},
+        [PARAM_BOX] = {"WxH, with sides", ""},
+        [PARAM_SCALE] = {"WxH, Wx or xH, with sides", ", or a share such as 50%"},
+        [PARAM_LIST] = {"up to 961 numbers", ", with / between them"}};
+    if (param->kind != PARAM_CHOICE) {
+        const bool skips_zero = param->kind == PARAM_ODD && param->min == 0;
+        return buffer_printf(text, "%s%s from %.10g to %.10g%s", skips_zero ? "0, or " : "",
+                             texts[param->kind][0], param->min + skips_zero, param->max,
+                             texts[param->kind][1]);
+    }
     for (const Choice *choice = param->choices; choice->name; choice++) {
         const char *before = choice == param->choices ? "" : choice[1].name ? ", " : " or ";
         TRY(buffer_printf(text, "%s%s", before, choice->name));
@@ -48,6 +59,7 @@ static imgpipe_status describe_traits(Buffer *text, unsigned traits)
     } notes[] = {
         {OP_MAKES_MASK, "Makes an 8-bit mask; alpha is first flattened onto white."},
         {OP_NEEDS_GRAY, "Colour is first turned gray."},
+        {OP_NEEDS_COLOUR, "Gray first becomes three equal channels."},
         {OP_NEEDS_8BIT, "Works in 8 bits; 16-bit levels first become round(x/257)."},
     };
     for (size_t i = 0; i < COUNT_OF(notes); i++)
@@ -68,5 +80,9 @@ imgpipe_status help_describe_op(Buffer *text, const OpType *type)
     }
     if (type->alias)
         TRY(buffer_printf(text, "  Alias:   %s\n", type->alias));
-    return buffer_printf(text, "  OpenCV:  %s\n  Example: --ops %s\n", type->opencv, type->example);
+    if (type->opencv)
+        TRY(buffer_printf(text, "  OpenCV:  %s\n", type->opencv));
+    if (type->formula)
+        TRY(buffer_printf(text, "  Formula: %s\n", type->formula));
+    return buffer_printf(text, "  Example: --ops %s\n", type->example);
 }

@@ -9,7 +9,7 @@
 
 static const Choice polarities[] = {{"binary", 0}, {"inv", 0}, {0}};
 
-/* The family lists its ops in the order of their rules. */
+/* The family lists its first ops in the order of their rules. */
 static Rule rule_of(const Op *op, imgpipe_format format)
 {
     const RuleKind kind = (RuleKind)(op->type - histogram_ops);
@@ -21,30 +21,16 @@ static bool acts_on_luma(Rule rule, imgpipe_format format)
     return rule.kind == RULE_EQUALIZE && format_colours(format) == 3;
 }
 
-static int luma_at(const imgpipe_view *view, int x, int y)
-{
-    return pixel_luma(view_get_rgb(view, x, y, 0), view_get_rgb(view, x, y, 1),
-                      view_get_rgb(view, x, y, 2));
-}
-
 static void remap_luma(const imgpipe_view *in, const imgpipe_view *out, Rule rule, Count *counts)
 {
     for (int y = 0; y < in->shape.height; y++)
         for (int x = 0; x < in->shape.width; x++)
-            counts[luma_at(in, x, y)]++;
+            counts[view_get_luma(in, x, y)]++;
     const Verdict verdict = rule_judge(rule, counts);
-    for (int y = 0; y < in->shape.height; y++) {
-        for (int x = 0; x < in->shape.width; x++) {
-            const int luma = luma_at(in, x, y);
-            int rgb[3];
-            for (int c = 0; c < 3; c++)
-                rgb[c] = view_get_rgb(in, x, y, c);
-            pixel_set_luma(&rgb[0], &rgb[1], &rgb[2], luma,
-                           rule_apply(rule, verdict, counts, luma));
-            for (int c = 0; c < 3; c++)
-                view_set(out, x, y, channel_of(out->shape.format, c), rgb[c]);
-        }
-    }
+    for (int y = 0; y < in->shape.height; y++)
+        for (int x = 0; x < in->shape.width; x++)
+            view_set_luma(out, in, x, y,
+                          rule_apply(rule, verdict, counts, view_get_luma(in, x, y)));
 }
 
 static void remap_levels(const imgpipe_view *in, const imgpipe_view *out, Rule rule, Count *counts)
@@ -84,6 +70,12 @@ static imgpipe_status lower(const Op *op, Planner *planner)
                             : acts_on_luma(rule, format) ? MEASURE_LUMA
                                                          : MEASURE_LEVELS;
     return planner_reduce(planner, measure, rule);
+}
+
+static Work clahe(const Op *op, imgpipe_format format)
+{
+    (void)format;
+    return (Work){WORK_CLAHE, .clahe = {op_number(op, 0), op_whole(op, 1)}};
 }
 
 #define POLARITY                                                                                   \
@@ -136,5 +128,14 @@ const OpType histogram_ops[] = {
             .reference = reference,
             .lower = lower,
         },
+    {
+        .name = "clahe",
+        .summary = "Equalise each part of the image by itself, within a limit, and keep the colour",
+        .opencv = "createCLAHE, on the Y of YCrCb for colour",
+        .example = "clahe:4:4",
+        .params = {{"clip", PARAM_NUMBER, "2", "the limit on contrast; 0 for none", 0, 1000, NULL},
+                   {"tiles", PARAM_WHOLE, "8", "along each side", 1, 64, NULL}},
+        .work = clahe,
+    },
     {0},
 };

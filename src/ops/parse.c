@@ -1,6 +1,7 @@
 /* From "op:arg:key=value,op" to a pipeline. */
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "src/core/c_locale.h"
 #include "src/ops/help.h"
@@ -47,8 +48,23 @@ static bool parse_number(Span text, const Param *param, double *number)
            *number <= param->max;
 }
 
+static bool is_word(Span text, const char *word)
+{
+    return word && !strncasecmp(text.start, word, (size_t)text.length) && !word[text.length];
+}
+
+static bool parse_whole(Span text, const Param *param, double *number)
+{
+    return parse_number(text, param, number) && *number == rint(*number) &&
+           (param->kind != PARAM_ODD || *number == 0 || fmod(*number, 2) != 0);
+}
+
 static bool parse_colour(Span text, const Param *param, double rgb[3])
 {
+    if (is_word(text, "black") || is_word(text, "white")) {
+        rgb[0] = rgb[1] = rgb[2] = is_word(text, "white") ? 255 : 0;
+        return true;
+    }
     int count = 0;
     while (text.start && count < 3)
         if (!parse_number(next_field(&text, '/'), param, &rgb[count++]))
@@ -56,6 +72,32 @@ static bool parse_colour(Span text, const Param *param, double rgb[3])
     if (count == 1)
         rgb[1] = rgb[2] = rgb[0];
     return !text.start && count != 2;
+}
+
+static bool parse_size(Span text, const Param *param, double *size)
+{
+    const bool may_scale = param->kind == PARAM_SCALE;
+    if (may_scale && text.length && text.start[text.length - 1] == '%') {
+        const Param percent = {.min = MIN_PERCENT, .max = MAX_PERCENT};
+        return parse_number(trim((Span){text.start, text.length - 1}), &percent,
+                            &size[ITEM_PERCENT]);
+    }
+    const Span width = next_field(&text, memchr(text.start, 'X', (size_t)text.length) ? 'X' : 'x');
+    if (!text.start)
+        return false;
+    const Span height = trim(text);
+    return (parse_whole(width, param, &size[ITEM_WIDTH]) ||
+            (may_scale && !width.length && height.length)) &&
+           (parse_whole(height, param, &size[ITEM_HEIGHT]) || (may_scale && !height.length));
+}
+
+/* `arg` has room for ARG_MAX_LIST numbers. */
+static bool parse_list(Span text, const Param *param, Arg *arg)
+{
+    while (text.start && arg->count < ARG_MAX_LIST)
+        if (!parse_number(next_field(&text, '/'), param, &arg->list[arg->count++]))
+            return false;
+    return !text.start;
 }
 
 static bool parse_choice(Span text, const Param *param, Op *op, double *index)
@@ -68,13 +110,35 @@ static bool parse_choice(Span text, const Param *param, Op *op, double *index)
     return !search.distance;
 }
 
+static bool parse_as_kind(Span text, const Param *param, Op *op, Arg *arg)
+{
+    switch (param->kind) {
+    case PARAM_NUMBER:
+        return parse_number(text, param, arg->items);
+    case PARAM_WHOLE:
+    case PARAM_ODD:
+        return parse_whole(text, param, arg->items);
+    case PARAM_COLOUR:
+        return parse_colour(text, param, arg->items);
+    case PARAM_CHOICE:
+        return parse_choice(text, param, op, arg->items);
+    case PARAM_LIST:
+        return parse_list(text, param, arg);
+    default:
+        return parse_size(text, param, arg->items);
+    }
+}
+
 static imgpipe_status parse_value(Parser *parser, Op *op, int index, Span text)
 {
     const Param *param = &op->type->params[index];
-    double *items = op->args[index].items;
-    if (param->kind == PARAM_NUMBER   ? parse_number(text, param, items)
-        : param->kind == PARAM_COLOUR ? parse_colour(text, param, items)
-                                      : parse_choice(text, param, op, items))
+    Arg *arg = &op->args[index];
+    if (param->kind == PARAM_LIST && !(arg->list = calloc(ARG_MAX_LIST, sizeof(*arg->list))))
+        return fail_memory();
+    if (parse_as_kind(text, param, op, arg))
+        return IMGPIPE_OK;
+    arg->items[0] = ARG_UNSET;
+    if (is_word(text, param->fallback))
         return IMGPIPE_OK;
     TRY(help_accepted(&parser->hint, param));
     return fail(IMGPIPE_ERROR_CHAIN, "%s's %s must be %s, not \"%.*s\"", op->type->name,
@@ -150,22 +214,36 @@ static imgpipe_status parse_op(Parser *parser, Op *op, Span text)
         TRY(parse_argument(parser, op, &index, next_field(&text, ':')));
     parser->place = name.start;
     TRY(fill_defaults(parser, op));
+    op->traits |= op->type->more_traits ? op->type->more_traits(op) : 0;
     const char *fault = op->type->check ? op->type->check(op) : NULL;
     return fault ? fail(IMGPIPE_ERROR_CHAIN, "%s: %s", op->type->name, fault) : IMGPIPE_OK;
+}
+
+static imgpipe_status spell_size(Buffer *text, const double *size)
+{
+    if (size[ITEM_PERCENT] > 0)
+        return buffer_printf(text, ":%.17g%%", size[ITEM_PERCENT]);
+    return buffer_printf(text, ":%.0dx%.0d", (int)size[ITEM_WIDTH], (int)size[ITEM_HEIGHT]);
+}
+
+static imgpipe_status spell_arg(Buffer *text, const Param *param, const Arg *arg)
+{
+    if (param->kind == PARAM_CHOICE)
+        return buffer_printf(text, ":%s", param->choices[(int)arg->items[0]].name);
+    if (param->kind == PARAM_BOX || param->kind == PARAM_SCALE)
+        return spell_size(text, arg->items);
+    if (!arg->list && arg->items[0] < param->min)
+        return buffer_printf(text, ":%s", param->fallback);
+    for (int i = 0; i < (arg->list ? arg->count : param->kind == PARAM_COLOUR ? 3 : 1); i++)
+        TRY(buffer_printf(text, "%c%.17g", i ? '/' : ':', (arg->list ? arg->list : arg->items)[i]));
+    return IMGPIPE_OK;
 }
 
 static imgpipe_status spell_op(Buffer *text, const Op *op)
 {
     TRY(buffer_printf(text, "%s%s", text->size ? "," : "", op->type->name));
-    for (int i = 0; i < op_param_count(op->type); i++) {
-        const Param *param = &op->type->params[i];
-        const double *items = op->args[i].items;
-        if (param->kind == PARAM_CHOICE)
-            TRY(buffer_printf(text, ":%s", param->choices[(int)items[0]].name));
-        else
-            for (int item = 0; item < (param->kind == PARAM_COLOUR ? 3 : 1); item++)
-                TRY(buffer_printf(text, "%c%.17g", item ? '/' : ':', items[item]));
-    }
+    for (int i = 0; i < op_param_count(op->type); i++)
+        TRY(spell_arg(text, &op->type->params[i], &op->args[i]));
     return IMGPIPE_OK;
 }
 

@@ -1,5 +1,6 @@
 #include "src/ops/pipeline.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "src/core/error.h"
@@ -14,7 +15,8 @@ static bool keeps_mask(const Op *op, imgpipe_format format)
 {
     if (op_is_point(op))
         return op_level(op, 0, 255) % 255 == 0 && op_level(op, 255, 255) % 255 == 0;
-    return (op->traits & OP_KEEPS_MASK) && format_colours(format) == 1;
+    return (op->traits & OP_KEEPS_LEVELS) ||
+           ((op->traits & OP_KEEPS_MASK) && format_colours(format) == 1);
 }
 
 bool pipeline_makes_mask(const imgpipe_pipeline *pipeline, imgpipe_format input, bool from_mask)
@@ -23,9 +25,31 @@ bool pipeline_makes_mask(const imgpipe_pipeline *pipeline, imgpipe_format input,
     bool mask = from_mask;
     for (const Op *op = pipeline->ops; op < pipeline->ops + pipeline->count; op++) {
         mask = (op->traits & OP_MAKES_MASK) || (mask && keeps_mask(op, format));
-        format = op_output_format(op, format);
+        format = op_output_format(op, format, input);
     }
     return mask;
+}
+
+bool pipeline_swaps_axes(const imgpipe_pipeline *pipeline)
+{
+    unsigned traits = 0;
+    for (int i = 0; i < pipeline->count; i++)
+        traits ^= pipeline->ops[i].traits;
+    return traits & OP_SWAPS_AXES;
+}
+
+imgpipe_status pipeline_check_pixels(const imgpipe_pipeline *pipeline, imgpipe_shape input,
+                                     uint64_t limit)
+{
+    imgpipe_shape shape = input;
+    for (const Op *op = pipeline->ops; op < pipeline->ops + pipeline->count; op++) {
+        TRY(op_output_shape(op, &shape, input.format));
+        if (shape_pixels(shape) > limit)
+            return fail(IMGPIPE_ERROR_LIMIT,
+                        "%s: %dx%d is more than the limit of %" PRIu64 " pixels (see --max-pixels)",
+                        op->type->name, shape.width, shape.height, limit);
+    }
+    return IMGPIPE_OK;
 }
 
 imgpipe_status imgpipe_output_shape(const imgpipe_pipeline *pipeline, imgpipe_shape input,
@@ -36,7 +60,7 @@ imgpipe_status imgpipe_output_shape(const imgpipe_pipeline *pipeline, imgpipe_sh
     TRY(shape_check(input));
     *output = input;
     for (int i = 0; i < pipeline->count; i++)
-        output->format = op_output_format(&pipeline->ops[i], output->format);
+        TRY(op_output_shape(&pipeline->ops[i], output, input.format));
     return IMGPIPE_OK;
 }
 
@@ -45,6 +69,8 @@ void imgpipe_pipeline_free(imgpipe_pipeline *pipeline)
     if (!pipeline)
         return;
     plan_cache_free(pipeline->plans);
+    for (int i = 0; i < pipeline->count * OP_MAX_PARAMS; i++)
+        free(pipeline->ops[i / OP_MAX_PARAMS].args[i % OP_MAX_PARAMS].list);
     buffer_free(&pipeline->text);
     free(pipeline);
 }

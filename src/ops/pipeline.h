@@ -22,4 +22,10 @@ const char *pipeline_text(const imgpipe_pipeline *pipeline);
 /* Whether every output sample is sure to be 0 or 255. `from_mask` says so of the input. */
 bool pipeline_makes_mask(const imgpipe_pipeline *pipeline, imgpipe_format input, bool from_mask);
 
+bool pipeline_swaps_axes(const imgpipe_pipeline *pipeline);
+
+/* Fails if any op's result would have more pixels than the limit. */
+imgpipe_status pipeline_check_pixels(const imgpipe_pipeline *pipeline, imgpipe_shape input,
+                                     uint64_t limit);
+
 #endif

@@ -6,17 +6,18 @@
 #include "src/core/error.h"
 #include "src/ops/colour.h"
 #include "src/ops/pipeline.h"
+#include "src/ops/plain.h"
 
 typedef struct Reference {
     Executor executor;
     Buffer buffers[2];
     imgpipe_view from, to; /* of the present pass */
+    imgpipe_format origin;
 } Reference;
 
 /* Starts a pass from the last result into the other buffer. */
-static imgpipe_status next_pass(Reference *self, imgpipe_format format)
+static imgpipe_status next_pass(Reference *self, imgpipe_shape shape)
 {
-    const imgpipe_shape shape = shape_as(self->to.shape, format);
     Buffer *spare = &self->buffers[self->to.data == self->buffers[0].data];
     TRY(buffer_reset(spare, shape_size(shape)));
     self->from = self->to;
@@ -29,7 +30,7 @@ static imgpipe_status convert(Reference *self, imgpipe_format (*result)(imgpipe_
 {
     const imgpipe_format format = result(self->to.shape.format);
     if (format != self->to.shape.format) {
-        TRY(next_pass(self, format));
+        TRY(next_pass(self, shape_as(self->to.shape, format)));
         pass(&self->from, &self->to);
     }
     return IMGPIPE_OK;
@@ -45,6 +46,24 @@ static void apply_point_op(const Op *op, const imgpipe_view *in, const imgpipe_v
     reference_carry_alpha(in, out);
 }
 
+static imgpipe_status apply_work(const Op *op, const imgpipe_view *in, const imgpipe_view *out)
+{
+    const Work work = op->type->work(op, in->shape.format);
+    if (work.kind == WORK_STENCIL)
+        return plain_stencil(&work.stencil, in, out);
+    if (work.kind == WORK_CANNY)
+        return plain_canny(work.canny, in, out);
+    if (work.kind == WORK_CLAHE)
+        return plain_clahe(work.clahe, in, out);
+    if (work.kind == WORK_RESIZE)
+        plain_resize(work.filter, in, out);
+    else if (work.kind == WORK_MOVE)
+        plain_move(&work.move, in, out);
+    else
+        plain_turn(&work.turn, in, out);
+    return IMGPIPE_OK;
+}
+
 static imgpipe_status apply_op(Reference *self, const Op *op)
 {
     if (op->traits & OP_MAKES_MASK)
@@ -53,10 +72,22 @@ static imgpipe_status apply_op(Reference *self, const Op *op)
         TRY(convert(self, format_gray, reference_gray));
     if (op->traits & OP_NEEDS_8BIT)
         TRY(convert(self, format_narrow, reference_narrow));
-    TRY(next_pass(self, op_output_format(op, self->to.shape.format)));
-    if (!op_is_point(op))
+    imgpipe_shape shape = self->to.shape;
+    shape.format = op_widened_format(op, shape.format, self->origin);
+    if (shape.format != self->to.shape.format) {
+        TRY(next_pass(self, shape));
+        reference_widen(&self->from, &self->to);
+    }
+    TRY(op_output_shape(op, &shape, self->origin));
+    TRY(next_pass(self, shape));
+    if (op->type->work)
+        return apply_work(op, &self->from, &self->to);
+    if (op->type->reference)
         return op->type->reference(op, &self->from, &self->to);
-    apply_point_op(op, &self->from, &self->to);
+    if (op_is_point(op))
+        apply_point_op(op, &self->from, &self->to);
+    else
+        view_copy(&self->to, &self->from);
     return IMGPIPE_OK;
 }
 
@@ -65,6 +96,7 @@ static imgpipe_status reference_run(Executor *executor, const Run *run)
     Reference *self = (Reference *)executor;
     for (size_t i = 0; i < run->count; i++) {
         self->to = run->inputs[i];
+        self->origin = self->to.shape.format;
         for (int op = 0; op < run->pipeline->count; op++)
             TRY(apply_op(self, &run->pipeline->ops[op]));
         view_copy(&run->outputs[i], &self->to);

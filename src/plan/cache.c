@@ -6,7 +6,7 @@
 #include "src/plan/planner.h"
 
 struct PlanCache {
-    _Atomic(Plan *) plans[FORMAT_LIMIT][2];
+    _Atomic(Plan *) plans[FORMAT_LIMIT][PLAN_STYLES];
 };
 
 imgpipe_status plan_cache_new(PlanCache **cache)
@@ -18,21 +18,30 @@ imgpipe_status plan_cache_new(PlanCache **cache)
 void plan_cache_free(PlanCache *cache)
 {
     for (int format = 0; cache && format < FORMAT_LIMIT; format++)
-        for (int fuse = 0; fuse < 2; fuse++)
-            plan_free(cache->plans[format][fuse]);
+        for (int style = 0; style < PLAN_STYLES; style++)
+            plan_free(cache->plans[format][style]);
     free(cache);
 }
 
-imgpipe_status plan_get(const imgpipe_pipeline *pipeline, imgpipe_format input, bool fuse,
+imgpipe_status plan_get(const imgpipe_pipeline *pipeline, imgpipe_format input, unsigned style,
                         const Plan **plan)
 {
-    _Atomic(Plan *) *slot = &pipeline->plans->plans[input][fuse];
+    _Atomic(Plan *) *slot = &pipeline->plans->plans[input][style];
     if (!atomic_load(slot)) {
         Plan *built, *none = NULL;
-        TRY(plan_build(pipeline, input, fuse, &built));
+        TRY(plan_build(pipeline, input, style, &built));
         if (!atomic_compare_exchange_strong(slot, &none, built))
             plan_free(built); /* another thread was first */
     }
     *plan = atomic_load(slot);
     return IMGPIPE_OK;
+}
+
+size_t pipeline_scratch_size(const imgpipe_pipeline *pipeline, bool fuse, imgpipe_shape input,
+                             imgpipe_memory memory)
+{
+    const Plan *plan;
+    return plan_get(pipeline, input.format, fuse ? PLAN_FUSED : 0, &plan)
+               ? 0
+               : plan_scratch_size(plan, input, memory);
 }

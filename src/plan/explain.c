@@ -15,9 +15,51 @@ static const char *step_name(const Step *step)
         return "gray";
     case STEP_IN_RANGE:
         return "range test";
-    default:
+    case STEP_FLATTEN:
         return "flatten";
+    case STEP_ALPHA:
+        return "alpha";
+    default:
+        return "matrix";
     }
+}
+
+static const char *stage_name(const Stage *stage)
+{
+    static const char *const names[WORK_KINDS] = {
+        [WORK_NONE] = "map",          [WORK_STENCIL] = "stencil",   [WORK_DIFFERENCE] = "map",
+        [WORK_CANNY] = "whole-image", [WORK_CLAHE] = "whole-image", [WORK_RESIZE] = "resample",
+        [WORK_MOVE] = "geometry",     [WORK_TURN] = "resample",     [WORK_WIDEN] = "map"};
+    return stage->measure ? "reduce" : names[stage->work.kind];
+}
+
+static imgpipe_status explain_work(Buffer *text, const Work *work)
+{
+    static const char *const stencils[] = {
+        [STENCIL_GAUSS] = "Gaussian", [STENCIL_FLOAT_GAUSS] = "Gaussian",
+        [STENCIL_BOX] = "mean",       [STENCIL_SAUVOLA] = "mean and deviation",
+        [STENCIL_CONV] = "kernel",    [STENCIL_SOBEL] = "Sobel",
+        [STENCIL_MEDIAN] = "median",  [STENCIL_MIN] = "minimum",
+        [STENCIL_MAX] = "maximum"};
+    static const char *const others[WORK_KINDS] = {[WORK_DIFFERENCE] = "difference",
+                                                   [WORK_CANNY] = "edges, hysteresis",
+                                                   [WORK_CLAHE] = "tables of tiles, blend",
+                                                   [WORK_RESIZE] = "resize",
+                                                   [WORK_MOVE] = "move",
+                                                   [WORK_TURN] = "turn",
+                                                   [WORK_WIDEN] = "widen"};
+    const Stencil *stencil = &work->stencil;
+    if (work->kind == WORK_STENCIL)
+        return buffer_printf(text, ", %dx%d %s", stencil->size, stencil->size,
+                             stencils[stencil->kind]);
+    return work->kind ? buffer_printf(text, ", %s", others[work->kind]) : IMGPIPE_OK;
+}
+
+static imgpipe_status explain_steps(Buffer *text, const Map *map)
+{
+    for (int i = 0; i < map->count; i++)
+        TRY(buffer_printf(text, ", %s", step_name(&map->steps[i])));
+    return IMGPIPE_OK;
 }
 
 static imgpipe_status explain_stage(Buffer *text, const imgpipe_pipeline *pipeline,
@@ -27,17 +69,18 @@ static imgpipe_status explain_stage(Buffer *text, const imgpipe_pipeline *pipeli
                                            [MEASURE_LUMA] = "histogram of luma",
                                            [MEASURE_RANGE] = "range of levels"};
     const Map *map = &stage->map;
-    TRY(buffer_printf(text, "%s [", stage->measure ? "reduce" : "map"));
+    TRY(buffer_printf(text, "%s [", stage_name(stage)));
     for (int i = stage->first_op; i <= stage->last_op; i++)
         TRY(buffer_printf(text, "%s%s", i > stage->first_op ? "," : "",
                           pipeline->ops[i].type->name));
     TRY(buffer_printf(text, "]: load %s", format_name(map->in)));
-    for (int i = 0; i < map->count; i++)
-        TRY(buffer_printf(text, ", %s", step_name(&map->steps[i])));
+    TRY(explain_steps(text, map));
+    TRY(explain_work(text, &stage->work));
+    TRY(explain_steps(text, &stage->after));
     if (stage->measure)
         TRY(buffer_printf(text, ", %s", measures[stage->measure]));
     if (stage_stores(stage))
-        TRY(buffer_printf(text, ", store %s", format_name(map->out)));
+        TRY(buffer_printf(text, ", store %s", format_name(stage->after.out)));
     return buffer_printf(text, "\n");
 }
 
@@ -68,7 +111,7 @@ imgpipe_status plan_explain(Buffer *text, const Options *options, const imgpipe_
     }
 
     const Plan *plan;
-    TRY(plan_get(pipeline, input.format, options->fuse, &plan));
+    TRY(plan_get(pipeline, input.format, options->fuse ? PLAN_FUSED : 0, &plan));
     const bool transfers = device.kind == DEVICE_CUDA && memory == IMGPIPE_HOST;
     if (transfers)
         TRY(explain_transfer(text, "upload", input, coded.up));

@@ -8,6 +8,7 @@
 #include "src/plan/curve.h"
 
 struct Planner {
+    const imgpipe_pipeline *pipeline;
     Plan *plan;
     int op; /* the one being lowered */
 };
@@ -19,7 +20,7 @@ static Stage *last_stage(const Planner *planner)
 
 imgpipe_format planner_format(const Planner *planner)
 {
-    return last_stage(planner)->map.out;
+    return last_stage(planner)->after.out;
 }
 
 static imgpipe_status open_stage(Planner *planner, imgpipe_format format)
@@ -29,20 +30,84 @@ static imgpipe_status open_stage(Planner *planner, imgpipe_format format)
     if (!stages)
         return fail_memory();
     plan->stages = stages;
-    stages[plan->count++] =
-        (Stage){.map = {.in = format, .out = format}, .first_op = planner->op, .last_op = -1};
+    stages[plan->count++] = (Stage){.map = {.in = format, .out = format},
+                                    .after = {.in = format, .out = format},
+                                    .first_op = planner->op,
+                                    .last_op = -1};
     return IMGPIPE_OK;
+}
+
+static bool is_plain_8bit(imgpipe_format format)
+{
+    return !format_is_wide(format) && !format_has_alpha(format);
+}
+
+/* The map that the next step would join. */
+static Map *last_map(const Planner *planner)
+{
+    Stage *stage = last_stage(planner);
+    return stage->work.kind ? &stage->after : &stage->map;
+}
+
+static bool has_room_for(const Stage *stage, const Step *step)
+{
+    if (!stage->work.kind)
+        return stage->map.count < MAP_MAX_STEPS;
+    return !stage->after.count && step->kind == STEP_CURVE && step->curve.table &&
+           is_plain_8bit(step->in);
+}
+
+static void end_with(const Planner *planner, imgpipe_format format)
+{
+    Stage *stage = last_stage(planner);
+    last_map(planner)->out = stage->after.out = format;
+    stage->after.in = stage->work.kind ? stage->after.in : format;
 }
 
 imgpipe_status planner_step(Planner *planner, Step step)
 {
     step.in = planner_format(planner);
-    if (last_stage(planner)->map.count == MAP_MAX_STEPS)
+    if (!has_room_for(last_stage(planner), &step))
         TRY(open_stage(planner, step.in));
+    Map *map = last_map(planner);
+    map->steps[map->count++] = step;
+    end_with(planner, step.out);
+    last_stage(planner)->last_op = planner->op;
+    return IMGPIPE_OK;
+}
+
+/* A map rides on work that loads each pixel only once or twice. */
+static bool rides_on_loads(const Map *map, const Work *work)
+{
+    const Stencil *stencil = &work->stencil;
+    const bool loads_little =
+        work->kind == WORK_CANNY ||
+        (work->kind == WORK_STENCIL &&
+         (stencil->kind == STENCIL_BOX || stencil->kind == STENCIL_SAUVOLA ||
+          (stencil->size <= TILE_WINDOW && !stencil_takes_two_passes(stencil, map->out))));
+    int riders = map->steps[0].kind == STEP_GRAY;
+    riders += riders < map->count && map->steps[riders].kind == STEP_CURVE;
+    return loads_little && is_plain_8bit(map->in) && riders == map->count;
+}
+
+static imgpipe_status add_work(Planner *planner, const Work *work, Keep keep, imgpipe_format out)
+{
+    const Stage *last = last_stage(planner);
+    if (last->work.kind || (last->map.count && (keep || !rides_on_loads(&last->map, work))))
+        TRY(open_stage(planner, planner_format(planner)));
     Stage *stage = last_stage(planner);
-    stage->map.steps[stage->map.count++] = step;
-    stage->map.out = step.out;
+    stage->work = *work;
+    stage->keep = keep;
+    stage->after.in = stage->after.out = out;
     stage->last_op = planner->op;
+    return IMGPIPE_OK;
+}
+
+imgpipe_status planner_work(Planner *planner, const Work *work, Keep keep)
+{
+    TRY(add_work(planner, work, keep, planner_format(planner)));
+    const Op *op = &planner->pipeline->ops[planner->op];
+    last_stage(planner)->sized_by = op->type->size ? op : NULL;
     return IMGPIPE_OK;
 }
 
@@ -58,13 +123,14 @@ imgpipe_status planner_gray(Planner *planner, const int32_t weights[3])
 }
 
 /* Takes the last step off the map if it is a fixed curve, which a new one can then absorb. */
-static bool pop_curve(Map *map, Step *popped)
+static bool pop_curve(const Planner *planner, Step *popped)
 {
+    Map *map = last_map(planner);
     const Step *last = map->count ? &map->steps[map->count - 1] : NULL;
     if (!last || last->kind != STEP_CURVE || !last->curve.table)
         return false;
     *popped = map->steps[--map->count];
-    map->out = popped->in;
+    end_with(planner, popped->in);
     return true;
 }
 
@@ -73,7 +139,7 @@ imgpipe_status planner_curve(Planner *planner, const Op *op, int (*level)(const 
 {
     const int max = format_max(planner_format(planner));
     Step before = {0};
-    const bool compose = pop_curve(&last_stage(planner)->map, &before);
+    const bool compose = pop_curve(planner, &before);
     Step step = {.kind = STEP_CURVE, .in = planner_format(planner), .out = out};
     void *table = malloc(step_table_size(&step));
     for (int x = 0; table && x <= format_max(step.in); x++) {
@@ -97,6 +163,8 @@ imgpipe_status planner_curve(Planner *planner, const Op *op, int (*level)(const 
 imgpipe_status planner_reduce(Planner *planner, Measure measure, Rule rule)
 {
     const imgpipe_format format = planner_format(planner);
+    if (last_stage(planner)->work.kind)
+        TRY(open_stage(planner, format));
     Stage *stage = last_stage(planner);
     stage->measure = measure;
     stage->rule = rule;
@@ -128,57 +196,86 @@ static imgpipe_status lower_traits(Planner *planner, unsigned traits)
     return IMGPIPE_OK;
 }
 
-static imgpipe_status lower_chain(Planner *planner, const imgpipe_pipeline *pipeline,
-                                  imgpipe_format input, bool fuse)
+static imgpipe_status lower_op(Planner *planner, const Op *op, imgpipe_format origin)
 {
+    TRY(lower_traits(planner, op->traits));
+    const imgpipe_format format = op_widened_format(op, planner_format(planner), origin);
+    if (format != planner_format(planner))
+        TRY(add_work(planner, &(Work){.kind = WORK_WIDEN}, KEEP_AS_IS, format));
+    if (op_is_point(op))
+        return planner_curve(planner, op, op_level, op_output_format(op, format, origin));
+    if (op->type->work) {
+        const Work work = op->type->work(op, format);
+        return planner_work(planner, &work, KEEP_AS_IS);
+    }
+    return op->type->lower ? op->type->lower(op, planner) : IMGPIPE_OK;
+}
+
+/* The first stage whose result all later ones can change where it lies. */
+static Stage *first_settled(const Plan *plan)
+{
+    Stage *stage = &plan->stages[plan->count - 1];
+    while (stage > plan->stages && !stage->work.kind && stage->map.in == stage->map.out)
+        stage--;
+    return stage;
+}
+
+/* Whether work would write the output while it still reads the input. */
+static bool overwrites_input(const Plan *plan)
+{
+    const Stage *first = plan->stages;
+    while (!stage_stores(first))
+        first++;
+    return first->work.kind && first == first_settled(plan);
+}
+
+static imgpipe_status lower_chain(Planner *planner, imgpipe_format input, unsigned style)
+{
+    Plan *plan = planner->plan;
     TRY(open_stage(planner, input));
-    for (; planner->op < pipeline->count; planner->op++) {
-        const Op *op = &pipeline->ops[planner->op];
-        if (!fuse && planner->op)
+    for (; planner->op < planner->pipeline->count; planner->op++) {
+        if (!(style & PLAN_FUSED) && planner->op)
             TRY(open_stage(planner, planner_format(planner)));
-        TRY(lower_traits(planner, op->traits));
-        if (op_is_point(op))
-            TRY(planner_curve(planner, op, op_level,
-                              op_output_format(op, planner_format(planner))));
-        else
-            TRY(op->type->lower(op, planner));
+        TRY(lower_op(planner, &planner->pipeline->ops[planner->op], input));
         last_stage(planner)->last_op = planner->op;
     }
+    const bool ends_in_a_copy = (style & PLAN_IN_PLACE) && overwrites_input(plan);
+    if (ends_in_a_copy)
+        TRY(open_stage(planner, planner_format(planner)));
+    for (Stage *stage = ends_in_a_copy ? last_stage(planner) : first_settled(plan);
+         stage < plan->stages + plan->count; stage++)
+        stage->settled = true;
     return IMGPIPE_OK;
 }
 
-static void mark_settled(Plan *plan)
-{
-    for (int i = plan->count - 1; i >= 0; i--) {
-        plan->stages[i].settled = true;
-        if (plan->stages[i].map.in != plan->stages[i].map.out)
-            break;
-    }
-}
-
-imgpipe_status plan_build(const imgpipe_pipeline *pipeline, imgpipe_format input, bool fuse,
+imgpipe_status plan_build(const imgpipe_pipeline *pipeline, imgpipe_format input, unsigned style,
                           Plan **plan)
 {
-    Planner planner = {.plan = calloc(1, sizeof(Plan))};
+    Planner planner = {pipeline, .plan = calloc(1, sizeof(Plan))};
     if (!planner.plan)
         return fail_memory();
-    const imgpipe_status status = lower_chain(&planner, pipeline, input, fuse);
-    if (status) {
+    const imgpipe_status status = lower_chain(&planner, input, style);
+    if (status)
         plan_free(planner.plan);
-        return status;
-    }
-    mark_settled(planner.plan);
-    *plan = planner.plan;
-    return IMGPIPE_OK;
+    else
+        *plan = planner.plan;
+    return status;
+}
+
+static void free_tables(const Map *map)
+{
+    for (int i = 0; i < map->count; i++)
+        free((void *)map->steps[i].curve.table);
 }
 
 void plan_free(Plan *plan)
 {
     if (!plan)
         return;
-    for (int i = 0; i < plan->count; i++)
-        for (int step = 0; step < plan->stages[i].map.count; step++)
-            free((void *)plan->stages[i].map.steps[step].curve.table);
+    for (int i = 0; i < plan->count; i++) {
+        free_tables(&plan->stages[i].map);
+        free_tables(&plan->stages[i].after);
+    }
     free(plan->stages);
     free(plan);
 }

@@ -4,7 +4,7 @@
 
 #include "src/plan/plan.h"
 
-imgpipe_status plan_build(const imgpipe_pipeline *pipeline, imgpipe_format input, bool fuse,
+imgpipe_status plan_build(const imgpipe_pipeline *pipeline, imgpipe_format input, unsigned style,
                           Plan **plan);
 void plan_free(Plan *plan); /* accepts NULL */
 
@@ -23,5 +23,9 @@ imgpipe_status planner_curve(Planner *planner, const Op *op, int (*level)(const 
 
 /* Measures the pixels so far, and applies the table that the rule makes of that. */
 imgpipe_status planner_reduce(Planner *planner, Measure measure, Rule rule);
+
+/* Adds a stage of work that keeps the format. The op's `size`, if it has one, gives the result's.
+ */
+imgpipe_status planner_work(Planner *planner, const Work *work, Keep keep);
 
 #endif

@@ -1,52 +1,101 @@
 /* Where each stage's result goes. */
 #include "src/plan/plan.h"
 
-enum { SCRATCH_ALIGNMENT = 256 };
+enum { SCRATCH_ALIGNMENT = 256, NO_PART = -1 };
 
-static bool needs_scratch(const Stage *stage)
+imgpipe_shape stage_shape(const Stage *stage, imgpipe_shape input)
 {
-    return stage_stores(stage) && !stage->settled;
+    if (stage->sized_by)
+        (void)stage->sized_by->type->size(stage->sized_by,
+                                          &input); /* the chain's shapes are checked */
+    return shape_as(input, stage->after.out);
 }
 
-/* Unsettled results take turns in two parts of the scratch memory. */
-static void scratch_sizes(const Plan *plan, imgpipe_shape input, size_t sizes[2])
+size_t stage_work_size(const Stage *stage, imgpipe_shape input, imgpipe_memory memory)
 {
-    sizes[0] = sizes[1] = 0;
-    int turn = 0;
-    for (const Stage *stage = plan->stages; stage < plan->stages + plan->count; stage++) {
-        if (!needs_scratch(stage))
-            continue;
-        const size_t size = shape_size(shape_as(input, stage->map.out));
-        sizes[turn] = size_max(sizes[turn], round_up(size, SCRATCH_ALIGNMENT));
-        turn ^= 1;
+    const Work *work = &stage->work;
+    const imgpipe_shape from = shape_as(input, stage->map.out), to = stage_shape(stage, input);
+    const bool on_gpu = memory == IMGPIPE_CUDA;
+    switch (work->kind) {
+    case WORK_STENCIL: /* a GPU keeps the sums along the rows */
+        return on_gpu && stencil_takes_two_passes(&work->stencil, from.format)
+                   ? round_up((size_t)from.width, 16) * from.height * format_channels(from.format) *
+                         (work->stencil.is_rectangle ? format_sample_size(from.format) : 4)
+                   : 0;
+    case WORK_CANNY: /* a class and a link for each pixel, with a margin */
+        return round_up((size_t)from.width + 2, 16) * ((size_t)from.height + 2) * (1 + 4);
+    case WORK_CLAHE: /* a count and a level for each bin of each tile */
+        return (size_t)work->clahe.tiles * work->clahe.tiles * (format_max(from.format) + 1) *
+               (4 + 2);
+    case WORK_RESIZE:
+        return ((size_t)to.width + to.height) * sizeof(Taps);
+    default:
+        return 0;
     }
 }
 
-size_t plan_scratch_size(const Plan *plan, imgpipe_shape input)
+/* Settles what the stage reads, and returns the part of the scratch that it writes, if any. */
+static int turn_parts(Parts *parts, const Stage *stage)
 {
-    size_t sizes[2];
-    scratch_sizes(plan, input, sizes);
-    return sizes[0] + sizes[1];
+    const int kept = parts->kept;
+    if (stage->keep != KEEP_AS_IS)
+        parts->kept = parts->current;
+    const int from = stage->keep == KEEP_SWAP ? kept : parts->current;
+    if (!stage_stores(stage))
+        return NO_PART;
+    parts->current = stage->settled ? NO_PART : 0;
+    while (!stage->settled && (parts->current == from || parts->current == parts->kept))
+        parts->current++;
+    if (stage->work.kind == WORK_DIFFERENCE)
+        parts->kept = NO_PART;
+    return parts->current;
+}
+
+/* The work memory comes after the parts. */
+static void scratch_sizes(const Plan *plan, imgpipe_shape shape, imgpipe_memory memory,
+                          size_t sizes[SCRATCH_PARTS + 1])
+{
+    Parts parts = {NO_PART, NO_PART};
+    for (const Stage *stage = plan->stages; stage < plan->stages + plan->count; stage++) {
+        sizes[SCRATCH_PARTS] =
+            size_max(sizes[SCRATCH_PARTS], stage_work_size(stage, shape, memory));
+        shape = stage_shape(stage, shape);
+        const int part = turn_parts(&parts, stage);
+        if (part != NO_PART)
+            sizes[part] = size_max(sizes[part], round_up(shape_size(shape), SCRATCH_ALIGNMENT));
+    }
+}
+
+size_t plan_scratch_size(const Plan *plan, imgpipe_shape input, imgpipe_memory memory)
+{
+    size_t sizes[SCRATCH_PARTS + 1] = {0}, total = 0;
+    scratch_sizes(plan, input, memory, sizes);
+    for (size_t i = 0; i < COUNT_OF(sizes); i++)
+        total += sizes[i];
+    return total;
 }
 
 Route route_start(const Plan *plan, const imgpipe_view *input, const imgpipe_view *output,
                   uint8_t *scratch)
 {
-    size_t sizes[2];
-    scratch_sizes(plan, input->shape, sizes);
-    return (Route){*input, *input, *output, {scratch, sizes[1] ? scratch + sizes[0] : NULL}};
+    size_t sizes[SCRATCH_PARTS + 1] = {0};
+    scratch_sizes(plan, input->shape, output->memory, sizes);
+    Route route = {*input, *input, .output = *output, .parts = {NO_PART, NO_PART}};
+    for (int i = 0; i < SCRATCH_PARTS; scratch += sizes[i++])
+        route.scratch[i] = scratch;
+    route.work = scratch;
+    return route;
 }
 
 void route_advance(Route *route, const Stage *stage)
 {
-    route->from = route->to;
-    if (needs_scratch(stage)) {
-        uint8_t *part = route->scratch[0];
-        route->scratch[0] = route->scratch[1];
-        route->scratch[1] = part;
-        route->to =
-            view_packed(part, shape_as(route->from.shape, stage->map.out), route->output.memory);
-    } else if (stage_stores(stage)) {
+    route->from = stage->keep == KEEP_SWAP ? route->kept : route->to;
+    if (stage->keep != KEEP_AS_IS)
+        route->kept = route->to;
+    const int part = turn_parts(&route->parts, stage);
+    if (part != NO_PART)
+        route->to = view_packed(route->scratch[part], stage_shape(stage, route->from.shape),
+                                route->output.memory);
+    else if (stage_stores(stage))
         route->to = route->output;
-    }
 }

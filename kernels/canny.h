@@ -1,0 +1,37 @@
+/* Canny's edges, on 8-bit gray: 3x3 Sobel with a replicated border, and strengths of 0 outside. */
+#ifndef KERNELS_CANNY_H
+#define KERNELS_CANNY_H
+
+#include "kernels/stencil.h"
+
+typedef struct Canny {
+    int low, high;
+} Canny;
+
+/* A weak pixel becomes an edge if a path of weak ones, with diagonal steps too, joins it to one. */
+enum { EDGE_NONE = 0, EDGE_WEAK = 1, EDGE_STRONG = 255 };
+
+typedef struct Across {
+    int x, y;
+} Across;
+
+/* The step across the edge, rightwards or downwards. 13573 is tan(22.5 degrees) in 15 bits. */
+HOST_DEVICE Across canny_across(int gx, int gy)
+{
+    const int run = gx < 0 ? -gx : gx, rise = (gy < 0 ? -gy : gy) << 15, shallow = 13573 * run;
+    const Across step = {rise < shallow                 ? 1
+                         : rise > shallow + (run << 16) ? 0
+                         : (gx ^ gy) < 0                ? -1
+                                                        : 1,
+                         rise >= shallow};
+    return step;
+}
+
+/* `before` and `after` are the strengths one step against `across`, and one step along it. */
+HOST_DEVICE int canny_class(Canny canny, Across across, int before, int own, int after)
+{
+    const bool is_peak = own > before && own > after - !(across.x && across.y);
+    return !is_peak || own <= canny.low ? EDGE_NONE : own > canny.high ? EDGE_STRONG : EDGE_WEAK;
+}
+
+#endif

@@ -1,0 +1,67 @@
+/* CLAHE: a clipped equalisation for each tile, blended between tiles. On colour it changes Y. */
+#ifndef KERNELS_CLAHE_H
+#define KERNELS_CLAHE_H
+
+#include "kernels/format.h"
+#include "kernels/stencil.h"
+
+typedef struct Clahe {
+    double clip;
+    int tiles; /* along each axis */
+} Clahe;
+
+/* Tiles may reach beyond the right and bottom edges, into a reflected border. */
+typedef struct Tiling {
+    int width, height, bins;
+    uint32_t limit; /* of a bin */
+    float scale;    /* from a count to a level */
+} Tiling;
+
+HOST_DEVICE Tiling clahe_tiling(Clahe clahe, imgpipe_shape shape)
+{
+    /* If either side does not divide, OpenCV lengthens both. */
+    const int more = shape.width % clahe.tiles || shape.height % clahe.tiles;
+    Tiling tiling = {shape.width / clahe.tiles + more, shape.height / clahe.tiles + more,
+                     format_max(shape.format) + 1, UINT32_MAX, 0};
+    const double area = (double)tiling.width * tiling.height;
+    if (clahe.clip > 0)
+        tiling.limit = (uint32_t)fmin(fmax(clahe.clip * area / tiling.bins, 1), area);
+    tiling.scale = (float)(tiling.bins - 1) / (float)area;
+    return tiling;
+}
+
+/* A bin's count once all that is over the limit, `excess` in all, has been spread. */
+HOST_DEVICE uint32_t clahe_bin(Tiling tiling, uint32_t bin, uint32_t count, uint32_t excess)
+{
+    const uint32_t bins = (uint32_t)tiling.bins, rest = excess % bins;
+    const uint32_t step = rest ? bins / rest : 1;
+    return (count < tiling.limit ? count : tiling.limit) + excess / bins +
+           (bin % step == 0 && bin / step < rest);
+}
+
+/* `running` sums the bins up to and with the level's own. */
+HOST_DEVICE int clahe_level(Tiling tiling, uint32_t running)
+{
+    return pixel_round((float)running * tiling.scale, tiling.bins - 1);
+}
+
+/* The two tiles whose centres a column or row lies between, and the second's share. */
+typedef struct Between {
+    int first, second;
+    float share;
+} Between;
+
+HOST_DEVICE Between clahe_between(int at, float per_tile_size, int tiles)
+{
+    const float place = (float)at * per_tile_size - 0.5F, whole = floorf(place);
+    const Between between = {iclamp((int)whole, 0, tiles - 1), imin((int)whole + 1, tiles - 1),
+                             place - whole};
+    return between;
+}
+
+HOST_DEVICE float clahe_mix(float first, float second, float share)
+{
+    return first * (1 - share) + second * share;
+}
+
+#endif

@@ -1,0 +1,73 @@
+/* Moving and turning pixels, alpha and all. What no source pixel covers gets a fill. */
+#ifndef KERNELS_GEOMETRY_H
+#define KERNELS_GEOMETRY_H
+
+#include "kernels/orientation.h"
+
+typedef struct Fill {
+    uint16_t samples[4]; /* in the order that they have in memory */
+} Fill;
+
+/* Crop, pad, flip and right angles: the source is turned, and the result is a window on that. */
+typedef struct Move {
+    int orientation; /* as in Exif */
+    int x, y;        /* where the window begins; below 0 to centre it */
+    Fill fill;
+} Move;
+
+/* The result's (x, y) is the turned source's (x + left, y + top), if that is within its size. */
+typedef struct Window {
+    Placing turned;
+    int width, height, left, top;
+} Window;
+
+HOST_DEVICE Window move_window(const Move *move, const imgpipe_view *from, imgpipe_shape to)
+{
+    const int undoing = move->orientation == 6 ? 8 : move->orientation == 8 ? 6 : move->orientation;
+    const imgpipe_shape turned = shape_upright(from->shape, move->orientation);
+    const Window window = {orientation_placing(undoing, from), turned.width, turned.height,
+                           move->x < 0 ? (turned.width - to.width) / 2 : move->x,
+                           move->y < 0 ? (turned.height - to.height) / 2 : move->y};
+    return window;
+}
+
+/* Any other angle: clockwise about the centre, in fixed point, with bilinear weights of 8 bits. */
+enum { TURN_BITS = 24, TURN_WEIGHT_BITS = 8 };
+
+typedef struct Turn {
+    int32_t cos, sin;
+    Fill fill;
+} Turn;
+
+/* Where the result's (x, y) lies in the source. A step right adds (cos, -sin). */
+typedef struct Spot {
+    int64_t x, y;
+} Spot;
+
+HOST_DEVICE Spot turn_spot(const Turn *turn, imgpipe_shape from, imgpipe_shape to, int x, int y)
+{
+    /* Twice the distance from the centre, which is a whole number. */
+    const int64_t dx = 2 * (int64_t)x - (to.width - 1), dy = 2 * (int64_t)y - (to.height - 1);
+    const int64_t one = 1 << TURN_BITS, rounding = one >> TURN_WEIGHT_BITS;
+    const Spot spot = {(dx * turn->cos + dy * turn->sin + (from.width - 1) * one + rounding) >> 1,
+                       (dy * turn->cos - dx * turn->sin + (from.height - 1) * one + rounding) >> 1};
+    return spot;
+}
+
+/* The share of the pixel after `place >> TURN_BITS`. */
+HOST_DEVICE uint32_t turn_share(int64_t place)
+{
+    return (uint32_t)(place >> (TURN_BITS - TURN_WEIGHT_BITS)) & ((1 << TURN_WEIGHT_BITS) - 1);
+}
+
+HOST_DEVICE int turn_level(const int corners[2][2], uint32_t right, uint32_t down)
+{
+    const uint32_t one = 1 << TURN_WEIGHT_BITS;
+    const uint32_t above =
+        (uint32_t)corners[0][0] * (one - right) + (uint32_t)corners[0][1] * right;
+    const uint32_t below =
+        (uint32_t)corners[1][0] * (one - right) + (uint32_t)corners[1][1] * right;
+    return (int)((above * (one - down) + below * down + one * one / 2) >> 2 * TURN_WEIGHT_BITS);
+}
+
+#endif

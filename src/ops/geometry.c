@@ -1,0 +1,247 @@
+/* Ops that change an image's size, or move its pixels. */
+#include "src/core/error.h"
+#include "src/ops/colour.h"
+#include "src/ops/op.h"
+
+enum { MAX_SIDE = 1 << 20 };
+
+/* ---- Resizing ---- */
+
+static const Choice filters[] = {[FILTER_AUTO] = {"auto", 0},
+                                 [FILTER_AREA] = {"area", 0},
+                                 [FILTER_LINEAR] = {"linear", 0},
+                                 [FILTER_NEAREST] = {"nearest", OP_KEEPS_LEVELS},
+                                 {0}};
+
+/* side * to / from, rounded half up, and at least 1. Too large a side fails as a shape later. */
+static int32_t scaled(int side, double to, double from)
+{
+    return (int32_t)fmin(fmax(floor(side * to / from + 0.5), 1), INT32_MAX);
+}
+
+static imgpipe_shape at_scale(imgpipe_shape shape, double to, double from)
+{
+    return (imgpipe_shape){scaled(shape.width, to, from), scaled(shape.height, to, from),
+                           shape.format};
+}
+
+static imgpipe_status resize_size(const Op *op, imgpipe_shape *shape)
+{
+    const double *size = op->args[0].items;
+    if (size[ITEM_PERCENT] > 0)
+        *shape = at_scale(*shape, size[ITEM_PERCENT], 100);
+    else if (size[ITEM_HEIGHT] == 0)
+        *shape = at_scale(*shape, size[ITEM_WIDTH], shape->width);
+    else if (size[ITEM_WIDTH] == 0)
+        *shape = at_scale(*shape, size[ITEM_HEIGHT], shape->height);
+    else
+        *shape = (imgpipe_shape){(int)size[ITEM_WIDTH], (int)size[ITEM_HEIGHT], shape->format};
+    return IMGPIPE_OK;
+}
+
+static Work resize(const Op *op, imgpipe_format format)
+{
+    (void)format;
+    return (Work){WORK_RESIZE, .filter = (Filter)op_whole(op, 1)};
+}
+
+static imgpipe_status fit_size(const Op *op, imgpipe_shape *shape)
+{
+    const double width = op->args[0].items[ITEM_WIDTH], height = op->args[0].items[ITEM_HEIGHT];
+    if (shape->width > width || shape->height > height)
+        *shape = width * shape->height <= height * shape->width
+                     ? at_scale(*shape, width, shape->width)
+                     : at_scale(*shape, height, shape->height);
+    return IMGPIPE_OK;
+}
+
+static Work fit(const Op *op, imgpipe_format format)
+{
+    (void)op, (void)format;
+    return (Work){WORK_RESIZE, .filter = FILTER_AREA};
+}
+
+/* ---- Moving ---- */
+
+/* With no colour, it is all zeros: black, and transparent where there is alpha. */
+static Fill fill_of(const Arg *colour, imgpipe_format format)
+{
+    Fill fill = {0};
+    if (colour->items[0] == ARG_UNSET)
+        return fill;
+    int32_t levels[3];
+    colour_levels(colour->items, format, levels);
+    for (int c = 0; c < format_channels(format); c++)
+        fill.samples[c] = (uint16_t)(c < format_colours(format) ? levels[c] : format_max(format));
+    return fill;
+}
+
+static bool is_black_or_white(const Arg *colour)
+{
+    const double *rgb = colour->items;
+    return rgb[0] == ARG_UNSET || (rgb[0] == rgb[1] && rgb[1] == rgb[2] && fmod(rgb[0], 255) == 0);
+}
+
+static imgpipe_shape box_of(const Op *op, imgpipe_format format)
+{
+    const double *size = op->args[0].items;
+    return (imgpipe_shape){(int)size[ITEM_WIDTH], (int)size[ITEM_HEIGHT], format};
+}
+
+static imgpipe_status crop_size(const Op *op, imgpipe_shape *shape)
+{
+    const imgpipe_shape box = box_of(op, shape->format);
+    const int x = imax(op_whole(op, 1), 0), y = imax(op_whole(op, 2), 0);
+    if (box.width > shape->width - x || box.height > shape->height - y)
+        return fail(IMGPIPE_ERROR_CHAIN,
+                    "crop: %dx%d from x=%d y=%d reaches outside the %dx%d image", box.width,
+                    box.height, x, y, shape->width, shape->height);
+    *shape = box;
+    return IMGPIPE_OK;
+}
+
+static Work crop(const Op *op, imgpipe_format format)
+{
+    (void)format;
+    return (Work){WORK_MOVE, .move = {1, .x = op_whole(op, 1), .y = op_whole(op, 2)}};
+}
+
+static imgpipe_status pad_size(const Op *op, imgpipe_shape *shape)
+{
+    const imgpipe_shape box = box_of(op, shape->format);
+    if (box.width < shape->width || box.height < shape->height)
+        return fail(IMGPIPE_ERROR_CHAIN, "pad: the %dx%d image is larger than %dx%d; fit it first",
+                    shape->width, shape->height, box.width, box.height);
+    *shape = box;
+    return IMGPIPE_OK;
+}
+
+static unsigned pad_traits(const Op *op)
+{
+    return is_black_or_white(&op->args[1]) ? OP_KEEPS_LEVELS : 0;
+}
+
+static Work pad(const Op *op, imgpipe_format format)
+{
+    return (Work){WORK_MOVE, .move = {1, -1, -1, fill_of(&op->args[1], format)}};
+}
+
+static const Choice axes[] = {{"h", 0}, {"v", 0}, {0}};
+
+static Work flip(const Op *op, imgpipe_format format)
+{
+    (void)format;
+    return (Work){WORK_MOVE, .move = {.orientation = op_whole(op, 0) ? 4 : 2}};
+}
+
+static bool is_right_angle(const Op *op)
+{
+    return fmod(op_number(op, 0), 90) == 0;
+}
+
+static Work rotate(const Op *op, imgpipe_format format)
+{
+    static const int orientations[] = {1, 6, 3, 8};
+    if (is_right_angle(op))
+        return (Work){WORK_MOVE, .move = {.orientation = orientations[op_whole(op, 0) / 90 & 3]}};
+    const double angle = op_number(op, 0) * M_PI / 180;
+    return (Work){WORK_TURN, .turn = {(int32_t)rint(ldexp(cos(angle), TURN_BITS)),
+                                      (int32_t)rint(ldexp(sin(angle), TURN_BITS)),
+                                      fill_of(&op->args[1], format)}};
+}
+
+static unsigned rotate_traits(const Op *op)
+{
+    return !is_right_angle(op) ? 0 : OP_KEEPS_LEVELS | (op_whole(op, 0) % 180 ? OP_SWAPS_AXES : 0);
+}
+
+/* The result holds all of the turned image. */
+static imgpipe_status rotate_size(const Op *op, imgpipe_shape *shape)
+{
+    const Work work = rotate(op, shape->format);
+    if (work.kind == WORK_MOVE) {
+        *shape = shape_upright(*shape, work.move.orientation);
+        return IMGPIPE_OK;
+    }
+    const double along = ldexp(fabs((double)work.turn.cos), -TURN_BITS);
+    const double across = ldexp(fabs((double)work.turn.sin), -TURN_BITS);
+    *shape = (imgpipe_shape){
+        (int)fmin(ceil(shape->width * along + shape->height * across), INT32_MAX),
+        (int)fmin(ceil(shape->height * along + shape->width * across), INT32_MAX), shape->format};
+    return IMGPIPE_OK;
+}
+
+#define FILL                                                                                       \
+    {                                                                                              \
+        "colour", PARAM_COLOUR, "clear", "clear is black, or transparent with alpha", 0, 255, NULL \
+    }
+
+const OpType geometry_ops[] = {
+    {
+        .name = "resize",
+        .alias = "scale",
+        .summary = "Scale to a size; 640x, x480 and 50% keep the aspect",
+        .opencv = "resize",
+        .formula =
+            "at 16 bits, linear and whole blocks are computed in float. OpenCV's vary by 1 or 2",
+        .example = "resize:50%",
+        .params = {{"size", PARAM_SCALE, NULL, "of the result", 1, MAX_SIDE, NULL},
+                   {"filter", PARAM_CHOICE, "auto", "auto is area, or linear if an axis grows", 0,
+                    0, filters}},
+        .size = resize_size,
+        .work = resize,
+    },
+    {
+        .name = "fit",
+        .summary = "Shrink into a box, keeping the aspect; a smaller image is left alone",
+        .opencv = "resize with INTER_AREA",
+        .example = "fit:100x100",
+        .params = {{"size", PARAM_BOX, NULL, "of the box", 1, MAX_SIDE, NULL}},
+        .size = fit_size,
+        .work = fit,
+    },
+    {
+        .name = "crop",
+        .summary = "Cut out a rectangle, which must lie within the image",
+        .opencv = "a region of a Mat",
+        .example = "crop:120x80:10:20",
+        .traits = OP_KEEPS_LEVELS,
+        .params = {{"size", PARAM_BOX, NULL, "of the result", 1, MAX_SIDE, NULL},
+                   {"x", PARAM_WHOLE, "centre", "its left edge", 0, MAX_SIDE, NULL},
+                   {"y", PARAM_WHOLE, "centre", "its top edge", 0, MAX_SIDE, NULL}},
+        .size = crop_size,
+        .work = crop,
+    },
+    {
+        .name = "pad",
+        .summary = "Centre the image on a larger canvas",
+        .opencv = "copyMakeBorder with BORDER_CONSTANT",
+        .example = "pad:400x400:white",
+        .params = {{"size", PARAM_BOX, NULL, "of the result", 1, MAX_SIDE, NULL}, FILL},
+        .more_traits = pad_traits,
+        .size = pad_size,
+        .work = pad,
+    },
+    {
+        .name = "flip",
+        .summary = "Mirror the image",
+        .opencv = "flip",
+        .example = "flip:h",
+        .traits = OP_KEEPS_LEVELS,
+        .params = {{"axis", PARAM_CHOICE, NULL, "h swaps left and right, v top and bottom", 0, 0,
+                    axes}},
+        .work = flip,
+    },
+    {
+        .name = "rotate",
+        .summary = "Turn clockwise, on a canvas that holds all of the result",
+        .opencv = "rotate, at right angles",
+        .formula = "other angles are bilinear about the centre, in steps of 1/256 pixel",
+        .example = "rotate:10:white",
+        .params = {{"degrees", PARAM_NUMBER, NULL, "clockwise", -360, 360, NULL}, FILL},
+        .more_traits = rotate_traits,
+        .size = rotate_size,
+        .work = rotate,
+    },
+    {0},
+};

@@ -1,0 +1,16 @@
+/* Each kind of work in obvious C, for the reference. The views must not overlap. */
+#ifndef OPS_PLAIN_H
+#define OPS_PLAIN_H
+
+#include "kernels/work.h"
+#include "src/core/view.h"
+
+imgpipe_status plain_stencil(const Stencil *stencil, const imgpipe_view *in,
+                             const imgpipe_view *out);
+imgpipe_status plain_canny(Canny canny, const imgpipe_view *in, const imgpipe_view *out);
+imgpipe_status plain_clahe(Clahe clahe, const imgpipe_view *in, const imgpipe_view *out);
+void plain_resize(Filter filter, const imgpipe_view *in, const imgpipe_view *out);
+void plain_move(const Move *move, const imgpipe_view *in, const imgpipe_view *out);
+void plain_turn(const Turn *turn, const imgpipe_view *in, const imgpipe_view *out);
+
+#endif
