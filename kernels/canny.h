@@ -15,10 +15,14 @@ typedef struct Across {
     int x, y;
 } Across;
 
-/* The step across the edge, rightwards or downwards. 13573 is tan(22.5 degrees) in 15 bits. */
+/* tan(22.5 degrees) in 15 bits. */
+enum { CANNY_TANGENT = 13573 };
+
+/* The step across the edge, rightwards or downwards. */
 HOST_DEVICE Across canny_across(int gx, int gy)
 {
-    const int run = gx < 0 ? -gx : gx, rise = (gy < 0 ? -gy : gy) << 15, shallow = 13573 * run;
+    const int run = gx < 0 ? -gx : gx, rise = (gy < 0 ? -gy : gy) << 15,
+              shallow = CANNY_TANGENT * run;
     const Across step = {rise < shallow                 ? 1
                          : rise > shallow + (run << 16) ? 0
                          : (gx ^ gy) < 0                ? -1
@@ -32,6 +36,14 @@ HOST_DEVICE int canny_class(Canny canny, Across across, int before, int own, int
 {
     const bool is_peak = own > before && own > after - !(across.x && across.y);
     return !is_peak || own <= canny.low ? EDGE_NONE : own > canny.high ? EDGE_STRONG : EDGE_WEAK;
+}
+
+/* A CPU keeps a cell for every 64 pixels, an empty one after each row, and empty rows around. */
+enum { CANNY_CELL_SIZE = 32 };
+
+HOST_DEVICE size_t canny_cells_per_row(int width)
+{
+    return ceil_div((size_t)width, 64) + 1;
 }
 
 #endif

@@ -81,29 +81,61 @@ void PER_ISA(row_gray)(void *to, const void *from, size_t count, const Step *ste
     FOR_FORMAT(step->in, 3, 4, gray_pixels, to, from, count, step->k, true);
 }
 
-void PER_ISA(row_luma)(uint8_t *luma, const void *from, size_t count, imgpipe_format format)
+HOST_DEVICE void take_channel(void *restrict to, const void *restrict from, size_t count,
+                              size_t channel, size_t channels, bool wide)
+{
+    for (size_t i = 0; i < count; i++)
+        sample_set(to, i, wide, sample_get(from, i * channels + channel, wide));
+}
+
+void PER_ISA(row_alpha)(void *to, const void *from, size_t count, const Step *step)
+{
+    if (format_colours(step->in) == 1)
+        FOR_DEPTH(step->in, 2, take_channel, to, from, count, 1);
+    else
+        FOR_DEPTH(step->in, 4, take_channel, to, from, count, 3);
+}
+
+void PER_ISA(row_luma)(void *luma, const void *from, size_t count, imgpipe_format format)
 {
     const bool bgr = format_is_bgr(format);
     const int32_t weights[3] = {bgr ? LUMA_B : LUMA_R, LUMA_G, bgr ? LUMA_R : LUMA_B};
-    if (format_has_alpha(format))
-        gray_pixels(luma, from, count, weights, false, 4, false);
+    if (format_colours(format) == 1)
+        FOR_FORMAT(format, 1, 2, take_channel, luma, from, count, 0);
     else
-        gray_pixels(luma, from, count, weights, false, 3, false);
+        FOR_FORMAT(format, 3, 4, gray_pixels, luma, from, count, weights, false);
 }
 
-HOST_DEVICE void set_luma(uint8_t *pixels, size_t count, const uint8_t *restrict luma,
-                          const uint8_t *restrict new_luma, size_t red, size_t channels)
+HOST_DEVICE void set_luma(void *pixels, size_t count, const void *restrict luma,
+                          const void *restrict new_luma, size_t red, size_t channels, bool wide)
 {
     for (size_t i = 0; i < count; i++) {
-        uint8_t *pixel = pixels + i * channels;
-        int r = pixel[red], g = pixel[1], b = pixel[2 - red];
-        const uint8_t last = pixel[channels - 1];
-        pixel_set_luma(&r, &g, &b, luma[i], new_luma[i], 255);
-        pixel[channels - 1] = last; /* a store with gaps would not vectorise */
-        pixel[red] = (uint8_t)r;
-        pixel[1] = (uint8_t)g;
-        pixel[2 - red] = (uint8_t)b;
+        const size_t at = i * channels;
+        const int last = sample_get(pixels, at + channels - 1, wide);
+        /* A store with gaps would not vectorise. */
+        sample_set(pixels, at + channels - 1, wide, last);
+        if (channels < 3) {
+            sample_set(pixels, at, wide, sample_get(new_luma, i, wide));
+            continue;
+        }
+        int r = sample_get(pixels, at + red, wide), g = sample_get(pixels, at + 1, wide),
+            b = sample_get(pixels, at + 2 - red, wide);
+        pixel_set_luma(&r, &g, &b, sample_get(luma, i, wide), sample_get(new_luma, i, wide),
+                       wide ? 65535 : 255);
+        sample_set(pixels, at + red, wide, r);
+        sample_set(pixels, at + 1, wide, g);
+        sample_set(pixels, at + 2 - red, wide, b);
     }
+}
+
+void PER_ISA(row_set_luma)(void *to, const void *from, size_t count, imgpipe_format format,
+                           const void *luma, const void *new_luma)
+{
+    memmove(to, from, count * (size_t)format_pixel_size(format));
+    if (format_is_bgr(format))
+        FOR_FORMAT(format, 3, 4, set_luma, to, count, luma, new_luma, 2);
+    else
+        FOR_ANY_FORMAT(format, set_luma, to, count, luma, new_luma, 0);
 }
 
 /* In three passes, since a table in the middle would keep the other two from vectorising. */
@@ -113,15 +145,7 @@ void PER_ISA(row_luma_curve)(void *to, const void *from, size_t count, const Ste
     const Step on_gray = {STEP_CURVE, IMGPIPE_GRAY8, IMGPIPE_GRAY8, .curve = step->curve};
     PER_ISA(row_luma)(luma, from, count, step->in);
     PER_ISA(row_curve)(new_luma, luma, count, &on_gray);
-    memmove(to, from, count * (size_t)format_channels(step->in));
-    if (step->in == IMGPIPE_RGB8)
-        set_luma(to, count, luma, new_luma, 0, 3);
-    else if (step->in == IMGPIPE_BGR8)
-        set_luma(to, count, luma, new_luma, 2, 3);
-    else if (step->in == IMGPIPE_RGBA8)
-        set_luma(to, count, luma, new_luma, 0, 4);
-    else
-        set_luma(to, count, luma, new_luma, 2, 4);
+    PER_ISA(row_set_luma)(to, from, count, step->in, luma, new_luma);
 }
 
 /* Compares at the samples' own width, which pixel_in_range's ints would not let the compiler do. */

@@ -52,14 +52,18 @@ extern const RowKernels row_kernels_portable, row_kernels_avx2, row_kernels_avx5
 #include "kernels/cpu/simd.h"
 
 RowStep PER_ISA(row_curve), PER_ISA(row_luma_curve), PER_ISA(row_gray), PER_ISA(row_in_range),
-    PER_ISA(row_flatten);
+    PER_ISA(row_flatten), PER_ISA(row_alpha), PER_ISA(row_mix_fixed), PER_ISA(row_mix_float);
 extern const WorkKernel PER_ISA(work_stencil), PER_ISA(work_difference), PER_ISA(work_canny),
     PER_ISA(work_clahe), PER_ISA(work_resize), PER_ISA(work_move), PER_ISA(work_turn),
     PER_ISA(work_widen);
 RowMeasure PER_ISA(row_count_levels), PER_ISA(row_count_luma), PER_ISA(row_find_range);
 
-/* The Y of 8-bit colour pixels. */
-void PER_ISA(row_luma)(uint8_t *luma, const void *from, size_t count, imgpipe_format format);
+/* The Y of colour pixels, or the levels of gray ones, at their own depth. */
+void PER_ISA(row_luma)(void *luma, const void *from, size_t count, imgpipe_format format);
+
+/* Gives pixels whose Y is `luma` a new one. `to` may be `from`. */
+void PER_ISA(row_set_luma)(void *to, const void *from, size_t count, imgpipe_format format,
+                           const void *luma, const void *new_luma);
 
 /* Calls kernel(arguments, channels, wide) with constants, so that each format gets its own loop. */
 #define FOR_DEPTH(format, channels, kernel, ...)                                                   \
@@ -68,6 +72,9 @@ void PER_ISA(row_luma)(uint8_t *luma, const void *from, size_t count, imgpipe_fo
 #define FOR_FORMAT(format, fewer, more, kernel, ...)                                               \
     (format_channels(format) == (fewer) ? FOR_DEPTH(format, fewer, kernel, __VA_ARGS__)            \
                                         : FOR_DEPTH(format, more, kernel, __VA_ARGS__))
+#define FOR_ANY_FORMAT(format, kernel, ...)                                                        \
+    (format_colours(format) == 1 ? FOR_FORMAT(format, 1, 2, kernel, __VA_ARGS__)                   \
+                                 : FOR_FORMAT(format, 3, 4, kernel, __VA_ARGS__))
 #endif
 
 #endif

@@ -27,7 +27,7 @@ typedef __m256i Vector;
 typedef long long Vector __attribute__((vector_size(VECTOR_SIZE)));
 #endif
 
-enum { CACHE_LINE = 64 };
+enum { CACHE_LINE = 64, LANE_SIZE = 16 };
 
 typedef uint8_t Bytes __attribute__((vector_size(VECTOR_SIZE)));
 typedef uint16_t Words __attribute__((vector_size(VECTOR_SIZE)));
@@ -52,7 +52,7 @@ HOST_DEVICE Vector vector_select(Vector mask, Vector a, Vector b)
 
 #ifdef SIMD
 /* Fills each 16-byte lane from its own place, `step` bytes after the last. */
-HOST_DEVICE Vector vector_load_lanes(const uint8_t *from, size_t step)
+HOST_DEVICE Vector vector_load_lanes(const uint8_t *from, ptrdiff_t step)
 {
     const __m256i low = _mm256_loadu2_m128i((const __m128i *)(from + step), (const __m128i *)from);
 #if VECTOR_SIZE == 64
@@ -67,6 +67,21 @@ HOST_DEVICE Vector vector_load_lanes(const uint8_t *from, size_t step)
 HOST_DEVICE Vector vector_repeat_lane(const void *lane)
 {
     return vector_load_lanes(lane, 0);
+}
+
+/* Stores the first 12 bytes of each lane, with no gaps. */
+HOST_DEVICE void vector_store_three_quarters(uint8_t *to, Vector lanes)
+{
+    static const int32_t order[16] = {0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14};
+#if VECTOR_SIZE == 64
+    const Vector close = _mm512_permutexvar_epi32(vector_load(order), lanes);
+    _mm256_storeu_si256((__m256i *)to, _mm512_castsi512_si256(close));
+    _mm_storeu_si128((__m128i *)(to + 32), _mm512_extracti32x4_epi32(close, 2));
+#else
+    const Vector close = _mm256_permutevar8x32_epi32(lanes, vector_load(order));
+    _mm_storeu_si128((__m128i *)to, _mm256_castsi256_si128(close));
+    _mm_storeu_si64(to + 16, _mm256_extracti128_si256(close, 1));
+#endif
 }
 #endif
 

@@ -45,9 +45,14 @@ static void strip_task(void *shared, size_t index, int worker)
     strip_run(cpu->pass, first, end, cpu->workspaces[worker].tally);
 }
 
-static uint8_t *room_of(const Workspace *own)
+static imgpipe_status room_reset(Buffer *room, size_t size)
 {
-    return own->room.data + -(uintptr_t)own->room.data % ROOM_ALIGNMENT;
+    return buffer_reset(room, size + ROOM_ALIGNMENT);
+}
+
+static uint8_t *room_start(const Buffer *room)
+{
+    return room->data + -(uintptr_t)room->data % ROOM_ALIGNMENT;
 }
 
 /* Work has a share for each thread, and no more, since each share reads a margin of its own. */
@@ -61,7 +66,8 @@ static int share_count(const Cpu *cpu)
 static void share_task(void *shared, size_t index, int worker)
 {
     const Cpu *cpu = shared;
-    cpu->phase(cpu->pass, (Share){(int)index, share_count(cpu), room_of(&cpu->workspaces[worker])});
+    cpu->phase(cpu->pass,
+               (Share){(int)index, share_count(cpu), room_start(&cpu->workspaces[worker].room)});
 }
 
 static void run_together(Cpu *cpu, const Pass *pass)
@@ -76,13 +82,33 @@ static void run_together(Cpu *cpu, const Pass *pass)
     cpu->pass = NULL;
 }
 
+static void work_alone(const WorkKernel *kernel, const Pass *pass, const Buffer *room)
+{
+    for (int i = 0; i < MAX_PHASES && kernel->phases[i]; i++)
+        kernel->phases[i](pass, (Share){0, 1, room_start(room)});
+}
+
 static void run_alone(const Pass *pass, Workspace *own)
 {
     const WorkKernel *kernel = pass->kernels->works[pass->stage->work.kind];
-    if (!kernel)
+    if (kernel)
+        work_alone(kernel, pass, &own->room);
+    else
         strip_run(pass, 0, shape_pixels(pass->from.shape), own->tally);
-    for (int i = 0; kernel && i < MAX_PHASES && kernel->phases[i]; i++)
-        kernel->phases[i](pass, (Share){0, 1, room_of(own)});
+}
+
+imgpipe_status cpu_do_work(const Work *work, const imgpipe_view *from, const imgpipe_view *to)
+{
+    const Stage stage = {.map = {.in = from->shape.format, .out = from->shape.format},
+                         .work = *work,
+                         .after = {.in = to->shape.format, .out = to->shape.format}};
+    const Pass pass = {isa_row_kernels(isa_best()), &stage, stage.map, .from = *from, .to = *to};
+    const WorkKernel *kernel = pass.kernels->works[work->kind];
+    Buffer room = {0};
+    TRY(room_reset(&room, kernel->room_size ? kernel->room_size(&pass) : 0));
+    work_alone(kernel, &pass, &room);
+    buffer_free(&room);
+    return IMGPIPE_OK;
 }
 
 /* Sums and clears the tallies of `team` workspaces, and gives `step` the table for them. */
@@ -172,7 +198,7 @@ static imgpipe_status prepare(Cpu *cpu, const Run *run)
     }
     for (int i = 0; i < cpu->threads; i++) {
         TRY(buffer_reset(&cpu->workspaces[i].scratch, size_max(scratch[0], i ? 0 : scratch[1])));
-        TRY(buffer_reset(&cpu->workspaces[i].room, room + ROOM_ALIGNMENT));
+        TRY(room_reset(&cpu->workspaces[i].room, room));
     }
     return IMGPIPE_OK;
 }

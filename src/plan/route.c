@@ -5,9 +5,8 @@ enum { SCRATCH_ALIGNMENT = 256, NO_PART = -1 };
 
 imgpipe_shape stage_shape(const Stage *stage, imgpipe_shape input)
 {
-    if (stage->sized_by)
-        (void)stage->sized_by->type->size(stage->sized_by,
-                                          &input); /* the chain's shapes are checked */
+    if (stage->sized_by) /* it can't fail, since the chain's shapes are checked */
+        (void)stage->sized_by->type->size(stage->sized_by, &input);
     return shape_as(input, stage->after.out);
 }
 
@@ -22,13 +21,15 @@ size_t stage_work_size(const Stage *stage, imgpipe_shape input, imgpipe_memory m
                    ? round_up((size_t)from.width, 16) * from.height * format_channels(from.format) *
                          (work->stencil.is_rectangle ? format_sample_size(from.format) : 4)
                    : 0;
-    case WORK_CANNY: /* a class and a link for each pixel, with a margin */
-        return round_up((size_t)from.width + 2, 16) * ((size_t)from.height + 2) * (1 + 4);
-    case WORK_CLAHE: /* a count and a level for each bin of each tile */
+    case WORK_CANNY: /* a GPU keeps a class and a link for each pixel, with a margin */
+        return on_gpu
+                   ? round_up((size_t)from.width + 2, 16) * ((size_t)from.height + 2) * (1 + 4)
+                   : canny_cells_per_row(from.width) * ((size_t)from.height + 3) * CANNY_CELL_SIZE;
+    case WORK_CLAHE: /* a level for each bin of each tile, and on a GPU a count too */
         return (size_t)work->clahe.tiles * work->clahe.tiles * (format_max(from.format) + 1) *
-               (4 + 2);
+               (on_gpu ? 4 + 2 : format_sample_size(from.format));
     case WORK_RESIZE:
-        return ((size_t)to.width + to.height) * sizeof(Taps);
+        return on_gpu ? ((size_t)to.width + to.height) * sizeof(Taps) : 0;
     default:
         return 0;
     }

@@ -1,0 +1,32 @@
+/* Work on a share's rows in upright bands, so that tables for the columns have a fixed size. */
+#ifndef KERNELS_CPU_BAND_H
+#define KERNELS_CPU_BAND_H
+
+#include "src/cpu/pass.h"
+
+enum { BAND_PIXELS = 4096, BAND_SAMPLES = 4 * BAND_PIXELS };
+
+/* A rectangle of the result. */
+typedef struct Band {
+    int left, width, top, bottom;
+} Band;
+
+typedef void BandWork(const Pass *pass, Band band, void *room);
+
+static inline void each_band(const Pass *pass, Share share, int width, BandWork *work)
+{
+    const imgpipe_shape shape = pass->to.shape;
+    Band band = {.top = share_start(share, share.index, shape.height),
+                 .bottom = share_start(share, share.index + 1, shape.height)};
+    for (; band.top < band.bottom && band.left < shape.width; band.left += band.width) {
+        band.width = imin(width, shape.width - band.left);
+        work(pass, band, share.room);
+    }
+}
+
+static inline uint8_t *view_pixel(const imgpipe_view *view, int x, int y)
+{
+    return view_row(view, y) + (size_t)x * format_pixel_size(view->shape.format);
+}
+
+#endif

@@ -1,0 +1,181 @@
+/* CLAHE: first a table for each tile, and then each pixel from the four tables around it. */
+#include "kernels/cpu/band.h"
+
+/* Curves are applied to whole vectors, which may go beyond a band. */
+typedef struct Levels {
+    _Alignas(CACHE_LINE) uint16_t samples[BAND_PIXELS + VECTOR_SIZE];
+} Levels;
+
+/* Neighbouring columns that lie between the same two tiles. */
+typedef struct Span {
+    int first, second, end;
+} Span;
+
+typedef struct Room {
+    Levels luma, corners[4], result;
+    float shares[BAND_PIXELS];
+    Span spans[BAND_PIXELS];
+    uint32_t tally[TALLY_SIZE];
+} Room;
+
+static imgpipe_format luma_format(const Pass *pass)
+{
+    return format_make(1, format_is_wide(pass->from.shape.format));
+}
+
+static uint8_t *table_of(const Pass *pass, int column, int row)
+{
+    const imgpipe_format format = luma_format(pass);
+    const size_t size = ((size_t)format_max(format) + 1) * format_sample_size(format);
+    return pass->work + ((size_t)row * pass->stage->work.clahe.tiles + column) * size;
+}
+
+/* ---- The tables ---- */
+
+static void count_pixels(Room *room, const Pass *pass, int x, int y, int count)
+{
+    const imgpipe_format format = pass->from.shape.format;
+    const void *levels = view_pixel(&pass->from, x, y);
+    if (format_channels(format) > 1) {
+        PER_ISA(row_luma)(&room->luma, levels, (size_t)count, format);
+        levels = &room->luma;
+    }
+    PER_ISA(row_count_levels)(room->tally, levels, (size_t)count, luma_format(pass));
+}
+
+static void count_tile(Room *room, const Pass *pass, Tiling tiling, int column, int row)
+{
+    const imgpipe_shape shape = pass->from.shape;
+    const size_t bins = (size_t)tiling.bins, used = size_max(bins, (size_t)256 * TALLY_COPIES);
+    const int left = column * tiling.width, right = left + tiling.width;
+    const int inside = imin(right, shape.width);
+    memset(room->tally, 0, used * sizeof(room->tally[0]));
+    for (int i = 0; i < tiling.height; i++) {
+        const int y = border_index(row * tiling.height + i, shape.height, BORDER_REFLECT);
+        for (int x = left, count; x < right; x += count) {
+            count = iclamp(inside - x, 1, BAND_PIXELS);
+            count_pixels(room, pass, border_index(x, shape.width, BORDER_REFLECT), y, count);
+        }
+    }
+    for (size_t copy = bins; copy < used; copy += bins)
+        for (size_t i = 0; i < bins; i++)
+            room->tally[i] += room->tally[copy + i];
+}
+
+/* As clahe_bin, but it steps to the bins that get the rest of the excess, and spares a division. */
+HOST_DEVICE void make_table(void *restrict table, uint32_t *restrict counts, Tiling tiling,
+                            bool wide)
+{
+    const uint32_t bins = wide ? 65536 : 256;
+    uint32_t excess = 0;
+    for (uint32_t i = 0; i < bins; i++) {
+        const uint32_t kept = counts[i] < tiling.limit ? counts[i] : tiling.limit;
+        excess += counts[i] - kept;
+        counts[i] = kept;
+    }
+    for (uint32_t rest = excess % bins, i = 0; i < rest; i++)
+        counts[i * (bins / rest)]++;
+    for (uint32_t running = 0, i = 0; i < bins; i++)
+        counts[i] = running += counts[i] + excess / bins;
+    for (size_t i = 0; i < bins; i++)
+        sample_set(table, i, wide, clahe_level(tiling, counts[i]));
+}
+
+static void make_tables(const Pass *pass, Share share)
+{
+    Room *room = (Room *)share.room;
+    const Tiling tiling = clahe_tiling(pass->stage->work.clahe, pass->from.shape);
+    const int tiles = pass->stage->work.clahe.tiles;
+    for (int i = share_start(share, share.index, tiles * tiles);
+         i < share_start(share, share.index + 1, tiles * tiles); i++) {
+        count_tile(room, pass, tiling, i % tiles, i / tiles);
+        uint8_t *table = table_of(pass, i % tiles, i / tiles);
+        if (format_is_wide(pass->from.shape.format))
+            make_table(table, room->tally, tiling, true);
+        else
+            make_table(table, room->tally, tiling, false);
+    }
+}
+
+/* ---- The pixels ---- */
+
+static void plan_columns(Room *room, Band band, int tile_width, int tiles)
+{
+    Span *span = room->spans;
+    for (int x = 0; x < band.width; x++) {
+        const Between columns = clahe_between(band.left + x, 1 / (float)tile_width, tiles);
+        span += x && (columns.first != span->first || columns.second != span->second);
+        *span = (Span){columns.first, columns.second, x + 1};
+        room->shares[x] = columns.share;
+    }
+}
+
+static void look_up_corners(Room *room, const Pass *pass, Between rows, int width)
+{
+    const imgpipe_format format = luma_format(pass);
+    Step curve = {.kind = STEP_CURVE, .in = format, .out = format};
+    const Span *span = room->spans;
+    for (int x = 0; x < width; x = span++->end) {
+        const size_t offset = (size_t)x * format_sample_size(format);
+        const size_t count =
+            round_up((size_t)(span->end - x), format_is_wide(format) ? 1 : VECTOR_SIZE);
+        for (int i = 0; i < 4; i++) {
+            curve.curve.table = table_of(pass, i % 2 ? span->second : span->first,
+                                         i / 2 ? rows.second : rows.first);
+            uint8_t *to = (uint8_t *)&room->corners[i] + offset;
+            PER_ISA(row_curve)(to, (uint8_t *)&room->luma + offset, count, &curve);
+        }
+    }
+}
+
+HOST_DEVICE void blend(void *restrict to, const Room *room, float down, size_t count, bool wide)
+{
+    for (size_t i = 0; i < count; i++) {
+        const float above =
+            clahe_mix((float)sample_get(&room->corners[0], i, wide),
+                      (float)sample_get(&room->corners[1], i, wide), room->shares[i]);
+        const float below =
+            clahe_mix((float)sample_get(&room->corners[2], i, wide),
+                      (float)sample_get(&room->corners[3], i, wide), room->shares[i]);
+        sample_set(to, i, wide,
+                   pixel_round(clahe_mix(above, below, down), wide ? UINT16_MAX : UINT8_MAX));
+    }
+}
+
+static void equalize_band(const Pass *pass, Band band, void *memory)
+{
+    Room *room = memory;
+    const imgpipe_format format = pass->from.shape.format;
+    const Clahe clahe = pass->stage->work.clahe;
+    const Tiling tiling = clahe_tiling(clahe, pass->from.shape);
+    const size_t count = (size_t)band.width;
+    plan_columns(room, band, tiling.width, clahe.tiles);
+    for (int y = band.top; y < band.bottom; y++) {
+        const Between rows = clahe_between(y, 1 / (float)tiling.height, clahe.tiles);
+        const uint8_t *from = view_pixel(&pass->from, band.left, y);
+        uint8_t *to = view_pixel(&pass->to, band.left, y);
+        void *result = format_channels(format) > 1 ? (void *)&room->result : to;
+        PER_ISA(row_luma)(&room->luma, from, count, format);
+        look_up_corners(room, pass, rows, band.width);
+        if (format_is_wide(format))
+            blend(result, room, rows.share, count, true);
+        else
+            blend(result, room, rows.share, count, false);
+        if (result != to)
+            PER_ISA(row_set_luma)(to, from, count, format, &room->luma, result);
+        pass_stored(pass, band.left, y, count);
+    }
+}
+
+static void equalize(const Pass *pass, Share share)
+{
+    each_band(pass, share, BAND_PIXELS, equalize_band);
+}
+
+static size_t room_size(const Pass *pass)
+{
+    (void)pass;
+    return sizeof(Room);
+}
+
+const WorkKernel PER_ISA(work_clahe) = {room_size, {make_tables, equalize}};

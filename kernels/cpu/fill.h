@@ -1,0 +1,29 @@
+/* Painting pixels in one colour. */
+#ifndef KERNELS_CPU_FILL_H
+#define KERNELS_CPU_FILL_H
+
+#include "kernels/cpu/rows.h"
+
+/* A whole number of pixels in every format. */
+typedef struct Paint {
+    _Alignas(CACHE_LINE) uint8_t bytes[3 * CACHE_LINE];
+} Paint;
+
+static inline Paint paint_of(Fill fill, imgpipe_format format)
+{
+    Paint paint;
+    const size_t channels = (size_t)format_channels(format);
+    for (size_t i = 0; i < sizeof(paint) / format_sample_size(format); i++)
+        sample_set(paint.bytes, i, format_is_wide(format), fill.samples[i % channels]);
+    return paint;
+}
+
+static inline void paint_bytes(uint8_t *to, size_t size, const Paint *paint)
+{
+    for (; size >= sizeof(*paint); size -= sizeof(*paint), to += sizeof(*paint))
+        memcpy(to, paint, sizeof(*paint));
+    if (size)
+        memcpy(to, paint, size);
+}
+
+#endif

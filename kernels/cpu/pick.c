@@ -1,0 +1,78 @@
+#include "kernels/cpu/pick.h"
+
+#include <stdlib.h>
+
+/* Until the picker is finished, an order holds the low bytes of offsets into the whole row. */
+void PER_ISA(picker_add)(Picker *picker, size_t offset, const Pattern *pattern)
+{
+    Handful *last = &picker->handfuls[picker->count ? picker->count - 1 : 0];
+    const size_t count = pattern->count, end = offset + pattern->span;
+    if (!picker->count || last->count + count > PICK_SIZE ||
+        size_max(picker->end, end) - size_min(last->from, offset) > PICK_SIZE) {
+        last = &picker->handfuls[picker->count++];
+        *last = (Handful){.from = offset, .to = (uint32_t)picker->to_size};
+        picker->end = end;
+    }
+    uint8_t *order = last->order + last->count;
+    last->from = size_min(last->from, offset);
+    last->count += count;
+    picker->end = size_max(picker->end, end);
+    picker->to_size += count;
+    for (size_t i = 0; i < count; i++)
+        order[i] = (uint8_t)(offset + pattern->bytes[i]);
+}
+
+void PER_ISA(picker_finish)(Picker *picker)
+{
+    const size_t latest = size_max(picker->from_size, PICK_SIZE) - PICK_SIZE;
+    for (Handful *handful = picker->handfuls; handful < picker->handfuls + picker->count;
+         handful++) {
+        handful->from = size_min(handful->from, latest);
+        for (size_t i = 0; i < PICK_SIZE; i++)
+            handful->order[i] = (uint8_t)(handful->order[i] - handful->from) % PICK_SIZE;
+    }
+}
+
+/* With a negative step, the first pixel is the source's last. */
+void PER_ISA(picker_plan_evenly)(Picker *picker, int count, ptrdiff_t step, const Pattern *pattern)
+{
+    const size_t reach = (size_t)(count - 1) * (size_t)labs(step);
+    picker_start(picker, reach + pattern->span);
+    for (int i = 0; i < count; i++)
+        PER_ISA(picker_add)(picker, (step < 0 ? reach : 0) + i * step, pattern);
+    PER_ISA(picker_finish)(picker);
+}
+
+/* May write PICK_SIZE bytes. */
+HOST_DEVICE void shuffle(uint8_t *restrict to, const uint8_t *restrict from, const Handful *handful)
+{
+#if VECTOR_SIZE == 64
+    vector_store(to, _mm512_permutexvar_epi8(vector_load(handful->order), vector_load(from)));
+#elif defined(SIMD)
+    _mm_storeu_si128((__m128i *)to,
+                     _mm_shuffle_epi8(_mm_loadu_si128((const __m128i *)from),
+                                      _mm_loadu_si128((const __m128i *)handful->order)));
+#else
+    for (size_t i = 0; i < handful->count; i++)
+        to[i] = from[handful->order[i]];
+#endif
+}
+
+void PER_ISA(pick)(const Picker *picker, void *to, const void *from)
+{
+    uint8_t short_row[PICK_SIZE] = {0}, tail[2 * PICK_SIZE];
+    const uint8_t *source = from;
+    if (picker->from_size < PICK_SIZE)
+        source = memcpy(short_row, from, picker->from_size);
+
+    /* The last handfuls would spill over the row's end, so they meet in `tail`. */
+    const Handful *handful = picker->handfuls, *end = handful + picker->count, *spills = end - 1;
+    while (spills > handful && spills[-1].to + PICK_SIZE > picker->to_size)
+        spills--;
+#pragma GCC unroll 4
+    for (; handful < spills; handful++)
+        shuffle((uint8_t *)to + handful->to, source + handful->from, handful);
+    for (; handful < end; handful++)
+        shuffle(tail + (handful->to - spills->to), source + handful->from, handful);
+    memcpy((uint8_t *)to + spills->to, tail, picker->to_size - spills->to);
+}

@@ -1,0 +1,39 @@
+/* Gray to colour, and 8 bits to 16. Both only repeat bytes, since x * 257 is x twice. */
+#include "kernels/cpu/pick.h"
+
+static Pattern widening(imgpipe_format from, imgpipe_format to)
+{
+    Pattern pattern = {(size_t)format_pixel_size(to), (size_t)format_pixel_size(from), {0}};
+    const int from_size = format_sample_size(from), to_size = format_sample_size(to);
+    for (int i = 0; i < format_pixel_size(to); i++) {
+        const int channel = i / to_size;
+        const int source =
+            channel == format_colours(to) ? format_colours(from) : channel % format_colours(from);
+        pattern.bytes[i] = (uint8_t)(source * from_size + i % from_size);
+    }
+    return pattern;
+}
+
+static void widen_band(const Pass *pass, Band band, void *room)
+{
+    const Pattern pattern = widening(pass->from.shape.format, pass->to.shape.format);
+    PER_ISA(picker_plan_evenly)(room, band.width, (ptrdiff_t)pattern.span, &pattern);
+    for (int y = band.top; y < band.bottom; y++) {
+        uint8_t *to = view_pixel(&pass->to, band.left, y);
+        PER_ISA(pick)(room, to, view_pixel(&pass->from, band.left, y));
+        pass_stored(pass, band.left, y, (size_t)band.width);
+    }
+}
+
+static void widen(const Pass *pass, Share share)
+{
+    each_band(pass, share, BAND_PIXELS, widen_band);
+}
+
+static size_t room_size(const Pass *pass)
+{
+    (void)pass;
+    return sizeof(Picker);
+}
+
+const WorkKernel PER_ISA(work_widen) = {room_size, {widen}};
