@@ -126,6 +126,9 @@ imgpipe_view view_blank(imgpipe_shape shape);
 imgpipe_view view_noise(imgpipe_shape shape, Rng *rng);
 imgpipe_view view_dull(imgpipe_shape shape, Rng *rng); /* one skewed peak in part of the range */
 
+/* Grainy slopes and a few flat discs. Unlike noise, it still shows something to a large window. */
+imgpipe_view view_scene(imgpipe_shape shape, Rng *rng);
+
 /* The chain's result on a host view, with fusion. */
 imgpipe_view view_after(Executor *executor, const char *chain, const imgpipe_view *input);
 

@@ -1,6 +1,7 @@
 /* Images for tests, on the host and on the GPU. */
 #include "tests/harness.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #ifdef HAVE_CUDA
@@ -40,6 +41,40 @@ imgpipe_view view_dull(imgpipe_shape shape, Rng *rng)
             for (int c = 0; c < format_channels(shape.format); c++)
                 view_set(&view, x, y, c,
                          peak + (int)((tail - peak) * rng_real(rng, 0, 1) * rng_real(rng, 0, 1)));
+    return view;
+}
+
+static void paint_disc(const imgpipe_view *view, Rng *rng)
+{
+    const imgpipe_shape shape = view->shape;
+    const int max = format_max(shape.format);
+    const int radius = rng_int(rng, 0, imin(imax(shape.width, shape.height) / 6, 30));
+    const int cx = rng_int(rng, 0, shape.width - 1), cy = rng_int(rng, 0, shape.height - 1);
+    for (int c = 0; c < format_channels(shape.format); c++) {
+        const int level = iclamp(rng_int(rng, -max / 8, max + max / 8), 0, max);
+        for (int y = imax(cy - radius, 0); y <= imin(cy + radius, shape.height - 1); y++)
+            for (int x = imax(cx - radius, 0); x <= imin(cx + radius, shape.width - 1); x++)
+                if ((x - cx) * (x - cx) + (y - cy) * (y - cy) <= radius * radius)
+                    view_set(view, x, y, c, level);
+    }
+}
+
+imgpipe_view view_scene(imgpipe_shape shape, Rng *rng)
+{
+    const imgpipe_view view = view_noise(shape, rng);
+    const int narrowing = format_is_wide(shape.format) ? 0 : 8;
+    for (int c = 0; c < format_channels(shape.format); c++) {
+        const int start = rng_int(rng, 0, 1 << 17);
+        const int dx = rng_int(rng, -150, 150), dy = rng_int(rng, -400, 400);
+        for (int y = 0; y < shape.height; y++) {
+            for (int x = 0; x < shape.width; x++) {
+                const int slope = abs(((start + x * dx + y * dy) & 0x1ffff) - 0x10000) >> narrowing;
+                view_set(&view, x, y, c, slope * 7 / 8 + view_get(&view, x, y, c) / 9);
+            }
+        }
+    }
+    for (int i = 0; i < 6 + (shape.width + shape.height) / 64; i++)
+        paint_disc(&view, rng);
     return view;
 }
 

@@ -1,10 +1,11 @@
 /*
  * Runs the registered tests under Check.
  *
- *     imgpipe-tests [--gpu] [--light] [PREFIX...]
+ *     imgpipe-tests [--gpu] [--light|--full] [PREFIX...]
  *
  * A prefix picks by SUITE/TEST/BACKEND. --gpu picks the tests that need special hardware, and
- * fails without a GPU. --light is for running under compute-sanitizer.
+ * fails without a GPU. --light is for running under compute-sanitizer, and --full gives
+ * the simulator the cases of a real GPU.
  */
 #include <ftw.h>
 #include <limits.h>
@@ -60,7 +61,7 @@ static size_t case_count;
 static const Case *current;
 static const char *scratch;
 
-static bool gpu_only, light;
+static bool gpu_only, light, full;
 static char scratch_root[PATH_MAX], build_root[PATH_MAX], shared_root[PATH_MAX];
 
 void test_register(Test *test)
@@ -73,7 +74,7 @@ void test_register(Test *test)
 
 bool test_is_light(void)
 {
-    return light || (SIMULATED && (current->needs & ANY_GPU));
+    return light || (SIMULATED && !full && (current->needs & ANY_GPU));
 }
 
 char *scratch_path(const char *name)
@@ -223,8 +224,10 @@ int main(int argc, char **argv)
             gpu_only = true;
         } else if (strcmp(*argv, "--light") == 0) {
             light = true;
+        } else if (strcmp(*argv, "--full") == 0) {
+            full = true;
         } else {
-            (void)fputs("usage: imgpipe-tests [--gpu] [--light] [PREFIX...]\n", stderr);
+            (void)fputs("usage: imgpipe-tests [--gpu] [--light|--full] [PREFIX...]\n", stderr);
             return 2;
         }
     }

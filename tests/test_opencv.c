@@ -1,9 +1,8 @@
-/* Every op, on every backend, against OpenCV itself. */
+/* Ops on levels and channels, on every backend, against OpenCV. test_spatial.c has the rest. */
 #include <string.h>
 
-#include "src/ops/op.h"
-#include "tests/harness.h"
-#include "tests/oracle.h"
+#include "src/ops/pipeline.h"
+#include "tests/like_opencv.h"
 
 /* A gain that is a multiple of 1/256 gives one answer, with or without a fused multiply-add. */
 static const char *const OPS[] = {
@@ -46,18 +45,22 @@ static const char *const FUSED_OPS[] = {"bc:-0.49:30", "bc:1.1:-7.3", "contrast:
 
 static const char *const HISTOGRAM_OPS[] = {"otsu:binary", "triangle:binary", "equalize"};
 
-static void assert_like_opencv(Executor *executor, const char *op, const imgpipe_view *input)
-{
-    const size_t mark = test_mark();
-    imgpipe_view expected;
-    const char *failure = oracle_apply(op, input, view_blank, &expected);
-    if (failure)
-        ck_abort_msg("OpenCV could not do %s: %s", op, failure);
-    const imgpipe_view actual = view_after(executor, op, input);
-    assert_same_pixels(&expected, &actual,
-                       test_printf("%s on %s", op, format_name(input->shape.format)));
-    test_release(mark);
-}
+static const char *const LAYOUT_OPS[] = {
+    "matrix:0.393/0.769/0.189/0.349/0.686/0.168/0.272/0.534/0.131",
+    "matrix:0/0/1/10/-1/0.5/0/200/0.25/0.25/0.5/-7.5",
+    "matrix:31.99/-31.99/1/0/0/1/0/8191/-20/0/21/-300",
+    "matrix:1.1/0/0/-7.3/0/0.5/0/0/0/0/-1/255",
+    "rgb",
+    "channel:r",
+    "channel:g",
+    "channel:b",
+    "channel:a",
+    "flatten:white",
+    "flatten:black",
+    "flatten:10/200/77.5",
+    "depth:8",
+    "depth:16",
+};
 
 /* Each channel takes every level of the depth, in an order of its own. */
 static imgpipe_view every_level(imgpipe_format format)
@@ -97,21 +100,22 @@ TEST(ops_match_its_fused_multiply_add, .count = COUNT_OF(FUSED_OPS), .backends =
     assert_in_every_format(backend, FUSED_OPS[_i]);
 }
 
-static bool lists(const char *const *ops, size_t count, const char *name)
+TEST(layout, .count = COUNT_OF(LAYOUT_OPS), .backends = ALL_BACKENDS)
 {
-    for (size_t i = 0; i < count; i++)
-        if (strcspn(ops[i], ":") == strlen(name) && strncmp(ops[i], name, strlen(name)) == 0)
-            return true;
-    return false;
+    assert_in_every_format(backend, LAYOUT_OPS[_i]);
 }
 
-TEST(no_op_is_left_out)
+/* This fails for an op that the oracle does not know. */
+TEST(every_example_matches, .backends = ALL_BACKENDS, .needs = NEED_AVX2)
 {
+    Executor *executor = backend_open(backend, 2);
+    const imgpipe_view scene = view_scene((imgpipe_shape){131, 101, IMGPIPE_RGB8}, &(Rng){1});
     const OpType *type = NULL;
-    for (size_t i = 0; (type = op_type_at(i)); i++)
-        ck_assert_msg(lists(OPS, COUNT_OF(OPS), type->name) ||
-                          lists(FUSED_OPS, COUNT_OF(FUSED_OPS), type->name),
-                      "%s is not tested against OpenCV", type->name);
+    for (size_t i = 0; (type = op_type_at(i)); i++) {
+        char *chain = test_printf("%s", pipeline_text(test_parse(type->example)));
+        while (chain)
+            assert_like_opencv(executor, strsep(&chain, ","), &scene);
+    }
 }
 
 /* All 2^24 colours; a light run takes a sample of them. */

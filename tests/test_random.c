@@ -2,7 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "src/ops/op.h"
+#include "src/ops/pipeline.h"
 #include "tests/harness.h"
 
 enum { SEEDS = 8, MAX_BATCH = 5 };
@@ -17,11 +17,57 @@ static double draw_number(Rng *rng, const Param *param)
 {
     if (one_in(rng, 16))
         return one_in(rng, 2) ? param->min : param->max;
-    const bool is_level = param->min == 0 && param->max == 255;
+    if (param->max == 360 && one_in(rng, 2))
+        return 90 * rng_int(rng, -4, 4);
+    const bool is_level = param->min == 0 && (param->max == 255 || !param->fallback);
     const double reach = is_level || one_in(rng, 8) ? 255 : 2;
     const double lo = fmax(param->min, -reach / 2), hi = fmin(param->max, fmax(lo, 0) + reach);
     const double number = rng_real(rng, lo, hi);
     return one_in(rng, 3) ? ceil(number) : number;
+}
+
+/* Mostly the small windows that have code of their own, and now and then one beyond any image. */
+static int draw_whole(Rng *rng, const Param *param)
+{
+    const int reach = one_in(rng, 12) ? 300 : one_in(rng, 4) ? 31 : one_in(rng, 2) ? 9 : 5;
+    const int whole = rng_int(rng, (int)fmax(param->min, -reach), reach);
+    return imin(param->kind == PARAM_ODD && whole ? whole | 1 : whole, (int)param->max);
+}
+
+static const char *draw_size(Rng *rng, const Param *param)
+{
+    const int most = one_in(rng, 2) ? 12 : 150;
+    const int width = rng_int(rng, 1, one_in(rng, 12) ? 1300 : 2 * most);
+    const int height = rng_int(rng, 1, most / 2);
+    switch (param->kind == PARAM_SCALE ? rng_int(rng, 0, 5) : 0) {
+    case 1:
+        return test_printf("%dx", width);
+    case 2:
+        return test_printf("x%d", height);
+    case 3:
+        return test_printf("%d%%", 25 << rng_int(rng, 0, 3));
+    case 4:
+        return test_printf("%.1f%%", rng_real(rng, 5, 250));
+    default:
+        return test_printf("%dx%d", width, height);
+    }
+}
+
+/* A kernel or a matrix: whole or not, and sometimes diagonal. */
+static const char *draw_list(Rng *rng)
+{
+    const int rows = one_in(rng, 2) ? 3 : rng_int(rng, 1, one_in(rng, 8) ? MAX_CONV_SIDE : 7);
+    const int columns = rows + (rows == 3 && one_in(rng, 2));
+    const bool is_whole = !one_in(rng, 3), is_diagonal = one_in(rng, 6);
+    const char *text = "";
+    for (int i = 0; i < rows * columns; i++) {
+        const double number =
+            is_whole ? rng_int(rng, -2, 2 + (rows < 6)) : rng_real(rng, -0.5, 1.2);
+        const bool is_offset = i % columns == rows, is_off_diagonal = i % columns != i / columns;
+        text = test_printf("%s%s%.4g", text, i ? "/" : "",
+                           number * (is_offset ? 40 : !(is_diagonal && is_off_diagonal)));
+    }
+    return text;
 }
 
 static const char *draw_arg(Rng *rng, const Param *param)
@@ -38,7 +84,18 @@ static const char *draw_arg(Rng *rng, const Param *param)
         for (int more = one_in(rng, 2) ? 2 : 0; more > 0; more--)
             text = test_printf("%s/%.3f", text, draw_number(rng, param));
         break;
-    default:
+    case PARAM_WHOLE:
+    case PARAM_ODD:
+        text = test_printf("%d", draw_whole(rng, param));
+        break;
+    case PARAM_BOX:
+    case PARAM_SCALE:
+        text = draw_size(rng, param);
+        break;
+    case PARAM_LIST:
+        text = draw_list(rng);
+        break;
+    case PARAM_NUMBER:
         text = test_printf("%.3f", draw_number(rng, param));
         break;
     }
@@ -80,13 +137,59 @@ static imgpipe_shape draw_shape(Rng *rng, imgpipe_format format)
 {
     static const struct {
         int one_in, width, height;
-    } limits[] = {{12, 1, 1}, {12, 1, 90}, {8, 9000, 4}, {40, 900, 500}, {1, 140, 20}};
+    } limits[] = {{12, 1, 1},     {12, 1, 90},    {8, 9000, 4}, {40, 900, 500},
+                  {12, 1100, 70}, {10, 300, 150}, {1, 140, 20}};
     size_t i = 0;
     while (!one_in(rng, limits[i].one_in))
         i++;
-    const int height =
-        rng_int(rng, 1, test_is_light() ? imin(limits[i].height, 20) : limits[i].height);
+    const int height = rng_int(rng, 1, limits[i].height);
     return (imgpipe_shape){rng_int(rng, 1, limits[i].width), height, format};
+}
+
+/* Roughly how many samples the reference reads to make a result of this shape. */
+static double cost_of(const Op *op, imgpipe_shape shape)
+{
+    const Work work = op->type->work ? op->type->work(op, shape.format) : (Work){.kind = WORK_MOVE};
+    const double samples = (double)shape_pixels(shape) * format_channels(shape.format);
+    if (work.kind == WORK_CLAHE)
+        return 8 * samples + 2.0 * work.clahe.tiles * work.clahe.tiles * format_max(shape.format);
+    const bool is_stencil = work.kind == WORK_STENCIL;
+    const int side = is_stencil                                ? work.stencil.size
+                     : op->type->params[0].kind == PARAM_WHOLE ? op_whole(op, 0)
+                                                               : 1;
+    const bool is_separable =
+        is_stencil && (work.stencil.kind <= STENCIL_SAUVOLA || work.stencil.is_rectangle);
+    return samples * (2 + 2 * side * (is_separable ? 1 : side));
+}
+
+/* Whether the chain fits an image of this shape, and is quick on it. */
+static bool suits(const imgpipe_pipeline *pipeline, imgpipe_shape input)
+{
+    imgpipe_shape shape = input;
+    double cost = 4.0 * (double)shape_size(input);
+    for (const Op *op = pipeline->ops; op < pipeline->ops + pipeline->count; op++) {
+        if (op_output_shape(op, &shape, input.format))
+            return false;
+        cost += cost_of(op, shape);
+    }
+    return cost < (test_is_light() ? 6e5 : 4e6);
+}
+
+/* Images in a batch often share a format. Gives false if the chain seems to suit none. */
+static bool draw_shapes(Rng *rng, const imgpipe_pipeline *pipeline, imgpipe_shape *shapes,
+                        int count)
+{
+    int found = 0;
+    for (int attempt = 0; attempt < 200 && found < count; attempt++) {
+        imgpipe_format format = found            ? shapes[found - 1].format
+                                : one_in(rng, 2) ? IMGPIPE_GRAY8
+                                                 : IMGPIPE_RGB8;
+        if (found ? one_in(rng, 2) : !one_in(rng, 3))
+            format = ALL_FORMATS[rng_int(rng, 0, FORMAT_COUNT - 1)];
+        shapes[found] = draw_shape(rng, format);
+        found += suits(pipeline, shapes[found]);
+    }
+    return found == count;
 }
 
 /* With no guard bytes on a side, a sanitizer sees reads beyond it too. */
@@ -108,12 +211,13 @@ typedef struct Item {
     bool in_place;
 } Item;
 
-static Item draw_item(Rng *rng, imgpipe_format format, const char *chain, Backend backend)
+static Item draw_item(Rng *rng, imgpipe_shape shape, const char *chain, Backend backend)
 {
-    const imgpipe_shape shape = draw_shape(rng, format);
-    Item item = {.source = one_in(rng, 2) ? view_noise(shape, rng) : view_dull(shape, rng)};
+    Item item = {.source = (one_in(rng, 3)   ? view_noise
+                            : one_in(rng, 3) ? view_dull
+                                             : view_scene)(shape, rng)};
     item.expected = view_after(backend_open(BACKEND_REFERENCE, 1), chain, &item.source);
-    item.input = item.output = canvas_new(&item.source, draw_placement(rng, format, backend));
+    item.input = item.output = canvas_new(&item.source, draw_placement(rng, shape.format, backend));
     item.in_place = shape_equal(shape, item.expected.shape) && one_in(rng, 3);
     if (!item.in_place) {
         const imgpipe_view junk = view_noise(item.expected.shape, rng);
@@ -124,9 +228,9 @@ static Item draw_item(Rng *rng, imgpipe_format format, const char *chain, Backen
 
 static const char *describe(const imgpipe_view *view)
 {
-    return test_printf("%s %s at %d mod 64, stride %td", view->memory ? "CUDA" : "host",
-                       format_name(view->shape.format), (int)((uintptr_t)view->data % 64),
-                       view->stride);
+    return test_printf("%s %dx%d %s at %d mod 64, stride %td", view->memory ? "CUDA" : "host",
+                       view->shape.width, view->shape.height, format_name(view->shape.format),
+                       (int)((uintptr_t)view->data % 64), view->stride);
 }
 
 static bool is_flat(const imgpipe_view *packed)
@@ -139,27 +243,28 @@ static bool is_flat(const imgpipe_view *packed)
 /* Returns whether any result had more than one colour. */
 static bool run_batch(Rng *rng, Executor *executor, Backend backend)
 {
-    const char *chain = draw_chain(rng);
     const int count = one_in(rng, 2) ? 1 : rng_int(rng, 2, MAX_BATCH);
+    imgpipe_shape shapes[MAX_BATCH];
+    const char *chain = draw_chain(rng);
+    while (!draw_shapes(rng, test_parse(chain), shapes, count))
+        chain = draw_chain(rng);
+
     Item items[MAX_BATCH];
     imgpipe_view inputs[MAX_BATCH], outputs[MAX_BATCH];
-    imgpipe_format format = IMGPIPE_RGB8;
     for (int i = 0; i < count; i++) {
-        if (i ? one_in(rng, 2) : !one_in(rng, 6))
-            format = ALL_FORMATS[rng_int(rng, 0, FORMAT_COUNT - 1)];
-        items[i] = draw_item(rng, format, chain, backend);
+        items[i] = draw_item(rng, shapes[i], chain, backend);
         inputs[i] = items[i].input.view;
         outputs[i] = items[i].output.view;
     }
 
     const Run run = {test_parse(chain), inputs, outputs, count, .fuse = !one_in(rng, 3)};
     if (executor_run(executor, &run))
-        ck_abort_msg("%s: %s", chain, imgpipe_error());
+        ck_abort_msg("%.1500s: %s", chain, imgpipe_error());
 
     bool varied = false;
     for (int i = 0; i < count; i++) {
         const char *what =
-            test_printf("\"%s\", %s, image %d of %d, from %s to %s", chain,
+            test_printf("\"%.1500s\", %s, image %d of %d, from %s to %s", chain,
                         run.fuse ? "fused" : "unfused", i + 1, count, describe(&inputs[i]),
                         items[i].in_place ? "itself" : describe(&outputs[i]));
         assert_canvas(&items[i].expected, &items[i].output, what);

@@ -1,6 +1,6 @@
 /* The ops as OpenCV computes them. Nothing here shares code with the library, not even parsing. */
-#ifndef TESTS_ORACLE_H
-#define TESTS_ORACLE_H
+#ifndef TESTS_ORACLE_ORACLE_H
+#define TESTS_ORACLE_ORACLE_H
 
 #include "imgpipe/imgpipe.h"
 
@@ -8,12 +8,17 @@
 extern "C" {
 #endif
 
+typedef struct Answer {
+    imgpipe_view pixels;
+    imgpipe_view slack; /* how far off each pixel may be, as 16-bit gray; no data if none may */
+} Answer;
+
 /*
  * Applies one op, with all its arguments given by position, to a host view with a positive stride.
- * The result goes to the view that `allocate` returns. Gives NULL, or what went wrong.
+ * The answer's views come from `allocate`. Gives NULL, or what went wrong.
  */
 const char *oracle_apply(const char *op, const imgpipe_view *input,
-                         imgpipe_view (*allocate)(imgpipe_shape), imgpipe_view *output);
+                         imgpipe_view (*allocate)(imgpipe_shape), Answer *answer);
 
 #ifdef __cplusplus
 }
