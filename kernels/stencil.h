@@ -92,10 +92,15 @@ HOST_DEVICE int box_mean(const Stencil *box, uint32_t sum, int max)
                            : pixel_round((float)sum * box->scale, max);
 }
 
+HOST_DEVICE int sharpen_level(float amount, int own, int mean, int max)
+{
+    return pixel_round((float)own + amount * (float)(own - mean), max);
+}
+
 HOST_DEVICE int stencil_finish(const Stencil *stencil, int own, int mean, int max)
 {
     if (stencil->finish == FINISH_SHARPEN)
-        return pixel_round((float)own + stencil->amount * (float)(own - mean), max);
+        return sharpen_level(stencil->amount, own, mean, max);
     return stencil->finish == FINISH_MEAN ? mean : own > mean - stencil->offset ? 255 : 0;
 }
 

@@ -1,4 +1,5 @@
 /* Curves on rows. Whole vectors take the cheapest form that the curve has; the rest, its table. */
+#include "kernels/cpu/lanes.h"
 #include "kernels/cpu/rows.h"
 #include "kernels/pixel.h"
 
@@ -12,20 +13,15 @@ typedef Vector VectorFunction(Vector x, const Operands *operands);
 
 enum { LO, WIDTH, KEEP_INSIDE, FLIP_INSIDE, KEEP_OUTSIDE, FLIP_OUTSIDE };
 
-HOST_DEVICE Vector repeat(int level, bool wide)
-{
-    return (Vector)((Words){0} + (uint16_t)(wide ? level : level * 0x101));
-}
-
 HOST_DEVICE Operands band_operands(const Curve *curve, bool wide)
 {
     Operands band;
-    band.v[LO] = repeat(curve->lo, wide);
-    band.v[WIDTH] = repeat(curve->hi - curve->lo, wide);
-    band.v[KEEP_INSIDE] = repeat(curve->inside.keep ^ curve->outside.keep, wide);
-    band.v[FLIP_INSIDE] = repeat(curve->inside.flip ^ curve->outside.flip, wide);
-    band.v[KEEP_OUTSIDE] = repeat(curve->outside.keep, wide);
-    band.v[FLIP_OUTSIDE] = repeat(curve->outside.flip, wide);
+    band.v[LO] = lanes_repeat(curve->lo, wide);
+    band.v[WIDTH] = lanes_repeat(curve->hi - curve->lo, wide);
+    band.v[KEEP_INSIDE] = lanes_repeat(curve->inside.keep ^ curve->outside.keep, wide);
+    band.v[FLIP_INSIDE] = lanes_repeat(curve->inside.flip ^ curve->outside.flip, wide);
+    band.v[KEEP_OUTSIDE] = lanes_repeat(curve->outside.keep, wide);
+    band.v[FLIP_OUTSIDE] = lanes_repeat(curve->outside.flip, wide);
     return band;
 }
 
@@ -108,26 +104,16 @@ HOST_DEVICE Operands table_operands(const uint8_t *table)
 
 HOST_DEVICE Vector table_bytes(Vector x, const Operands *parts)
 {
-    Vector index = x & repeat(0x7f, false), low = {0}, high = {0};
+    Vector index = x & lanes_repeat(0x7f, false), low = {0}, high = {0};
     for (int i = 0; i < 8; i++) {
         low ^= _mm256_shuffle_epi8(parts->v[i], index);
         high ^= _mm256_shuffle_epi8(parts->v[i + 8], index);
-        index = _mm256_sub_epi8(index, repeat(16, false));
+        index = _mm256_sub_epi8(index, lanes_repeat(16, false));
     }
     return _mm256_blendv_epi8(low, high, x);
 }
 #endif
 #endif
-
-/* Set in the bytes of alpha. A pixel with alpha has 2, 4 or 8 bytes, so the pattern repeats. */
-HOST_DEVICE Vector alpha_mask(imgpipe_format format)
-{
-    const int size = format_pixel_size(format);
-    Bytes mask;
-    for (int i = 0; i < VECTOR_SIZE; i++)
-        mask[i] = (i & (size - 1)) >= size - format_sample_size(format) ? 0xff : 0;
-    return (Vector)mask;
-}
 
 /* Returns the bytes done. */
 HOST_DEVICE size_t each_vector(uint8_t *to, const uint8_t *from, size_t size, imgpipe_format format,

@@ -1,7 +1,9 @@
 #include "kernels/cpu/rows.h"
 
 const RowKernels PER_ISA(row_kernels) = {
-    .works = {[WORK_CANNY] = &PER_ISA(work_canny),
+    .works = {[WORK_STENCIL] = &PER_ISA(work_stencil),
+              [WORK_DIFFERENCE] = &PER_ISA(work_difference),
+              [WORK_CANNY] = &PER_ISA(work_canny),
               [WORK_CLAHE] = &PER_ISA(work_clahe),
               [WORK_RESIZE] = &PER_ISA(work_resize),
               [WORK_MOVE] = &PER_ISA(work_move),

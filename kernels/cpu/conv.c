@@ -1,0 +1,149 @@
+/* Kernels of whole numbers: the user's own, and Sobel's. */
+#include "kernels/cpu/sweep.h"
+#include "kernels/cpu/lanes.h"
+
+/* ---- Any kernel, two taps at a time ---- */
+
+/* Samples are held less this, which makes 16 bits signed. */
+enum { MIDDLE = 1 << 15 };
+
+/* Two neighbouring taps of a row, which are not both 0. */
+typedef struct TapPair {
+    int y;
+    uint32_t offset, taps;
+} TapPair;
+
+typedef struct Kernel {
+    int count;
+    uint32_t start; /* gives back what MIDDLE takes from a sum */
+    TapPair pairs[MAX_CONV_SIDE * (MAX_CONV_SIDE + 1) / 2];
+} Kernel;
+
+static void pair_taps(Kernel *kernel, const Stencil *conv, int channels)
+{
+    kernel->count = 0;
+    kernel->start = 0;
+    for (int y = 0; y < conv->size; y++) {
+        const int16_t *taps = conv->taps + y * conv->size;
+        for (int x = 0; x < conv->size; x++) {
+            if (!taps[x])
+                continue;
+            const int next = x + 1 < conv->size ? taps[x + 1] : 0;
+            kernel->pairs[kernel->count++] = (TapPair){y, x * channels * sizeof(uint32_t),
+                                                       (uint16_t)taps[x] | (uint32_t)next << 16};
+            kernel->start += (uint32_t)(taps[x++] + next) * MIDDLE;
+        }
+    }
+}
+
+/* Gives each sample its neighbour to the right, in the high half. */
+HOST_DEVICE void pair_samples(uint32_t *restrict pairs, const uint8_t *restrict row, size_t span,
+                              size_t pixel, bool wide)
+{
+    for (size_t i = 0; i < round_up(span, VECTOR_SIZE) >> wide; i++)
+        pairs[i] = (sample_get(row, i, wide) | (uint32_t)sample_get(row + pixel, i, wide) << 16) ^
+                   MIDDLE * 0x10001U;
+}
+
+HOST_DEVICE Longs multiply_pairs(Vector samples, uint32_t taps)
+{
+#ifdef SIMD
+    return (Longs)SIMD(madd_epi16)(samples, SIMD(set1_epi32)((int)taps));
+#else
+    typedef int32_t Signed __attribute__((vector_size(VECTOR_SIZE)));
+    const Signed low = (Signed)((Longs)samples << 16) >> 16, high = (Signed)samples >> 16;
+    return (Longs)(low * (int16_t)taps) + (Longs)(high * (int16_t)(taps >> 16));
+#endif
+}
+
+static void sum_products(void *restrict to, uint8_t *const *rows, size_t count,
+                         const Kernel *kernel)
+{
+    enum { AT_ONCE = 4 };
+    for (size_t at = 0; at < count * sizeof(int32_t); at += AT_ONCE * sizeof(Longs)) {
+        Longs sums[AT_ONCE];
+        for (size_t v = 0; v < AT_ONCE; v++)
+            sums[v] = (Longs){0} + kernel->start;
+        for (const TapPair *pair = kernel->pairs; pair < kernel->pairs + kernel->count; pair++)
+            for (size_t v = 0; v < AT_ONCE; v++)
+                sums[v] += multiply_pairs(
+                    vector_load(rows[pair->y] + pair->offset + at + v * VECTOR_SIZE), pair->taps);
+        for (size_t v = 0; v < AT_ONCE; v++)
+            vector_store((uint8_t *)to + at + v * VECTOR_SIZE, (Vector)sums[v]);
+    }
+}
+
+HOST_DEVICE void divide(void *restrict to, const int32_t *restrict sums, size_t count,
+                        const Stencil *restrict conv, bool wide)
+{
+    const int max = wide ? 65535 : 255, offset = conv->offset;
+    if (conv->divisor == 1) /* the sum is clamped first, since with the offset it could overflow */
+        for (size_t i = 0; i < count; i++)
+            sample_set(to, i, wide, iclamp(sums[i], -offset, max - offset) + offset);
+    else
+        for (size_t i = 0; i < count; i++)
+            sample_set(to, i, wide, conv_level(conv, sums[i], max));
+}
+
+HOST_DEVICE void conv(Sweep *sweep, bool wide)
+{
+    const size_t count = sweep->size >> wide, pitch = sweep->pitch * sizeof(uint32_t) >> wide;
+    Kernel kernel;
+    pair_taps(&kernel, sweep->stencil, format_channels(sweep->format));
+    int32_t *sums = sweep_take(sweep, pitch);
+    Ring pairs;
+    ring_start(&pairs, sweep, sweep->stencil->size, pitch);
+    sweep_keep_rows(sweep, 1);
+    while (sweep_next(sweep)) {
+        pair_samples((uint32_t *)ring_turn(&pairs), ring_newest(&sweep->loaded), sweep->span,
+                     sweep->pixel, wide);
+        if (!sweep_is_ready(sweep))
+            continue;
+        sum_products(sums, ring_rows(&pairs), count, &kernel);
+        divide(sweep_target(sweep), sums, count, sweep->stencil, wide);
+        sweep_finish(sweep);
+    }
+}
+
+void PER_ISA(stencil_conv)(Sweep *sweep)
+{
+    FOR_WIDTH(sweep->format, conv, sweep);
+}
+
+/* ---- Sobel ---- */
+
+/* At 8 bits, the casts let the compiler work in 16. */
+HOST_DEVICE int magnitude(int x, bool wide)
+{
+    const int16_t narrow = (int16_t)x, opposite = (int16_t)-x;
+    return wide ? imax(x, -x) : narrow > opposite ? narrow : opposite;
+}
+
+HOST_DEVICE void sobel_row(void *restrict to, uint8_t *const *rows, size_t size, size_t pixel,
+                           bool wide)
+{
+    const uint8_t *above = rows[0], *own = rows[1], *below = rows[2];
+    const size_t step = pixel >> wide;
+    for (size_t i = 0; i < size >> wide; i++) {
+        const int falling = sample_get(below, i + 2 * step, wide) - sample_get(above, i, wide);
+        const int rising = sample_get(above, i + 2 * step, wide) - sample_get(below, i, wide);
+        const int across = sample_get(own, i + 2 * step, wide) - sample_get(own, i, wide);
+        const int down = sample_get(below, i + step, wide) - sample_get(above, i + step, wide);
+        const int strength = magnitude(falling + rising + 2 * across, wide) +
+                             magnitude(falling - rising + 2 * down, wide);
+        const int16_t narrow = (int16_t)strength;
+        sample_set(to, i, wide, wide ? imin(strength, 65535) : narrow < 255 ? narrow : 255);
+    }
+}
+
+void PER_ISA(stencil_sobel)(Sweep *sweep)
+{
+    sweep_keep_rows(sweep, 3);
+    while (sweep_next(sweep)) {
+        if (!sweep_is_ready(sweep))
+            continue;
+        FOR_WIDTH(sweep->format, sobel_row, sweep_target(sweep), ring_rows(&sweep->loaded), sweep->size,
+                  sweep->pixel);
+        sweep_finish(sweep);
+    }
+}

@@ -1,0 +1,133 @@
+/*
+ * The least or greatest sample in a shape that narrows outwards from its middle row. The widest
+ * rows are folded into a line, which is spread sideways by as much as they overhang the next
+ * widest. Those then join it, and so on: a shape costs its height plus its width at most.
+ */
+#include "kernels/cpu/lanes.h"
+#include "kernels/cpu/sweep.h"
+
+/* The most places that one pass spreads a line over, and the tallest rectangle folded row by row.
+ */
+enum { SPREAD = 5, FEW_ROWS = 5 };
+
+/* `to` may be a source, or lie before one in the same line. */
+HOST_DEVICE void fold_vectors(uint8_t *to, uint8_t *const *sources, size_t size, bool is_max,
+                              bool wide, int count)
+{
+    const uint8_t *from[MAX_WINDOW + SPREAD]; /* which no store can be thought to change */
+    memcpy(from, sources, count * sizeof(from[0]));
+    for (size_t at = 0; at < size; at += VECTOR_SIZE) {
+        Vector extreme = vector_load(from[0] + at);
+        for (int i = 1; i < count; i++)
+            extreme = lanes_extreme(extreme, vector_load(from[i] + at), is_max, wide);
+        vector_store_within(to, at, size, extreme);
+    }
+}
+
+HOST_DEVICE void fold_counted(uint8_t *to, uint8_t *const *sources, int count, size_t size,
+                              bool is_max, bool wide)
+{
+    switch (count) {
+    case 2:
+        return fold_vectors(to, sources, size, is_max, wide, 2);
+    case 3:
+        return fold_vectors(to, sources, size, is_max, wide, 3);
+    case 4:
+        return fold_vectors(to, sources, size, is_max, wide, 4);
+    case 5:
+        return fold_vectors(to, sources, size, is_max, wide, 5);
+    case 7:
+        return fold_vectors(to, sources, size, is_max, wide, 7);
+    default:
+        return fold_vectors(to, sources, size, is_max, wide, count);
+    }
+}
+
+static void fold(const Sweep *sweep, uint8_t *to, uint8_t *const *sources, int count, size_t size)
+{
+    if (sweep->stencil->kind == STENCIL_MAX)
+        FOR_WIDTH(sweep->format, fold_counted, to, sources, count, size, true);
+    else
+        FOR_WIDTH(sweep->format, fold_counted, to, sources, count, size, false);
+}
+
+/* Rows whose extreme is still to be taken, over `width` pixels from each place. */
+typedef struct Pending {
+    uint8_t *line;
+    int width, count;
+    uint8_t *sources[MAX_WINDOW + SPREAD];
+} Pending;
+
+/* Spreads until only `width` pixels are left to take. Each pass builds on the one before. */
+static void spread(const Sweep *sweep, Pending *pending, int width)
+{
+    const int wanted = pending->width - width + 1;
+    for (int covered = 1; covered < wanted;) {
+        if (pending->count > 1) {
+            const size_t size = sweep->size + (pending->width - covered) * sweep->pixel;
+            fold(sweep, pending->line, pending->sources, pending->count,
+                 round_up(size, VECTOR_SIZE));
+            pending->sources[0] = pending->line;
+        }
+        const int next = imin(covered * SPREAD, wanted);
+        pending->count = 1;
+        for (int x = covered; x < next; x += covered)
+            pending->sources[pending->count++] =
+                pending->sources[0] + imin(x, next - covered) * sweep->pixel;
+        covered = next;
+    }
+    pending->width = width;
+}
+
+static void gather_shape(const Sweep *sweep, Pending *pending)
+{
+    const Stencil *stencil = sweep->stencil;
+    const int before = stencil->size / 2, after = stencil_after(stencil);
+    for (int i = 0; i < stencil->size; i++) {
+        const int row = i % 2 ? before - (i + 1) / 2 : before + i / 2;
+        const int reach = stencil->reaches[row];
+        spread(sweep, pending, reach + 1 + imin(reach, after));
+        pending->sources[pending->count++] =
+            ring_rows(&sweep->loaded)[row] + (before - reach) * sweep->pixel;
+    }
+}
+
+/*
+ * Van Herk's way down a tall rectangle. Once in a window's height, each loaded row becomes the
+ * extreme of itself and those below it. `fresh` has that of the rows that have come since.
+ */
+static void gather_rectangle(const Sweep *sweep, Pending *pending, uint8_t *fresh)
+{
+    const int size = sweep->stencil->size, since = (sweep->y - sweep->band.top) % size;
+    const size_t span = round_up(sweep->span, VECTOR_SIZE);
+    uint8_t *const *rows = ring_rows(&sweep->loaded);
+    pending->sources[pending->count++] = rows[0];
+    if (!since) {
+        for (int i = size - 2; i >= 0; i--)
+            fold(sweep, rows[i], rows + i, 2, span);
+        return;
+    }
+    fold(sweep, fresh, (uint8_t *const[]){rows[size - 1], fresh}, since == 1 ? 1 : 2, span);
+    pending->sources[pending->count++] = fresh;
+}
+
+void PER_ISA(stencil_extreme)(Sweep *sweep)
+{
+    const Stencil *stencil = sweep->stencil;
+    Pending pending = {.line = sweep_take(sweep, sweep->pitch)};
+    uint8_t *fresh = sweep_take(sweep, sweep->pitch);
+    sweep_keep_rows(sweep, stencil->size);
+    while (sweep_next(sweep)) {
+        if (!sweep_is_ready(sweep))
+            continue;
+        pending.width = stencil->size;
+        pending.count = 0;
+        if (stencil->is_rectangle && stencil->size > FEW_ROWS)
+            gather_rectangle(sweep, &pending, fresh);
+        else
+            gather_shape(sweep, &pending);
+        spread(sweep, &pending, 1);
+        fold(sweep, sweep_target(sweep), pending.sources, pending.count, sweep->size);
+        sweep_finish(sweep);
+    }
+}

@@ -1,0 +1,78 @@
+/* Vectors of samples at either depth. `wide` is a constant wherever these are inlined. */
+#ifndef KERNELS_CPU_LANES_H
+#define KERNELS_CPU_LANES_H
+
+#include "kernels/cpu/simd.h"
+#include "kernels/format.h"
+
+typedef uint32_t Longs __attribute__((vector_size(VECTOR_SIZE)));
+
+/* Calls kernel(arguments, wide) with a constant. */
+#define FOR_WIDTH(format, kernel, ...)                                                             \
+    (format_is_wide(format) ? kernel(__VA_ARGS__, true) : kernel(__VA_ARGS__, false))
+
+HOST_DEVICE Vector lanes_repeat(int level, bool wide)
+{
+    return (Vector)((Words){0} + (uint16_t)(wide ? level : level * 0x101));
+}
+
+/* All ones where a < b. */
+HOST_DEVICE Vector lanes_below(Vector a, Vector b, bool wide)
+{
+    return wide ? (Vector)((Words)a < (Words)b) : (Vector)((Bytes)a < (Bytes)b);
+}
+
+HOST_DEVICE Vector lanes_subtract(Vector a, Vector b, bool wide)
+{
+    return wide ? (Vector)((Words)a - (Words)b) : (Vector)((Bytes)a - (Bytes)b);
+}
+
+HOST_DEVICE Vector lanes_extreme(Vector a, Vector b, bool is_max, bool wide)
+{
+#ifdef SIMD
+    if (wide)
+        return is_max ? SIMD(max_epu16)(a, b) : SIMD(min_epu16)(a, b);
+    return is_max ? SIMD(max_epu8)(a, b) : SIMD(min_epu8)(a, b);
+#else
+    const Vector below = lanes_below(a, b, wide);
+    return is_max ? vector_select(below, b, a) : vector_select(below, a, b);
+#endif
+}
+
+HOST_DEVICE Vector lanes_min(Vector a, Vector b, bool wide)
+{
+    return lanes_extreme(a, b, false, wide);
+}
+
+HOST_DEVICE Vector lanes_max(Vector a, Vector b, bool wide)
+{
+    return lanes_extreme(a, b, true, wide);
+}
+
+/* Stores at `at` in a row of `size` bytes, as much as fits. */
+HOST_DEVICE void vector_store_within(uint8_t *row, size_t at, size_t size, Vector vector)
+{
+    if (__builtin_expect(at + VECTOR_SIZE <= size, true)) {
+        vector_store(row + at, vector);
+        return;
+    }
+#if VECTOR_SIZE == 64
+    _mm512_mask_storeu_epi8(row + at, _bzhi_u64(UINT64_MAX, (unsigned)(size - at)), vector);
+#else
+    const Vector copy = vector; /* or else the vector would live in memory on both paths */
+    memcpy(row + at, &copy, size - at);
+#endif
+}
+
+/* Set in the bytes of alpha. A pixel with alpha has 2, 4 or 8 bytes, so the pattern repeats. */
+HOST_DEVICE Vector alpha_mask(imgpipe_format format)
+{
+    const uint8_t size = (uint8_t)format_pixel_size(format);
+    const uint8_t last = size - 1, first = size - format_sample_size(format);
+    Bytes places;
+    for (int i = 0; i < VECTOR_SIZE; i++)
+        places[i] = (uint8_t)i;
+    return (Vector)((places & last) >= first);
+}
+
+#endif

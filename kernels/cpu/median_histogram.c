@@ -1,0 +1,196 @@
+/* Medians of large windows, from a histogram that slides along the row. */
+#include "kernels/cpu/sweep.h"
+
+/* ---- 8 bits, in constant time (Perreault and Hebert) ---- */
+
+/*
+ * Each column has a histogram of its samples' high digits, and for each of those, one of their low
+ * digits. A bin counts the digits up to its own, so that finding a rank is one comparison.
+ */
+enum { DIGITS = 16 };
+typedef uint8_t ColumnBins __attribute__((vector_size(DIGITS)));
+typedef uint16_t WindowBins __attribute__((vector_size(2 * DIGITS)));
+
+typedef struct Columns {
+    ColumnBins *high, *low; /* the latter has `pitch` columns for each high digit */
+    size_t pitch;
+} Columns;
+
+HOST_DEVICE ColumnBins bins_from(int digit)
+{
+    static const uint8_t step[2 * DIGITS] = {
+        [DIGITS] = 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1};
+    ColumnBins bins;
+    memcpy(&bins, step + DIGITS - digit, sizeof(bins));
+    return bins;
+}
+
+/* `lost` is NULL while no row has left the window. */
+HOST_DEVICE void slide_columns(Columns columns, const uint8_t *gained, const uint8_t *lost,
+                               size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        const int in = gained[i], out = lost ? lost[i] : 0;
+        columns.high[i] += bins_from(in / DIGITS) - bins_from(lost ? out / DIGITS : DIGITS);
+        columns.low[in / DIGITS * columns.pitch + i] += bins_from(in % DIGITS);
+        if (lost)
+            columns.low[out / DIGITS * columns.pitch + i] -= bins_from(out % DIGITS);
+    }
+}
+
+#ifdef SIMD /* the compiler would widen each half on its own */
+#define WIDEN(bins) ((WindowBins)_mm256_cvtepu8_epi16((__m128i)(bins)))
+#else
+#define WIDEN(bins) __builtin_convertvector(bins, WindowBins)
+#endif
+
+/* The digit of the sample that has `rank` others before it. */
+HOST_DEVICE int find_digit(const WindowBins *bins, int rank)
+{
+#ifdef SIMD
+    return __builtin_popcount(_mm256_movemask_epi8((__m256i)(*bins <= (uint16_t)rank))) / 2;
+#else
+    int digit = 0;
+    for (int step = DIGITS / 2; step; step /= 2)
+        digit += (*bins)[digit + step - 1] <= rank ? step : 0;
+    return digit;
+#endif
+}
+
+/* Brings the window at `from` to `to`, or sums it afresh if that is less work. */
+HOST_DEVICE void slide_window(WindowBins *window, const ColumnBins *columns, ptrdiff_t from,
+                              ptrdiff_t to, ptrdiff_t across, ptrdiff_t step)
+{
+    WindowBins bins = {0};
+    if (2 * (to - from) > across) {
+        for (ptrdiff_t i = to; i < to + across; i += step)
+            bins += WIDEN(columns[i]);
+    } else {
+        bins = *window;
+        for (ptrdiff_t i = from; i < to; i += step)
+            bins += WIDEN(columns[i + across]) - WIDEN(columns[i]);
+    }
+    *window = bins;
+}
+
+/* One channel. The window's low digits are brought up to date only where the median falls. */
+static void narrow_medians(uint8_t *to, Columns columns, const Sweep *sweep, ptrdiff_t channel)
+{
+    const int size = sweep->stencil->size, half = size * size / 2;
+    const ptrdiff_t step = (ptrdiff_t)sweep->pixel, across = size * step, end = sweep->size;
+    WindowBins high = {0}, low[DIGITS] = {0};
+    ptrdiff_t places[DIGITS];
+    for (int digit = 0; digit < DIGITS; digit++)
+        places[digit] = -across;
+    slide_window(&high, columns.high, -across, channel, across, step);
+    for (ptrdiff_t i = channel; i < end; i += step) {
+        const int digit = find_digit(&high, half);
+        uint16_t below[1 + DIGITS] = {0};
+        memcpy(below + 1, &high, sizeof(high));
+        slide_window(&low[digit], columns.low + digit * columns.pitch, places[digit], i, across,
+                     step);
+        places[digit] = i;
+        to[i] = (uint8_t)(digit * DIGITS + find_digit(&low[digit], half - below[digit]));
+        high += WIDEN(columns.high[i + across]) - WIDEN(columns.high[i]);
+    }
+}
+
+static void median_by_columns(Sweep *sweep)
+{
+    Columns columns = {.pitch = sweep->pitch + CACHE_LINE / sizeof(ColumnBins)};
+    columns.high = sweep_take_zeros(sweep, columns.pitch * sizeof(ColumnBins));
+    columns.low = sweep_take_zeros(sweep, DIGITS * columns.pitch * sizeof(ColumnBins));
+    sweep_keep_rows(sweep, sweep->stencil->size + 1);
+    while (sweep_next(sweep)) {
+        const uint8_t *gained = ring_newest(&sweep->loaded);
+        if (sweep->y > sweep->band.top)
+            slide_columns(columns, gained, ring_rows(&sweep->loaded)[0], sweep->span);
+        else
+            slide_columns(columns, gained, NULL, sweep->span);
+        if (!sweep_is_ready(sweep))
+            continue;
+        for (int channel = 0; channel < format_colours(sweep->format); channel++)
+            narrow_medians(sweep_target(sweep), columns, sweep, channel);
+        sweep_finish(sweep);
+    }
+}
+
+/* ---- 16 bits, where a column's histogram would be too large: in the window's height (Huang) ----
+ */
+
+enum { LEVELS = 1 << 16, BLOCK = 64 };
+
+typedef struct Histogram {
+    uint16_t levels[LEVELS], blocks[LEVELS / BLOCK];
+} Histogram;
+
+/* Where the last search ended, and how many of the window's samples lie below that level. */
+typedef struct Cursor {
+    int level, below;
+} Cursor;
+
+HOST_DEVICE void count_column(Histogram *restrict histogram, Cursor *cursor, const Sweep *sweep,
+                              size_t i, int change)
+{
+    uint8_t *const *rows = ring_rows(&sweep->loaded);
+    for (int y = 0; y < sweep->stencil->size; y++) {
+        const unsigned level = (unsigned)sample_get(rows[y], i, true);
+        histogram->levels[level] += change;
+        histogram->blocks[level / BLOCK] += change;
+        cursor->below += (int)level < cursor->level ? change : 0;
+    }
+}
+
+HOST_DEVICE Cursor seek(const Histogram *histogram, Cursor at, int rank)
+{
+    while (at.below > rank && at.level % BLOCK)
+        at.below -= histogram->levels[--at.level];
+    for (; at.below > rank; at.level -= BLOCK)
+        at.below -= histogram->blocks[at.level / BLOCK - 1];
+    while (at.below + histogram->levels[at.level] <= rank) {
+        const int block = histogram->blocks[at.level / BLOCK];
+        const bool skips = at.level % BLOCK == 0 && at.below + block <= rank;
+        at.below += skips ? block : histogram->levels[at.level];
+        at.level += skips ? BLOCK : 1;
+    }
+    return at;
+}
+
+/* One channel. Leaves the histogram empty, as it finds it. */
+static void wide_medians(uint16_t *to, Histogram *histogram, const Sweep *sweep, size_t channel)
+{
+    const int size = sweep->stencil->size;
+    const size_t step = sweep->pixel / 2, count = sweep->size / 2, last = (size - 1) * step;
+    Cursor cursor = {0, 0};
+    for (size_t i = channel; i < last; i += step)
+        count_column(histogram, &cursor, sweep, i, 1);
+    for (size_t i = channel; i < count; i += step) {
+        count_column(histogram, &cursor, sweep, i + last, 1);
+        cursor = seek(histogram, cursor, size * size / 2);
+        to[i] = (uint16_t)cursor.level;
+        count_column(histogram, &cursor, sweep, i, -1);
+    }
+    for (size_t i = channel; i < last; i += step)
+        count_column(histogram, &cursor, sweep, count + i, -1);
+}
+
+static void median_by_sliding(Sweep *sweep)
+{
+    Histogram *histogram = sweep_take_zeros(sweep, sizeof(*histogram));
+    sweep_keep_rows(sweep, sweep->stencil->size);
+    while (sweep_next(sweep)) {
+        if (!sweep_is_ready(sweep))
+            continue;
+        for (int channel = 0; channel < format_colours(sweep->format); channel++)
+            wide_medians(sweep_target(sweep), histogram, sweep, (size_t)channel);
+        sweep_finish(sweep);
+    }
+}
+
+void PER_ISA(stencil_histogram_median)(Sweep *sweep)
+{
+    if (format_is_wide(sweep->format))
+        median_by_sliding(sweep);
+    else
+        median_by_columns(sweep);
+}

@@ -1,0 +1,185 @@
+/*
+ * Boxes and Sauvola, at a cost that the window's size hardly changes. Each column's sum gains a row
+ * and loses one, and a window's sum is the difference of two running totals of the columns.
+ */
+#include "kernels/cpu/lanes.h"
+#include "kernels/cpu/sweep.h"
+
+/* A column's sum is twice as wide as its samples, and a sum of squares has 32 bits. */
+HOST_DEVICE void slide_columns(void *restrict columns, const uint8_t *restrict gained,
+                               const uint8_t *restrict lost, size_t span, bool wide)
+{
+    for (size_t i = 0; i < round_up(span, VECTOR_SIZE) >> wide; i++) {
+        const int change = sample_get(gained, i, wide) - sample_get(lost, i, wide);
+        if (wide)
+            ((uint32_t *)columns)[i] += change;
+        else
+            ((uint16_t *)columns)[i] += change;
+    }
+}
+
+static void slide_squares(uint32_t *restrict columns, const uint8_t *restrict gained,
+                          const uint8_t *restrict lost, size_t span)
+{
+    for (size_t i = 0; i < round_up(span, VECTOR_SIZE); i++)
+        columns[i] += (uint32_t)(uint16_t)(gained[i] * gained[i]) - (uint16_t)(lost[i] * lost[i]);
+}
+
+#ifdef SIMD
+enum { LONGS = VECTOR_SIZE / sizeof(uint32_t) };
+
+HOST_DEVICE Longs pick(Longs from, Longs places)
+{
+#if VECTOR_SIZE == 64
+    return (Longs)_mm512_permutexvar_epi32((Vector)places, (Vector)from);
+#else
+    return (Longs)_mm256_permutevar8x32_epi32((Vector)from, (Vector)places);
+#endif
+}
+
+HOST_DEVICE Longs load_columns(const void *columns, size_t i, bool wide)
+{
+    if (wide)
+        return (Longs)vector_load((const uint32_t *)columns + i);
+    const void *narrow = (const uint16_t *)columns + i;
+#if VECTOR_SIZE == 64
+    return (Longs)_mm512_cvtepu16_epi32(_mm256_loadu_si256(narrow));
+#else
+    return (Longs)_mm256_cvtepu16_epi32(_mm_loadu_si128(narrow));
+#endif
+}
+#endif
+
+/* totals[i] becomes the sum of its channel's columns up to i. It may wrap around. */
+HOST_DEVICE void run_totals(uint32_t *restrict totals, const void *restrict columns, size_t count,
+                            size_t channels, bool wide)
+{
+#ifdef SIMD
+    const uint32_t step = (uint32_t)channels, whole = LONGS - LONGS % step;
+    Longs places, carried = {0};
+    for (uint32_t i = 0; i < LONGS; i++)
+        places[i] = i;
+    const Longs last_pixel = whole - step + places % step;
+    for (size_t i = 0; i < count; i += whole) {
+        Longs sums = load_columns(columns, i, wide);
+#pragma GCC unroll 4
+        for (uint32_t back = step; back < whole; back *= 2)
+            sums += pick(sums, places - back) & (Longs)(places >= back);
+        vector_store(totals + i, (Vector)(sums + carried));
+        carried += pick(sums, last_pixel);
+    }
+#else
+    uint32_t sums[4] = {0};
+    for (size_t i = 0; i < count; i += channels)
+        for (size_t c = 0; c < channels; c++)
+            totals[i + c] = sums[c] +=
+                wide ? ((const uint32_t *)columns)[i + c] : ((const uint16_t *)columns)[i + c];
+#endif
+}
+
+/* Returns totals that begin with a pixel of zeros. `line` is one from take_totals. */
+static const uint32_t *totals_of(uint32_t *line, const void *columns, size_t count,
+                                 imgpipe_format format)
+{
+    uint32_t *totals = line + CACHE_LINE / sizeof(*line);
+    FOR_ANY_FORMAT(format, run_totals, totals, columns, count);
+    return totals - format_channels(format);
+}
+
+static uint32_t *take_totals(Sweep *sweep)
+{
+    return sweep_take_zeros(sweep, CACHE_LINE + sweep->pitch * sizeof(uint32_t));
+}
+
+/* The row that has just left the window, or zeros while none has. */
+static const uint8_t *lost_row(const Sweep *sweep, const uint8_t *zeros)
+{
+    return sweep->y > sweep->band.top ? ring_rows(&sweep->loaded)[0] : zeros;
+}
+
+/* ---- Boxes ---- */
+
+/* A few columns are quicker added than totalled, and box_mean can then be had in 16 bits. */
+HOST_DEVICE void small_means(uint8_t *restrict to, const uint16_t *restrict columns,
+                             const Sweep *sweep, size_t size)
+{
+    const size_t count = sweep->size, step = sweep->pixel;
+    const uint16_t bias = (uint16_t)sweep->stencil->bias;
+    const uint16_t low = (uint16_t)sweep->stencil->multiplier;
+    const uint16_t high = (uint16_t)(sweep->stencil->multiplier >> 16);
+    for (size_t i = 0; i < count; i++) {
+        uint16_t sum = bias;
+        for (size_t x = 0; x < size; x++)
+            sum += columns[i + x * step];
+        to[i] = (uint8_t)((uint16_t)(sum * high + (uint16_t)((uint32_t)sum * low >> 16)) >> 7);
+    }
+}
+
+HOST_DEVICE void means(void *restrict to, const uint32_t *restrict totals, size_t count,
+                       size_t across, const Stencil *restrict box, bool wide)
+{
+    for (size_t i = 0; i < count; i++)
+        sample_set(to, i, wide, box_mean(box, totals[i + across] - totals[i], wide ? 65535 : 255));
+}
+
+HOST_DEVICE void box(Sweep *sweep, bool wide)
+{
+    const int size = sweep->stencil->size;
+    const uint8_t *zeros = sweep_take_zeros(sweep, sweep->pitch);
+    void *columns = sweep_take_zeros(sweep, 2 * sweep->pitch);
+    uint32_t *line = take_totals(sweep);
+    sweep_keep_rows(sweep, size + 1);
+    while (sweep_next(sweep)) {
+        slide_columns(columns, ring_newest(&sweep->loaded), lost_row(sweep, zeros), sweep->span,
+                      wide);
+        if (!sweep_is_ready(sweep))
+            continue;
+        if (!wide && size == 3)
+            small_means(sweep_target(sweep), columns, sweep, 3);
+        else if (!wide && size == 5)
+            small_means(sweep_target(sweep), columns, sweep, 5);
+        else if (!wide && size == 7)
+            small_means(sweep_target(sweep), columns, sweep, 7);
+        else
+            means(sweep_target(sweep), totals_of(line, columns, sweep->span >> wide, sweep->format),
+                  sweep->size >> wide, size * sweep->pixel >> wide, sweep->stencil, wide);
+        sweep_finish(sweep);
+    }
+}
+
+void PER_ISA(stencil_box)(Sweep *sweep)
+{
+    FOR_WIDTH(sweep->format, box, sweep);
+}
+
+/* ---- Sauvola ---- */
+
+static void judge(uint8_t *restrict to, const uint8_t *restrict own, const uint32_t *restrict sums,
+                  const uint32_t *restrict squares, size_t count, const Stencil *restrict stencil)
+{
+    const size_t across = (size_t)stencil->size;
+    for (size_t i = 0; i < count; i++)
+        to[i] = (uint8_t)sauvola_level(stencil, own[i], sums[i + across] - sums[i],
+                                       squares[i + across] - squares[i]);
+}
+
+void PER_ISA(stencil_sauvola)(Sweep *sweep)
+{
+    const uint8_t *zeros = sweep_take_zeros(sweep, sweep->pitch);
+    uint16_t *sums = sweep_take_zeros(sweep, sweep->pitch * sizeof(*sums));
+    uint32_t *squares = sweep_take_zeros(sweep, sweep->pitch * sizeof(*squares));
+    uint32_t *sum_line = take_totals(sweep), *square_line = take_totals(sweep);
+    sweep_keep_rows(sweep, sweep->stencil->size + 1);
+    while (sweep_next(sweep)) {
+        const uint8_t *gained = ring_newest(&sweep->loaded), *lost = lost_row(sweep, zeros);
+        slide_columns(sums, gained, lost, sweep->span, false);
+        slide_squares(squares, gained, lost, sweep->span);
+        if (!sweep_is_ready(sweep))
+            continue;
+        judge(sweep_target(sweep), sweep_own(sweep),
+              totals_of(sum_line, sums, sweep->span, IMGPIPE_GRAY8),
+              totals_of(square_line, squares, sweep->span, IMGPIPE_GRAY16), sweep->size,
+              sweep->stencil);
+        sweep_finish(sweep);
+    }
+}
