@@ -56,10 +56,13 @@ HOST_DEVICE int pixel_in_range(int c0, int c1, int c2, const int32_t bounds[6])
     return inside ? 255 : 0;
 }
 
-/* One row of cv::transform. The first form's weights and offset are in units of 2^-10. */
+enum { MIX_SHIFT = 10 };
+
+/* One row of cv::transform. The first form has units of 2^-MIX_SHIFT, and weights of 16 bits. */
 HOST_DEVICE int pixel_mix_fixed(int r, int g, int b, const int32_t row[4])
 {
-    return iclamp((r * row[0] + g * row[1] + b * row[2] + row[3] + 512) >> 10, 0, 255);
+    const int half = 1 << (MIX_SHIFT - 1);
+    return iclamp((r * row[0] + g * row[1] + b * row[2] + row[3] + half) >> MIX_SHIFT, 0, 255);
 }
 
 HOST_DEVICE int pixel_mix_float(int r, int g, int b, const float row[4], int max)

@@ -7,12 +7,12 @@
  * Gray for VECTOR_SIZE pixels of three bytes. A lane works on four pixels at a time, and takes
  * them so that the packing at the end leaves its sixteen in order.
  */
-HOST_DEVICE Vector gray_vector(const uint8_t *from, Vector weights01, Vector weights2)
+HOST_DEVICE Vector gray_vector(const uint8_t *from, Vector negated01, Vector halves2)
 {
     static const int8_t pairs[16] = {0, -64, 1, -64, 3, -64, 4,  -64,
                                      6, -64, 7, -64, 9, -64, 10, -64};
-    static const int8_t thirds[16] = {2, -64, -64, -64, 5,  -64, -64, -64,
-                                      8, -64, -64, -64, 11, -64, -64, -64};
+    static const int8_t thirds[16] = {2, -64, 2, -64, 5,  -64, 5,  -64,
+                                      8, -64, 8, -64, 11, -64, 11, -64};
     Vector sums[4];
     for (size_t i = 0; i < 4; i++) {
         const uint8_t early = i == 3 ? 4 : 0; /* the last load must end where the pixels do */
@@ -22,7 +22,7 @@ HOST_DEVICE Vector gray_vector(const uint8_t *from, Vector weights01, Vector wei
         const Vector c2 =
             SIMD(shuffle_epi8)(pixels, (Vector)((Bytes)vector_repeat_lane(thirds) + early));
         const Vector sum =
-            SIMD(add_epi32)(SIMD(madd_epi16)(c01, weights01), SIMD(madd_epi16)(c2, weights2));
+            SIMD(sub_epi32)(SIMD(madd_epi16)(c2, halves2), SIMD(madd_epi16)(c01, negated01));
         sums[i] = SIMD(srai_epi32)(sum, GRAY_SHIFT - 1);
     }
     /* The last bit is shifted out, with rounding, once twice as many fit in a vector. */
@@ -36,21 +36,19 @@ HOST_DEVICE Vector gray_vector(const uint8_t *from, Vector weights01, Vector wei
 static bool gray_vectors(uint8_t *to, const uint8_t *from, size_t count, const int32_t weights[3])
 {
 #ifdef SIMD
-    enum { AHEAD = 4096 };
+    /* Negated or in two halves, 16 bits also hold a weight of 1, which takes out a channel. */
     for (int c = 0; c < 3; c++)
-        if (weights[c] < INT16_MIN || weights[c] > INT16_MAX)
+        if (weights[c] <= INT16_MIN || weights[c] > -INT16_MIN)
             return false;
     if (count < VECTOR_SIZE)
         return false;
-    const Vector weights2 = SIMD(set1_epi16)((int16_t)weights[2]);
-    const Vector weights01 = SIMD(unpacklo_epi16)(SIMD(set1_epi16)((int16_t)weights[0]),
-                                                  SIMD(set1_epi16)((int16_t)weights[1]));
+    const Vector negated01 = vector_of_pairs(-weights[0], -weights[1]);
+    const Vector halves2 = vector_of_pairs(weights[2] / 2, weights[2] - weights[2] / 2);
     for (size_t i = 0; i < count; i += VECTOR_SIZE) {
         const size_t x = size_min(i, count - VECTOR_SIZE); /* the last vector overlaps */
-        /* A decoded image has left the near caches, and the processor looks too little ahead. */
         for (size_t line = 0; line < 3 * sizeof(Vector); line += CACHE_LINE)
-            __builtin_prefetch(from + 3 * x + line + AHEAD);
-        vector_store(to + x, gray_vector(from + 3 * x, weights01, weights2));
+            prefetch(from + 3 * x + line);
+        vector_store(to + x, gray_vector(from + 3 * x, negated01, halves2));
     }
     return true;
 #else

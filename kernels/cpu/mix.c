@@ -1,8 +1,9 @@
-/* Row kernels for a colour matrix. They work in place, after a copy, which lets them vectorise. */
+/* Row kernels for a colour matrix. */
 #include "kernels/cpu/rows.h"
 
-HOST_DEVICE void mix_pixels(void *pixels, size_t count, const Step step, bool is_fixed, size_t red,
-                            size_t channels, bool wide)
+/* With a source of its own, which might be the same memory, it would not vectorise. */
+HOST_DEVICE void mix_in_place(void *pixels, size_t count, const Step step, bool is_fixed,
+                              size_t red, size_t channels, bool wide)
 {
     for (size_t i = 0; i < count; i++) {
         const size_t at = i * channels;
@@ -17,24 +18,91 @@ HOST_DEVICE void mix_pixels(void *pixels, size_t count, const Step step, bool is
     }
 }
 
+#ifdef SIMD
+/* One row of the matrix, for pixels whose colours are in pairs of 16 bits. */
+typedef struct Weights {
+    Vector first_two, third, offset;
+} Weights;
+
+HOST_DEVICE Weights weights_of(const int32_t row[4], size_t red)
+{
+    return (Weights){vector_of_pairs(row[red], row[1]), vector_of_pairs(row[2 - red], 0),
+                     SIMD(set1_epi32)(row[3] + (1 << (MIX_SHIFT - 1)))};
+}
+
+HOST_DEVICE Vector weigh(Weights weights, Vector first_two, Vector third)
+{
+    const Vector sum = SIMD(add_epi32)(SIMD(madd_epi16)(first_two, weights.first_two),
+                                       SIMD(madd_epi16)(third, weights.third));
+    return SIMD(srai_epi32)(SIMD(add_epi32)(sum, weights.offset), MIX_SHIFT);
+}
+
+/* A lane mixes four pixels at a time, and packs them channel by channel. Returns how many it did.
+ */
+HOST_DEVICE size_t mix_vectors(uint8_t *to, const uint8_t *from, size_t count, const Step *step,
+                               size_t channels)
+{
+    enum { PIXELS = VECTOR_SIZE / 4, ZERO = 0x80 };
+    uint8_t first_two[LANE_SIZE], third[LANE_SIZE], interleaved[LANE_SIZE];
+    for (size_t i = 0; i < LANE_SIZE; i++) {
+        first_two[i] = (uint8_t)(i % 2 ? ZERO : i / 4 * channels + i % 4 / 2);
+        third[i] = (uint8_t)(i % 4 ? ZERO : i / 4 * channels + 2);
+        interleaved[i] = (uint8_t)(i % channels * 4 + i / channels);
+    }
+    const Vector orders[3] = {vector_repeat_lane(first_two), vector_repeat_lane(third),
+                              vector_repeat_lane(interleaved)};
+    const size_t red = format_is_bgr(step->in) ? 2 : 0;
+    const Weights rows[3] = {weights_of(&step->k[4 * red], red), weights_of(&step->k[4], red),
+                             weights_of(&step->k[4 * (2 - red)], red)};
+    size_t x = 0;
+    for (; (x + PIXELS - 4) * channels + LANE_SIZE <= count * channels; x += PIXELS) {
+        const size_t at = x * channels;
+        prefetch(from + at);
+        prefetch(to + at);
+        const Vector pixels =
+            channels == 4 ? vector_load(from + at) : vector_load_lanes(from + at, 12);
+        const Vector a = SIMD(shuffle_epi8)(pixels, orders[0]);
+        const Vector b = SIMD(shuffle_epi8)(pixels, orders[1]);
+        const Vector planes = SIMD(packus_epi16)(
+            SIMD(packs_epi32)(weigh(rows[0], a, b), weigh(rows[1], a, b)),
+            SIMD(packs_epi32)(weigh(rows[2], a, b), SIMD(srli_epi32)(pixels, 24)));
+        if (channels == 4)
+            vector_store(to + at, SIMD(shuffle_epi8)(planes, orders[2]));
+        else
+            vector_store_three_quarters(to + at, SIMD(shuffle_epi8)(planes, orders[2]));
+    }
+    return x;
+}
+#endif
+
+HOST_DEVICE void mix_fixed(uint8_t *to, const uint8_t *from, size_t count, const Step *step,
+                           size_t channels)
+{
+    size_t done = 0;
+#ifdef SIMD
+    done = mix_vectors(to, from, count, step, channels);
+#endif
+    uint8_t *rest =
+        memmove(to + done * channels, from + done * channels, (count - done) * channels);
+    if (format_is_bgr(step->in))
+        mix_in_place(rest, count - done, *step, true, 2, channels, false);
+    else
+        mix_in_place(rest, count - done, *step, true, 0, channels, false);
+}
+
 void PER_ISA(row_mix_fixed)(void *to, const void *from, size_t count, const Step *step)
 {
-    memmove(to, from, count * (size_t)format_pixel_size(step->in));
-    if (step->in == IMGPIPE_RGB8)
-        mix_pixels(to, count, *step, true, 0, 3, false);
-    else if (step->in == IMGPIPE_BGR8)
-        mix_pixels(to, count, *step, true, 2, 3, false);
-    else if (step->in == IMGPIPE_RGBA8)
-        mix_pixels(to, count, *step, true, 0, 4, false);
+    if (format_has_alpha(step->in))
+        mix_fixed(to, from, count, step, 4);
     else
-        mix_pixels(to, count, *step, true, 2, 4, false);
+        mix_fixed(to, from, count, step, 3);
 }
 
 void PER_ISA(row_mix_float)(void *to, const void *from, size_t count, const Step *step)
 {
     memmove(to, from, count * (size_t)format_pixel_size(step->in));
     if (format_is_bgr(step->in))
-        FOR_FORMAT(step->in, 3, 4, mix_pixels, to, count, *step, false, 2);
+        FOR_FORMAT(step->in, 3, 4, mix_in_place, to, count, *step, false, 2);
     else
-        FOR_FORMAT(step->in, 3, 4, mix_pixels, to, count, *step, false, 0);
+        FOR_FORMAT(step->in, 3, 4, mix_in_place, to, count, *step, false, 0);
 }

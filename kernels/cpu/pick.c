@@ -69,7 +69,14 @@ void PER_ISA(pick)(const Picker *picker, void *to, const void *from)
     const Handful *handful = picker->handfuls, *end = handful + picker->count, *spills = end - 1;
     while (spills > handful && spills[-1].to + PICK_SIZE > picker->to_size)
         spills--;
+    enum { PER_LINE = CACHE_LINE / PICK_SIZE };
+    while (spills - handful >= PER_LINE) {
+        prefetch((uint8_t *)to + handful->to);
+        prefetch(source + handful->from);
 #pragma GCC unroll 4
+        for (int i = 0; i < PER_LINE; i++, handful++)
+            shuffle((uint8_t *)to + handful->to, source + handful->from, handful);
+    }
     for (; handful < spills; handful++)
         shuffle((uint8_t *)to + handful->to, source + handful->from, handful);
     for (; handful < end; handful++)

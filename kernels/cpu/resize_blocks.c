@@ -105,12 +105,65 @@ HOST_DEVICE void average_blocks(const Pass *pass, Band band, Blocks *blocks, boo
     }
 }
 
+#ifdef SIMD
+/* The means of 2x2 blocks, from 16 bytes of each row in a lane. `order` puts neighbours in pairs.
+ */
+HOST_DEVICE Vector quartet_means(const uint8_t *from, ptrdiff_t stride, ptrdiff_t step,
+                                 Vector order)
+{
+    Vector sums = SIMD(set1_epi16)(2);
+    for (int row = 0; row < 2; row++) {
+        prefetch(from + row * stride + stride);
+        const Vector pairs =
+            SIMD(shuffle_epi8)(vector_load_lanes(from + row * stride, step), order);
+        sums = SIMD(add_epi16)(sums, SIMD(maddubs_epi16)(pairs, SIMD(set1_epi8)(1)));
+    }
+    return SIMD(srli_epi16)(sums, 2);
+}
+
+/* Halves 8-bit samples in one pass. A lane makes `made` bytes, and a row at least one vector. */
+HOST_DEVICE void halve(const Pass *pass, Band band, size_t made)
+{
+    static const int8_t close[LANE_SIZE] = {0, 1, 2, 3, 4, 5, 8, 9, 10, 11, 12, 13};
+    const size_t channels = (size_t)format_channels(pass->to.shape.format);
+    const size_t size = band.width * channels, step = made * (VECTOR_SIZE / LANE_SIZE);
+    const uint8_t early = LANE_SIZE - made; /* the last load must end where the pixels do */
+    uint8_t pairs[LANE_SIZE];
+    for (size_t i = 0; i < LANE_SIZE; i++)
+        pairs[i] = (uint8_t)((i / 2 / channels * 2 + i % 2) * channels + i / 2 % channels);
+    const Vector first = vector_repeat_lane(pairs), second = (Vector)((Bytes)first + early);
+    const ptrdiff_t stride = pass->from.stride, lane_step = 2 * (ptrdiff_t)made;
+    for (int y = band.top; y < band.bottom; y++) {
+        const uint8_t *from = view_pixel(&pass->from, 2 * band.left, 2 * y);
+        uint8_t *to = view_pixel(&pass->to, band.left, y);
+        for (size_t i = 0; i < size; i += step) {
+            const size_t at = size_min(i, size - step); /* the last vector overlaps */
+            const Vector means = SIMD(packus_epi16)(
+                quartet_means(from + 2 * at, stride, lane_step, first),
+                quartet_means(from + 2 * at + made - early, stride, lane_step, second));
+            if (early)
+                vector_store_three_quarters(to + at,
+                                            SIMD(shuffle_epi8)(means, vector_repeat_lane(close)));
+            else
+                vector_store(to + at, means);
+        }
+        pass_stored(pass, band.left, y, (size_t)band.width);
+    }
+}
+#endif
+
 static void blocks_band(const Pass *pass, Band band, void *room)
 {
     const imgpipe_format format = pass->to.shape.format;
-    const uint64_t largest =
-        (uint64_t)(shape_pixels(pass->from.shape) / shape_pixels(pass->to.shape)) *
-        format_max(format);
+    const uint64_t area = shape_pixels(pass->from.shape) / shape_pixels(pass->to.shape);
+    const uint64_t largest = area * format_max(format);
+#ifdef SIMD
+    if (area == 4 && shrink_factor(pass) == 2 && !format_is_wide(format) &&
+        band.width >= VECTOR_SIZE) {
+        format_channels(format) == 3 ? halve(pass, band, 12) : halve(pass, band, LANE_SIZE);
+        return;
+    }
+#endif
     if (format_is_wide(format))
         largest <= INT32_MAX ? average_blocks(pass, band, room, true, 4)
                              : average_blocks(pass, band, room, true, 8);

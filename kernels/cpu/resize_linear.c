@@ -47,11 +47,11 @@ static void plan_columns(Linear *linear, const Pass *pass, Method method, Band b
 }
 
 /* The weighted sum over 16, with the weights cut in two so that no product leaves 16 bits. */
-static void mix_across_8(uint16_t *restrict line, const uint8_t *pairs, const uint16_t *heads,
+static void mix_across_8(uint16_t *restrict line, const uint16_t *pairs, const uint16_t *heads,
                          const uint16_t *tails, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        const uint16_t left = pairs[2 * i], right = pairs[2 * i + 1];
+        const uint16_t left = pairs[i] & UINT8_MAX, right = pairs[i] >> 8;
         const uint16_t rest = (uint16_t)(left * (heads[i] & 15) + right * (tails[i] & 15));
         line[i] = (uint16_t)(left * (heads[i] >> 4) + right * (tails[i] >> 4) + (rest >> 4));
     }
@@ -88,8 +88,7 @@ static void make_line(Linear *linear, Line *line, const uint8_t *row, size_t cou
     if (wide)
         mix_across_16(line->real, pairs, linear->heads.real, linear->tails.real, count);
     else
-        mix_across_8(line->whole, (const uint8_t *)pairs, linear->heads.whole, linear->tails.whole,
-                     count);
+        mix_across_8(line->whole, pairs, linear->heads.whole, linear->tails.whole, count);
 }
 
 static void linear_band(const Pass *pass, Band band, void *room)

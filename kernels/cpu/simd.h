@@ -44,6 +44,13 @@ HOST_DEVICE void vector_store(void *to, Vector vector)
     memcpy(to, &vector, sizeof(vector));
 }
 
+/* For a walk along a row. Images outgrow the near caches, and processors look too little ahead. */
+HOST_DEVICE void prefetch(const void *place)
+{
+    enum { AHEAD = 4096 };
+    __builtin_prefetch((const uint8_t *)place + AHEAD);
+}
+
 /* The bits of `a` where the mask is set, and of `b` elsewhere. */
 HOST_DEVICE Vector vector_select(Vector mask, Vector a, Vector b)
 {
@@ -67,6 +74,13 @@ HOST_DEVICE Vector vector_load_lanes(const uint8_t *from, ptrdiff_t step)
 HOST_DEVICE Vector vector_repeat_lane(const void *lane)
 {
     return vector_load_lanes(lane, 0);
+}
+
+/* Two numbers of 16 bits, in turn. */
+HOST_DEVICE Vector vector_of_pairs(int first, int second)
+{
+    return SIMD(unpacklo_epi16)(SIMD(set1_epi16)((int16_t)first),
+                                SIMD(set1_epi16)((int16_t)second));
 }
 
 /* Stores the first 12 bytes of each lane, with no gaps. */
