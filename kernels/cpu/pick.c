@@ -72,7 +72,6 @@ void PER_ISA(pick)(const Picker *picker, void *to, const void *from)
     enum { PER_LINE = CACHE_LINE / PICK_SIZE };
     while (spills - handful >= PER_LINE) {
         prefetch((uint8_t *)to + handful->to);
-        prefetch(source + handful->from);
 #pragma GCC unroll 4
         for (int i = 0; i < PER_LINE; i++, handful++)
             shuffle((uint8_t *)to + handful->to, source + handful->from, handful);

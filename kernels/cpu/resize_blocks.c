@@ -124,7 +124,6 @@ HOST_DEVICE Vector quartet_means(const uint8_t *from, ptrdiff_t stride, ptrdiff_
 /* Halves 8-bit samples in one pass. A lane makes `made` bytes, and a row at least one vector. */
 HOST_DEVICE void halve(const Pass *pass, Band band, size_t made)
 {
-    static const int8_t close[LANE_SIZE] = {0, 1, 2, 3, 4, 5, 8, 9, 10, 11, 12, 13};
     const size_t channels = (size_t)format_channels(pass->to.shape.format);
     const size_t size = band.width * channels, step = made * (VECTOR_SIZE / LANE_SIZE);
     const uint8_t early = LANE_SIZE - made; /* the last load must end where the pixels do */
@@ -141,11 +140,7 @@ HOST_DEVICE void halve(const Pass *pass, Band band, size_t made)
             const Vector means = SIMD(packus_epi16)(
                 quartet_means(from + 2 * at, stride, lane_step, first),
                 quartet_means(from + 2 * at + made - early, stride, lane_step, second));
-            if (early)
-                vector_store_three_quarters(to + at,
-                                            SIMD(shuffle_epi8)(means, vector_repeat_lane(close)));
-            else
-                vector_store(to + at, means);
+            vector_store_slots(to + at, means, made / 2);
         }
         pass_stored(pass, band.left, y, (size_t)band.width);
     }

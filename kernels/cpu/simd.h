@@ -57,6 +57,12 @@ HOST_DEVICE Vector vector_select(Vector mask, Vector a, Vector b)
     return b ^ ((a ^ b) & mask);
 }
 
+/* Items of 3 and 6 bytes are spread to 4 and 8 while they are in a vector. */
+HOST_DEVICE size_t slot_size(size_t size)
+{
+    return size % 3 ? size : size / 3 * 4;
+}
+
 #ifdef SIMD
 /* Fills each 16-byte lane from its own place, `step` bytes after the last. */
 HOST_DEVICE Vector vector_load_lanes(const uint8_t *from, ptrdiff_t step)
@@ -96,6 +102,17 @@ HOST_DEVICE void vector_store_three_quarters(uint8_t *to, Vector lanes)
     _mm_storeu_si128((__m128i *)to, _mm256_castsi256_si128(close));
     _mm_storeu_si64(to + 16, _mm256_extracti128_si256(close, 1));
 #endif
+}
+
+HOST_DEVICE void vector_store_slots(uint8_t *to, Vector slots, size_t size)
+{
+    static const int8_t orders[2][LANE_SIZE] = {{0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14},
+                                                {0, 1, 2, 3, 4, 5, 8, 9, 10, 11, 12, 13}};
+    if (size % 3)
+        vector_store(to, slots);
+    else
+        vector_store_three_quarters(
+            to, SIMD(shuffle_epi8)(slots, vector_repeat_lane(orders[size / 6])));
 }
 #endif
 

@@ -15,28 +15,11 @@ HOST_DEVICE void transpose_items(Grid to, Grid from, size_t width, size_t height
 }
 
 #ifdef SIMD
-/* Items of 3 and 6 bytes are spread to 4 and 8 while they are in a vector. */
-HOST_DEVICE size_t slot_size(size_t size)
-{
-    return size % 3 ? size : size / 3 * 4;
-}
-
 HOST_DEVICE Vector spread(Vector items, size_t size)
 {
     static const int8_t orders[2][LANE_SIZE] = {{0, 1, 2, 0, 3, 4, 5, 0, 6, 7, 8, 0, 9, 10, 11},
                                                 {0, 1, 2, 3, 4, 5, 0, 0, 6, 7, 8, 9, 10, 11}};
     return size % 3 ? items : SIMD(shuffle_epi8)(items, vector_repeat_lane(orders[size / 6]));
-}
-
-HOST_DEVICE void store_close(uint8_t *to, Vector slots, size_t size)
-{
-    static const int8_t orders[2][LANE_SIZE] = {{0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14},
-                                                {0, 1, 2, 3, 4, 5, 8, 9, 10, 11, 12, 13}};
-    if (size % 3)
-        vector_store(to, slots);
-    else
-        vector_store_three_quarters(
-            to, SIMD(shuffle_epi8)(slots, vector_repeat_lane(orders[size / 6])));
 }
 
 HOST_DEVICE void interleave(Vector pair[2], Vector a, Vector b, size_t slot)
@@ -68,7 +51,7 @@ HOST_DEVICE void transpose_block(Grid to, Grid from, size_t size)
             interleave(&rows[now ^ 1][2 * i], rows[now][i], rows[now][i + side / 2], slot);
 #pragma GCC unroll 16
     for (size_t i = 0; i < side; i++)
-        store_close(grid_at(to, 0, i, size).data, rows[now][i], size);
+        vector_store_slots(grid_at(to, 0, i, size).data, rows[now][i], size);
 }
 
 /* Returns the columns done. The last blocks overlap those before them. */

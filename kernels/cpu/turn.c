@@ -5,9 +5,11 @@
 /* Runs below each other make a tile, whose source stays in the cache at any angle. */
 enum { RUN_PIXELS = 64, TILE_ROWS = 32, MAX_PIXEL_SIZE = 8 };
 
-/* Each is laid out like a row of the image, with room for a pixel that is copied too widely. */
+/* Pixels of three samples take the room of four, so that each is copied and blended as one piece.
+ */
 typedef struct Run {
-    _Alignas(CACHE_LINE) uint8_t corners[4][RUN_PIXELS * MAX_PIXEL_SIZE];
+    _Alignas(CACHE_LINE) uint8_t pairs[2][RUN_PIXELS * 2 * MAX_PIXEL_SIZE]; /* above, and below */
+    uint8_t corners[4][RUN_PIXELS * MAX_PIXEL_SIZE];
     uint8_t right[RUN_PIXELS * 4], down[RUN_PIXELS * 4]; /* a share for each sample */
     uint8_t result[RUN_PIXELS * MAX_PIXEL_SIZE];
 } Run;
@@ -37,21 +39,20 @@ HOST_DEVICE int32_t place_after(int64_t first, int32_t step, int steps)
 HOST_DEVICE void fetch_inside(Run *restrict run, const imgpipe_view *from, const Turn *turn,
                               Spot spot, size_t size)
 {
-    const size_t copied = size % 3 ? size : size / 3 * 4;
+    const size_t pair = 2 * slot_size(size);
     const ptrdiff_t stride = from->stride;
     const uint8_t *first = view_pixel(from, (int)(spot.x >> TURN_BITS), (int)(spot.y >> TURN_BITS));
     ptrdiff_t offsets[RUN_PIXELS];
     for (int i = 0; i < RUN_PIXELS; i++)
         offsets[i] = (place_after(spot.y, -turn->sin, i) >> TURN_BITS) * stride +
                      (ptrdiff_t)((place_after(spot.x, turn->cos, i) >> TURN_BITS) * (int)size);
-#pragma GCC unroll 4
-    for (size_t i = 0; i < RUN_PIXELS; i++) {
-        const uint8_t *above = first + offsets[i], *below = above + stride;
-        memcpy(run->corners[0] + i * size, above, copied);
-        memcpy(run->corners[1] + i * size, above + size, copied);
-        memcpy(run->corners[2] + i * size, below, copied);
-        memcpy(run->corners[3] + i * size, below + size, copied);
-    }
+    /* The next tile lies across too many rows for the processor to foresee. */
+    for (size_t i = 0; i < RUN_PIXELS; i += CACHE_LINE / pair)
+        __builtin_prefetch(first + offsets[RUN_PIXELS - 1] + offsets[i]);
+    for (int row = 0; row < 2; row++)
+#pragma GCC unroll 8
+        for (size_t i = 0; i < RUN_PIXELS; i++)
+            memcpy(run->pairs[row] + i * pair, first + row * stride + offsets[i], pair);
 }
 
 HOST_DEVICE void fetch_at_edge(Run *restrict run, const imgpipe_view *from, const Turn *turn,
@@ -59,33 +60,83 @@ HOST_DEVICE void fetch_at_edge(Run *restrict run, const imgpipe_view *from, cons
 {
     const uint64_t width = (uint64_t)from->shape.width, height = (uint64_t)from->shape.height;
     for (size_t i = 0; i < RUN_PIXELS; i++, spot = spot_after(spot, turn, 1))
+#pragma GCC unroll 4
         for (int corner = 0; corner < 4; corner++) {
             const uint64_t x = (uint64_t)((spot.x >> TURN_BITS) + corner % 2);
             const uint64_t y = (uint64_t)((spot.y >> TURN_BITS) + corner / 2);
-            memcpy(run->corners[corner] + i * size,
+            memcpy(run->pairs[corner / 2] + i * 2 * slot_size(size) + corner % 2 * size,
                    x < width && y < height ? view_row(from, (int)y) + x * size : paint->bytes,
                    size);
         }
 }
 
-HOST_DEVICE void blend(Run *restrict run, const Turn *turn, Spot spot, int channels, bool wide)
+HOST_DEVICE void split_pairs(Run *restrict run, size_t size)
 {
-    uint8_t right[RUN_PIXELS], down[RUN_PIXELS];
-    for (int i = 0; i < RUN_PIXELS; i++) {
-        right[i] = (uint8_t)(place_after(spot.x, turn->cos, i) >> (TURN_BITS - TURN_WEIGHT_BITS));
-        down[i] = (uint8_t)(place_after(spot.y, -turn->sin, i) >> (TURN_BITS - TURN_WEIGHT_BITS));
-    }
-    for (int i = 0; i < RUN_PIXELS; i++)
-        for (int c = 0; c < channels; c++) {
-            run->right[i * channels + c] = right[i];
-            run->down[i * channels + c] = down[i];
+    const size_t slot = slot_size(size);
+    for (size_t row = 0; row < 2; row++)
+        for (size_t i = 0; i < RUN_PIXELS; i++) {
+            const uint8_t *pair = run->pairs[row] + 2 * i * slot;
+            memcpy(run->corners[2 * row] + i * slot, pair, slot);
+            memcpy(run->corners[2 * row + 1] + i * slot, pair + size, slot);
         }
-    for (size_t i = 0; i < (size_t)RUN_PIXELS * channels; i++) {
+}
+
+_Static_assert(TURN_WEIGHT_BITS == 8, "a share must be a byte");
+
+/* 256 times the level that lies `share` of the way between two of 8 bits. */
+HOST_DEVICE uint16_t between(uint16_t first, uint16_t second, uint16_t share)
+{
+    return (uint16_t)((first << 8) + (uint16_t)(second - first) * share);
+}
+
+/* As turn_level, but the second step takes high and low bytes apart, and so stays in 16 bits. */
+HOST_DEVICE uint8_t turn_level_8(const int corners[2][2], uint8_t right, uint8_t down)
+{
+    const uint16_t above = between((uint16_t)corners[0][0], (uint16_t)corners[0][1], right);
+    const uint16_t below = between((uint16_t)corners[1][0], (uint16_t)corners[1][1], right);
+    const uint16_t high = between(above >> 8, below >> 8, down);
+    const uint16_t low = between(above & UINT8_MAX, below & UINT8_MAX, down);
+    return (uint8_t)((uint16_t)(high + (low >> 8) + 128) >> 8);
+}
+
+HOST_DEVICE void spread_shares(uint8_t *restrict shares, int64_t first, int32_t step,
+                               size_t samples)
+{
+    uint32_t place = (uint32_t)first;
+    for (size_t i = 0; i < RUN_PIXELS; i++, place += (uint32_t)step) {
+        const uint8_t share = (uint8_t)(place >> (TURN_BITS - TURN_WEIGHT_BITS));
+        const uint32_t repeated = share * 0x01010101U;
+        if (samples == 1)
+            shares[i] = share;
+        else
+            memcpy(shares + i * samples, &repeated, samples);
+    }
+}
+
+HOST_DEVICE void blend(Run *restrict run, const Turn *turn, Spot spot, size_t samples, bool wide)
+{
+    spread_shares(run->right, spot.x, turn->cos, samples);
+    spread_shares(run->down, spot.y, -turn->sin, samples);
+    for (size_t i = 0; i < RUN_PIXELS * samples; i++) {
         const int corners[2][2] = {
             {sample_get(run->corners[0], i, wide), sample_get(run->corners[1], i, wide)},
             {sample_get(run->corners[2], i, wide), sample_get(run->corners[3], i, wide)}};
-        sample_set(run->result, i, wide, turn_level(corners, run->right[i], run->down[i]));
+        sample_set(run->result, i, wide,
+                   wide ? turn_level(corners, run->right[i], run->down[i])
+                        : turn_level_8(corners, run->right[i], run->down[i]));
     }
+}
+
+HOST_DEVICE void close_gaps(uint8_t *pixels, size_t size)
+{
+    const size_t slot = slot_size(size);
+#ifdef SIMD
+    for (size_t i = 0; i < RUN_PIXELS; i += VECTOR_SIZE / slot)
+        vector_store_slots(pixels + i * size, vector_load(pixels + i * slot), size);
+#else
+    for (size_t i = 0; i < RUN_PIXELS; i++)
+        memmove(pixels + i * size, pixels + i * slot, size);
+#endif
 }
 
 HOST_DEVICE void turn_run(const Pass *pass, const Paint *paint, int x, int y, int channels,
@@ -96,6 +147,8 @@ HOST_DEVICE void turn_run(const Pass *pass, const Paint *paint, int x, int y, in
     const size_t size = (size_t)channels << wide;
     const size_t count = (size_t)imin(RUN_PIXELS, pass->to.shape.width - x);
     uint8_t *to = view_pixel(&pass->to, x, y);
+    for (size_t line = 0; line < RUN_PIXELS * size; line += CACHE_LINE)
+        __builtin_prefetch(to + RUN_PIXELS * size + line);
     const Spot spot = turn_spot(turn, from, pass->to.shape, x, y);
     const Reach reach = reach_between(spot, spot_after(spot, turn, RUN_PIXELS - 1));
     if (reach.right < -1 || reach.bottom < -1 || reach.left >= from.width ||
@@ -109,7 +162,10 @@ HOST_DEVICE void turn_run(const Pass *pass, const Paint *paint, int x, int y, in
         fetch_inside(&run, &pass->from, turn, spot, size);
     else
         fetch_at_edge(&run, &pass->from, turn, spot, paint, size);
-    blend(&run, turn, spot, channels, wide);
+    split_pairs(&run, size);
+    blend(&run, turn, spot, slot_size((size_t)channels), wide);
+    if (channels == 3)
+        close_gaps(run.result, size);
     if (count == RUN_PIXELS)
         memcpy(to, run.result, RUN_PIXELS * size);
     else
