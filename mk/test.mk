@@ -15,8 +15,7 @@ $(TESTS): $(TEST_OBJECTS) $(LIB_OBJECTS) $(LINK_STAMP) $(BUILD)/flags/tests | $(
 RUN_TESTS = SHARED='$(SHARED)' $(TESTS)
 COMPUTE_SANITIZER ?= compute-sanitizer
 
-test-sanitize: export ASAN_OPTIONS += suppressions='$(CURDIR)/tests/suppressions/address'
-test-threads:  export TSAN_OPTIONS += suppressions='$(CURDIR)/tests/suppressions/thread'
+test-threads: export TSAN_OPTIONS += suppressions='$(CURDIR)/tests/suppressions/thread'
 
 .PHONY: test test-gpu test-sim test-sanitize test-threads test-gpu-sanitize test-programs
 .PHONY: golden pictures

@@ -41,6 +41,29 @@ static imgpipe_status decode(Buffer file, bool opencv, imgpipe_image *image, Rem
     return IMGPIPE_OK;
 }
 
+/* Data too large to copy is inflated another way, which must give the same lines and verdict. */
+static void assert_inflates_alike(Buffer bytes)
+{
+    Probe probe;
+    PngFile file;
+    if (probe_bytes(bytes.data, bytes.size, &probe) || probe.type != FILE_PNG ||
+        png_file_parse(&probe, &file))
+        return;
+    const char *verdicts[2];
+    Buffer lines[2] = {0};
+    imgpipe_status status = IMGPIPE_OK;
+    for (int i = 0; i < 2; i++) {
+        PngFile own = file;
+        own.may_copy_data = i;
+        status = png_inflate_lines(&own, &lines[i], 0);
+        deferred(lines[i]);
+        verdicts[i] = status ? test_printf("%s", imgpipe_error()) : own.warning;
+    }
+    ck_assert_pstr_eq(verdicts[0], verdicts[1]);
+    const size_t least = shape_pixels(file.shape) * file.pixel_bits / 8;
+    ck_assert(status || !memcmp(lines[0].data, lines[1].data, least));
+}
+
 /* `warning` is part of the one expected, or NULL for none. */
 static imgpipe_image *decoded(Buffer file, const char *warning)
 {
@@ -48,6 +71,7 @@ static imgpipe_image *decoded(Buffer file, const char *warning)
     Remarks remarks = {0};
     ASSERT_OK(decode(file, false, image, &remarks));
     ck_assert_pstr_eq(remarks.decoder, "png");
+    assert_inflates_alike(file);
     if (warning)
         ASSERT_CONTAINS(remarks.warning ? remarks.warning : "", warning);
     else
@@ -58,6 +82,7 @@ static imgpipe_image *decoded(Buffer file, const char *warning)
 static void assert_damaged(Buffer file, const char *cause)
 {
     ASSERT_FAILS(decode(file, false, image_new(), &(Remarks){0}), IMGPIPE_ERROR_DAMAGED, cause);
+    assert_inflates_alike(file);
 }
 
 /* ---- Making files ---- */
@@ -233,14 +258,14 @@ TEST(reads_image_data_split_anywhere, .count = 2)
         ck_assert_int_eq(view_get(&image->view, i % 3, i / 3, 0), i + 1);
 }
 
-/* The second stream ends in so many empty blocks that its lines overtake it. */
-TEST(inflates_large_data_over_itself, .count = 2)
+/* Stored blocks, of which as many empty ones follow as bring the stream to the limit, or past it.
+ */
+TEST(copies_image_data_only_up_to_a_limit, .count = 2)
 {
-    enum { SIDE = 4000, BLOCK = SIDE + 1, EMPTY_BLOCKS = 2000000 };
-    const size_t empty = _i ? EMPTY_BLOCKS : 1;
+    enum { SIDE = 8000, BLOCK = SIDE + 1, FILLED = 2 + SIDE * (5 + BLOCK) + 4 };
+    const size_t empty = (CODEC_MAX_COPY - FILLED) / 5 + _i, size = FILLED + 5 * empty;
     Rng rng = {1};
     const imgpipe_view noise = view_noise((imgpipe_shape){SIDE, 7, IMGPIPE_GRAY8}, &rng);
-    const size_t size = 2 + (size_t)SIDE * (5 + BLOCK) + 5 * empty + 4;
     uint8_t *stream = test_alloc(size), *at = mempcpy(stream, "\x78\x01", 2);
     uint32_t sum = 1;
     for (int y = 0; y < SIDE; y++, at += BLOCK) {
@@ -258,7 +283,7 @@ TEST(inflates_large_data_over_itself, .count = 2)
     for (int y = 0; y < SIDE; y++)
         if (memcmp(view_row(&image->view, y), view_row(&noise, y % 7), SIDE) != 0)
             ck_abort_msg("row %d differs", y);
-    ck_assert_int_eq(image->pixels.capacity < image->pixels.size / 2 * 3, !_i);
+    ck_assert_int_eq(image->pixels.capacity < image->pixels.size / 2 * 3, _i);
 }
 
 /* ---- Damage ---- */

@@ -71,7 +71,9 @@ static uint64_t memory_need(const Setup *setup, const Page *page)
             (page->header.orientation > 1 || options->only_opencv ? 2 : 1) +
         (uint64_t)shape_size(page->output) * 2 +
         pipeline_scratch_size(setup->pipeline, options->fuse, page->header.shape, IMGPIPE_HOST);
-    return page->probe.size + pixels * (options->verify ? 2 : 1);
+    const size_t copy =
+        page->probe.type == FILE_PNG ? size_min(page->probe.size, CODEC_MAX_COPY) : 0;
+    return page->probe.size + copy + pixels * (options->verify ? 2 : 1);
 }
 
 /* Keeps the last image's memory for the next, unless that needs more or another thread waits. */

@@ -20,6 +20,9 @@ typedef struct Remarks {
     const char *warning; /* static text, or NULL */
 } Remarks;
 
+/* PNG's decoder copies a file's compressed data, to go faster, unless there is more than this. */
+enum { CODEC_MAX_COPY = 64 << 20 };
+
 /* Pages count from 0. The shape is the upright one, and within the options' limits. */
 imgpipe_status codec_inspect(const Options *options, const Probe *probe, int page, Header *header);
 

@@ -22,6 +22,7 @@ typedef struct PngFile {
     bool is_plain; /* stored row by row, as whole samples or as a mask */
     PngChunk first_data, resolution, profile, exif;
     size_t data_size; /* of all the IDAT chunks, which follow each other */
+    bool may_copy_data;
     const char *warning;
 } PngFile;
 
@@ -33,8 +34,11 @@ static inline uint32_t png_number(const uint8_t *at)
 /* Goes through the chunks up to IEND, and checks the CRCs of all but the image data. */
 imgpipe_status png_file_parse(const Probe *probe, PngFile *file);
 
-/* Checks the rest of the CRCs, and joins the `data_size` bytes of the image data. */
-imgpipe_status png_file_gather(const PngFile *file, uint8_t *to);
+/* The IDAT chunk after this one, if there is one. */
+PngChunk png_next_data(PngChunk chunk);
+
+/* Checks the rest of the CRCs. */
+imgpipe_status png_file_check_data(const PngFile *file);
 
 /* Resets the buffer, and puts the checked, still filtered lines in it after `offset` bytes. */
 imgpipe_status png_inflate_lines(PngFile *file, Buffer *buffer, size_t offset);

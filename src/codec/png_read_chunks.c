@@ -161,16 +161,20 @@ imgpipe_status png_file_parse(const Probe *probe, PngFile *file)
         file->warning = "only the still image of this animation was read";
     else if (parser.frames > 1)
         file->warning = "only the first frame of this animation was read";
+    file->may_copy_data = file->data_size <= CODEC_MAX_COPY;
     return file->data_size ? IMGPIPE_OK : damaged_png("it has no image data");
 }
 
-imgpipe_status png_file_gather(const PngFile *file, uint8_t *to)
+PngChunk png_next_data(PngChunk chunk)
 {
-    for (PngChunk chunk = file->first_data; is_named(chunk, "IDAT");) {
+    const uint8_t *data = chunk.data + chunk.size + FRAME_SIZE;
+    const PngChunk next = {data, png_number(data - HEAD_SIZE)};
+    return is_named(next, "IDAT") ? next : (PngChunk){0};
+}
+
+imgpipe_status png_file_check_data(const PngFile *file)
+{
+    for (PngChunk chunk = file->first_data; chunk.data; chunk = png_next_data(chunk))
         TRY(check_crc(chunk));
-        to = mempcpy(to, chunk.data, chunk.size);
-        chunk.data += chunk.size + FRAME_SIZE;
-        chunk.size = png_number(chunk.data - HEAD_SIZE);
-    }
     return IMGPIPE_OK;
 }

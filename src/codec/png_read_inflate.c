@@ -2,11 +2,13 @@
 #include <libdeflate.h>
 #include <png.h>
 #include <string.h>
+#define ZLIB_CONST
+#include <zlib.h>
 
 #include "src/codec/png_read.h"
 
 enum { ZLIB_HEAD_SIZE = 2, ADLER_SIZE = 4 };
-enum { MAX_PROFILE_SIZE = 16 << 20, MAX_SURPLUS = 1 << 20, SMALL_STREAM = 4 << 20 };
+enum { MAX_PROFILE_SIZE = 16 << 20, MAX_SURPLUS = 1 << 20 };
 
 typedef enum Outcome { INFLATED, NO_MEMORY, BAD_STREAM, BAD_SUM, NO_ROOM } Outcome;
 
@@ -30,6 +32,41 @@ static Outcome inflate_zlib(const uint8_t *from, size_t size, uint8_t *to, size_
     return libdeflate_adler32(1, to, *got) == sum ? INFLATED : BAD_SUM;
 }
 
+/* libdeflate is the faster by far, but wants its input in one piece. That goes after the room. */
+static Outcome inflate_joined(const PngFile *file, uint8_t *to, size_t room, size_t *got)
+{
+    uint8_t *end = to + room;
+    for (PngChunk chunk = file->first_data; chunk.data; chunk = png_next_data(chunk))
+        end = mempcpy(end, chunk.data, chunk.size);
+    return inflate_zlib(to + room, file->data_size, to, room, got);
+}
+
+/* zlib takes the chunks where they lie, but counts in 32 bits. */
+static Outcome inflate_in_pieces(const PngFile *file, uint8_t *to, size_t room, size_t *got)
+{
+    PngChunk chunk = file->first_data;
+    z_stream stream = {.next_out = to};
+    if (inflateInit2(&stream, MAX_WBITS) != Z_OK)
+        return NO_MEMORY;
+    int result = Z_OK;
+    while (result == Z_OK) {
+        for (; !stream.avail_in && chunk.data; chunk = png_next_data(chunk)) {
+            stream.next_in = chunk.data;
+            stream.avail_in = (uInt)chunk.size;
+        }
+        stream.avail_out = (uInt)size_min(room - (size_t)(stream.next_out - to), UINT32_MAX);
+        result = inflate(&stream, Z_NO_FLUSH);
+    }
+    *got = (size_t)(stream.next_out - to);
+    const bool is_sum_wrong = stream.msg && !strcmp(stream.msg, "incorrect data check");
+    inflateEnd(&stream);
+    return result == Z_STREAM_END  ? INFLATED
+           : result == Z_MEM_ERROR ? NO_MEMORY
+           : is_sum_wrong          ? BAD_SUM
+           : *got == room          ? NO_ROOM
+                                   : BAD_STREAM;
+}
+
 static size_t pass_size(const PngFile *file, size_t width, size_t height)
 {
     return width ? height * (1 + ceil_div(width * (size_t)file->pixel_bits, 8)) : 0;
@@ -46,25 +83,14 @@ static size_t lines_size(const PngFile *file)
     return size;
 }
 
-/*
- * libdeflate wants its input in one piece. To spare a second copy of a large file, the piece goes
- * at the end of the room for the lines, which grow towards it. It sticks out by an eighth, since
- * even deflate's fixed code spends no more than 9 bits on a byte, so they overwrite only what has
- * been read. If a stranger stream spoils itself, the sum shows it, and it gets a place of its own.
- */
 imgpipe_status png_inflate_lines(PngFile *file, Buffer *buffer, size_t offset)
 {
-    const size_t wanted = lines_size(file), room = wanted + MAX_SURPLUS, size = file->data_size;
-    size_t overlap = size_min(room, size - size_min(size, SMALL_STREAM + size / 8)), got = 0;
-    Outcome outcome;
-    for (;; overlap = 0) {
-        TRY(buffer_reset(buffer, offset + room - overlap + size));
-        uint8_t *lines = buffer->data + offset, *stream = lines + room - overlap;
-        TRY(png_file_gather(file, stream));
-        outcome = inflate_zlib(stream, size, lines, room, &got);
-        if (outcome == INFLATED || !overlap)
-            break;
-    }
+    const size_t wanted = lines_size(file), room = wanted + MAX_SURPLUS;
+    TRY(png_file_check_data(file));
+    TRY(buffer_reset(buffer, offset + room + (file->may_copy_data ? file->data_size : 0)));
+    size_t got = 0;
+    const Outcome outcome = (file->may_copy_data ? inflate_joined : inflate_in_pieces)(
+        file, buffer->data + offset, room, &got);
     switch (outcome) {
     case NO_MEMORY:
         return fail_memory();
