@@ -161,16 +161,23 @@ static void assert_same_picture(const imgpipe_view *view, const char *other, dou
     ck_assert_double_le(sum / (double)shape_size(view->shape), tolerance);
 }
 
+/* Where a file has two causes, which one is met first depends on the version of libjpeg. */
+static bool names_a_cause(const char *name, const char *message)
+{
+    return (strstr(name, "lossless") && strstr(message, "lossless")) ||
+           (strstr(name, "x12_") && strstr(message, "12-bit")) ||
+           (strstr(name, "_dnl") && strstr(message, "DNL"));
+}
+
 static void check_suite_file(const char *name)
 {
     const Buffer file = sample(name);
-    const char *cause = strstr(name, "lossless") ? "lossless"
-                        : strstr(name, "x12_")   ? "12-bit"
-                        : strstr(name, "_dnl")   ? "DNL"
-                                                 : NULL;
-    if (cause) {
-        ASSERT_FAILS(coding_read("auto", file, 0)->status, IMGPIPE_ERROR_UNSUPPORTED, cause);
-        ASSERT_FAILS(coding_read("opencv", file, 0)->status, IMGPIPE_ERROR_UNSUPPORTED, cause);
+    if (names_a_cause(name, "lossless 12-bit DNL")) {
+        for (int i = 0; i < 2; i++) {
+            ck_assert_int_eq(coding_read(i ? "opencv" : "auto", file, 0)->status,
+                             IMGPIPE_ERROR_UNSUPPORTED);
+            ck_assert_msg(names_a_cause(name, imgpipe_error()), "%s: %s", name, imgpipe_error());
+        }
         return;
     }
     /* Every coding holds the coefficients of a baseline file. */
