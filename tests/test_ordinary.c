@@ -171,17 +171,37 @@ TEST(resolution_is_kept, .count = COUNT_OF(keepers))
     }
 }
 
+TEST(resolution_turns_with_the_image_and_is_not_scaled)
+{
+    static const struct {
+        const char *chain;
+        double x, y;
+    } cases[] = {{"resize:50%", 204, 98},
+                 {"rotate:90", 98, 204},
+                 {"rotate:180", 204, 98},
+                 {"rotate:-90,flip:h", 98, 204},
+                 {"rotate:90,rotate:270", 204, 98}};
+    unpack();
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        expect_exit(
+            0, test_printf("imgpipe in/tiff/g4_fax_204x98.tif out.tif --ops %s", cases[i].chain));
+        const Metadata *metadata = &image_at("out.tif", 0)->metadata;
+        ck_assert_msg(metadata->x_dpi == cases[i].x && metadata->y_dpi == cases[i].y, "%s",
+                      cases[i].chain);
+    }
+}
+
 TEST(a_profile_is_kept_while_it_fits, .count = COUNT_OF(keepers))
 {
     unpack();
     const char *out = test_printf("out.%s", keepers[_i]);
     for (int i = 0; i < 2; i++) {
         const char *in = i ? "in/jpeg/icc_wide.jpg" : "in/png/icc_wide.png";
-        expect_exit(0, test_printf("imgpipe %s %s --ops bc:1.1", in, out));
+        expect_exit(0, test_printf("imgpipe %s %s --ops bc:1.1,fit:20x20,rgb", in, out));
         const Buffer had = image_at(in, 0)->metadata.profile;
         const Buffer has = image_at(out, 0)->metadata.profile;
         ck_assert(had.size && has.size == had.size && !memcmp(had.data, has.data, had.size));
-        expect_exit(0, test_printf("imgpipe %s %s --ops gray", in, out));
+        expect_exit(0, test_printf("imgpipe %s %s --ops %s", in, out, i ? "gray" : "channel:g"));
         ck_assert_uint_eq(image_at(out, 0)->metadata.profile.size, 0);
     }
 }
