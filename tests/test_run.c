@@ -1,6 +1,7 @@
 /* The command on awkward folders, and the options that pick, list and report files. */
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 
 #include "src/codec/codec.h"
 #include "tests/files.h"
@@ -288,6 +289,24 @@ TEST(refuses_a_header_that_claims_too_many_pixels)
     put_picture("in/b.png");
     ASSERT_CONTAINS(expect_exit(1, "imgpipe in out").err, "limit of 1073741824");
     assert_files("out", "b.png");
+}
+
+/* The most memory that any of this test's commands has held. */
+static long peak_after(const char *command)
+{
+    expect_exit(0, test_printf("ASAN_OPTIONS=quarantine_size_mb=0 %s", command));
+    struct rusage usage;
+    ck_assert_int_eq(getrusage(RUSAGE_CHILDREN, &usage), 0);
+    return usage.ru_maxrss;
+}
+
+TEST(a_waiting_worker_holds_no_image_from_between_ops)
+{
+    for (int i = 0; i < 6; i++)
+        put_picture(test_printf("in/%d.png", i));
+    const char *run = "imgpipe in out --device cpu --ops pad:5000x5000,crop:9x9 --max-memory 1";
+    const long alone = peak_after(test_printf("%s --jobs 1", run));
+    ck_assert_int_lt(peak_after(test_printf("%s --jobs 6", run)), 2 * alone);
 }
 
 TEST(runs_an_image_above_the_memory_bound_alone)

@@ -45,6 +45,8 @@ void converter_rest(Converter *self)
     page_release(&self->direct);
     image_release(&self->reference_decoded);
     image_release(&self->reference_result);
+    executor_rest(self->host);
+    executor_rest(self->reference);
     budget_give(self->setup->budget, self->held);
     self->held = 0;
 }

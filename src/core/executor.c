@@ -63,6 +63,12 @@ void executor_close(Executor *executor)
         executor->close(executor);
 }
 
+void executor_rest(Executor *executor)
+{
+    if (executor && executor->rest)
+        executor->rest(executor);
+}
+
 imgpipe_status executor_run(Executor *executor, const Run *run)
 {
     return run->count ? executor->run(executor, run) : IMGPIPE_OK;

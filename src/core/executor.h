@@ -30,6 +30,7 @@ struct Executor {
     char name[16]; /* "cpu", "cuda:0" or "reference" */
     imgpipe_status (*run)(Executor *self, const Run *run);
     void (*close)(Executor *self);
+    void (*rest)(Executor *self); /* frees the host memory that grows with images; may be NULL */
 
     /* Only a GPU's executor has the rest. Its codecs follow `stream`, and return when done. */
     int gpu;
@@ -50,6 +51,7 @@ imgpipe_status device_for_views(Device *device, const imgpipe_view *views, size_
 /* DEVICE_AUTO opens the CPU. A GPU's executor uses `threads` for the host's share of its codecs. */
 imgpipe_status executor_open(Device device, int threads, Executor **executor);
 void executor_close(Executor *executor); /* accepts NULL */
+void executor_rest(Executor *executor);  /* likewise */
 
 /* Everything that computes pixels comes through here. */
 imgpipe_status executor_run(Executor *executor, const Run *run);

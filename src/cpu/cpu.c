@@ -214,14 +214,20 @@ static imgpipe_status cpu_run(Executor *executor, const Run *run)
     return IMGPIPE_OK;
 }
 
-static void cpu_close(Executor *executor)
+static void cpu_rest(Executor *executor)
 {
     Cpu *cpu = (Cpu *)executor;
-    pool_free(cpu->pool);
     for (int i = 0; cpu->workspaces && i < cpu->threads; i++) {
         buffer_free(&cpu->workspaces[i].scratch);
         buffer_free(&cpu->workspaces[i].room);
     }
+}
+
+static void cpu_close(Executor *executor)
+{
+    Cpu *cpu = (Cpu *)executor;
+    pool_free(cpu->pool);
+    cpu_rest(executor);
     free(cpu->workspaces);
     free(cpu);
 }
@@ -231,7 +237,7 @@ imgpipe_status cpu_open(Isa isa, int threads, Executor **executor)
     Cpu *cpu = malloc(sizeof(*cpu));
     if (!cpu)
         return fail_memory();
-    *cpu = (Cpu){.executor = {"cpu", .run = cpu_run, .close = cpu_close},
+    *cpu = (Cpu){.executor = {"cpu", .run = cpu_run, .close = cpu_close, .rest = cpu_rest},
                  .kernels = isa_row_kernels(isa),
                  .threads = threads,
                  .workspaces = calloc((size_t)threads, sizeof(Workspace))};

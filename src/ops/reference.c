@@ -104,12 +104,17 @@ static imgpipe_status reference_run(Executor *executor, const Run *run)
     return IMGPIPE_OK;
 }
 
-static void reference_close(Executor *executor)
+static void reference_rest(Executor *executor)
 {
     Reference *self = (Reference *)executor;
     buffer_free(&self->buffers[0]);
     buffer_free(&self->buffers[1]);
-    free(self);
+}
+
+static void reference_close(Executor *executor)
+{
+    reference_rest(executor);
+    free(executor);
 }
 
 imgpipe_status reference_open(Executor **executor)
@@ -117,7 +122,8 @@ imgpipe_status reference_open(Executor **executor)
     Reference *self = calloc(1, sizeof(*self));
     if (!self)
         return fail_memory();
-    self->executor = (Executor){"reference", .run = reference_run, .close = reference_close};
+    self->executor = (Executor){"reference", .run = reference_run, .close = reference_close,
+                                .rest = reference_rest};
     *executor = &self->executor;
     return IMGPIPE_OK;
 }
