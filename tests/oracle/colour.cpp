@@ -30,7 +30,9 @@ void gray(Image &image, const Args &weights)
 {
     if (image.gray())
         return;
-    if (weights.empty())
+    /* Its own weights are rounded so that they add up to one. */
+    if (weights.empty() || (std::stod(weights.at(0)) == 0.299 &&
+                            std::stod(weights.at(1)) == 0.587 && std::stod(weights.at(2)) == 0.114))
         return cv::cvtColor(image.colour, image.colour, cv::COLOR_RGB2GRAY);
     /* The sum is a multiple of 2^-15, so the offset rounds its halves up and changes no more. */
     cv::Matx14d matrix(0, 0, 0, 0x1p-17);
