@@ -1,11 +1,21 @@
-/* imgpipe-bench PHOTO_FOLDER cpu|gpu|codec... */
+/* imgpipe-bench PHOTO_FOLDER cpu|gpu|codec... [--side N] [--only PREFIX...] */
 #include "bench/bench.hpp"
 
 #include <algorithm>
 #include <cstdio>
+#include <sstream>
 
 #include <opencv2/imgcodecs.hpp>
 #include <opencv2/imgproc.hpp>
+
+#include "kernels/format.h"
+
+bool Settings::wants(const std::string &name) const
+{
+    return prefixes.empty() ||
+           std::any_of(prefixes.begin(), prefixes.end(),
+                       [&](const std::string &prefix) { return name.rfind(prefix, 0) == 0; });
+}
 
 void require(bool condition, const std::string &failure)
 {
@@ -24,17 +34,18 @@ void check(imgpipe_status status)
         throw std::runtime_error(imgpipe_error());
 }
 
-std::shared_ptr<imgpipe_context> new_context(const char *device)
+Context new_context(const char *device, bool all_cores)
 {
     imgpipe_context *context = nullptr;
     check(imgpipe_context_new(&context));
-    std::shared_ptr<imgpipe_context> owner(context, imgpipe_context_free);
+    Context owner(context, imgpipe_context_free);
     check(imgpipe_set(context, "device", device));
-    check(imgpipe_set(context, "jobs", "1"));
+    if (!all_cores)
+        check(imgpipe_set(context, "jobs", "1"));
     return owner;
 }
 
-Chain::Chain(const std::string &text, const char *device) : context(new_context(device))
+Chain::Chain(const std::string &text, Context runner) : context(std::move(runner))
 {
     imgpipe_pipeline *new_pipeline = nullptr;
     check(imgpipe_parse(context.get(), text.c_str(), &new_pipeline));
@@ -54,34 +65,72 @@ void Chain::run(const imgpipe_view *inputs, const imgpipe_view *outputs, size_t 
     check(imgpipe_run(context.get(), pipeline.get(), inputs, outputs, count, stream));
 }
 
-cv::Mat to_gray(const cv::Mat &rgb)
+cv::Mat input_from(const cv::Mat &rgb, Input input)
 {
-    cv::Mat gray;
+    if (input == RGB)
+        return rgb;
+    cv::Mat gray, other;
     cv::cvtColor(rgb, gray, cv::COLOR_RGB2GRAY);
-    return gray;
+    if (input == RGBA)
+        cv::merge(std::vector<cv::Mat>{rgb, gray}, other);
+    else if (input == GRAY16)
+        gray.convertTo(other, CV_16U, 257);
+    return input == GRAY ? gray : other;
+}
+
+std::string case_name(const std::string &chain, Input input)
+{
+    static const std::map<std::string, std::string> short_names = {
+        {CONV_3, "conv 3x3"}, {CONV_5, "conv 5x5"}, {SEPIA, "matrix"}};
+    static const std::map<Input, std::string> input_names = {
+        {GRAY, "gray"}, {RGB, "RGB"}, {RGBA, "RGBA"}, {GRAY16, "16-bit gray"}};
+    return (short_names.count(chain) ? short_names.at(chain) : chain) + " on " +
+           input_names.at(input);
+}
+
+cv::Mat_<float> matrix_argument(const std::string &op, int position)
+{
+    std::istringstream arguments(op);
+    std::string text;
+    for (int i = 0; i <= position; i++)
+        if (!std::getline(arguments, text, ':'))
+            return {};
+    std::istringstream items(text);
+    cv::Mat_<float> column;
+    while (std::getline(items, text, '/'))
+        column.push_back(std::stof(text));
+    return column.reshape(1, cvRound(std::sqrt(column.rows)));
 }
 
 imgpipe_view view_of(const cv::Mat &mat)
 {
     const imgpipe_shape shape = {mat.cols, mat.rows,
-                                 mat.channels() == 1 ? IMGPIPE_GRAY8 : IMGPIPE_RGB8};
+                                 format_make(mat.channels(), mat.depth() == CV_16U)};
     return {sizeof(imgpipe_view), mat.data, static_cast<ptrdiff_t>(mat.step[0]), shape,
             IMGPIPE_HOST};
 }
 
-cv::Mat mat_for(imgpipe_shape shape)
+cv::Mat mat_for(imgpipe_shape shape, void *memory)
 {
-    return cv::Mat(shape.height, shape.width, shape.format == IMGPIPE_GRAY8 ? CV_8UC1 : CV_8UC3);
+    const int type =
+        CV_MAKETYPE(format_is_wide(shape.format) ? CV_16U : CV_8U, format_channels(shape.format));
+    return memory ? cv::Mat(shape.height, shape.width, type, memory)
+                  : cv::Mat(shape.height, shape.width, type);
 }
 
 std::vector<double> race(const std::vector<Work> &contenders, int rounds,
-                         const std::function<double(const Work &)> &clock)
+                         const std::function<double(const Work &)> &clock, double seconds)
 {
     std::vector<std::vector<double>> times(contenders.size());
+    std::vector<cv::TickMeter> spent(contenders.size());
     for (int round = 0; round < rounds; round++) {
         for (size_t i = 0; i < contenders.size(); i++) {
-            contenders[i](); /* each starts with its own buffers warm */
+            if (spent[i].getTimeSec() > seconds)
+                continue;
+            contenders[i](); /* each starts with its own buffers warm, and its code loaded */
+            spent[i].start();
             times[i].push_back(clock(contenders[i]));
+            spent[i].stop();
         }
     }
     std::vector<double> medians;
@@ -90,6 +139,33 @@ std::vector<double> race(const std::vector<Work> &contenders, int rounds,
         medians.push_back(samples[samples.size() / 2]);
     }
     return medians;
+}
+
+std::string verdict(double figure, double target)
+{
+    return target > 0 ? cv::format("%.2f %s", target, figure >= target ? "met" : "MISSED") : "";
+}
+
+void print_line(const std::string &line)
+{
+    require(puts(line.c_str()) >= 0 && fflush(stdout) == 0, "could not write the results");
+}
+
+void print_summary(const Speeds &speeds, double mean_target, double lowest_target)
+{
+    if (speeds.empty())
+        return;
+    double logs = 0;
+    const Speeds::value_type *lowest = &*speeds.begin();
+    for (const Speeds::value_type &speed : speeds) {
+        logs += std::log(speed.second);
+        lowest = speed.second < lowest->second ? &speed : lowest;
+    }
+    const double mean = std::exp(logs / static_cast<double>(speeds.size()));
+    print_line(cv::format("\n- Geometric mean of %zu speeds: %.2f; target %s", speeds.size(), mean,
+                          verdict(mean, mean_target).c_str()));
+    print_line(cv::format("- Lowest, %s: %.2f; target %s", lowest->first.c_str(), lowest->second,
+                          verdict(lowest->second, lowest_target).c_str()));
 }
 
 void print_heading(const std::string &title)
@@ -103,11 +179,8 @@ void print_row(const std::string &name, double ms, const std::string &peer, doub
                double target)
 {
     const double speed = peer_ms / ms;
-    const std::string verdict =
-        target > 0 ? cv::format("%.2f %s", target, speed >= target ? "met" : "MISSED") : "";
-    printf("| %-40s | %10.3f | %-18s | %7.3f | %5.2f | %-12s |\n", name.c_str(), ms, peer.c_str(),
-           peer_ms, speed, verdict.c_str());
-    require(fflush(stdout) == 0, "could not write the results");
+    print_line(cv::format("| %-40s | %10.3f | %-18s | %7.3f | %5.2f | %-12s |", name.c_str(), ms,
+                          peer.c_str(), peer_ms, speed, verdict(speed, target).c_str()));
 }
 
 static Photos read_photos(const std::string &folder)
@@ -121,19 +194,46 @@ static Photos read_photos(const std::string &folder)
     return photos;
 }
 
+/* Gives the parts. */
+static std::vector<std::string> parse(const std::vector<std::string> &words, Settings &settings)
+{
+    const char *const usage =
+        "usage: imgpipe-bench PHOTO_FOLDER cpu|gpu|codec... [--side N] [--only PREFIX...]";
+    std::vector<std::string> parts;
+    require(words.size() > 2, usage);
+    for (auto word = words.begin() + 2; word != words.end(); ++word) {
+        if (*word == "--only") {
+            settings.prefixes.assign(word + 1, words.end());
+            break;
+        }
+        if (*word == "--side" && word + 1 != words.end()) {
+            settings.side = std::stoi(*++word);
+            require(settings.side >= 64 && settings.side <= Settings().side,
+                    "the side must be from 64 to 16384");
+        } else {
+            require(*word == "cpu" || *word == "gpu" || *word == "codec", usage);
+            parts.push_back(*word);
+        }
+    }
+    return parts;
+}
+
 int main(int argc, char **argv)
 {
     try {
-        require(argc > 2, "usage: imgpipe-bench PHOTO_FOLDER cpu|gpu|codec...");
+        Settings settings;
+        const std::vector<std::string> parts = parse({argv, argv + argc}, settings);
         const Photos photos = read_photos(argv[1]);
-        for (const std::string &part : std::vector<std::string>(argv + 2, argv + argc)) {
-            require(part == "cpu" || part == "gpu" || part == "codec", "no part is called " + part);
+        for (const std::string &part : parts) {
             if (part == "cpu")
-                bench_cpu(photos);
-            else
+                bench_cpu(photos, settings);
 #ifdef HAVE_CUDA
-                (part == "gpu" ? bench_gpu : bench_codec)(photos);
+            else if (part == "gpu")
+                bench_gpu(photos, settings);
+            else
+                bench_codec(photos);
 #else
+            else
                 puts("\nGPU: skipped, since this build has no CUDA");
 #endif
         }

@@ -1,13 +1,16 @@
 /* Every op beside OpenCV, on one thread, in memory. */
 #include <opencv2/imgproc.hpp>
 
-#include "bench/bench.hpp"
+#include "bench/peers.hpp"
 
 namespace
 {
 
 constexpr size_t FRAMES = 4;
 constexpr int ROUNDS = 21;
+constexpr double SECONDS = 0.05; /* for each contender on each frame */
+
+using Frames = std::map<Input, std::vector<cv::Mat>>;
 
 double wall_clock(const Work &work)
 {
@@ -18,9 +21,25 @@ double wall_clock(const Work &work)
     return meter.getTimeMilli();
 }
 
-void compare(const Peer &peer, const std::vector<cv::Mat> &frames, const std::string &kind)
+/* imgpipe gives OpenCV's own pixels, and IPP's differ. */
+void check_result(const Peer &peer, const cv::Mat &in, const cv::Mat &actual,
+                  const std::string &name)
 {
-    const Chain chain(peer.chain, "cpu");
+    const bool ipp = cv::ipp::useIPP();
+    cv::ipp::setUseIPP(false);
+    cv::Mat expected;
+    peer.run(in, expected);
+    cv::ipp::setUseIPP(ipp);
+    const auto samples = static_cast<double>(actual.total() * actual.channels());
+    require(cv::norm(expected, actual, cv::NORM_L1) <= peer.mean_error * samples,
+            name + " differs from OpenCV's result");
+}
+
+/* Gives imgpipe's speed over the peer's. */
+double compare(const Peer &peer, const std::vector<cv::Mat> &frames, const std::string &name,
+               double target)
+{
+    const Chain chain(peer.chain, new_context("cpu"));
     double ms = 0, peer_ms = 0;
     for (const cv::Mat &frame : frames) {
         const imgpipe_view in = view_of(frame);
@@ -29,35 +48,54 @@ void compare(const Peer &peer, const std::vector<cv::Mat> &frames, const std::st
         const imgpipe_view out = view_of(result);
         result = cv::Scalar::all(1);
         chain.run(&in, &out, 1);
-        require_equal(opencv_result(peer.chain, frame), result, peer.chain);
+        check_result(peer, frame, result, name);
 
         const std::vector<double> times =
             race({[&] { chain.run(&in, &out, 1); }, [&] { peer.run(frame, result); }}, ROUNDS,
-                 wall_clock);
+                 wall_clock, SECONDS);
         ms += times[0] / static_cast<double>(frames.size());
         peer_ms += times[1] / static_cast<double>(frames.size());
     }
-    print_row(peer.chain + " on " + kind, ms, "OpenCV " CV_VERSION, peer_ms, peer.target);
+    print_row(name, ms, "OpenCV " CV_VERSION, peer_ms, target);
+    return peer_ms / ms;
+}
+
+Speeds table(const std::string &title, const std::vector<Peer> &peers, double target,
+             const Frames &frames, const Settings &settings)
+{
+    Speeds speeds;
+    for (const Peer &peer : peers) {
+        for (const Input input : INPUTS) {
+            const std::string name = case_name(peer.chain, input);
+            if (!(peer.inputs & input) || !settings.wants(name))
+                continue;
+            if (speeds.empty())
+                print_heading("CPU, one thread, 1920x1080 in memory: " + title);
+            speeds[name] = compare(peer, frames.at(input), name, target);
+        }
+    }
+    return speeds;
 }
 
 } // namespace
 
-void bench_cpu(const Photos &photos)
+void bench_cpu(const Photos &photos, const Settings &settings)
 {
-    std::vector<cv::Mat> colour(FRAMES), gray(FRAMES);
+    Frames frames;
     for (size_t i = 0; i < FRAMES; i++) {
-        cv::resize(photos[i * photos.size() / FRAMES], colour[i], {1920, 1080}, 0, 0,
-                   cv::INTER_AREA);
-        gray[i] = to_gray(colour[i]);
+        cv::Mat rgb;
+        cv::resize(photos[i * photos.size() / FRAMES], rgb, {1920, 1080}, 0, 0, cv::INTER_AREA);
+        for (const Input input : INPUTS)
+            frames[input].push_back(input_from(rgb, input));
     }
 
     const int threads = cv::getNumThreads();
     cv::setNumThreads(1);
-    print_heading("CPU, one thread, 1920x1080 in memory");
-    for (const Peer &peer : opencv_peers()) {
-        compare(peer, colour, "RGB");
-        if (!peer.colour_only)
-            compare(peer, gray, "gray");
-    }
+    table("levels", level_peers(), 1 / 1.05, frames, settings);
+    constexpr double LOWEST = 0.8;
+    print_summary(table("filters, morphology, geometry and layout", spatial_peers(), LOWEST, frames,
+                        settings),
+                  1.2, LOWEST);
+    table("chains", chain_peers(), 1.5, frames, settings);
     cv::setNumThreads(threads);
 }

@@ -20,7 +20,7 @@ class Job(NamedTuple):
     source: str
     format: str
     ops: str
-    mogrify: str
+    mogrify: str | None = None  # None if libvips and ImageMagick sit this job out
 
 
 # The peers write PNG at their quick settings, as OpenCV does by default.
@@ -39,11 +39,19 @@ BRIGHTEN_PNG = Job(
     "bc:1.25:10",
     f"{MOGRIFY_BRIGHTEN} {MOGRIFY_PNG} -define png:color-type=2",
 )
-JOBS = {job.name: job for job in (BINARISE, BRIGHTEN, BRIGHTEN_PNG)}
+SHRINK = Job("shrink", "jpg", "jpg", "resize:480x270:area")
+CLEAN = Job("clean", "jpg", "png", "gray,blur:5,otsu,open:3")
+JOBS = {job.name: job for job in (BINARISE, BRIGHTEN, SHRINK, CLEAN, BRIGHTEN_PNG)}
 
 DEVICES = ("cpu", "cuda", "auto")
 SCRIPT, VIPS, MAGICK, DECODER = "script", "libvips", "imagemagick", "libjpeg"
 PEERS = (VIPS, MAGICK, DECODER)
+
+
+def takes_part(who: str, job: Job) -> bool:
+    if who == DECODER:
+        return job == BINARISE
+    return who not in (VIPS, MAGICK) or job.mogrify is not None
 
 
 def command_for(who: str, job: Job, build: Path, source: Path, out: Path) -> Command:

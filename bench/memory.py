@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from corpus import Corpus, Size
-from jobs import BINARISE, Job
+from jobs import BINARISE, CLEAN, SHRINK, Job
 from race import Result, Track
 from report import Target, print_heading, print_results
 
@@ -41,6 +41,6 @@ def huge(track: Track, jobs: Sequence[Job]) -> Iterator[Target]:
     corpus = Corpus(Size(20_000, 20_000), files=1, distinct=1)
     for job in jobs:
         result = weigh(replace(track, rounds=1), job, corpus)
-        pixel_bytes = corpus.size.pixels * (3 + (1 if job == BINARISE else 3))
+        pixel_bytes = corpus.size.pixels * (3 + {BINARISE: 1, CLEAN: 1, SHRINK: 0}.get(job, 3))
         name = f"{job.name}, 400 megapixels: peak over input plus output pixels"
         yield Target(name, result.peak_bytes / pixel_bytes, most=1.5)

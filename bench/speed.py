@@ -4,13 +4,24 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from corpus import Corpus, Size
-from jobs import BINARISE, BRIGHTEN, BRIGHTEN_PNG, DECODER, DEVICES, SCRIPT, Job
+from jobs import (
+    BINARISE,
+    BRIGHTEN,
+    BRIGHTEN_PNG,
+    CLEAN,
+    DECODER,
+    DEVICES,
+    SCRIPT,
+    SHRINK,
+    Job,
+    takes_part,
+)
 from race import Result, Track
 from report import Target, print_heading, print_results
 
 FULL_HD = Size(1920, 1080)
-CPU_SPEED = {BINARISE: 2, BRIGHTEN: 1.3, BRIGHTEN_PNG: 4}
-GPU_SPEED = {BINARISE: 10, BRIGHTEN: 8}
+CPU_SPEED = {BINARISE: 2, BRIGHTEN: 1.3, SHRINK: 1.5, CLEAN: 1.5, BRIGHTEN_PNG: 4}
+GPU_SPEED = {BINARISE: 10, BRIGHTEN: 8, SHRINK: 8, CLEAN: 8}
 
 
 def least_speed(job: Job, corpus: Corpus, device: str, script: Result) -> float | None:
@@ -20,7 +31,7 @@ def least_speed(job: Job, corpus: Corpus, device: str, script: Result) -> float 
     if device == "cuda" and job in GPU_SPEED:
         if corpus.size == FULL_HD:
             return GPU_SPEED[job] if corpus.files >= 10_000 else None
-        return 5 if script.seconds >= 10 else None
+        return 5 if script.seconds >= 10 and job in (BINARISE, BRIGHTEN) else None
     return None
 
 
@@ -48,7 +59,7 @@ def folders(
     print_heading("Folders")
     for corpus in corpora:
         for job in jobs:
-            entrants = [who for who in rivals if who != DECODER or job == BINARISE]
+            entrants = [who for who in rivals if takes_part(who, job)]
             results = track.race(job, corpus, entrants)
             print_results(job, corpus, results)
             yield from targets_of(job, corpus, results)

@@ -1,4 +1,4 @@
-# imgpipe beside its peers.
+# imgpipe beside its peers. CASES picks rows of the cpu and gpu parts by how their names begin.
 
 PARTS  ?= cpu gpu codec folders startup memory scale huge
 PHOTOS ?= $(SHARED)/data/photos
@@ -12,14 +12,14 @@ ifeq ($(CUDA_MODE),real)
 # NPP and nvJPEG are looked for in the toolkit, and in the include/ and lib/ of the folder NVIDIA_LIBS.
 PEER_PATHS := $(NVIDIA_LIBS:=/lib) $(CUDA_PATHS:-L%=%)
 peer_files  = $(strip $(foreach m,$1,$(firstword $(wildcard $(PEER_PATHS:=/lib$m.so*)))))
-NPP_FILES    := $(call peer_files,nppicc nppist nppitc nppc)
+NPP_FILES    := $(call peer_files,nppial nppicc nppidei nppif nppig nppim nppist nppitc nppc)
 NVJPEG_FILES := $(call peer_files,nvjpeg)
 PEER_FILES := $(NPP_FILES) $(NVJPEG_FILES)
 PEER_FLAGS := $(if $(NPP_FILES),-DHAVE_NPP) $(if $(NVJPEG_FILES),-DHAVE_NVJPEG) \
               $(NVIDIA_LIBS:%=-isystem %/include)
 PEER_LIBS  := $(PEER_FILES) $(foreach folder,$(sort $(dir $(PEER_FILES))),$(call rpath,$(folder)))
 else
-BENCH_SOURCES := $(filter-out $(patsubst %,bench/%.cpp,gpu codec npp nvjpeg),$(BENCH_SOURCES))
+BENCH_SOURCES := $(filter-out $(patsubst %,bench/%.cpp,gpu gpu_ops codec npp nvjpeg),$(BENCH_SOURCES))
 endif
 
 STAMP.peers = $(PEER_FLAGS) $(PEER_LIBS)
@@ -50,6 +50,6 @@ bench: | $(filter test%,$(MAKECMDGOALS))
 	@$(MAKE) install-$(if $(SCRIPT_PARTS),python,test)-packages
 	$(if $(SCRIPT_PARTS),-@$(MAKE) $(PYVIPS)/ready)
 	@$(MAKE) $(PARALLEL) bench-program
-	$(if $(PROGRAM_PARTS),@$(BENCH) $(PHOTOS) $(PROGRAM_PARTS))
+	$(if $(PROGRAM_PARTS),@$(BENCH) $(PHOTOS) $(PROGRAM_PARTS) $(if $(CASES),--only $(CASES)))
 	$(if $(SCRIPT_PARTS),@PYTHONPATH="$(PYVIPS)$${PYTHONPATH:+:$$PYTHONPATH}" \
 	    $(PYTHON) -B bench/folders.py $(BUILD) $(PHOTOS) $(SCRIPT_PARTS) $(FOLDERS))
