@@ -229,10 +229,11 @@ HOST_DEVICE void store_bits(uint8_t *to, uint64_t bits)
     vector_store(to, _mm512_movm_epi8(bits));
 #else
     for (size_t x = 0; x < WORD_BITS; x += VECTOR_SIZE) {
-        Vector repeated;
+        typedef uint64_t Octets __attribute__((vector_size(VECTOR_SIZE)));
+        Octets repeated;
         Bytes own_bit;
         for (size_t i = 0; i < VECTOR_SIZE / 8; i++)
-            repeated[i] = (long long)((bits >> (x + 8 * i) & 0xff) * 0x0101010101010101);
+            repeated[i] = (bits >> (x + 8 * i) & 0xff) * 0x0101010101010101;
         for (size_t i = 0; i < VECTOR_SIZE; i++)
             own_bit[i] = (uint8_t)(1 << i % 8);
         vector_store(to + x, (Vector)(((Bytes)repeated & own_bit) == own_bit));
