@@ -110,7 +110,7 @@ HOST_DEVICE int sauvola_level(const Stencil *stencil, int own, uint32_t sum, uin
     const double area = stencil->size * stencil->size, total = (int)sum;
     const double lead = own * area - total * stencil->flat, total_squared = total * total;
     const double bar = total_squared * stencil->spread * (area * squares - total_squared);
-    return (lead > 0) & (lead * lead > bar) ? 255 : 0;
+    return ((lead > 0) & (lead * lead > bar)) ? 255 : 0;
 }
 
 /* The exact quotient, rounded to even. At 8 bits a float holds enough to tell every tie. */
