@@ -227,8 +227,10 @@ class Bench
                 static_cast<double>(actual.total() * actual.channels());
         } catch (const std::exception &error) {
             row.notes += way.name + ": " + error.what() + ". ";
-            (void)cudaGetLastError();
+        } catch (...) {
+            row.notes += way.name + ": NPP threw its status. "; /* some of its C functions do */
         }
+        (void)cudaGetLastError();
     }
 
     void print(const Case &c, const std::string &name, const Row &row, size_t traffic) const

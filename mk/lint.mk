@@ -6,7 +6,7 @@ HEADERS   := $(filter %.h %.hpp %.cuh,$(FORMATTED))
 
 # The CUDA code is checked against the simulator's headers, so that no toolkit is needed. The GPU
 # benchmark needs the real ones.
-GPU_BENCH  := $(patsubst %,bench/%.cpp,gpu codec npp nvjpeg)
+GPU_BENCH  := $(patsubst %,bench/%.cpp,gpu gpu_ops codec npp nvjpeg)
 TIDIED     := $(filter-out $(HEADERS) $(if $(filter real,$(CUDA_MODE)),,$(GPU_BENCH)),$(FORMATTED))
 TIDY_FLAGS  = $(INCLUDES) $(CODEC_CFLAGS) $(WARNINGS) -D_GNU_SOURCE $(TIDY_CUDA) $(TIDY_FLAGS$(suffix $<))
 TIDY_CUDA   = $(if $(filter $(GPU_BENCH),$<),$(CUDA_CPPFLAGS) $(PEER_FLAGS),$(SIM_CPPFLAGS))
