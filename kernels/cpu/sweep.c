@@ -44,10 +44,11 @@ bool sweep_next(Sweep *sweep)
         return false;
     const int height = sweep->pass->from.shape.height, after = stencil_after(sweep->stencil);
     const Border border = sweep->stencil->border;
+    const int own = sweep->y + sweep->pass->margin;
     /* Rows below the image are counted from its bottom, where they can't overflow. */
-    const int y = sweep->y < height - after
-                      ? border_index(sweep->y + after, height, border)
-                      : height - 1 - border_index(height - 1 - sweep->y - after, height, border);
+    const int y = own < height - after
+                      ? border_index(own + after, height, border)
+                      : height - 1 - border_index(height - 1 - own - after, height, border);
     uint8_t *row = ring_turn(&sweep->loaded);
     FOR_ANY_FORMAT(sweep->format, load_row, sweep, row, y);
     return true;
@@ -89,7 +90,8 @@ void sweep_finish(const Sweep *sweep)
     else if (stencil->finish == FINISH_THRESHOLD)
         threshold(to, sweep_own(sweep), sweep->size, (int16_t)stencil->offset);
     if (format_has_alpha(sweep->format)) /* and so no map rides */
-        copy_alpha(to, view_pixel(&sweep->pass->from, sweep->band.left, sweep->y), sweep->size,
-                   sweep->format);
+        copy_alpha(to,
+                   view_pixel(&sweep->pass->from, sweep->band.left, sweep->y + sweep->pass->margin),
+                   sweep->size, sweep->format);
     pass_stored(sweep->pass, sweep->band.left, sweep->y, (size_t)sweep->band.width);
 }

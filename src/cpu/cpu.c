@@ -6,6 +6,7 @@
 
 #include "src/core/error.h"
 #include "src/core/pool.h"
+#include "src/cpu/relay.h"
 #include "src/cpu/strip.h"
 #include "src/plan/curve.h"
 #include "src/plan/plan.h"
@@ -33,16 +34,17 @@ typedef struct Cpu {
     const Run *run;
     const Plan *plans[FORMAT_LIMIT];
     size_t large; /* images with more pixels than this are cut into strips */
-    const Pass *pass;
+    const Relay *relay;
     void (*phase)(const Pass *pass, Share share);
 } Cpu;
 
 static void strip_task(void *shared, size_t index, int worker)
 {
     Cpu *cpu = shared;
+    const Pass *pass = cpu->relay->legs;
     const size_t first = index * STRIP_PIXELS;
-    const size_t end = size_min(first + STRIP_PIXELS, shape_pixels(cpu->pass->from.shape));
-    strip_run(cpu->pass, first, end, cpu->workspaces[worker].tally);
+    const size_t end = size_min(first + STRIP_PIXELS, shape_pixels(pass->from.shape));
+    strip_run(pass, first, end, cpu->workspaces[worker].tally);
 }
 
 static imgpipe_status room_reset(Buffer *room, size_t size)
@@ -58,43 +60,43 @@ static uint8_t *room_start(const Buffer *room)
 /* Work has a share for each thread, and no more, since each share reads a margin of its own. */
 static int share_count(const Cpu *cpu)
 {
-    const size_t pixels =
-        size_max(shape_pixels(cpu->pass->from.shape), shape_pixels(cpu->pass->to.shape));
+    const Pass *pass = cpu->relay->legs;
+    const size_t pixels = size_max(shape_pixels(pass->from.shape), shape_pixels(pass->to.shape));
     return (int)size_min(ceil_div(pixels, STRIP_PIXELS), (size_t)cpu->threads);
 }
 
 static void share_task(void *shared, size_t index, int worker)
 {
     const Cpu *cpu = shared;
-    cpu->phase(cpu->pass,
-               (Share){(int)index, share_count(cpu), room_start(&cpu->workspaces[worker].room)});
+    const Share share = {(int)index, share_count(cpu), room_start(&cpu->workspaces[worker].room)};
+    if (cpu->relay->count > 1)
+        relay_run(cpu->relay, share);
+    else
+        cpu->phase(cpu->relay->legs, share);
 }
 
-static void run_together(Cpu *cpu, const Pass *pass)
+static void run_together(Cpu *cpu, const Relay *relay)
 {
+    const Pass *pass = relay->legs;
     const WorkKernel *kernel = cpu->kernels->works[pass->stage->work.kind];
-    cpu->pass = pass;
-    if (!kernel)
+    cpu->relay = relay;
+    if (relay->count > 1)
+        pool_for(cpu->pool, (size_t)share_count(cpu), share_task, cpu);
+    else if (!kernel)
         pool_for(cpu->pool, ceil_div(shape_pixels(pass->from.shape), STRIP_PIXELS), strip_task,
                  cpu);
-    for (int i = 0; kernel && i < MAX_PHASES && (cpu->phase = kernel->phases[i]); i++)
-        pool_for(cpu->pool, (size_t)share_count(cpu), share_task, cpu);
-    cpu->pass = NULL;
-}
-
-static void work_alone(const WorkKernel *kernel, const Pass *pass, const Buffer *room)
-{
-    for (int i = 0; i < MAX_PHASES && kernel->phases[i]; i++)
-        kernel->phases[i](pass, (Share){0, 1, room_start(room)});
-}
-
-static void run_alone(const Pass *pass, Workspace *own)
-{
-    const WorkKernel *kernel = pass->kernels->works[pass->stage->work.kind];
-    if (kernel)
-        work_alone(kernel, pass, &own->room);
     else
-        strip_run(pass, 0, shape_pixels(pass->from.shape), own->tally);
+        for (int i = 0; i < MAX_PHASES && (cpu->phase = kernel->phases[i]); i++)
+            pool_for(cpu->pool, (size_t)share_count(cpu), share_task, cpu);
+    cpu->relay = NULL;
+}
+
+static void run_alone(const Relay *relay, Workspace *own)
+{
+    if (relay->count > 1)
+        relay_run(relay, (Share){0, 1, room_start(&own->room)});
+    else
+        pass_run(relay->legs, room_start(&own->room), own->tally);
 }
 
 imgpipe_status cpu_do_work(const Work *work, const imgpipe_view *from, const imgpipe_view *to)
@@ -106,7 +108,7 @@ imgpipe_status cpu_do_work(const Work *work, const imgpipe_view *from, const img
     const WorkKernel *kernel = pass.kernels->works[work->kind];
     Buffer room = {0};
     TRY(room_reset(&room, kernel->room_size ? kernel->room_size(&pass) : 0));
-    work_alone(kernel, &pass, &room);
+    pass_run(&pass, room_start(&room), NULL);
     buffer_free(&room);
     return IMGPIPE_OK;
 }
@@ -143,15 +145,16 @@ static void run_image(Cpu *cpu, size_t index, Workspace *own)
     const Plan *plan = cpu->plans[input->shape.format];
     const bool large = is_large(cpu, index);
     Route route = route_start(plan, input, &cpu->run->outputs[index], own->scratch.data);
-    for (const Stage *stage = plan->stages; stage < plan->stages + plan->count; stage++) {
-        route_advance(&route, stage);
-        Pass pass = {cpu->kernels, stage, stage->map, route.from, route.to, route.kept, route.work};
-        if (stage > plan->stages && stage[-1].measure)
-            make_table(own, large ? cpu->threads : 1, stage[-1].rule, &pass.map.steps[0]);
+    Relay relay;
+    for (int done = 0; done < plan->count; done += relay.count) {
+        const Stage *stage = &plan->stages[done];
+        relay_gather(&relay, cpu->kernels, &route, stage, cpu->run->fuse ? plan->count - done : 1);
+        if (done && stage[-1].measure)
+            make_table(own, large ? cpu->threads : 1, stage[-1].rule, &relay.legs[0].map.steps[0]);
         if (large)
-            run_together(cpu, &pass);
+            run_together(cpu, &relay);
         else
-            run_alone(&pass, own);
+            run_alone(&relay, own);
     }
 }
 
@@ -173,7 +176,7 @@ static size_t room_size(const Cpu *cpu, const Plan *plan, imgpipe_shape shape)
             size = size_max(size, kernel->room_size(&pass));
         shape = pass.to.shape;
     }
-    return size;
+    return size + (plan->count > 1 ? RELAY_ROOM : 0);
 }
 
 /* Does all that can fail, so that the tasks can't. */

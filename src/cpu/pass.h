@@ -12,6 +12,7 @@ struct Pass {
     Map map; /* the stage's, with every table in place */
     imgpipe_view from, to, kept;
     uint8_t *work; /* stage_work_size bytes, which all threads share */
+    int margin;    /* the rows of `from` above the first of `to`, which only a stencil may have */
 };
 
 /* Runs a map on `count` neighbouring pixels. `to` may be `from` if the map keeps the format. */

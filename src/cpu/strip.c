@@ -56,3 +56,12 @@ void strip_run(const Pass *pass, size_t first, size_t end, uint32_t *tally)
         at += count;
     }
 }
+
+void pass_run(const Pass *pass, uint8_t *room, uint32_t *tally)
+{
+    const WorkKernel *kernel = pass->kernels->works[pass->stage->work.kind];
+    if (!kernel)
+        strip_run(pass, 0, shape_pixels(pass->from.shape), tally);
+    for (int i = 0; kernel && i < MAX_PHASES && kernel->phases[i]; i++)
+        kernel->phases[i](pass, (Share){0, 1, room});
+}

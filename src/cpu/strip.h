@@ -7,4 +7,7 @@
 /* Does the pixels from `first` up to `end`, counted along the rows. */
 void strip_run(const Pass *pass, size_t first, size_t end, uint32_t *tally);
 
+/* Does a whole pass on this thread. Only a measure needs the tally. */
+void pass_run(const Pass *pass, uint8_t *room, uint32_t *tally);
+
 #endif

@@ -1,0 +1,151 @@
+#include "src/cpu/relay.h"
+
+#include "src/cpu/strip.h"
+
+/* A strip has at least this many rows for each row of one margin. */
+enum { ROWS_PER_MARGIN = 16 };
+
+/* Each strip between legs begins on a cache line. */
+enum { STRIP_ALIGNMENT = 64 };
+
+static bool can_be_leg(const Stage *stage)
+{
+    const WorkKind kind = stage->work.kind;
+    return !stage->measure && (!kind || kind == WORK_STENCIL || kind == WORK_DIFFERENCE);
+}
+
+static int reach_of(const Pass *leg)
+{
+    return leg->stage->work.kind == WORK_STENCIL ? leg->stage->work.stencil.size / 2 : 0;
+}
+
+static bool reads_kept(const Pass *leg)
+{
+    return leg->stage->work.kind == WORK_DIFFERENCE;
+}
+
+static int total_reach(const Pass *legs, int count)
+{
+    int reach = 0;
+    for (int i = 0; i < count; i++)
+        reach += reach_of(&legs[i]);
+    return reach;
+}
+
+/* The last of `count` legs to write this image, or -1 if it comes from outside the relay. */
+static int writer_of(const Pass *legs, int count, const imgpipe_view *view)
+{
+    int leg = count - 1;
+    while (leg >= 0 && legs[leg].to.data != view->data)
+        leg--;
+    return leg;
+}
+
+/* Whether a finished strip would lie where the next one's margin is still to be read. */
+static bool overwrites_source(const Pass *legs, int count)
+{
+    const imgpipe_view *result = &legs[count - 1].to;
+    for (int i = 0; i < count && writer_of(legs, i, result) < 0; i++)
+        if (legs[i].from.data == result->data ||
+            (reads_kept(&legs[i]) && legs[i].kept.data == result->data))
+            return true;
+    return false;
+}
+
+/* Returns 0 if the room is too small for strips that pay. */
+static int strip_rows(const Pass *legs, int count)
+{
+    const int reach = total_reach(legs, count);
+    size_t row_sizes = 0;
+    for (int i = 0; i < count - 1; i++)
+        row_sizes += shape_row_size(legs[i].to.shape);
+    const size_t room = RELAY_ROOM - RELAY_MAX_LEGS * STRIP_ALIGNMENT;
+    const int rows = (int)(room / size_max(row_sizes, 1)) - 2 * reach;
+    return rows >= ROWS_PER_MARGIN * reach ? rows : 0;
+}
+
+void relay_gather(Relay *relay, const RowKernels *kernels, Route *route, const Stage *stages,
+                  int count)
+{
+    Route ahead = *route;
+    bool is_keeping = false; /* an image that a later stage needs whole */
+    for (int n = 1; n <= imin(count, RELAY_MAX_LEGS); n++) {
+        const Stage *stage = &stages[n - 1];
+        if (n > 1 && !(can_be_leg(stage - 1) && can_be_leg(stage)))
+            return;
+        route_advance(&ahead, stage);
+        relay->legs[n - 1] = (Pass){kernels,  stage,      stage->map,        ahead.from,
+                                    ahead.to, ahead.kept, .work = ahead.work};
+        is_keeping = (is_keeping || stage->keep) && stage->work.kind != WORK_DIFFERENCE;
+        const int rows = strip_rows(relay->legs, n);
+        if (n == 1 || (rows && !is_keeping && !overwrites_source(relay->legs, n))) {
+            relay->count = n;
+            relay->rows = rows;
+            *route = ahead;
+        }
+    }
+}
+
+typedef struct Rows {
+    int top, bottom;
+} Rows;
+
+/* Some of an image's rows, of which the view's first is row `top`. */
+typedef struct Strip {
+    imgpipe_view view;
+    int top;
+} Strip;
+
+static Rows with_margins(Rows rows, int reach, int height)
+{
+    return (Rows){rows.top - imin(reach, rows.top),
+                  rows.bottom + imin(reach, height - rows.bottom)};
+}
+
+static imgpipe_view cut(Strip strip, Rows rows)
+{
+    strip.view.data = view_row(&strip.view, rows.top - strip.top);
+    strip.view.shape.height = rows.bottom - rows.top;
+    return strip.view;
+}
+
+static imgpipe_view source(const Relay *relay, int leg, const Strip *made, imgpipe_view image,
+                           Rows rows)
+{
+    const int writer = writer_of(relay->legs, leg, &image);
+    return cut(writer < 0 ? (Strip){image, 0} : made[writer], rows);
+}
+
+static void run_strip(const Relay *relay, Rows result, uint8_t *room)
+{
+    Strip made[RELAY_MAX_LEGS];
+    uint8_t *spare = room;
+    int reach = total_reach(relay->legs, relay->count);
+    for (int i = 0; i < relay->count; i++) {
+        Pass pass = relay->legs[i];
+        const Rows read = with_margins(result, reach, pass.to.shape.height);
+        reach -= reach_of(&pass);
+        const Rows written = with_margins(result, reach, pass.to.shape.height);
+        pass.from = source(relay, i, made, pass.from, read);
+        if (reads_kept(&pass))
+            pass.kept = source(relay, i, made, pass.kept, read);
+        pass.margin = written.top - read.top;
+        pass.to = cut((Strip){pass.to, 0}, written);
+        if (i < relay->count - 1) {
+            pass.to = view_packed(spare, pass.to.shape, IMGPIPE_HOST);
+            spare += round_up(shape_size(pass.to.shape), STRIP_ALIGNMENT);
+        }
+        made[i] = (Strip){pass.to, written.top};
+        pass_run(&pass, room + RELAY_ROOM, NULL);
+    }
+}
+
+void relay_run(const Relay *relay, Share share)
+{
+    const int height = relay->legs[0].to.shape.height;
+    const int bottom = share_start(share, share.index + 1, height);
+    for (int top = share_start(share, share.index, height), rows; top < bottom; top += rows) {
+        rows = imin(relay->rows, bottom - top);
+        run_strip(relay, (Rows){top, top + rows}, share.room);
+    }
+}
