@@ -14,7 +14,12 @@ enum { LUMA_R = 2 * 4899, LUMA_G = 2 * 9617, LUMA_B = 2 * 1868 };
 /* Rounds to the nearest level, ties to even. */
 HOST_DEVICE int pixel_round(float x, int max)
 {
+#if defined(ISA) && defined(__SSE2__) && !defined(__SSE4_1__)
+    /* rintf would not vectorise. This agrees with it up to 2^22, far beyond any level. */
+    return iclamp((int)(x + 0x1.8p23F - 0x1.8p23F), 0, max);
+#else
     return iclamp((int)rintf(x), 0, max);
+#endif
 }
 
 /* cv::Mat::convertTo, which rounds the product and the sum only once. */

@@ -1,5 +1,7 @@
 /* Kernels of whole numbers: the user's own, and Sobel's. */
 #include "kernels/cpu/sweep.h"
+#include <stdlib.h>
+
 #include "kernels/cpu/lanes.h"
 
 /* ---- Any kernel, two taps at a time ---- */
@@ -49,6 +51,8 @@ HOST_DEVICE Longs multiply_pairs(Vector samples, uint32_t taps)
 {
 #ifdef SIMD
     return (Longs)SIMD(madd_epi16)(samples, SIMD(set1_epi32)((int)taps));
+#elif defined(__SSE2__)
+    return (Longs)_mm_madd_epi16(samples, _mm_set1_epi32((int)taps));
 #else
     typedef int32_t Signed __attribute__((vector_size(VECTOR_SIZE)));
     const Signed low = (Signed)((Longs)samples << 16) >> 16, high = (Signed)samples >> 16;
@@ -105,9 +109,118 @@ HOST_DEVICE void conv(Sweep *sweep, bool wide)
     }
 }
 
+/* ---- Light kernels at 8 bits, whose sums fit 16 ---- */
+
+enum { MAX_LIGHT_SUM = INT16_MAX / 255 };
+
+static bool is_light(const Stencil *conv)
+{
+    int most = abs(conv->offset * conv->divisor);
+    for (int i = 0; i < conv->size * conv->size; i++)
+        most += 255 * abs(conv->taps[i]);
+    return most <= INT16_MAX && conv->divisor <= MAX_LIGHT_SUM;
+}
+
+/* Below 2^15, x / divisor is x * multiplier >> (15 + shift). */
+typedef struct Division {
+    uint16_t divisor, multiplier;
+    int shift;
+} Division;
+
+static Division division_by(int divisor)
+{
+    int shift = 0;
+    while (1 << shift < divisor)
+        shift++;
+    return (Division){divisor, ceil_div((size_t)MIDDLE << shift, divisor), shift};
+}
+
+HOST_DEVICE Words multiply_high(Words words, uint16_t multiplier)
+{
+#ifdef SIMD
+    return (Words)SIMD(mulhi_epu16)((Vector)words, lanes_repeat(multiplier, true));
+#else
+    for (int i = 0; i < VECTOR_SIZE / 2; i++)
+        words[i] = (uint32_t)words[i] * multiplier >> 16;
+    return words;
+#endif
+}
+
+/* conv_level, for sums that have the offset and MIDDLE in them. */
+HOST_DEVICE Words light_levels(Words sums, Division by)
+{
+    const Vector least = lanes_repeat(MIDDLE, true);
+    const Vector most = lanes_repeat(MIDDLE + 255 * by.divisor, true);
+    sums = (Words)(lanes_min(lanes_max((Vector)sums, least, true), most, true) ^ least);
+    if (by.divisor == 1)
+        return sums;
+    sums += (uint16_t)(by.divisor / 2);
+    const Words levels = multiply_high(sums + sums, by.multiplier) >> by.shift;
+    const Words is_tie = (Words)(levels * by.divisor == sums);
+    return levels & ~(is_tie & (uint16_t)(by.divisor % 2 == 0));
+}
+
+typedef struct LightTap {
+    int y;
+    uint32_t offset, twice; /* the tap in both halves */
+} LightTap;
+
+typedef struct LightKernel {
+    int count;
+    uint16_t start;
+    Division division;
+    LightTap taps[MAX_LIGHT_SUM];
+} LightKernel;
+
+/* As in a Gaussian, the sum of a lane's high samples is taken from that of the whole lanes. */
+static void light_row(uint8_t *restrict to, uint8_t *const *rows, size_t size,
+                      const LightKernel *restrict kernel)
+{
+    enum { AT_ONCE = 4 };
+    for (size_t at = 0; at < size; at += AT_ONCE * sizeof(Words)) {
+        Words whole[AT_ONCE] = {0}, high[AT_ONCE] = {0};
+        for (int i = 0; i < kernel->count; i++) {
+            const uint8_t *from = rows[kernel->taps[i].y] + kernel->taps[i].offset + at;
+            const Words tap = (Words)((Longs){0} + kernel->taps[i].twice);
+            for (size_t v = 0; v < AT_ONCE; v++) {
+                const Words samples = (Words)vector_load(from + v * VECTOR_SIZE);
+                whole[v] += samples * tap;
+                high[v] += (samples >> 8) * tap;
+            }
+        }
+        for (size_t v = 0; v < AT_ONCE; v++) {
+            const Words low = whole[v] - (high[v] << 8);
+            const Words levels = light_levels(low + kernel->start, kernel->division) |
+                                 light_levels(high[v] + kernel->start, kernel->division) << 8;
+            vector_store_within(to, at + v * VECTOR_SIZE, size, (Vector)levels);
+        }
+    }
+}
+
+static void light_conv(Sweep *sweep)
+{
+    const Stencil *conv = sweep->stencil;
+    LightKernel kernel = {.start = MIDDLE + conv->offset * conv->divisor,
+                          .division = division_by(conv->divisor)};
+    for (int i = 0; i < conv->size * conv->size; i++)
+        if (conv->taps[i])
+            kernel.taps[kernel.count++] = (LightTap){i / conv->size, i % conv->size * sweep->pixel,
+                                                     (uint16_t)conv->taps[i] * 0x10001U};
+    sweep_keep_rows(sweep, conv->size);
+    while (sweep_next(sweep)) {
+        if (!sweep_is_ready(sweep))
+            continue;
+        light_row(sweep_target(sweep), ring_rows(&sweep->loaded), sweep->size, &kernel);
+        sweep_finish(sweep);
+    }
+}
+
 void PER_ISA(stencil_conv)(Sweep *sweep)
 {
-    FOR_WIDTH(sweep->format, conv, sweep);
+    if (!format_is_wide(sweep->format) && is_light(sweep->stencil))
+        light_conv(sweep);
+    else
+        FOR_WIDTH(sweep->format, conv, sweep);
 }
 
 /* ---- Sobel ---- */
@@ -142,8 +255,8 @@ void PER_ISA(stencil_sobel)(Sweep *sweep)
     while (sweep_next(sweep)) {
         if (!sweep_is_ready(sweep))
             continue;
-        FOR_WIDTH(sweep->format, sobel_row, sweep_target(sweep), ring_rows(&sweep->loaded), sweep->size,
-                  sweep->pixel);
+        FOR_WIDTH(sweep->format, sobel_row, sweep_target(sweep), ring_rows(&sweep->loaded),
+                  sweep->size, sweep->pixel);
         sweep_finish(sweep);
     }
 }

@@ -14,13 +14,19 @@ enum { SPREAD = 5, FEW_ROWS = 5 };
 HOST_DEVICE void fold_vectors(uint8_t *to, uint8_t *const *sources, size_t size, bool is_max,
                               bool wide, int count)
 {
+    enum { AT_ONCE = 4 };
     const uint8_t *from[MAX_WINDOW + SPREAD]; /* which no store can be thought to change */
     memcpy(from, sources, count * sizeof(from[0]));
-    for (size_t at = 0; at < size; at += VECTOR_SIZE) {
-        Vector extreme = vector_load(from[0] + at);
+    for (size_t at = 0; at < size; at += AT_ONCE * sizeof(Vector)) {
+        Vector extremes[AT_ONCE];
+        for (size_t v = 0; v < AT_ONCE; v++)
+            extremes[v] = vector_load(from[0] + at + v * VECTOR_SIZE);
         for (int i = 1; i < count; i++)
-            extreme = lanes_extreme(extreme, vector_load(from[i] + at), is_max, wide);
-        vector_store_within(to, at, size, extreme);
+            for (size_t v = 0; v < AT_ONCE; v++)
+                extremes[v] = lanes_extreme(
+                    extremes[v], vector_load(from[i] + at + v * VECTOR_SIZE), is_max, wide);
+        for (size_t v = 0; v < AT_ONCE; v++)
+            vector_store_within(to, at + v * VECTOR_SIZE, size, extremes[v]);
     }
 }
 

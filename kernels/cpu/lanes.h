@@ -5,6 +5,10 @@
 #include "kernels/cpu/simd.h"
 #include "kernels/format.h"
 
+#ifdef __SSE2__ /* which even the portable build has on x86-64 */
+#include <emmintrin.h>
+#endif
+
 typedef uint32_t Longs __attribute__((vector_size(VECTOR_SIZE)));
 
 /* Calls kernel(arguments, wide) with a constant. */
@@ -34,6 +38,10 @@ HOST_DEVICE Vector lanes_extreme(Vector a, Vector b, bool is_max, bool wide)
         return is_max ? SIMD(max_epu16)(a, b) : SIMD(min_epu16)(a, b);
     return is_max ? SIMD(max_epu8)(a, b) : SIMD(min_epu8)(a, b);
 #else
+#ifdef __SSE2__
+    if (!wide)
+        return is_max ? _mm_max_epu8(a, b) : _mm_min_epu8(a, b);
+#endif
     const Vector below = lanes_below(a, b, wide);
     return is_max ? vector_select(below, b, a) : vector_select(below, a, b);
 #endif
@@ -56,6 +64,8 @@ HOST_DEVICE void vector_store_within(uint8_t *row, size_t at, size_t size, Vecto
         vector_store(row + at, vector);
         return;
     }
+    if (at >= size)
+        return;
 #if VECTOR_SIZE == 64
     _mm512_mask_storeu_epi8(row + at, _bzhi_u64(UINT64_MAX, (unsigned)(size - at)), vector);
 #else

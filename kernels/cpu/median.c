@@ -1,6 +1,6 @@
 /* Medians of small windows, a vector of them at a time. */
-#include "kernels/cpu/sweep.h"
 #include "kernels/cpu/lanes.h"
+#include "kernels/cpu/sweep.h"
 
 /* ---- Sizes 3 and 5, by sorting networks. The compiler drops what no result needs ---- */
 
@@ -109,12 +109,13 @@ HOST_DEVICE void select_medians(uint8_t *to, const Sweep *sweep, bool wide)
             for (int y = 0; y < size; y++)
                 for (size_t x = at; x < at + size * sweep->pixel; x += sweep->pixel)
                     for (size_t v = 0; v < AT_ONCE; v++)
-                        counts[v] = count_below(counts[v], vector_load(rows[y] + x + v * VECTOR_SIZE),
-                                                levels[v] | tried, wide);
+                        counts[v] =
+                            count_below(counts[v], vector_load(rows[y] + x + v * VECTOR_SIZE),
+                                        levels[v] | tried, wide);
             for (size_t v = 0; v < AT_ONCE; v++)
                 levels[v] |= tried & ~lanes_below(half, counts[v], wide);
         }
-        for (size_t v = 0; v < AT_ONCE && at + v * VECTOR_SIZE < sweep->size; v++)
+        for (size_t v = 0; v < AT_ONCE; v++)
             vector_store_within(to, at + v * VECTOR_SIZE, sweep->size, levels[v]);
     }
 }

@@ -16,9 +16,9 @@ static Way choose(const Stencil *stencil, imgpipe_format format)
         [STENCIL_FLOAT_GAUSS] = {PER_ISA(stencil_float_gauss), NARROW},
         [STENCIL_BOX] = {PER_ISA(stencil_box), BROAD},
         [STENCIL_SAUVOLA] = {PER_ISA(stencil_sauvola), BROAD},
-        [STENCIL_CONV] = {PER_ISA(stencil_conv), NARROW},
+        [STENCIL_CONV] = {PER_ISA(stencil_conv), BROAD},
         [STENCIL_SOBEL] = {PER_ISA(stencil_sobel), BROAD},
-        [STENCIL_MEDIAN] = {PER_ISA(stencil_median), NARROW},
+        [STENCIL_MEDIAN] = {PER_ISA(stencil_median), BROAD},
         [STENCIL_MIN] = {PER_ISA(stencil_extreme), BROAD},
         [STENCIL_MAX] = {PER_ISA(stencil_extreme), BROAD},
     };
