@@ -118,7 +118,9 @@ HOST_DEVICE int conv_level(const Stencil *conv, int sum, int max)
 {
     if (max == 255)
         return pixel_round((float)(sum + conv->offset * conv->divisor) / (float)conv->divisor, max);
-    return (int)fmin(fmax(rint((double)sum / conv->divisor + conv->offset), 0), max);
+    const int even = conv->offset & ~1; /* is added last, where it can't overflow or turn a tie */
+    const int level = (int)rint((double)sum / conv->divisor + (conv->offset - even));
+    return iclamp(level, -even, max - even) + even;
 }
 
 HOST_DEVICE int sobel_strength(int gx, int gy)

@@ -173,11 +173,12 @@ typedef struct LightKernel {
 } LightKernel;
 
 /* As in a Gaussian, the sum of a lane's high samples is taken from that of the whole lanes. */
-static void light_row(uint8_t *restrict to, uint8_t *const *rows, size_t size,
+static void light_row(uint8_t *restrict to, uint8_t *const *rows, size_t size, Ahead ahead,
                       const LightKernel *restrict kernel)
 {
     enum { AT_ONCE = 4 };
     for (size_t at = 0; at < size; at += AT_ONCE * sizeof(Words)) {
+        fetch_ahead(ahead, at, AT_ONCE * sizeof(Words));
         Words whole[AT_ONCE] = {0}, high[AT_ONCE] = {0};
         for (int i = 0; i < kernel->count; i++) {
             const uint8_t *from = rows[kernel->taps[i].y] + kernel->taps[i].offset + at;
@@ -210,7 +211,8 @@ static void light_conv(Sweep *sweep)
     while (sweep_next(sweep)) {
         if (!sweep_is_ready(sweep))
             continue;
-        light_row(sweep_target(sweep), ring_rows(&sweep->loaded), sweep->size, &kernel);
+        light_row(sweep_target(sweep), ring_rows(&sweep->loaded), sweep->size, sweep->ahead,
+                  &kernel);
         sweep_finish(sweep);
     }
 }

@@ -11,13 +11,15 @@
 enum { SPREAD = 5, FEW_ROWS = 5 };
 
 /* `to` may be a source, or lie before one in the same line. */
-HOST_DEVICE void fold_vectors(uint8_t *to, uint8_t *const *sources, size_t size, bool is_max,
-                              bool wide, int count)
+HOST_DEVICE void fold_vectors(uint8_t *to, uint8_t *const *sources, size_t size, Ahead ahead,
+                              bool is_max, bool wide, int count)
 {
     enum { AT_ONCE = 4 };
     const uint8_t *from[MAX_WINDOW + SPREAD]; /* which no store can be thought to change */
     memcpy(from, sources, count * sizeof(from[0]));
     for (size_t at = 0; at < size; at += AT_ONCE * sizeof(Vector)) {
+        if (ahead.source)
+            fetch_ahead(ahead, at, AT_ONCE * sizeof(Vector));
         Vector extremes[AT_ONCE];
         for (size_t v = 0; v < AT_ONCE; v++)
             extremes[v] = vector_load(from[0] + at + v * VECTOR_SIZE);
@@ -31,30 +33,30 @@ HOST_DEVICE void fold_vectors(uint8_t *to, uint8_t *const *sources, size_t size,
 }
 
 HOST_DEVICE void fold_counted(uint8_t *to, uint8_t *const *sources, int count, size_t size,
-                              bool is_max, bool wide)
+                              Ahead ahead, bool is_max, bool wide)
 {
     switch (count) {
     case 2:
-        return fold_vectors(to, sources, size, is_max, wide, 2);
+        return fold_vectors(to, sources, size, ahead, is_max, wide, 2);
     case 3:
-        return fold_vectors(to, sources, size, is_max, wide, 3);
+        return fold_vectors(to, sources, size, ahead, is_max, wide, 3);
     case 4:
-        return fold_vectors(to, sources, size, is_max, wide, 4);
+        return fold_vectors(to, sources, size, ahead, is_max, wide, 4);
     case 5:
-        return fold_vectors(to, sources, size, is_max, wide, 5);
-    case 7:
-        return fold_vectors(to, sources, size, is_max, wide, 7);
+        return fold_vectors(to, sources, size, ahead, is_max, wide, 5);
     default:
-        return fold_vectors(to, sources, size, is_max, wide, count);
+        return fold_vectors(to, sources, size, ahead, is_max, wide, count);
     }
 }
 
 static void fold(const Sweep *sweep, uint8_t *to, uint8_t *const *sources, int count, size_t size)
 {
+    /* Only a row's last fold fetches ahead. */
+    const Ahead ahead = to == sweep_target(sweep) ? sweep->ahead : (Ahead){0};
     if (sweep->stencil->kind == STENCIL_MAX)
-        FOR_WIDTH(sweep->format, fold_counted, to, sources, count, size, true);
+        FOR_WIDTH(sweep->format, fold_counted, to, sources, count, size, ahead, true);
     else
-        FOR_WIDTH(sweep->format, fold_counted, to, sources, count, size, false);
+        FOR_WIDTH(sweep->format, fold_counted, to, sources, count, size, ahead, false);
 }
 
 /* Rows whose extreme is still to be taken, over `width` pixels from each place. */

@@ -1,6 +1,6 @@
 /* Gaussians: each row is weighed as it enters, and then the columns of those results. */
-#include "kernels/cpu/sweep.h"
 #include "kernels/cpu/lanes.h"
+#include "kernels/cpu/sweep.h"
 
 /* ---- In whole numbers ---- */
 
@@ -12,61 +12,79 @@
 #define PAIRS(a, op, b) (wide ? (Vector)((Longs)(a)op(Longs)(b)) : (Vector)((Words)(a)op(Words)(b)))
 #define SHIFT(a, op) (wide ? (Vector)((Longs)(a)op 16) : (Vector)((Words)(a)op 8))
 
-typedef struct Halves {
-    Vector low, high;
-} Halves;
+typedef struct Sums {
+    Vector whole, low, high;
+} Sums;
 
-/* `weights` go from the window's edge to its centre, and each fills 32 bits with its copies. */
-HOST_DEVICE Halves weigh(uint8_t *const *taps, size_t at, const uint32_t *weights, int reach,
-                         bool wide)
+/* From the window's edge to its centre. The outermost may be 0, and then `reach` leaves them out.
+ */
+typedef struct Weights {
+    const uint32_t *each; /* fills 32 bits with its copies */
+    int reach;
+    /* They have half a sample's bits, as those of the usual 3 and 5 do. Whole sums then fit a lane.
+     */
+    bool are_coarse;
+} Weights;
+
+HOST_DEVICE Sums weigh(uint8_t *const *taps, size_t at, Weights weights, bool wide)
 {
+    const int reach = weights.reach;
     const Vector centre = vector_load(taps[reach] + at);
-    Vector weight = (Vector)((Longs){0} + weights[reach]);
+    Vector weight = (Vector)((Longs){0} + weights.each[reach]);
     Vector whole = PAIRS(centre, *, weight), high = PAIRS(SHIFT(centre, >>), *, weight);
     for (int i = 0; i < reach; i++) {
         const Vector a = vector_load(taps[i] + at), b = vector_load(taps[2 * reach - i] + at);
-        weight = (Vector)((Longs){0} + weights[i]);
+        weight = (Vector)((Longs){0} + weights.each[i]);
         whole = PAIRS(whole, +, PAIRS(PAIRS(a, +, b), *, weight));
         high = PAIRS(high, +, PAIRS(PAIRS(SHIFT(a, >>), +, SHIFT(b, >>)), *, weight));
     }
-    return (Halves){PAIRS(whole, -, SHIFT(high, <<)), high};
+    return (Sums){whole, PAIRS(whole, -, SHIFT(high, <<)), high};
 }
 
-/* Has gauss_mean in the high half of each lane. */
-HOST_DEVICE Vector mean_of(Halves digits, bool wide)
-{
-    const Vector half = (Vector)((Longs){0} + (wide ? 0x8000 : 0x800080));
-    return PAIRS(PAIRS(digits.high, +, half), +, SHIFT(digits.low, >>));
-}
-
-HOST_DEVICE void weigh_row(uint8_t *restrict sums, uint8_t *const *restrict taps, size_t size,
-                           const uint32_t *restrict weights, int reach, bool wide)
+HOST_DEVICE void weigh_row(uint8_t *restrict to, uint8_t *const *restrict taps, size_t size,
+                           Weights weights, bool wide)
 {
     for (size_t at = 0; at < size; at += VECTOR_SIZE) {
-        const Halves halves = weigh(taps, at, weights, reach, wide);
-        vector_store(sums + 2 * at, halves.low);
-        vector_store(sums + 2 * at + VECTOR_SIZE, halves.high);
+        const Sums sums = weigh(taps, at, weights, wide);
+        vector_store(to + 2 * at, sums.low);
+        vector_store(to + 2 * at + VECTOR_SIZE, sums.high);
     }
 }
 
-HOST_DEVICE void weigh_columns(uint8_t *restrict to, uint8_t *const *restrict sums, size_t size,
-                               const uint32_t *restrict weights, int reach, bool wide)
+/* Has gauss_mean in the high half of each lane. */
+HOST_DEVICE Vector column_means(uint8_t *const *rows, size_t at, Weights weights, bool wide)
+{
+    const Sums sums = weigh(rows, at, weights, wide);
+    const Vector half = (Vector)((Longs){0} + (wide ? 0x8000 : 0x800080));
+    return PAIRS(half, +,
+                 weights.are_coarse ? sums.whole : PAIRS(sums.high, +, SHIFT(sums.low, >>)));
+}
+
+HOST_DEVICE void weigh_columns(uint8_t *restrict to, uint8_t *const *restrict rows, size_t size,
+                               Ahead ahead, Weights weights, bool wide)
 {
     const Vector high_halves = SHIFT(~(Vector){0}, <<);
     for (size_t at = 0; at < size; at += VECTOR_SIZE) {
-        const Vector low = mean_of(weigh(sums, 2 * at, weights, reach, wide), wide);
-        const Vector high = mean_of(weigh(sums, 2 * at + VECTOR_SIZE, weights, reach, wide), wide);
+        fetch_ahead(ahead, at, VECTOR_SIZE);
+        const Vector low = column_means(rows, 2 * at, weights, wide);
+        const Vector high = column_means(rows, 2 * at + VECTOR_SIZE, weights, wide);
         vector_store_within(to, at, size, SHIFT(low, >>) | (high & high_halves));
     }
 }
 
-/* The window's outer weights may be 0, and then `reach` leaves them out. */
-HOST_DEVICE void gauss(Sweep *sweep, int reach, bool wide)
+HOST_DEVICE uint32_t coarse_unit(bool wide)
+{
+    return wide ? 1 << 8 : 1 << 4;
+}
+
+HOST_DEVICE void gauss(Sweep *sweep, int reach, bool are_coarse, bool wide)
 {
     const int size = sweep->stencil->size, unused = size / 2 - reach;
-    uint32_t weights[MAX_WINDOW / 2 + 1];
+    uint32_t each[MAX_WINDOW / 2 + 1];
     for (int i = 0; i <= reach; i++)
-        weights[i] = sweep->stencil->weights[unused + i] * (wide ? 1 : 0x10001);
+        each[i] = sweep->stencil->weights[unused + i] / (are_coarse ? coarse_unit(wide) : 1) *
+                  (wide ? 1 : 0x10001);
+    const Weights weights = {each, reach, are_coarse};
     Ring sums;
     ring_start(&sums, sweep, size, 2 * sweep->pitch);
     sweep_keep_rows(sweep, 1);
@@ -74,30 +92,42 @@ HOST_DEVICE void gauss(Sweep *sweep, int reach, bool wide)
         uint8_t *taps[MAX_WINDOW];
         for (int i = 0; i <= 2 * reach; i++)
             taps[i] = ring_newest(&sweep->loaded) + (unused + i) * sweep->pixel;
-        weigh_row(ring_turn(&sums), taps, sweep->size, weights, reach, wide);
+        weigh_row(ring_turn(&sums), taps, sweep->size, weights, wide);
         if (!sweep_is_ready(sweep))
             continue;
         memcpy(taps, ring_rows(&sums) + unused, (2 * reach + 1) * sizeof(taps[0]));
-        weigh_columns(sweep_target(sweep), taps, sweep->size, weights, reach, wide);
+        weigh_columns(sweep_target(sweep), taps, sweep->size, sweep->ahead, weights, wide);
         sweep_finish(sweep);
     }
 }
 
+/* Small windows get loops of their own, which hold the weights in registers. */
+HOST_DEVICE void choose_gauss(Sweep *sweep, bool wide)
+{
+    const uint32_t *weights = sweep->stencil->weights;
+    int reach = 0;
+    bool are_coarse = true;
+    for (int i = 0; i < sweep->stencil->size / 2; i++) {
+        reach += reach || weights[i];
+        are_coarse &= weights[i] % coarse_unit(wide) == 0;
+    }
+    if (reach == 1 && are_coarse)
+        gauss(sweep, 1, true, wide);
+    else if (reach == 2 && are_coarse)
+        gauss(sweep, 2, true, wide);
+    else if (reach == 1 && !wide)
+        gauss(sweep, 1, false, false);
+    else if (reach == 2 && !wide)
+        gauss(sweep, 2, false, false);
+    else if (reach == 3 && !wide)
+        gauss(sweep, 3, false, false);
+    else
+        gauss(sweep, reach, false, wide);
+}
+
 void PER_ISA(stencil_gauss)(Sweep *sweep)
 {
-    int reach = sweep->stencil->size / 2;
-    for (const uint32_t *weight = sweep->stencil->weights; !*weight; weight++)
-        reach--;
-    if (format_is_wide(sweep->format))
-        gauss(sweep, reach, true);
-    else if (reach == 1)
-        gauss(sweep, 1, false);
-    else if (reach == 2)
-        gauss(sweep, 2, false);
-    else if (reach == 3)
-        gauss(sweep, 3, false);
-    else
-        gauss(sweep, reach, false);
+    FOR_WIDTH(sweep->format, choose_gauss, sweep);
 }
 
 /* ---- In floats ---- */

@@ -59,7 +59,9 @@ HOST_DEVICE void median_by_sorting(Sweep *sweep, int size, bool wide)
         uint8_t *above[MAX_SORTED - 1], *to = sweep_is_ready(sweep) ? sweep_target(sweep) : NULL;
         memcpy(above, ring_rows(&sorted), (size - 1) * sizeof(above[0]));
         ring_turn(&sorted);
+        const Ahead ahead = sweep->ahead;
         for (size_t at = 0; at < bytes; at += VECTOR_SIZE) {
+            fetch_ahead(ahead, at, VECTOR_SIZE);
             Vector entering[MAX_SORTED], square[MAX_SORTED][MAX_SORTED];
 #pragma GCC unroll 5
             for (int x = 0; x < size; x++)

@@ -51,6 +51,11 @@ bool sweep_next(Sweep *sweep)
                       : height - 1 - border_index(height - 1 - own - after, height, border);
     uint8_t *row = ring_turn(&sweep->loaded);
     FOR_ANY_FORMAT(sweep->format, load_row, sweep, row, y);
+    const Pass *pass = sweep->pass;
+    sweep->ahead =
+        (Ahead){view_pixel(&pass->from, sweep->band.left, imin(y + 1, height - 1)),
+                view_pixel(&pass->to, sweep->band.left,
+                           iclamp(sweep->y + 1, sweep->band.top, sweep->band.bottom - 1))};
     return true;
 }
 

@@ -20,6 +20,19 @@ typedef struct Ring {
     uint8_t *rows[2 * (MAX_WINDOW + 1)];
 } Ring;
 
+/* The band's next rows in the images, which a busy loop can have fetched as it goes. */
+typedef struct Ahead {
+    const uint8_t *source, *target;
+} Ahead;
+
+HOST_DEVICE void fetch_ahead(Ahead ahead, size_t at, size_t size)
+{
+    for (size_t line = 0; line < size; line += CACHE_LINE) {
+        __builtin_prefetch(ahead.source + at + line);
+        __builtin_prefetch(ahead.target + at + line);
+    }
+}
+
 typedef struct Sweep {
     const Pass *pass;
     const Stencil *stencil;
@@ -30,6 +43,7 @@ typedef struct Sweep {
     size_t pixel, size, span, pitch;
     uint8_t *room;
     size_t taken;
+    Ahead ahead;
     Ring loaded; /* rows with their margins, from the first sample of the first window */
 } Sweep;
 
