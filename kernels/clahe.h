@@ -25,7 +25,7 @@ HOST_DEVICE Tiling clahe_tiling(Clahe clahe, imgpipe_shape shape)
                      format_max(shape.format) + 1, UINT32_MAX, 0};
     const double area = (double)tiling.width * tiling.height;
     if (clahe.clip > 0)
-        tiling.limit = (uint32_t)fmin(fmax(clahe.clip * area / tiling.bins, 1), area);
+        tiling.limit = (uint32_t)fmin(fmax(clahe.clip * area / tiling.bins, 1.0), area);
     tiling.scale = (float)(tiling.bins - 1) / (float)area;
     return tiling;
 }

@@ -69,4 +69,9 @@ HOST_DEVICE imgpipe_format format_narrow(imgpipe_format format)
     return (imgpipe_format)((int)format & ~FORMAT_WIDE);
 }
 
+HOST_DEVICE bool shape_holds(imgpipe_shape shape, int x, int y)
+{
+    return (unsigned)x < (unsigned)shape.width && (unsigned)y < (unsigned)shape.height;
+}
+
 #endif

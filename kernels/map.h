@@ -65,6 +65,14 @@ HOST_DEVICE bool step_has_curve(const Step *step)
     return step->kind == STEP_CURVE || step->kind == STEP_LUMA_CURVE;
 }
 
+HOST_DEVICE bool map_has_step(const Map *map, StepKind kind)
+{
+    for (int i = 0; i < map->count; i++)
+        if (map->steps[i].kind == kind)
+            return true;
+    return false;
+}
+
 HOST_DEVICE size_t step_table_size(const Step *step)
 {
     return ((size_t)format_max(step->in) + 1) * (size_t)format_sample_size(step->out);

@@ -28,14 +28,18 @@ HOST_DEVICE bool resize_step_is_whole(int from, int to)
     return fabs(step - rint(step)) < 0x1p-52;
 }
 
+HOST_DEVICE bool resize_halves(imgpipe_shape from, imgpipe_shape to)
+{
+    return from.width - to.width == to.width && from.height - to.height == to.height;
+}
+
 HOST_DEVICE Method resize_method(Filter filter, imgpipe_shape from, imgpipe_shape to)
 {
     if (filter == FILTER_NEAREST || (from.width == to.width && from.height == to.height))
         return METHOD_NEAREST;
     if (to.width > from.width || to.height > from.height)
         return filter == FILTER_AREA ? METHOD_LINEAR_AREA : METHOD_LINEAR;
-    const bool halves = from.width - to.width == to.width && from.height - to.height == to.height;
-    if (filter == FILTER_LINEAR && !halves)
+    if (filter == FILTER_LINEAR && !resize_halves(from, to))
         return METHOD_LINEAR;
     return resize_step_is_whole(from.width, to.width) &&
                    resize_step_is_whole(from.height, to.height)
@@ -60,10 +64,11 @@ HOST_DEVICE float taps_weight(Taps taps, int i)
 HOST_DEVICE Taps area_taps(int at, int from, double step)
 {
     const double start = at * step, end = start + step, cell = fmin(step, from - start);
-    const int last = imin((int)fmin(end, from), from - 1), first = imin((int)ceil(start), last);
+    const int last = imin((int)fmin(end, (double)from), from - 1),
+              first = imin((int)ceil(start), last);
     const bool has_head = first - start > 1e-3, has_tail = end - last > 1e-3;
     const float body = (float)(1 / cell);
-    const float tail = has_tail ? (float)(fmin(fmin(end - last, 1), cell) / cell) : body;
+    const float tail = has_tail ? (float)(fmin(fmin(end - last, 1.0), cell) / cell) : body;
     const int count = has_head + last - first + has_tail;
     const Taps taps = {first - has_head, count,
                        has_head     ? (float)((first - start) / cell)
@@ -78,7 +83,7 @@ HOST_DEVICE Taps linear_taps(Method method, int at, int from, int to, bool is_ro
 {
     const double step = resize_step(from, to);
     float share = (float)((at + 0.5) * step - 0.5);
-    int first = (int)fmin(floorf(share), from);
+    int first = (int)fmin(floor((double)share), (double)from);
     share -= floorf(share);
     if (method == METHOD_LINEAR_AREA) {
         first = (int)(at * step);
@@ -101,7 +106,8 @@ HOST_DEVICE Taps resize_taps(Method method, int at, int from, int to, bool is_ro
         return area_taps(at, from, step);
     if (method == METHOD_LINEAR || method == METHOD_LINEAR_AREA)
         return linear_taps(method, at, from, to, is_row, wide);
-    const Taps taps = {method == METHOD_BLOCKS ? at * (from / to) : (int)fmin(at * step, from - 1),
+    const Taps taps = {method == METHOD_BLOCKS ? at * (from / to)
+                                               : (int)fmin(at * step, from - 1.0),
                        method == METHOD_BLOCKS ? from / to : 1, 1, 1, 1};
     return taps;
 }
@@ -112,16 +118,17 @@ HOST_DEVICE int block_mean(uint64_t sum, int width, int height, int max)
                                      : pixel_round((float)sum * (1 / (float)(width * height)), max);
 }
 
-/* From the four corners. At 8 bits, floats hold the sums along a row exactly. */
+/* From the four corners. */
 HOST_DEVICE int linear_level(Taps column, Taps row, const int corners[2][2], int max)
 {
-    const float above = (float)corners[0][0] * column.head + (float)corners[0][1] * column.tail;
-    const float below = (float)corners[1][0] * column.head + (float)corners[1][1] * column.tail;
-    if (max > 255)
+    if (max > 255) {
+        const float above = (float)corners[0][0] * column.head + (float)corners[0][1] * column.tail;
+        const float below = (float)corners[1][0] * column.head + (float)corners[1][1] * column.tail;
         return pixel_round(above * row.head + below * row.tail, max);
-    return (((int)row.head * ((int)above >> 4) >> 16) + ((int)row.tail * ((int)below >> 4) >> 16) +
-            2) >>
-           2;
+    }
+    const int above = corners[0][0] * (int)column.head + corners[0][1] * (int)column.tail;
+    const int below = corners[1][0] * (int)column.head + corners[1][1] * (int)column.tail;
+    return (((int)row.head * (above >> 4) >> 16) + ((int)row.tail * (below >> 4) >> 16) + 2) >> 2;
 }
 
 #endif

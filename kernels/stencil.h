@@ -63,16 +63,29 @@ HOST_DEVICE int stencil_after(const Stencil *stencil)
     return (stencil->size - 1) / 2;
 }
 
-/* On a GPU, a window up to this size is read from a tile of 8-bit samples in shared memory. */
-enum { TILE_WINDOW = 9 };
+/* How a GPU goes about a stencil. The planner needs to know, for its memory and its loads. */
+typedef enum GpuWay { WAY_TILE, WAY_SUMS, WAY_TWO_PASSES, WAY_HISTOGRAM, WAY_WHOLE_WINDOW } GpuWay;
 
-HOST_DEVICE bool stencil_takes_two_passes(const Stencil *stencil, imgpipe_format format)
+HOST_DEVICE GpuWay stencil_gpu_way(const Stencil *stencil, imgpipe_format format)
 {
-    if (stencil->kind == STENCIL_GAUSS) /* a tile takes weights of 8 bits */
-        return stencil->size > TILE_WINDOW || format_is_wide(format) ||
-               stencil->weights[stencil->size / 2] > 255;
-    return stencil->kind == STENCIL_FLOAT_GAUSS ||
-           (stencil->is_rectangle && (stencil->size > TILE_WINDOW || format_is_wide(format)));
+    const int size = stencil->size;
+    const bool fits_tile = size <= 9 && !format_is_wide(format) && !format_has_alpha(format);
+    switch (stencil->kind) {
+    case STENCIL_GAUSS: /* a tile takes weights of 8 bits */
+        return fits_tile && stencil->weights[size / 2] <= 255 ? WAY_TILE : WAY_TWO_PASSES;
+    case STENCIL_FLOAT_GAUSS:
+        return WAY_TWO_PASSES;
+    case STENCIL_BOX:
+        return fits_tile ? WAY_TILE : WAY_SUMS;
+    case STENCIL_SAUVOLA:
+        return WAY_SUMS;
+    case STENCIL_MEDIAN:
+        return fits_tile && (size == 3 || size == 5) ? WAY_TILE
+               : format_is_wide(format)              ? WAY_WHOLE_WINDOW
+                                                     : WAY_HISTOGRAM;
+    default:
+        return fits_tile ? WAY_TILE : stencil->is_rectangle ? WAY_TWO_PASSES : WAY_WHOLE_WINDOW;
+    }
 }
 
 HOST_DEVICE int gauss_mean(uint64_t sum, bool wide)
@@ -97,11 +110,16 @@ HOST_DEVICE int sharpen_level(float amount, int own, int mean, int max)
     return pixel_round((float)own + amount * (float)(own - mean), max);
 }
 
+HOST_DEVICE int threshold_level(const Stencil *stencil, int own, int mean)
+{
+    return own > mean - stencil->offset ? 255 : 0;
+}
+
 HOST_DEVICE int stencil_finish(const Stencil *stencil, int own, int mean, int max)
 {
     if (stencil->finish == FINISH_SHARPEN)
         return sharpen_level(stencil->amount, own, mean, max);
-    return stencil->finish == FINISH_MEAN ? mean : own > mean - stencil->offset ? 255 : 0;
+    return stencil->finish == FINISH_MEAN ? mean : threshold_level(stencil, own, mean);
 }
 
 /* own > mean * (1 + k * (deviation / 128 - 1)), times the area and squared to spare the root. */

@@ -4,15 +4,22 @@
 
 #include <cuda_runtime.h>
 
-#include "kernels/common.h"
+#include "kernels/format.h"
 
-#define DEVICE static __device__ __forceinline__
+#define MEMBER __device__ __forceinline__
+#define DEVICE static MEMBER
 
 enum { WARP = 32, CACHE_LINE = 128 };
 
 #ifdef __CUDACC__ /* the simulated GPU has its own */
 extern __shared__ uint4 dynamic_shared[];
 #endif
+
+/* An OR and a sum, which a GPU has more units for than for conversions. */
+DEVICE float level_as_float(int level)
+{
+    return __int_as_float(0x4b000000 | level) - 0x1p23F;
+}
 
 DEVICE void prefetch(const void *address)
 {
@@ -21,6 +28,21 @@ DEVICE void prefetch(const void *address)
 #else
     __builtin_prefetch(address);
 #endif
+}
+
+/* A kernel template's instances, for kernel_for. */
+#define FOR_EACH_FORMAT(kernel)                                                                    \
+    {                                                                                              \
+        {kernel<1, false>, kernel<2, false>, kernel<3, false>, kernel<4, false>},                  \
+        {                                                                                          \
+            kernel<1, true>, kernel<2, true>, kernel<3, true>, kernel<4, true>                     \
+        }                                                                                          \
+    }
+
+template <typename Kernel>
+static Kernel kernel_for(const Kernel (&kernels)[2][4], imgpipe_format format)
+{
+    return kernels[format_is_wide(format)][format_channels(format) - 1];
 }
 
 template <typename... Parameters, typename... Arguments>

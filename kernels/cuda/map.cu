@@ -18,13 +18,6 @@ struct Place {
     int first, end;
 };
 
-/* How many pixels before `address` one would begin at a multiple of 16. 3 * 11 is 1 modulo 16. */
-DEVICE int pixels_to_alignment(uintptr_t address, int pixel_size)
-{
-    const unsigned units = (unsigned)address % 16 >> (__ffs(pixel_size) - 1);
-    return (int)((pixel_size % 3 ? units : units * 11) % GROUP_PIXELS);
-}
-
 template <bool INNER>
 DEVICE Place locate(const MapJob &job, uint32_t group, int from_size, int to_size)
 {
@@ -42,8 +35,7 @@ DEVICE Place locate(const MapJob &job, uint32_t group, int from_size, int to_siz
 
 DEVICE Source source_of(const MapJob &job, int pixel_size)
 {
-    const uintptr_t top = (uintptr_t)job.from, bottom = top + (job.rows - 1) * job.from_stride;
-    return {{size_min(top, bottom), size_max(top, bottom) + job.width * pixel_size}, job.texture};
+    return {extent_of(job.from, job.from_stride, job.rows, job.width * pixel_size), job.texture};
 }
 
 DEVICE const void *table_of(const MapLaunch &launch, const Step &step)
@@ -63,7 +55,8 @@ DEVICE void count_group(Group<CHANNELS, WIDE> &group, const MapLaunch &launch, P
     const imgpipe_format format = launch.map.out;
     imgpipe_format counted = format;
     if (CHANNELS >= 3 && launch.measure == MEASURE_LUMA) {
-        EACH_PIXEL(p) group.samples[0][p] = group.luma(p, format);
+        EACH_PIXEL (p)
+            group.samples[0][p] = group.luma(p, format);
         counted = IMGPIPE_GRAY8;
     }
     uint8_t *column = (uint8_t *)dynamic_shared + threadIdx.x % WARP * 4;
@@ -71,11 +64,15 @@ DEVICE void count_group(Group<CHANNELS, WIDE> &group, const MapLaunch &launch, P
         const int *levels = group.samples[c];
         if (WIDE && format_is_wide(format)) { /* 65536 bins don't fit in shared memory */
             Count *counts = launch.counts + (size_t)blockIdx.y * 65536;
-            EACH_PIXEL(p) if (p >= place.first && p < place.end) atomicAdd(&counts[levels[p]], 1);
+            EACH_PIXEL (p)
+                if (p >= place.first && p < place.end)
+                    atomicAdd(&counts[levels[p]], 1);
         } else if (place.end - place.first == GROUP_PIXELS) {
-            EACH_PIXEL(p) tally(column, levels[p], 1);
+            EACH_PIXEL (p)
+                tally(column, levels[p], 1);
         } else {
-            EACH_PIXEL(p) tally(column, levels[p], p >= place.first && p < place.end);
+            EACH_PIXEL (p)
+                tally(column, levels[p], p >= place.first && p < place.end);
         }
     });
 }
@@ -104,7 +101,7 @@ DEVICE void prefetch_tile(const MapJob &job, uint32_t tile, unsigned size)
 }
 
 /* An INNER tile lies well within a job's only row, so it needs no division and no bounds. */
-template <int CHANNELS, bool WIDE, bool INNER>
+template <int CHANNELS, bool WIDE, bool MIXES, bool INNER>
 DEVICE void map_tile(const MapLaunch &launch, const MapJob &job, const NearTables &tables,
                      uint32_t tile)
 {
@@ -130,7 +127,8 @@ DEVICE void map_tile(const MapLaunch &launch, const MapJob &job, const NearTable
         pixels.unpack(runs[g]);
 #pragma unroll 1
         for (int i = 0; i < map.count; i++)
-            pixels.apply(map.steps[i], (const uint8_t *)tables[i], table_of(launch, map.steps[i]));
+            pixels.template apply<MIXES>(map.steps[i], (const uint8_t *)tables[i],
+                                         table_of(launch, map.steps[i]));
         if (launch.store)
             pixels.store(places[g].to, map.out, places[g].first, places[g].end);
         if (launch.measure)
@@ -138,13 +136,15 @@ DEVICE void map_tile(const MapLaunch &launch, const MapJob &job, const NearTable
     }
 }
 
-/* The bounds give the common formats as many blocks as fit without spilling much. */
-template <int CHANNELS, bool WIDE>
-static __global__ __launch_bounds__(THREADS, WIDE ? 1
-                                             : CHANNELS == 4
-                                                 ? 2
-                                                 : 3) void map_kernel(const MapLaunch launch,
-                                                                      unsigned least_share)
+/*
+ * The bounds give the common formats as many blocks as fit without spilling much. A matrix takes
+ * many registers, so 8-bit colour has an instance without it.
+ */
+template <int CHANNELS, bool WIDE, bool MIXES = WIDE || CHANNELS == 4>
+static __global__ __launch_bounds__(THREADS, WIDE    ? 1
+                                             : MIXES ? 2
+                                                     : 3) void map_kernel(const MapLaunch launch,
+                                                                          unsigned least_share)
 {
     constexpr int SIZE = Group<CHANNELS, WIDE>::PIXEL_SIZE, IN_FLIGHT = groups_in_flight(SIZE);
     static_assert(THREADS == 256, "a thread for each level");
@@ -179,9 +179,9 @@ static __global__ __launch_bounds__(THREADS, WIDE ? 1
         if (tile + 1 < end && is_inner(tile + 1))
             prefetch_tile(job, tile + 1, THREADS * IN_FLIGHT * GROUP_PIXELS * SIZE);
         if (!WIDE && is_inner(tile))
-            map_tile<CHANNELS, WIDE, true>(launch, job, tables, tile);
+            map_tile<CHANNELS, WIDE, MIXES, true>(launch, job, tables, tile);
         else
-            map_tile<CHANNELS, WIDE, false>(launch, job, tables, tile);
+            map_tile<CHANNELS, WIDE, MIXES, false>(launch, job, tables, tile);
     }
 
     if (tallies(launch)) {
@@ -199,16 +199,17 @@ static size_t tiles_per_block(const MapLaunch *launch, size_t tiles)
 
 cudaError_t launch_map(const MapLaunch *batch, cudaStream_t stream)
 {
-    static void (*const kernels[2][4])(MapLaunch, unsigned) = {
-        {map_kernel<1, false>, map_kernel<2, false>, map_kernel<3, false>, map_kernel<4, false>},
-        {map_kernel<1, true>, map_kernel<2, true>, map_kernel<3, true>, map_kernel<4, true>}};
+    static void (*const kernels[2][4])(MapLaunch, unsigned) = FOR_EACH_FORMAT(map_kernel);
     const imgpipe_format format = batch->map.in;
     const size_t tile = (size_t)THREADS * groups_in_flight(format_pixel_size(format));
     const size_t tiles = ceil_div(batch->total_groups, tile), share = tiles_per_block(batch, tiles);
     /* One huge image must not give each of a thousand small ones a row of idle blocks. */
     const size_t blocks = size_min(ceil_div(batch->most_groups, tile * share),
                                    size_max(4 * tiles / share / batch->count, 256));
-    return launch(kernels[format_is_wide(format)][format_channels(format) - 1],
+    const bool mixes =
+        map_has_step(&batch->map, STEP_MIX_FIXED) || map_has_step(&batch->map, STEP_MIX_FLOAT);
+    return launch(mixes && format_pixel_size(format) == 3 ? map_kernel<3, false, true>
+                                                          : kernel_for(kernels, format),
                   dim3((unsigned)blocks, batch->count), THREADS,
                   tallies(*batch) ? TALLY_WORDS * sizeof(uint32_t) : 0, stream, *batch,
                   (unsigned)share);

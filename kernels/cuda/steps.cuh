@@ -15,7 +15,7 @@ struct Group {
 
     int samples[CHANNELS][GROUP_PIXELS];
 
-    __device__ __forceinline__ void unpack(const Run<PIXEL_SIZE> &run)
+    MEMBER void unpack(const Run<PIXEL_SIZE> &run)
     {
 #pragma unroll
         for (int i = 0; i < CHANNELS * GROUP_PIXELS; i++)
@@ -26,7 +26,7 @@ struct Group {
 
     /* Calls visit(c) for each colour channel that the format has left. */
     template <typename Visit>
-    __device__ __forceinline__ void each_colour(imgpipe_format format, Visit visit)
+    MEMBER void each_colour(imgpipe_format format, Visit visit)
     {
         visit(0);
         if (COLOURS == 3 && format_colours(format) == 3) {
@@ -36,30 +36,30 @@ struct Group {
     }
 
     /* `near` is the table's copy in shared memory, which only 8-bit input has. */
-    __device__ __forceinline__ void curve(const Step &step, const uint8_t *near, const void *table)
+    MEMBER void curve(const Step &step, const uint8_t *near, const void *table)
     {
         const bool wide_in = WIDE && format_is_wide(step.in), wide_out = format_is_wide(step.out);
         each_colour(step.in, [&](int c) {
-            EACH_PIXEL(p)
-            samples[c][p] =
-                wide_in ? sample_get(table, (size_t)samples[c][p], wide_out) : near[samples[c][p]];
+            EACH_PIXEL (p)
+                samples[c][p] = wide_in ? sample_get(table, (size_t)samples[c][p], wide_out)
+                                        : near[samples[c][p]];
         });
         if (CHANNELS % 2 == 0 && wide_in && !wide_out)
-            EACH_PIXEL(p) samples[ALPHA][p] = pixel_narrow(samples[ALPHA][p]);
+            EACH_PIXEL (p)
+                samples[ALPHA][p] = pixel_narrow(samples[ALPHA][p]);
     }
 
-    __device__ __forceinline__ int luma(int p, imgpipe_format format) const
+    MEMBER int luma(int p, imgpipe_format format) const
     {
         const int first = samples[0][p], last = samples[COLOURS - 1][p];
         const bool bgr = format_is_bgr(format);
         return pixel_luma(bgr ? last : first, samples[COLOURS / 2][p], bgr ? first : last);
     }
 
-    __device__ __forceinline__ void luma_curve(const Step &step, const uint8_t *near)
+    MEMBER void luma_curve(const Step &step, const uint8_t *near)
     {
         const bool bgr = format_is_bgr(step.in);
-        EACH_PIXEL(p)
-        {
+        EACH_PIXEL (p) {
             int &first = samples[0][p], &last = samples[COLOURS - 1][p];
             const int y = luma(p, step.in);
             int r = bgr ? last : first, b = bgr ? first : last;
@@ -71,25 +71,53 @@ struct Group {
 
     /* Makes one channel of the three. */
     template <typename Mix>
-    __device__ __forceinline__ void mix(Mix function)
+    MEMBER void mix(Mix function)
     {
-        EACH_PIXEL(p)
-        samples[0][p] = function(samples[0][p], samples[COLOURS / 2][p], samples[COLOURS - 1][p]);
+        EACH_PIXEL (p)
+            samples[0][p] =
+                function(samples[0][p], samples[COLOURS / 2][p], samples[COLOURS - 1][p]);
     }
 
-    template <int MAX>
-    __device__ __forceinline__ void apply_at_depth(const Step &step)
+    /* Makes each colour anew from all three, which it takes and gives in the order r, g, b. */
+    template <typename Mix>
+    MEMBER void mix_each(imgpipe_format format, Mix function)
+    {
+        const bool bgr = format_is_bgr(format);
+        EACH_PIXEL (p) {
+            int &first = samples[0][p], &green = samples[COLOURS / 2][p],
+                &last = samples[COLOURS - 1][p];
+            const int r = bgr ? last : first, g = green, b = bgr ? first : last;
+            first = function(r, g, b, bgr ? 2 : 0);
+            green = function(r, g, b, 1);
+            last = function(r, g, b, bgr ? 0 : 2);
+        }
+    }
+
+    template <int MAX, bool MIXES>
+    MEMBER void apply_at_depth(const Step &step)
     {
         if (COLOURS == 3 && step.kind == STEP_GRAY)
             mix([&](int c0, int c1, int c2) { return pixel_gray(c0, c1, c2, step.k, MAX); });
+        else if (MIXES && COLOURS == 3 && MAX == 255 && step.kind == STEP_MIX_FIXED)
+            mix_each(step.in, [&](int r, int g, int b, int row) {
+                return pixel_mix_fixed(r, g, b, &step.k[4 * row]);
+            });
+        else if (MIXES && COLOURS == 3 && step.kind == STEP_MIX_FLOAT)
+            mix_each(step.in, [&](int r, int g, int b, int row) {
+                return pixel_mix_float(r, g, b, &step.mix[4 * row], MAX);
+            });
+        else if (CHANNELS % 2 == 0 && step.kind == STEP_ALPHA)
+            EACH_PIXEL (p)
+                samples[0][p] = samples[ALPHA][p];
         else if (CHANNELS % 2 == 0 && step.kind == STEP_FLATTEN)
             each_colour(step.in, [&](int c) {
-                EACH_PIXEL(p)
-                samples[c][p] = pixel_flatten(samples[c][p], samples[ALPHA][p], step.k[c], MAX);
+                EACH_PIXEL (p)
+                    samples[c][p] = pixel_flatten(samples[c][p], samples[ALPHA][p], step.k[c], MAX);
             });
     }
 
-    __device__ __forceinline__ void apply(const Step &step, const uint8_t *near, const void *table)
+    template <bool MIXES>
+    MEMBER void apply(const Step &step, const uint8_t *near, const void *table)
     {
         if (step.kind == STEP_CURVE)
             curve(step, near, table);
@@ -98,13 +126,13 @@ struct Group {
         else if (COLOURS == 3 && step.kind == STEP_IN_RANGE)
             mix([&](int c0, int c1, int c2) { return pixel_in_range(c0, c1, c2, step.k); });
         else if (WIDE && format_is_wide(step.in))
-            apply_at_depth<65535>(step);
+            apply_at_depth<65535, MIXES>(step);
         else
-            apply_at_depth<255>(step);
+            apply_at_depth<255, MIXES>(step);
     }
 
     template <int LEFT, int SAMPLE_SIZE>
-    __device__ __forceinline__ void store_as(uintptr_t address, int first, int end) const
+    MEMBER void store_as(uintptr_t address, int first, int end) const
     {
         enum { SIZE = LEFT * SAMPLE_SIZE, PER_WORD = 4 / SAMPLE_SIZE };
         uint32_t words[4 * SIZE] = {};
@@ -118,8 +146,7 @@ struct Group {
 
     /* Stores pixels `first` up to `end`. Tries each number of channels that steps can leave. */
     template <int LEFT = CHANNELS>
-    __device__ __forceinline__ void store(uintptr_t address, imgpipe_format format, int first,
-                                          int end) const
+    MEMBER void store(uintptr_t address, imgpipe_format format, int first, int end) const
     {
         if constexpr (LEFT > 1)
             if (format_channels(format) != LEFT)

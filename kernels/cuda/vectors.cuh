@@ -22,6 +22,65 @@ struct Run {
     unsigned skew;
 };
 
+/* One byte of a word, which is taken out only if it has to be. */
+struct Byte {
+    uint32_t word;
+    int index;
+
+    MEMBER Byte(uint32_t of, int at = 0) : word(of), index(at)
+    {
+    }
+
+    MEMBER int value() const
+    {
+        return (int)__byte_perm(word, 0, 0x4440 + index);
+    }
+};
+
+DEVICE Byte byte_of(const uint32_t *words, int i)
+{
+    return {words[i / 4], i % 4};
+}
+
+/* Sets each byte to byte_at(i), a level or a Byte. That may read the word that it is for. */
+template <int N, typename ByteAt>
+DEVICE void fill_bytes(uint32_t (&words)[N], ByteAt byte_at)
+{
+    const auto two = [&](int i) {
+        const Byte first = byte_at(i), second = byte_at(i + 1);
+        return __byte_perm(first.word, second.word, first.index | (4 + second.index) << 4);
+    };
+    UNROLL
+    for (int i = 0; i < N; i++)
+        words[i] = __byte_perm(two(4 * i), two(4 * i + 2), 0x5410);
+}
+
+template <int N>
+DEVICE void copy_words(uint32_t (&words)[N], const uint32_t *from)
+{
+    UNROLL
+    for (int i = 0; i < N; i++)
+        words[i] = from[i];
+}
+
+DEVICE uint4 vector_of(const uint32_t *words)
+{
+    return make_uint4(words[0], words[1], words[2], words[3]);
+}
+
+/* How many pixels before `address` one would begin at a multiple of 16. 3 * 11 is 1 modulo 16. */
+DEVICE int pixels_to_alignment(uintptr_t address, int pixel_size)
+{
+    const unsigned units = (unsigned)address % 16 >> (__ffs(pixel_size) - 1);
+    return (int)((pixel_size % 3 ? units : units * 11) % GROUP_PIXELS);
+}
+
+DEVICE Extent extent_of(const void *first_row, ptrdiff_t stride, size_t rows, size_t row_size)
+{
+    const uintptr_t top = (uintptr_t)first_row, bottom = top + (rows - 1) * stride;
+    return {size_min(top, bottom), size_max(top, bottom) + row_size};
+}
+
 DEVICE bool covers(Extent extent, uintptr_t address, size_t size)
 {
     return address >= extent.begin && address + size <= extent.end;
@@ -95,16 +154,14 @@ DEVICE void align_run(Run<N> &run)
         run.words[i] = __funnelshift_r(run.words[i], run.words[i + 1], run.skew % 4 * 8);
 }
 
-/* Stores bytes `first` up to `end` of the words. */
+/* Stores those of the words' bytes that are from `first` up to `end`. */
 template <int N>
-DEVICE void store_run(uintptr_t address, const uint32_t (&words)[4 * N], int first, int end)
+DEVICE void store_run(uintptr_t address, const uint32_t *words, int first, int end)
 {
-    const bool whole = address % 16 == 0 && first == 0 && end == 16 * N;
 #pragma unroll
     for (int i = 0; i < N; i++) {
-        const uint4 vector =
-            make_uint4(words[4 * i], words[4 * i + 1], words[4 * i + 2], words[4 * i + 3]);
-        if (whole)
+        const uint4 vector = vector_of(words + 4 * i);
+        if (address % 16 == 0 && first <= 16 * i && end >= 16 * (i + 1))
             __stwb((uint4 *)address + i, vector);
         else
             store_part(address + 16 * (size_t)i, vector, first - 16 * i, end - 16 * i);

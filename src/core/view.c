@@ -30,6 +30,9 @@ imgpipe_status shape_check(imgpipe_shape shape)
     if (pixels > INT32_MAX || pixels > PTRDIFF_MAX / 8)
         return fail(IMGPIPE_ERROR_LIMIT, "%dx%d is too large: an image has fewer than 2^31 pixels",
                     shape.width, shape.height);
+    if (imax(shape.width, shape.height) > 1 << 30) /* a tile or a window may reach beyond it */
+        return fail(IMGPIPE_ERROR_LIMIT, "%dx%d is too large: a side has at most 2^30 pixels",
+                    shape.width, shape.height);
     return IMGPIPE_OK;
 }
 

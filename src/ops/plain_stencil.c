@@ -172,15 +172,10 @@ imgpipe_status plain_stencil(const Stencil *stencil, const imgpipe_view *in,
 
 /* ---- Canny ---- */
 
-static bool is_inside(imgpipe_shape shape, int x, int y)
-{
-    return x >= 0 && y >= 0 && x < shape.width && y < shape.height;
-}
-
 static int strength_at(const Plane *plane, int x, int y)
 {
     const Across g = gradient(plane, x, y);
-    return is_inside(plane->view->shape, x, y) ? sobel_strength(g.x, g.y) : 0;
+    return shape_holds(plane->view->shape, x, y) ? sobel_strength(g.x, g.y) : 0;
 }
 
 imgpipe_status plain_canny(Canny canny, const imgpipe_view *in, const imgpipe_view *out)
@@ -203,7 +198,7 @@ imgpipe_status plain_canny(Canny canny, const imgpipe_view *in, const imgpipe_vi
     for (const Across *edge = edges; edge < end; edge++) {
         for (int i = 0; i < 9; i++) {
             const int x = edge->x + i % 3 - 1, y = edge->y + i / 3 - 1;
-            if (is_inside(in->shape, x, y) && view_get(out, x, y, 0) == EDGE_WEAK) {
+            if (shape_holds(in->shape, x, y) && view_get(out, x, y, 0) == EDGE_WEAK) {
                 view_set(out, x, y, 0, EDGE_STRONG);
                 *end++ = (Across){x, y};
             }

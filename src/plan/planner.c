@@ -79,12 +79,9 @@ imgpipe_status planner_step(Planner *planner, Step step)
 /* A map rides on work that loads each pixel only once or twice. */
 static bool rides_on_loads(const Map *map, const Work *work)
 {
-    const Stencil *stencil = &work->stencil;
     const bool loads_little =
         work->kind == WORK_CANNY ||
-        (work->kind == WORK_STENCIL &&
-         (stencil->kind == STENCIL_BOX || stencil->kind == STENCIL_SAUVOLA ||
-          (stencil->size <= TILE_WINDOW && !stencil_takes_two_passes(stencil, map->out))));
+        (work->kind == WORK_STENCIL && stencil_gpu_way(&work->stencil, map->out) <= WAY_SUMS);
     int riders = map->steps[0].kind == STEP_GRAY;
     riders += riders < map->count && map->steps[riders].kind == STEP_CURVE;
     return loads_little && is_plain_8bit(map->in) && riders == map->count;

@@ -17,13 +17,13 @@ size_t stage_work_size(const Stage *stage, imgpipe_shape input, imgpipe_memory m
     const bool on_gpu = memory == IMGPIPE_CUDA;
     switch (work->kind) {
     case WORK_STENCIL: /* a GPU keeps the sums along the rows */
-        return on_gpu && stencil_takes_two_passes(&work->stencil, from.format)
-                   ? round_up((size_t)from.width, 16) * from.height * format_channels(from.format) *
+        return on_gpu && stencil_gpu_way(&work->stencil, from.format) == WAY_TWO_PASSES
+                   ? shape_pixels(from) * format_colours(from.format) *
                          (work->stencil.is_rectangle ? format_sample_size(from.format) : 4)
                    : 0;
-    case WORK_CANNY: /* a GPU keeps a class and a link for each pixel, with a margin */
+    case WORK_CANNY: /* a GPU keeps a class in aligned rows, and a link, for each pixel */
         return on_gpu
-                   ? round_up((size_t)from.width + 2, 16) * ((size_t)from.height + 2) * (1 + 4)
+                   ? round_up((size_t)from.width, 16) * from.height + (shape_pixels(from) + 1) * 4
                    : canny_cells_per_row(from.width) * ((size_t)from.height + 3) * CANNY_CELL_SIZE;
     case WORK_CLAHE: /* a level for each bin of each tile, and on a GPU a count too */
         return (size_t)work->clahe.tiles * work->clahe.tiles * (format_max(from.format) + 1) *

@@ -83,6 +83,13 @@ T atomicAdd(T *address, Value value)
     return old;
 }
 
+inline unsigned atomicCAS(unsigned *address, unsigned expected, unsigned value)
+{
+    const unsigned old = *address;
+    *address = old == expected ? value : old;
+    return old;
+}
+
 template <typename T>
 T __ldg(const T *address)
 {
@@ -121,6 +128,47 @@ inline unsigned __byte_perm(unsigned low, unsigned high, unsigned selector)
     for (int i = 0; i < 4; i++)
         result |= ((uint64_t{high} << 32 | low) >> (selector >> 4 * i & 7) * 8 & 0xff) << 8 * i;
     return result;
+}
+
+inline float __int_as_float(int bits)
+{
+    return __builtin_bit_cast(float, bits);
+}
+
+inline unsigned __dp2a_lo(unsigned halves, unsigned bytes, unsigned sum)
+{
+    return sum + (halves & 0xffff) * (bytes & 0xff) + (halves >> 16) * (bytes >> 8 & 0xff);
+}
+
+/* The functions that treat a word as several unsigned numbers. */
+template <int BITS, typename Function>
+unsigned sim_each_part(unsigned a, unsigned b, Function function)
+{
+    const unsigned mask = (1U << BITS) - 1;
+    unsigned result = 0;
+    for (int shift = 0; shift < 32; shift += BITS)
+        result |= function(a >> shift & mask, b >> shift & mask) << shift;
+    return result;
+}
+
+inline unsigned __vminu2(unsigned a, unsigned b)
+{
+    return sim_each_part<16>(a, b, [](unsigned x, unsigned y) { return x < y ? x : y; });
+}
+
+inline unsigned __vmaxu2(unsigned a, unsigned b)
+{
+    return a ^ b ^ __vminu2(a, b);
+}
+
+inline unsigned __vsubus2(unsigned a, unsigned b)
+{
+    return a - __vminu2(a, b);
+}
+
+inline unsigned __vsubus4(unsigned a, unsigned b)
+{
+    return sim_each_part<8>(a, b, [](unsigned x, unsigned y) { return x > y ? x - y : 0; });
 }
 
 #endif

@@ -1,0 +1,154 @@
+/* CLAHE. The work memory has the counts of every tile, and then their tables. */
+#include "kernels/cuda/pixels.cuh"
+#include "kernels/cuda/together.cuh"
+
+/* A tile is counted by several blocks if it has many times these rows. */
+enum { ROWS_PER_BLOCK = 64, MOST_BLOCKS_PER_TILE = 64 };
+
+DEVICE uint32_t *counts_of(const WorkJob &job, int tile)
+{
+    return (uint32_t *)job.work + (size_t)tile * job.tiling.bins;
+}
+
+DEVICE uint8_t *tables_of(const WorkLaunch &launch, const WorkJob &job)
+{
+    return (uint8_t *)counts_of(job, launch.work.clahe.tiles * launch.work.clahe.tiles);
+}
+
+template <int CHANNELS, bool WIDE>
+DEVICE void load_pixel(int (&levels)[CHANNELS], const uint8_t *row, int x)
+{
+    UNROLL
+    for (int c = 0; c < CHANNELS; c++)
+        levels[c] = load_sample(row + (size_t)x * (CHANNELS << WIDE), c, WIDE);
+}
+
+template <int CHANNELS>
+DEVICE int luma_of(const int (&levels)[CHANNELS], bool bgr)
+{
+    if constexpr (CHANNELS >= 3)
+        return pixel_luma(bgr ? levels[2] : levels[0], levels[1], bgr ? levels[0] : levels[2]);
+    else
+        return levels[0];
+}
+
+static __global__ void clear_kernel(const WorkLaunch launch)
+{
+    const WorkJob job = job_of(launch);
+    for (int bin = (int)threadIdx.x; bin < job.tiling.bins; bin += WORK_THREADS)
+        counts_of(job, (int)blockIdx.x)[bin] = 0;
+}
+
+/* A warp counts a row at a time. 65536 bins don't fit in shared memory. */
+template <int CHANNELS, bool WIDE>
+static __global__ __launch_bounds__(WORK_THREADS) void count_kernel(const WorkLaunch launch,
+                                                                    int blocks_per_tile)
+{
+    enum { WARPS = WORK_THREADS / WARP, IN_FLIGHT = 8 };
+    static_assert(WORK_THREADS == 256, "a thread for each level");
+    __shared__ uint32_t near[WORK_THREADS];
+    const WorkJob job = job_of(launch);
+    const imgpipe_shape shape = job.from.shape;
+    const int tile = (int)blockIdx.x / blocks_per_tile, tiles = launch.work.clahe.tiles;
+    const int left = tile % tiles * job.tiling.width, right = left + job.tiling.width;
+    const int top = tile / tiles * job.tiling.height, bottom = top + job.tiling.height;
+    near[threadIdx.x] = 0;
+    __syncthreads();
+    const auto count = [&](const int(&levels)[CHANNELS]) {
+        const int luma = luma_of(levels, format_is_bgr(shape.format));
+        atomicAdd(WIDE ? &counts_of(job, tile)[luma] : &near[luma], 1);
+    };
+    for (int y = top + (int)(blockIdx.x % blocks_per_tile * WARPS + threadIdx.x / WARP); y < bottom;
+         y += blocks_per_tile * WARPS) {
+        const uint8_t *row = row_of(job.from, border_index(y, shape.height, BORDER_REFLECT));
+        int x = left + (int)threadIdx.x % WARP, levels[IN_FLIGHT][CHANNELS];
+        for (; x + (IN_FLIGHT - 1) * WARP < imin(right, shape.width); x += IN_FLIGHT * WARP) {
+            UNROLL
+            for (int i = 0; i < IN_FLIGHT; i++)
+                load_pixel<CHANNELS, WIDE>(levels[i], row + i * WARP * (CHANNELS << WIDE), x);
+            UNROLL
+            for (int i = 0; i < IN_FLIGHT; i++)
+                count(levels[i]);
+        }
+        for (; x < right; x += WARP) {
+            load_pixel<CHANNELS, WIDE>(levels[0], row,
+                                       border_index(x, shape.width, BORDER_REFLECT));
+            count(levels[0]);
+        }
+    }
+    __syncthreads();
+    if (near[threadIdx.x])
+        atomicAdd(&counts_of(job, tile)[threadIdx.x], near[threadIdx.x]);
+}
+
+static __global__ void tables_kernel(const WorkLaunch launch)
+{
+    const WorkJob job = job_of(launch);
+    const Tiling tiling = job.tiling;
+    const uint32_t *counts = counts_of(job, (int)blockIdx.x);
+    const uint32_t share = tiling.bins / WORK_THREADS, first = threadIdx.x * share;
+    uint32_t over = 0, own = 0;
+    for (uint32_t bin = first; bin < first + share; bin++)
+        over += counts[bin] > tiling.limit ? counts[bin] - tiling.limit : 0;
+    const uint32_t excess = sum_together(over).total;
+    for (uint32_t bin = first; bin < first + share; bin++)
+        own += clahe_bin(tiling, bin, counts[bin], excess);
+    uint32_t running = sum_together(own).before;
+    for (uint32_t bin = first; bin < first + share; bin++) {
+        running += clahe_bin(tiling, bin, counts[bin], excess);
+        sample_set(tables_of(launch, job), (size_t)blockIdx.x * tiling.bins + bin,
+                   format_is_wide(launch.format), clahe_level(tiling, running));
+    }
+}
+
+template <int CHANNELS, bool WIDE>
+static __global__ __launch_bounds__(WORK_THREADS) void blend_kernel(const WorkLaunch launch,
+                                                                    TileSize size)
+{
+    enum { BINS = WIDE ? 65536 : 256 };
+    const WorkJob job = job_of(launch);
+    const int tiles = launch.work.clahe.tiles;
+    const bool bgr = format_is_bgr(launch.format);
+    const uint8_t *tables = tables_of(launch, job);
+    const float per_width = 1 / (float)job.tiling.width, per_height = 1 / (float)job.tiling.height;
+    make_pixels<CHANNELS, WIDE, 4>(launch, job, size, WARP, [&](int x) {
+        const Between columns = clahe_between(x, per_width, tiles);
+        return [&, x, columns](int(&levels)[CHANNELS], int y) {
+            load_pixel<CHANNELS, WIDE>(levels, row_of(job.from, y), x);
+            const int luma = luma_of(levels, bgr);
+            const auto entry = [&](int row, int column) {
+                return level_as_float(
+                    load_sample(tables, (row * tiles + column) * BINS + luma, WIDE));
+            };
+            const auto across = [&](int row) {
+                return clahe_mix(entry(row, columns.first), entry(row, columns.second),
+                                 columns.share);
+            };
+            const Between rows = clahe_between(y, per_height, tiles);
+            const int level = pixel_round(
+                clahe_mix(across(rows.first), across(rows.second), rows.share), BINS - 1);
+            if constexpr (CHANNELS >= 3) {
+                int r = bgr ? levels[2] : levels[0], b = bgr ? levels[0] : levels[2];
+                pixel_set_luma(&r, &levels[1], &b, luma, level, BINS - 1);
+                levels[0] = bgr ? b : r;
+                levels[2] = bgr ? r : b;
+            } else {
+                levels[0] = level;
+            }
+        };
+    });
+}
+
+cudaError_t launch_clahe(const WorkLaunch *batch, cudaStream_t stream)
+{
+    static void (*const counters[2][4])(WorkLaunch, int) = FOR_EACH_FORMAT(count_kernel);
+    static WorkKernel *const blenders[2][4] = FOR_EACH_FORMAT(blend_kernel);
+    const int tiles = batch->work.clahe.tiles * batch->work.clahe.tiles;
+    const int blocks_per_tile =
+        iclamp(batch->only_job.tiling.height / ROWS_PER_BLOCK, 1, MOST_BLOCKS_PER_TILE);
+    TRY_LAUNCH(clear_kernel, dim3(tiles, batch->count), WORK_THREADS, 0, stream, *batch);
+    TRY_LAUNCH(kernel_for(counters, batch->format), dim3(tiles * blocks_per_tile, batch->count),
+               WORK_THREADS, 0, stream, *batch, blocks_per_tile);
+    TRY_LAUNCH(tables_kernel, dim3(tiles, batch->count), WORK_THREADS, 0, stream, *batch);
+    return launch_tiles(kernel_for(blenders, batch->format), batch, pixel_tiles, stream);
+}

@@ -1,0 +1,108 @@
+/* Work that only rearranges bytes: crop, pad, flip, right angles, gray to colour, 8 bits to 16. */
+#include "kernels/cuda/groups.cuh"
+
+enum { SIDEWAYS_GROUPS = 8, SIDEWAYS_ROWS = 128, SIDEWAYS_LANES = 2 };
+
+/* The byte of a source group that becomes byte `i`. A level times 257 is its byte twice. */
+template <int CHANNELS, int BYTES, int NEW_CHANNELS, int NEW_BYTES>
+HOST_DEVICE constexpr int source_byte(int i, bool backwards)
+{
+    const int pixel = i / (NEW_CHANNELS * NEW_BYTES), channel = i / NEW_BYTES % NEW_CHANNELS;
+    return ((backwards ? GROUP_PIXELS - 1 - pixel : pixel) * CHANNELS +
+            (CHANNELS == NEW_CHANNELS ? channel : channel / 3)) *
+               BYTES +
+           i % BYTES;
+}
+
+template <int CHANNELS, bool WIDE, bool TO_COLOUR, bool TO_WIDE>
+static __global__ __launch_bounds__(WORK_THREADS) void widen_kernel(const WorkLaunch launch,
+                                                                    TileSize size)
+{
+    enum { BYTES = 1 + WIDE, NEW_CHANNELS = CHANNELS + 2 * TO_COLOUR, NEW_BYTES = 1 + TO_WIDE };
+    const WorkJob job = job_of(launch);
+    make_groups<NEW_CHANNELS * NEW_BYTES>(launch, job, size, WARP, [&](auto &words, int x, int y) {
+        Run<CHANNELS * BYTES> run;
+        load_group(run, job.from, x, y);
+        align_run(run);
+        fill_bytes(words, [&](int i) {
+            return byte_of(run.words,
+                           source_byte<CHANNELS, BYTES, NEW_CHANNELS, NEW_BYTES>(i, false));
+        });
+    });
+}
+
+/* A group at an edge of the source, or one that runs down its columns, goes sample by sample. */
+template <int CHANNELS, bool WIDE, int N>
+DEVICE void gather_group(uint32_t (&words)[N], const Window &window, const Fill &fill, int u, int v)
+{
+    const unsigned width = (unsigned)v < (unsigned)window.height ? window.width : 0;
+    uintptr_t pixel =
+        (uintptr_t)window.turned.origin + u * window.turned.x_step + v * window.turned.y_step;
+    UNROLL
+    for (int i = 0; i < N; i++)
+        words[i] = 0;
+    UNROLL
+    for (int p = 0; p < GROUP_PIXELS; p++, pixel += window.turned.x_step) {
+        UNROLL
+        for (int c = 0, i = p * CHANNELS << WIDE; c < CHANNELS; c++, i += 1 + WIDE) {
+            const uint32_t level = (unsigned)(u + p) < width
+                                       ? load_sample((const uint8_t *)pixel, c, WIDE)
+                                       : fill.samples[c];
+            words[i / 4] += level << i % 4 * 8;
+        }
+    }
+}
+
+template <int CHANNELS, bool WIDE>
+static __global__ __launch_bounds__(WORK_THREADS) void move_kernel(const WorkLaunch launch,
+                                                                   TileSize size)
+{
+    enum { BYTES = 1 + WIDE, SIZE = CHANNELS * BYTES };
+    const WorkJob job = job_of(launch);
+    const Window &window = job.window;
+    const Placing &turned = window.turned;
+    const bool sideways = orientation_swaps_axes(launch.work.move.orientation);
+    const auto make = [&](auto &words, int x, int y) {
+        const int u = x + window.left, v = y + window.top;
+        if (sideways || u < 0 || u > window.width - GROUP_PIXELS || v < 0 || v >= window.height)
+            return gather_group<CHANNELS, WIDE>(words, window, launch.work.move.fill, u, v);
+        const bool backwards = turned.x_step < 0;
+        const uint8_t *lowest = turned.origin + v * turned.y_step +
+                                (u + (backwards ? GROUP_PIXELS - 1 : 0)) * turned.x_step;
+        Run<SIZE> run;
+        load_run<false>(run, (uintptr_t)lowest, source_of(job.from, SIZE));
+        align_run(run);
+        copy_words(words, run.words);
+        if (backwards)
+            fill_bytes(words, [&](int i) {
+                return byte_of(run.words, source_byte<CHANNELS, BYTES, CHANNELS, BYTES>(i, true));
+            });
+    };
+    make_groups<SIZE>(launch, job, size, sideways ? (int)SIDEWAYS_LANES : WARP, make);
+}
+
+cudaError_t launch_move(const WorkLaunch *batch, cudaStream_t stream)
+{
+    static WorkKernel *const kernels[2][4] = FOR_EACH_FORMAT(move_kernel);
+    return launch_tiles(kernel_for(kernels, batch->format), batch,
+                        orientation_swaps_axes(batch->work.move.orientation)
+                            ? group_tiles(SIDEWAYS_GROUPS, SIDEWAYS_ROWS)
+                            : group_tiles(),
+                        stream);
+}
+
+cudaError_t launch_widen(const WorkLaunch *batch, cudaStream_t stream)
+{
+    static WorkKernel *const to_wide[] = {
+        widen_kernel<1, false, false, true>, widen_kernel<2, false, false, true>,
+        widen_kernel<3, false, false, true>, widen_kernel<4, false, false, true>};
+    static WorkKernel *const to_colour[2][2] = {
+        {widen_kernel<1, false, true, false>, widen_kernel<2, false, true, false>},
+        {widen_kernel<1, true, true, true>, widen_kernel<2, true, true, true>}};
+    const int channels = format_channels(batch->format);
+    const bool wide = format_is_wide(batch->format);
+    return launch_tiles(format_is_wide(batch->only_job.to.shape.format) == wide
+                            ? to_colour[wide][channels - 1]
+                            : to_wide[channels - 1],
+                        batch, group_tiles(), stream);
+}

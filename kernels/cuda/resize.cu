@@ -1,0 +1,148 @@
+/* Resizing. The work memory has the taps of each column, and then those of each row. */
+#include "kernels/cuda/pixels.cuh"
+
+static __global__ void taps_kernel(const WorkLaunch launch)
+{
+    const WorkJob job = job_of(launch);
+    const imgpipe_shape from = job.from.shape, to = job.to.shape;
+    for (uint32_t i = blockIdx.x * blockDim.x + threadIdx.x; i < (uint32_t)to.width + to.height;
+         i += gridDim.x * blockDim.x) {
+        const bool is_row = i >= (uint32_t)to.width;
+        ((Taps *)job.work)[i] = resize_taps(
+            job.method, (int)(is_row ? i - to.width : i), is_row ? from.height : from.width,
+            is_row ? to.height : to.width, is_row, format_is_wide(from.format));
+    }
+}
+
+/* The source pixels of one result. */
+template <int CHANNELS, bool WIDE>
+struct Patch {
+    enum { SIZE = CHANNELS << WIDE, MAX = WIDE ? 65535 : 255, CHUNK = 4 };
+
+    const uint8_t *corner;
+    ptrdiff_t stride;
+    Taps column, row;
+
+    MEMBER void nearest(int (&levels)[CHANNELS]) const
+    {
+        UNROLL
+        for (int c = 0; c < CHANNELS; c++)
+            levels[c] = load_sample(corner, c, WIDE);
+    }
+
+    template <typename Mix>
+    MEMBER void from_corners(int (&levels)[CHANNELS], Mix mix) const
+    {
+        const uint8_t *below = corner + (row.count > 1 ? stride : 0);
+        const int right = (column.count - 1) * SIZE;
+        UNROLL
+        for (int c = 0; c < CHANNELS; c++) {
+            const int corners[2][2] = {
+                {load_sample(corner, c, WIDE), load_sample(corner + right, c, WIDE)},
+                {load_sample(below, c, WIDE), load_sample(below + right, c, WIDE)}};
+            levels[c] = mix(corners);
+        }
+    }
+
+    /* Calls add(i, c, level) along a row. It goes in chunks, with zeros after the row's end. */
+    template <typename Add>
+    MEMBER void along(int y, Add add) const
+    {
+        const uint8_t *pixels = corner + y * stride;
+#pragma unroll 1
+        for (int first = 0; first < column.count; first += CHUNK, pixels += CHUNK * SIZE)
+            UNROLL
+        for (int i = 0; i < CHUNK * CHANNELS; i++)
+            add(first + i / CHANNELS, i % CHANNELS,
+                first + i / CHANNELS < column.count ? load_sample(pixels, i, WIDE) : 0);
+    }
+
+    MEMBER void block(int (&levels)[CHANNELS]) const
+    {
+        uint64_t sums[CHANNELS] = {};
+#pragma unroll 1
+        for (int y = 0; y < row.count; y++)
+            along(y, [&](int, int c, int level) { sums[c] += (uint32_t)level; });
+        UNROLL
+        for (int c = 0; c < CHANNELS; c++)
+            levels[c] = block_mean(sums[c], column.count, row.count, MAX);
+    }
+
+    MEMBER void area(int (&levels)[CHANNELS]) const
+    {
+        float means[CHANNELS] = {};
+#pragma unroll 1
+        for (int y = 0; y < row.count; y++) {
+            float lines[CHANNELS] = {};
+            along(y, [&](int x, int c, int level) {
+                lines[c] += level_as_float(level) * taps_weight(column, x);
+            });
+            UNROLL
+            for (int c = 0; c < CHANNELS; c++)
+                means[c] += lines[c] * taps_weight(row, y);
+        }
+        UNROLL
+        for (int c = 0; c < CHANNELS; c++)
+            levels[c] = pixel_round(means[c], MAX);
+    }
+};
+
+template <int CHANNELS, bool WIDE, int IN_FLIGHT, typename Make>
+DEVICE void resample(const WorkLaunch &launch, const WorkJob &job, TileSize size, Make make)
+{
+    const Taps *columns = (const Taps *)job.work, *rows = columns + job.to.shape.width;
+    make_pixels<CHANNELS, WIDE, IN_FLIGHT>(launch, job, size, WARP, [&](int x) {
+        return [&, column = columns[x]](int(&levels)[CHANNELS], int y) {
+            const Taps row = rows[y];
+            const uint8_t *corner =
+                row_of(job.from, row.first) + (size_t)column.first * (CHANNELS << WIDE);
+            make(Patch<CHANNELS, WIDE>{corner, job.from.stride, column, row}, levels);
+        };
+    });
+}
+
+template <int CHANNELS, bool WIDE>
+static __global__ __launch_bounds__(WORK_THREADS) void resize_kernel(const WorkLaunch launch,
+                                                                     TileSize size)
+{
+    enum { MAX = WIDE ? 65535 : 255, IN_FLIGHT = CHANNELS == 1 ? 4 : 2 };
+    typedef const int Corners[2][2];
+    const WorkJob job = job_of(launch);
+    const imgpipe_shape from = job.from.shape, to = job.to.shape;
+    if (job.method == METHOD_NEAREST)
+        resample<CHANNELS, WIDE, 2 * IN_FLIGHT>(
+            launch, job, size, [](const auto &patch, auto &levels) { patch.nearest(levels); });
+    else if (job.method == METHOD_AREA)
+        resample<CHANNELS, WIDE, 1>(launch, job, size,
+                                    [](const auto &patch, auto &levels) { patch.area(levels); });
+    else if (job.method != METHOD_BLOCKS)
+        resample<CHANNELS, WIDE, IN_FLIGHT>(launch, job, size, [](const auto &patch, auto &levels) {
+            patch.from_corners(levels, [&](Corners &at) {
+                return linear_level(patch.column, patch.row, at, MAX);
+            });
+        });
+    else if (resize_halves(from, to))
+        resample<CHANNELS, WIDE, IN_FLIGHT>(launch, job, size, [](const auto &patch, auto &levels) {
+            patch.from_corners(levels, [](Corners &at) {
+                return block_mean(at[0][0] + at[0][1] + at[1][0] + at[1][1], 2, 2, MAX);
+            });
+        });
+    else
+        resample<CHANNELS, WIDE, 1>(launch, job, size,
+                                    [](const auto &patch, auto &levels) { patch.block(levels); });
+}
+
+cudaError_t launch_resize(const WorkLaunch *batch, cudaStream_t stream)
+{
+    static WorkKernel *const kernels[2][4] = FOR_EACH_FORMAT(resize_kernel);
+    const imgpipe_shape from = batch->only_job.from.shape, to = batch->only_job.to.shape;
+    TRY_LAUNCH(
+        taps_kernel,
+        dim3(size_min(ceil_div((size_t)to.width + to.height, WORK_THREADS), 256), batch->count),
+        WORK_THREADS, 0, stream, *batch);
+    /* Where each result has much to read, fewer of them make a block's share. */
+    TileSize size = pixel_tiles;
+    size.height =
+        PIXEL_ROW_STEP * iclamp(32 * (int64_t)imin(to.height, from.height) / from.height, 1, 16);
+    return launch_tiles(kernel_for(kernels, batch->format), batch, size, stream);
+}

@@ -1,0 +1,114 @@
+/* What the kernels of work share: a row of blocks for each job, and a tile for each block. */
+#ifndef KERNELS_CUDA_WORK_CUH
+#define KERNELS_CUDA_WORK_CUH
+
+#include "kernels/cuda/device.cuh"
+#include "kernels/cuda/work_launch.h"
+
+enum { WORK_THREADS = 256 };
+
+/* A tile is for one of the `layers`. Tiles go on for `slack` pixels beyond the right edge. */
+struct TileSize {
+    int width, height, layers = 1, slack = 0;
+};
+
+typedef void WorkKernel(WorkLaunch launch, TileSize size);
+
+DEVICE WorkJob job_of(const WorkLaunch &launch)
+{
+    return launch.count == 1 ? launch.only_job : launch.jobs[blockIdx.y];
+}
+
+DEVICE const uint8_t *table_of(Tables tables)
+{
+    return tables.first + blockIdx.y * tables.step; /* still NULL without a curve */
+}
+
+DEVICE uint8_t *row_of(const imgpipe_view &view, int y)
+{
+    return (uint8_t *)view.data + y * view.stride;
+}
+
+DEVICE int load_sample(const uint8_t *pixel, int channel, bool wide)
+{
+    return wide ? __ldg((const uint16_t *)pixel + channel) : __ldg(pixel + channel);
+}
+
+/* Through the curve that rides on the stores, if there is one. */
+DEVICE void store_sample(const WorkLaunch &launch, uint8_t *pixel, int channel, bool wide,
+                         int level)
+{
+    if (wide)
+        __stwb((uint16_t *)pixel + channel, (uint16_t)level);
+    else
+        __stwb(pixel + channel,
+               launch.after.first ? __ldg(launch.after.first + level) : (uint8_t)level);
+}
+
+HOST_DEVICE uint32_t tiles_across(TileSize size, imgpipe_shape shape)
+{
+    return ((uint32_t)shape.width + size.slack + size.width - 1) / size.width;
+}
+
+HOST_DEVICE uint32_t tile_count(TileSize size, imgpipe_shape shape)
+{
+    return tiles_across(size, shape) * (((uint32_t)shape.height + size.height - 1) / size.height) *
+           size.layers;
+}
+
+struct Corner {
+    int left, top, layer;
+};
+
+/* Finds the block's tile of the result. Returns false if the job has fewer tiles than blocks. */
+DEVICE bool find_tile(Corner *corner, const WorkJob &job, TileSize size)
+{
+    const uint32_t across = tiles_across(size, job.to.shape);
+    const uint32_t tile = size.layers == 1 ? blockIdx.x : blockIdx.x / size.layers;
+    const uint64_t top = (uint64_t)(tile / across) * size.height;
+    *corner = {(int)(tile % across) * size.width, (int)top, (int)(blockIdx.x - tile * size.layers)};
+    return top < (uint64_t)job.to.shape.height;
+}
+
+/* A thread's place in a block that is `across` wide, where each warp is `lanes_across` wide. */
+struct Seat {
+    int column, row;
+};
+
+DEVICE Seat seat_of(unsigned across, unsigned lanes_across)
+{
+    const unsigned lane = threadIdx.x % WARP, first = threadIdx.x / WARP * lanes_across;
+    return {(int)((first + lane % lanes_across) % across),
+            (int)(first / across * (WARP / lanes_across) + lane / lanes_across)};
+}
+
+/*
+ * Each job gets as many blocks as the largest has tiles. Where a huge image would give many small
+ * ones a row of idle blocks each, the batch is split.
+ */
+static inline cudaError_t launch_tiles(WorkKernel *kernel, const WorkLaunch *batch, TileSize size,
+                                       cudaStream_t stream, size_t shared_size = 0,
+                                       unsigned threads = WORK_THREADS)
+{
+    enum { IDLE_BLOCKS = 8192 }; /* take as long as a launch */
+    WorkLaunch part = *batch;
+    for (unsigned first = 0; first < batch->count; first += part.count) {
+        size_t total = 0, most = 0;
+        for (part.count = 0; first + part.count < batch->count; part.count++) {
+            const size_t tiles = tile_count(size, batch->host_jobs[first + part.count].to.shape);
+            total += tiles;
+            if (size_max(most, tiles) * (part.count + 1) > 4 * total + IDLE_BLOCKS)
+                break;
+            most = size_max(most, tiles);
+        }
+        part.jobs = batch->jobs + first;
+        part.only_job = batch->host_jobs[first];
+        if (batch->before.step)
+            part.before.first = batch->before.first + first * batch->before.step;
+        TRY_LAUNCH(kernel, dim3((unsigned)most, part.count), threads, shared_size, stream, part,
+                   size);
+    }
+    return cudaSuccess;
+}
+
+#endif

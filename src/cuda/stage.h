@@ -1,0 +1,26 @@
+/* The two kinds of stage, as a GPU launches them. */
+#ifndef CUDA_STAGE_H
+#define CUDA_STAGE_H
+
+#include "src/cuda/stages.h"
+
+/* What a stage has written, and the histograms and tables that all stages share. */
+typedef struct Staged {
+    const void *host_jobs, *jobs;
+    const uint8_t *tables;
+    Count *counts;
+    uint8_t *measured;
+} Staged;
+
+typedef struct StageKind {
+    size_t job_size;
+    size_t (*tables_size)(const Stage *stage);
+    void (*write_tables)(const Stage *stage, uint8_t *tables);
+    /* Also moves the slice's routes on. */
+    imgpipe_status (*write_jobs)(const Slice *slice, const Stage *stage, void *jobs);
+    imgpipe_status (*launch)(const Slice *slice, const Stage *stage, const Staged *staged);
+} StageKind;
+
+extern const StageKind map_stage, work_stage;
+
+#endif
