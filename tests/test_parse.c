@@ -18,6 +18,14 @@ static const char *const spellings[][2] = {
     {"inrange:10 : 20 / 30 / 40", "inrange:10/10/10:20/30/40"},
     {"otsu:inv,\n\tinvert", "otsu:inv,invert"},
     {"GREY:1:0:0", "gray:1:0:0"},
+    {"gaussian:sigma=2:size=0", "blur:0:2"},
+    {"open", "open:3:rect"},
+    {"conv: 1 / -2 / +3 / 4", "conv:1/-2/3/4:1:0"},
+    {"resize: 640 X 480 ", "resize:640x480:auto"},
+    {"scale:640x,resize:x480:AREA", "resize:640x:auto,resize:x480:area"},
+    {"resize:12.50%", "resize:12.5%:auto"},
+    {"crop:4x3:y=0", "crop:4x3:centre:0"},
+    {"pad:4x3:white,pad:5x5", "pad:4x3:255/255/255,pad:5x5:clear"},
 };
 
 TEST(has_one_spelling, .count = COUNT_OF(spellings))
@@ -53,6 +61,40 @@ static const struct {
     {"inrange:1/2:9", 9, "r/g/b"},
     {"inrange:1/2/3/4:9", 9, "r/g/b"},
     {"inrange:9:1", 1, "lo is above hi"},
+    {"blur:4", 6, "0, or an odd number from 1 to 255, not \"4\""},
+    {"blur:0", 1, "needs a sigma"},
+    {"gray,median:2", 13, "an odd number"},
+    {"median:257", 8, "from 1 to 255"},
+    {"adaptive:24", 10, "an odd number from 3"},
+    {"sauvola:1", 9, "an odd number from 3"},
+    {"box:2.5", 5, "a whole number"},
+    {"erode:0", 7, "from 1 to 255"},
+    {"erode:3:disc", 9, "rect, cross or ellipse"},
+    {"clahe:2:0", 9, "from 1 to 64"},
+    {"canny:50", 1, "needs its hi"},
+    {"conv:", 6, "with / between them"},
+    {"conv:1/2//3", 6, "not \"1/2//3\""},
+    {"conv:1/2/3/4/", 6, "not \"1/2/3/4/\""},
+    {"conv:1/x/1/1", 6, "not \"1/x/1/1\""},
+    {"conv:1/2/3", 1, "fill a square"},
+    {"conv:0.5", 1, "whole numbers"},
+    {"conv:30000/-30000/0/0", 1, "32767 at most"},
+    {"conv:1:0", 8, "divisor"},
+    {"matrix:1/2/3", 1, "9 numbers, or 12"},
+    {"matrix:1/2/3/4/5/6/7/8/99", 1, "-31.99 to 31.99"},
+    {"resize:640", 8, "WxH, Wx or xH"},
+    {"resize:x", 8, "not \"x\""},
+    {"resize:0x5", 8, "sides from 1"},
+    {"resize:1.5x2", 8, "not \"1.5x2\""},
+    {"resize:5x5x5", 8, "not \"5x5x5\""},
+    {"resize:0%", 8, "not \"0%\""},
+    {"fit:640x", 5, "must be WxH,"},
+    {"fit:50%", 5, "must be WxH,"},
+    {"crop:5x5:-1", 10, "from 0"},
+    {"pad:9x9:red", 9, "black or white"},
+    {"flip:x", 6, "h or v"},
+    {"rotate:361", 8, "from -360 to 360"},
+    {"depth:12", 7, "8 or 16"},
 };
 
 TEST(tells_the_place_and_the_cause, .count = COUNT_OF(mistakes))
@@ -75,6 +117,17 @@ TEST(limits_the_length_of_a_chain)
                  IMGPIPE_ERROR_LIMIT, "256 ops");
     ASSERT_FAILS(imgpipe_parse(NULL, test_printf("%100000s", "gray"), &pipeline),
                  IMGPIPE_ERROR_LIMIT, "too long");
+}
+
+TEST(limits_the_length_of_a_list)
+{
+    char *op = "conv:1";
+    for (int i = 1; i < ARG_MAX_LIST; i++)
+        op = test_printf("%s/1", op);
+    ck_assert_int_eq(test_parse(op)->ops[0].args[0].count, ARG_MAX_LIST);
+    imgpipe_pipeline *pipeline;
+    ASSERT_FAILS(imgpipe_parse(NULL, test_printf("%s/1", op), &pipeline), IMGPIPE_ERROR_CHAIN,
+                 "up to 961 numbers");
 }
 
 TEST(every_op_has_help_and_an_example_that_parses)
@@ -107,6 +160,13 @@ static const struct {
     {"thresh,gray", IMGPIPE_GRAY8, false, true},
     {"", IMGPIPE_GRAY8, true, true},
     {"contrast:0.5", IMGPIPE_GRAY8, true, false},
+    {"sauvola,open,median:3,gradient,crop:1x1,flip:h,rotate:90", IMGPIPE_RGB16, false, true},
+    {"canny:1:2,pad:9x9:white,resize:50%:nearest", IMGPIPE_RGBA8, false, true},
+    {"adaptive,pad:9x9:128", IMGPIPE_GRAY8, false, false},
+    {"otsu,blur", IMGPIPE_GRAY8, false, false},
+    {"otsu,rotate:1", IMGPIPE_GRAY8, false, false},
+    {"otsu,resize:50%", IMGPIPE_GRAY8, false, false},
+    {"otsu,depth:16", IMGPIPE_GRAY8, false, false},
 };
 
 TEST(knows_which_results_are_masks, .count = COUNT_OF(masks))

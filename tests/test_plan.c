@@ -21,6 +21,9 @@ static const struct {
     {"bc:2,gamma:2,invert,thresh", IMGPIPE_BGR16, 1, 1, 4},
     {"otsu", IMGPIPE_GRAY8, 2, 0, 2},
     {"invert,gray,otsu,invert", IMGPIPE_RGB8, 2, 2, 5},
+    {"gray,invert,blur:5,gamma:2,thresh", IMGPIPE_RGB8, 1, 2, 5},
+    {"gray,blur:5,otsu,open:3", IMGPIPE_RGB8, 4, 1, 6},
+    {"sauvola:255,invert", IMGPIPE_BGR8, 1, 1, 2},
 };
 
 TEST(fuses_point_ops, .count = COUNT_OF(fusions))
@@ -60,17 +63,44 @@ TEST(works_in_the_output_where_it_can)
         plan_scratch_size(plan_of("invert,gray", shape.format, false), shape, IMGPIPE_HOST), 7680);
 }
 
-static char *explain(const char *device, imgpipe_memory memory)
+static char *explain_chain(const char *chain, const char *device, imgpipe_memory memory)
 {
     imgpipe_context *context;
     char *text;
     ASSERT_OK(imgpipe_context_new(&context));
     ASSERT_OK(imgpipe_set(context, "device", device));
-    ASSERT_OK(imgpipe_explain(context, test_parse("gray,otsu,invert"),
-                              (imgpipe_shape){20, 10, IMGPIPE_RGB8}, memory, &text));
+    ASSERT_OK(imgpipe_explain(context, test_parse(chain), (imgpipe_shape){20, 10, IMGPIPE_RGB8},
+                              memory, &text));
     imgpipe_context_free(context);
     test_defer(imgpipe_free, text);
     return text;
+}
+
+static char *explain(const char *device, imgpipe_memory memory)
+{
+    return explain_chain("gray,otsu,invert", device, memory);
+}
+
+static const char *const riders[][2] = {
+    {"invert,blur:5,gamma:2,invert", "stage 1: stencil [invert,blur,gamma,invert]: load RGB8, "
+                                     "table, 5x5 Gaussian, table, store RGB8\n"},
+    {"otsu,erode", "stencil [otsu,erode]: load GRAY8, per-image table, 3x3 minimum, store GRAY8\n"},
+    {"canny:50:150,invert", "stage 1: whole-image [canny,invert]: load RGB8, gray, edges, "
+                            "hysteresis, table, store GRAY8\n"},
+    {"resize:50%,thresh",
+     "stage 1: resample [resize,thresh]: load RGB8, resize, table, store RGB8\n"},
+    {"tophat,invert", "[tophat,invert]: load RGB8, difference, table, store RGB8\n"},
+};
+
+TEST(point_ops_ride_on_loads_and_stores, .count = COUNT_OF(riders))
+{
+    ASSERT_CONTAINS(explain_chain(riders[_i][0], "cpu", IMGPIPE_HOST), riders[_i][1]);
+}
+
+TEST(explains_the_size_that_comes_down)
+{
+    ASSERT_CONTAINS(explain_chain("resize:50%,clahe,canny:9:99", "cuda", IMGPIPE_HOST),
+                    "download: 10x5 GRAY8, 50 bytes\n");
 }
 
 TEST(explains_stages_and_transfers)
