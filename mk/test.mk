@@ -18,7 +18,7 @@ COMPUTE_SANITIZER ?= compute-sanitizer
 test-threads: export TSAN_OPTIONS += suppressions='$(CURDIR)/tests/suppressions/thread'
 
 .PHONY: test test-gpu test-sim test-sanitize test-threads test-gpu-sanitize test-programs
-.PHONY: golden pictures
+.PHONY: golden op-reference pictures
 
 test-programs: install-test-packages
 	@$(MAKE) $(PARALLEL) all $(TESTS)
@@ -53,6 +53,11 @@ test-threads:
 golden: test-programs
 	rm -f images/golden/*.png
 	RENEW_GOLDEN=1 $(RUN_TESTS) golden
+
+op-reference: test-programs
+	rm -f images/ops/*.png images/ops/before/*.png
+	mkdir -p images/ops/before
+	RENEW_GOLDEN=1 $(RUN_TESTS) op_reference
 
 pictures: install-python-packages
 	$(PYTHON) tools/draw_pictures.py images/input

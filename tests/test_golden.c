@@ -3,6 +3,7 @@
 
 #include "src/compare/compare.h"
 #include "tests/files.h"
+#include "tests/golden.h"
 
 static const struct {
     const char *name, *input, *chain;
@@ -22,29 +23,23 @@ static const struct {
     {"triangle-16", "scans/cells16.png", "triangle"},
     {"equalize", "landscape.jpg", "equalize"},
     {"normalize-16", "scans/cells16.png", "normalize"},
+    /* test_op_reference.c has a picture of each op by itself. */
+    {"ocr", "scans/page.png", "gray,median:3,sauvola,open"},
+    {"clean", "landscape.jpg", "gray,blur:5,otsu,open:3"},
+    {"edges", "landscape.jpg", "gray,blur:5,canny:50:150"},
+    {"data-set", "landscape.jpg", "fit:128x128,pad:128x128,clahe"},
+    {"adaptive-gauss", "scans/page.png", "adaptive:31:12:gauss"},
+    {"blur-tophat-16", "scans/cells16.png", "resize:40%,blur:0:1,tophat:21:ellipse,normalize"},
+    {"rotate-alpha", "badge.png", "resize:41%:linear,rotate:-25"},
+    {"turned-alpha", "badge.png", "channel:a,rotate:90,flip:v,resize:x100:nearest"},
 };
 
-static void renew(const imgpipe_view *pixels, const char *path)
-{
-    imgpipe_image *image = NULL;
-    ASSERT_OK(imgpipe_image_new(pixels->shape, &image));
-    view_copy(imgpipe_image_view(image), pixels);
-    ASSERT_OK(imgpipe_write(NULL, image, path));
-    imgpipe_image_free(image);
-}
-
-/* The reference comes first, so after a renewal the others are still checked. */
 TEST(pictures_are_unchanged, .backends = ALL_BACKENDS)
 {
     Executor *executor = backend_open(backend, 2);
-    for (size_t i = 0; i < COUNT_OF(GOLDEN); i++) {
-        const imgpipe_view *input = test_read(test_printf("images/input/%s", GOLDEN[i].input));
-        const imgpipe_view actual = view_after(executor, GOLDEN[i].chain, input);
-        const char *path = test_printf("images/golden/%s.png", GOLDEN[i].name);
-        if (backend == BACKEND_REFERENCE && getenv("RENEW_GOLDEN"))
-            renew(&actual, path);
-        ck_assert_msg(!compare_views(test_read(path), &actual), "%s: %s", path, imgpipe_error());
-    }
+    for (size_t i = 0; i < COUNT_OF(GOLDEN); i++)
+        assert_golden(executor, backend, test_printf("images/input/%s", GOLDEN[i].input),
+                      GOLDEN[i].chain, test_printf("images/golden/%s.png", GOLDEN[i].name));
 }
 
 TEST(the_sample_makes_its_picture)

@@ -2,7 +2,7 @@
 
 #include "src/core/error.h"
 
-enum { USAGE_COLUMNS = 32 };
+enum { USAGE_COLUMNS = 35 };
 
 imgpipe_status help_usage(Buffer *text, const OpType *type)
 {
@@ -51,7 +51,7 @@ imgpipe_status help_list_ops(Buffer *text)
     return IMGPIPE_OK;
 }
 
-static imgpipe_status describe_traits(Buffer *text, unsigned traits)
+imgpipe_status help_traits(Buffer *text, unsigned traits, const char *indent)
 {
     static const struct {
         OpTraits trait;
@@ -64,7 +64,7 @@ static imgpipe_status describe_traits(Buffer *text, unsigned traits)
     };
     for (size_t i = 0; i < COUNT_OF(notes); i++)
         if (traits & notes[i].trait)
-            TRY(buffer_printf(text, "  %s\n", notes[i].note));
+            TRY(buffer_printf(text, "%s%s\n", indent, notes[i].note));
     return IMGPIPE_OK;
 }
 
@@ -72,7 +72,7 @@ imgpipe_status help_describe_op(Buffer *text, const OpType *type)
 {
     TRY(help_usage(text, type));
     TRY(buffer_printf(text, "\n  %s.\n", type->summary));
-    TRY(describe_traits(text, type->traits));
+    TRY(help_traits(text, type->traits, "  "));
     for (int i = 0; i < op_param_count(type); i++) {
         TRY(buffer_printf(text, "  %-8s %s (", type->params[i].name, type->params[i].help));
         TRY(help_accepted(text, &type->params[i]));

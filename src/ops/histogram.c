@@ -123,6 +123,7 @@ const OpType histogram_ops[] = {
             .alias = "normalise",
             .summary = "Stretch the levels of all colours together to the full range",
             .opencv = "normalize with NORM_MINMAX",
+            .formula = FUSED_FORMULA,
             .example = "normalize",
             .traits = OP_KEEPS_MASK,
             .reference = reference,

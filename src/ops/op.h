@@ -70,6 +70,9 @@ typedef struct Op {
     Arg args[OP_MAX_PARAMS];
 } Op;
 
+#define FUSED_FORMULA                                                                              \
+    "a fused multiply-add in float, as OpenCV's AVX2 code has. Its plain code varies"
+
 typedef struct Affine {
     float gain, offset;
 } Affine;

@@ -1,0 +1,14 @@
+/* Pictures in the repository that a chain must still give. */
+#ifndef TESTS_GOLDEN_H
+#define TESTS_GOLDEN_H
+
+#include "tests/harness.h"
+
+/* Whether this run writes such files anew. */
+bool golden_renews(void);
+
+/* Only the reference renews a picture. It comes first, so the other backends are still checked. */
+void assert_golden(Executor *executor, Backend backend, const char *input_path, const char *chain,
+                   const char *path);
+
+#endif
