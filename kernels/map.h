@@ -7,7 +7,13 @@
 enum { MAP_MAX_STEPS = 8 };
 
 /* A table is always right. The other forms give the same levels with less work on a CPU. */
-typedef enum CurveForm { CURVE_TABLE, CURVE_PIECE, CURVE_BAND, CURVE_AFFINE } CurveForm;
+typedef enum CurveForm {
+    CURVE_TABLE,
+    CURVE_PIECE,
+    CURVE_BAND,
+    CURVE_AFFINE,
+    CURVE_NARROW
+} CurveForm;
 
 /* (x & keep) ^ flip: a constant, x itself, or its negative. */
 typedef struct Piece {

@@ -54,6 +54,14 @@ TEST(finds_the_cheapest_form_of_a_table, .count = COUNT_OF(forms))
     }
 }
 
+TEST(narrows_without_a_table_only_if_no_curve_is_composed)
+{
+    const Plan *plain = plan_of("depth:8", IMGPIPE_GRAY16, true);
+    const Plan *composed = plan_of("depth:8,gamma:2", IMGPIPE_GRAY16, true);
+    ck_assert_int_eq(plain->stages[0].map.steps[0].curve.form, CURVE_NARROW);
+    ck_assert_int_eq(composed->stages[0].map.steps[0].curve.form, CURVE_TABLE);
+}
+
 TEST(works_in_the_output_where_it_can)
 {
     const imgpipe_shape shape = {256, 10, IMGPIPE_RGB8};

@@ -172,6 +172,16 @@ static void narrow_band(uint8_t *to, const uint16_t *from, size_t count, const C
     }
 }
 
+/* As pixel_narrow, in 16 bits. */
+static void narrow(uint8_t *restrict to, const uint16_t *from, size_t count)
+{
+    enum { HALF = 128, LAST = UINT16_MAX - HALF };
+    for (size_t i = 0; i < count; i++) {
+        const uint16_t x = (uint16_t)((from[i] < LAST ? from[i] : LAST) + HALF);
+        to[i] = (uint8_t)((uint16_t)(x - (x >> 8)) >> 8);
+    }
+}
+
 HOST_DEVICE void look_up(void *to, const void *from, size_t first, size_t end, const Step *step,
                          bool wide_in, bool wide_out)
 {
@@ -201,6 +211,8 @@ void PER_ISA(row_curve)(void *to, const void *from, size_t count, const Step *st
     else if (format_is_wide(step->out))
         look_up(to, from, curve_vectors(to, from, 2 * samples, step) / 2, samples, step, true,
                 true);
+    else if (step->curve.form == CURVE_NARROW)
+        narrow(to, from, samples);
     else if (step->curve.form == CURVE_BAND && !format_has_alpha(step->in))
         narrow_band(to, from, samples, step->curve);
     else

@@ -1,5 +1,7 @@
 #include "src/plan/curve.h"
 
+#include "kernels/pixel.h"
+
 static int entry(const Step *step, int x)
 {
     return sample_get(step->curve.table, (size_t)x, format_is_wide(step->out));
@@ -39,10 +41,18 @@ static CurveForm find_pieces(const Step *step, Curve *curve)
     return piece_end(step, curve->outside, end) > max ? CURVE_BAND : CURVE_TABLE;
 }
 
+static bool only_narrows(const Step *step)
+{
+    bool narrows = format_is_wide(step->in) && !format_is_wide(step->out);
+    for (int x = 0; narrows && x <= UINT16_MAX; x++)
+        narrows = entry(step, x) == pixel_narrow(x);
+    return narrows;
+}
+
 void curve_classify(Step *step, const Affine *line)
 {
     Curve curve = {.table = step->curve.table};
-    curve.form = find_pieces(step, &curve);
+    curve.form = only_narrows(step) ? CURVE_NARROW : find_pieces(step, &curve);
     if (curve.form == CURVE_TABLE && line) {
         curve.form = CURVE_AFFINE;
         curve.gain = line->gain;
