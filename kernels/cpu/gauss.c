@@ -10,7 +10,7 @@
  * leave that of the low halves. Down the columns, the two halves are the digits of one row sum.
  */
 #define PAIRS(a, op, b) (wide ? (Vector)((Longs)(a)op(Longs)(b)) : (Vector)((Words)(a)op(Words)(b)))
-#define SHIFT(a, op) (wide ? (Vector)((Longs)(a)op 16) : (Vector)((Words)(a)op 8))
+#define SHIFT(a, op) (wide ? (Vector)((Longs)(a)op(16)) : (Vector)((Words)(a)op(8)))
 
 typedef struct Sums {
     Vector whole, low, high;
@@ -170,12 +170,12 @@ static void to_levels(uint8_t *restrict to, const float *restrict from, size_t c
 void PER_ISA(stencil_float_gauss)(Sweep *sweep)
 {
     const Stencil *stencil = sweep->stencil;
-    float *line = sweep_take(sweep, sweep->pitch * sizeof(float));
     Ring means;
     ring_start(&means, sweep, stencil->size, sweep->pitch * sizeof(float));
     sweep_keep_rows(sweep, 1);
+    float *line = sweep_take(sweep, sweep->pitch * sizeof(float));
     uint8_t *taps[MAX_WINDOW] = {0};
-    for (int i = 0; line && i < stencil->size; i++)
+    for (int i = 0; sweep->room && i < stencil->size; i++)
         taps[i] = (uint8_t *)(line + i);
     while (sweep_next(sweep)) {
         to_floats(line, ring_newest(&sweep->loaded),

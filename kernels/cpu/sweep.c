@@ -38,25 +38,22 @@ HOST_DEVICE void load_row(const Sweep *sweep, uint8_t *row, int y, size_t channe
     extend(inside + (count - 1) * pixel, after - right, width, stencil->border, 1, pixel);
 }
 
-bool sweep_next(Sweep *sweep)
+void sweep_load(Sweep *sweep)
 {
-    if (!sweep->room || ++sweep->y == sweep->band.bottom)
-        return false;
-    const int height = sweep->pass->from.shape.height, after = stencil_after(sweep->stencil);
+    const Pass *pass = sweep->pass;
+    const int height = pass->from.shape.height, after = stencil_after(sweep->stencil);
     const Border border = sweep->stencil->border;
-    const int own = sweep->y + sweep->pass->margin;
+    const int own = sweep->y + pass->margin;
     /* Rows below the image are counted from its bottom, where they can't overflow. */
     const int y = own < height - after
                       ? border_index(own + after, height, border)
                       : height - 1 - border_index(height - 1 - own - after, height, border);
     uint8_t *row = ring_turn(&sweep->loaded);
     FOR_ANY_FORMAT(sweep->format, load_row, sweep, row, y);
-    const Pass *pass = sweep->pass;
     sweep->ahead =
         (Ahead){view_pixel(&pass->from, sweep->band.left, imin(y + 1, height - 1)),
                 view_pixel(&pass->to, sweep->band.left,
                            iclamp(sweep->y + 1, sweep->band.top, sweep->band.bottom - 1))};
-    return true;
 }
 
 HOST_DEVICE void sharpen(void *restrict means, const void *restrict own, size_t size, float amount,

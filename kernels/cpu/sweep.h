@@ -12,6 +12,8 @@
 #ifndef KERNELS_CPU_SWEEP_H
 #define KERNELS_CPU_SWEEP_H
 
+#include <assert.h>
+
 #include "kernels/cpu/band.h"
 
 /* The latest rows of something. Each is listed twice, so that any turn of the ring is an array. */
@@ -53,9 +55,17 @@ StencilMethod PER_ISA(stencil_gauss), PER_ISA(stencil_float_gauss), PER_ISA(sten
     PER_ISA(stencil_sauvola), PER_ISA(stencil_conv), PER_ISA(stencil_sobel),
     PER_ISA(stencil_median), PER_ISA(stencil_histogram_median), PER_ISA(stencil_extreme);
 
+#define sweep_load PER_ISA(sweep_load)
+void sweep_load(Sweep *sweep);
+
 /* Loads the next row, and returns false after the last. */
-#define sweep_next PER_ISA(sweep_next)
-bool sweep_next(Sweep *sweep);
+static inline bool sweep_next(Sweep *sweep)
+{
+    if (!sweep->room || ++sweep->y == sweep->band.bottom)
+        return false;
+    sweep_load(sweep);
+    return true;
+}
 
 /* Does the rest for a row of results: the stencil's finish, alpha, and the map on its stores. */
 #define sweep_finish PER_ISA(sweep_finish)
@@ -77,11 +87,12 @@ static inline void *sweep_take(Sweep *sweep, size_t size)
 static inline void *sweep_take_zeros(Sweep *sweep, size_t size)
 {
     void *part = sweep_take(sweep, size);
-    return part ? memset(part, 0, size) : NULL;
+    return sweep->room ? memset(part, 0, size) : NULL;
 }
 
 static inline void ring_start(Ring *ring, Sweep *sweep, int count, size_t pitch)
 {
+    assert(count > 0);
     ring->count = count;
     ring->oldest = 0;
     for (int i = 0; i < count; i++)
