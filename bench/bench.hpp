@@ -58,10 +58,10 @@ cv::Mat input_from(const cv::Mat &rgb, Input input);
 std::string case_name(const std::string &chain, Input input);
 
 /* What the folder job "clean" runs, and convolutions that are the same when mirrored. */
-inline const std::string CLEAN = "gray,blur:5,otsu,open:3";
-inline const std::string CONV_3 = "conv:0/-1/0/-1/5/-1/0/-1/0";
-inline const std::string CONV_5 = "conv:0/1/2/1/0/1/3/5/3/1/2/5/9/5/2/1/3/5/3/1/0/1/2/1/0:57";
-inline const std::string SEPIA = "matrix:0.393/0.769/0.189/0.349/0.686/0.168/0.272/0.534/0.131";
+constexpr const char *CLEAN = "gray,blur:5,otsu,open:3";
+constexpr const char *CONV_3 = "conv:0/-1/0/-1/5/-1/0/-1/0";
+constexpr const char *CONV_5 = "conv:0/1/2/1/0/1/3/5/3/1/2/5/9/5/2/1/3/5/3/1/0/1/2/1/0:57";
+constexpr const char *SEPIA = "matrix:0.393/0.769/0.189/0.349/0.686/0.168/0.272/0.534/0.131";
 
 /* An op's argument, counted from 1, as a square matrix. */
 cv::Mat_<float> matrix_argument(const std::string &op, int position);

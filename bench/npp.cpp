@@ -432,10 +432,13 @@ class Maker
     Pass compound_3x3(const std::string &op) const
     {
         const auto second_less_first = is_gray(in) ? nppiSub_8u_C1RSfs_Ctx : nppiSub_8u_C3RSfs_Ctx;
-        return op == "gradient" ? combine(second_less_first, extreme_3x3(false), extreme_3x3(true))
-               : op == "tophat" ? combine(second_less_first, both_3x3(false), {})
-               : op == "blackhat" ? combine(second_less_first, {}, both_3x3(true))
-                                  : both_3x3(op == "close");
+        if (op == "gradient")
+            return combine(second_less_first, extreme_3x3(false), extreme_3x3(true));
+        if (op == "tophat")
+            return combine(second_less_first, both_3x3(false), {});
+        if (op == "blackhat")
+            return combine(second_less_first, {}, both_3x3(true));
+        return both_3x3(op == "close");
     }
 
     Pass compound(const std::string &op) const

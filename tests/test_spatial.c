@@ -77,7 +77,7 @@ static void run_trial(Backend backend, Trial trial, int turn)
     }
 #define DRAWN(function)                                                                            \
     {                                                                                              \
-        .draw = function                                                                           \
+        .draw = (function)                                                                         \
     }
 #define SLOW .most_samples = 20000
 #define SLOWER .most_samples = 3400
