@@ -23,19 +23,17 @@ HOST_DEVICE Across canny_across(int gx, int gy)
 {
     const int run = gx < 0 ? -gx : gx, rise = (gy < 0 ? -gy : gy) << 15,
               shallow = CANNY_TANGENT * run;
-    const Across step = {rise < shallow                 ? 1
-                         : rise > shallow + (run << 16) ? 0
-                         : (gx ^ gy) < 0                ? -1
-                                                        : 1,
-                         rise >= shallow};
+    const int slant = (gx ^ gy) < 0 ? -1 : 1, steep = rise > shallow + (run << 16) ? 0 : slant;
+    const Across step = {rise < shallow ? 1 : steep, rise >= shallow};
     return step;
 }
 
 /* `before` and `after` are the strengths one step against `across`, and one step along it. */
 HOST_DEVICE int canny_class(Canny canny, Across across, int before, int own, int after)
 {
-    const bool is_peak = own > before && own > after - !(across.x && across.y);
-    return !is_peak || own <= canny.low ? EDGE_NONE : own > canny.high ? EDGE_STRONG : EDGE_WEAK;
+    const bool is_peak = (own > before) & (own > after - (!across.x | !across.y));
+    const int kind = own > canny.high ? EDGE_STRONG : EDGE_WEAK;
+    return is_peak & (own > canny.low) ? kind : EDGE_NONE;
 }
 
 /* A CPU keeps a cell for every 64 pixels, an empty one after each row, and empty rows around. */

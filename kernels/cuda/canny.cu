@@ -86,14 +86,18 @@ struct Classify {
         };
         const auto strength = [&](int p, int dy) {
             const Across g = gradient(p, dy);
-            return shape_holds(shape, around.x + p, around.y + dy) ? sobel_strength(g.x, g.y) : 0;
+            const int row_mask = -((unsigned)(around.y + dy) < (unsigned)shape.height);
+            const int column_mask = -((unsigned)(around.x + p) < (unsigned)shape.width);
+            return sobel_strength(g.x, g.y) & row_mask & column_mask;
         };
         fill_bytes(words, [&](int p) {
             const Across g = gradient(p, 0), step = canny_across(g.x, g.y);
             const auto beside = [&](int side) {
                 const int level = strength(p + side, 0), straight = strength(p, side);
                 const int falling = strength(p + side, side), rising = strength(p - side, side);
-                return !step.y ? level : !step.x ? straight : step.x > 0 ? falling : rising;
+                const int slanted = step.x > 0 ? falling : rising,
+                          steep = step.x ? slanted : straight;
+                return step.y ? steep : level;
             };
             return canny_class(canny, step, beside(-1), strength(p, 0), beside(1));
         });

@@ -101,6 +101,11 @@ static __global__ void tables_kernel(const WorkLaunch launch)
     }
 }
 
+struct Coordinate {
+    int at;
+    Between between;
+};
+
 template <int CHANNELS, bool WIDE>
 static __global__ __launch_bounds__(WORK_THREADS) void blend_kernel(const WorkLaunch launch,
                                                                     TileSize size)
@@ -111,10 +116,13 @@ static __global__ __launch_bounds__(WORK_THREADS) void blend_kernel(const WorkLa
     const bool bgr = format_is_bgr(launch.format);
     const uint8_t *tables = tables_of(launch, job);
     const float per_width = 1 / (float)job.tiling.width, per_height = 1 / (float)job.tiling.height;
-    make_pixels<CHANNELS, WIDE, 4>(launch, job, size, WARP, [&](int x) {
-        const Between columns = clahe_between(x, per_width, tiles);
-        return [&, x, columns](int(&levels)[CHANNELS], int y) {
-            load_pixel<CHANNELS, WIDE>(levels, row_of(job.from, y), x);
+    const auto column_at = [&](int x) { return Coordinate{x, clahe_between(x, per_width, tiles)}; };
+    const auto row_at = [&](int y) { return Coordinate{y, clahe_between(y, per_height, tiles)}; };
+    make_pixels<CHANNELS, WIDE>(
+        launch, job, size, WARP, column_at, row_at,
+        [&](int(&levels)[CHANNELS], Coordinate x, Coordinate y) {
+            const Between columns = x.between, rows = y.between;
+            load_pixel<CHANNELS, WIDE>(levels, row_of(job.from, y.at), x.at);
             const int luma = luma_of(levels, bgr);
             const auto entry = [&](int row, int column) {
                 return level_as_float(
@@ -124,7 +132,6 @@ static __global__ __launch_bounds__(WORK_THREADS) void blend_kernel(const WorkLa
                 return clahe_mix(entry(row, columns.first), entry(row, columns.second),
                                  columns.share);
             };
-            const Between rows = clahe_between(y, per_height, tiles);
             const int level = pixel_round(
                 clahe_mix(across(rows.first), across(rows.second), rows.share), BINS - 1);
             if constexpr (CHANNELS >= 3) {
@@ -135,8 +142,7 @@ static __global__ __launch_bounds__(WORK_THREADS) void blend_kernel(const WorkLa
             } else {
                 levels[0] = level;
             }
-        };
-    });
+        });
 }
 
 cudaError_t launch_clahe(const WorkLaunch *batch, cudaStream_t stream)
@@ -150,5 +156,6 @@ cudaError_t launch_clahe(const WorkLaunch *batch, cudaStream_t stream)
     TRY_LAUNCH(kernel_for(counters, batch->format), dim3(tiles * blocks_per_tile, batch->count),
                WORK_THREADS, 0, stream, *batch, blocks_per_tile);
     TRY_LAUNCH(tables_kernel, dim3(tiles, batch->count), WORK_THREADS, 0, stream, *batch);
-    return launch_tiles(kernel_for(blenders, batch->format), batch, pixel_tiles, stream);
+    return launch_tiles(kernel_for(blenders, batch->format), batch, pixel_tiles(batch->format),
+                        stream);
 }

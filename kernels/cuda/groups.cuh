@@ -19,14 +19,6 @@ DEVICE void load_group(Run<SIZE> &run, const imgpipe_view &view, int x, int y)
     load_run<false>(run, (uintptr_t)row_of(view, y) + (ptrdiff_t)x * SIZE, source_of(view, SIZE));
 }
 
-/* Puts each byte through the table, if there is one. */
-template <int N>
-DEVICE void look_up(uint32_t (&words)[N], const uint8_t *table)
-{
-    if (table)
-        fill_bytes(words, [&](int i) { return __ldg(table + byte_of(words, i).value()); });
-}
-
 /* A row's first group starts early, so that the stores are aligned. */
 static constexpr TileSize group_tiles(int across = WARP, int rows = 32)
 {
@@ -52,8 +44,10 @@ DEVICE void make_groups(const WorkLaunch &launch, const WorkJob &job, TileSize s
             continue;
         uint32_t words[4 * SIZE];
         make(words, x, y);
-        if (SIZE == 1 || SIZE == 3)
-            look_up(words, launch.after.first);
+        if (SIZE % 2 && launch.after.first)
+            fill_bytes(words, [&](int i) {
+                return __ldg(launch.after.first + byte_of(words, i).value());
+            });
         store_run<SIZE>(row + (ptrdiff_t)x * SIZE, words, imax(-x, 0) * SIZE,
                         imin(width - x, GROUP_PIXELS) * SIZE);
     }

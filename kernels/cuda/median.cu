@@ -48,7 +48,8 @@ static __global__ __launch_bounds__(THREADS) void median_kernel(const WorkLaunch
             below -= count(--median);
         while (below + count(median) <= half)
             below += count(median++);
-        store_sample(launch, row_of(job.to, y) + (size_t)x * channels, corner.layer, false, median);
+        store_sample(row_of(job.to, y) + (size_t)x * channels, corner.layer, false,
+                     launch.after.first ? __ldg(launch.after.first + median) : median);
         add_row(y - reach, -1);
     }
 }

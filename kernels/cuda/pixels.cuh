@@ -1,46 +1,57 @@
-/* Work in which a thread makes one pixel at a time, on its way down a column. */
+/* Work that goes pixel by pixel. Neighbouring threads have neighbouring pixels. */
 #ifndef KERNELS_CUDA_PIXELS_CUH
 #define KERNELS_CUDA_PIXELS_CUH
 
 #include "kernels/cuda/work.cuh"
 
-enum { PIXELS_ACROSS = 64, PIXEL_ROW_STEP = WORK_THREADS / PIXELS_ACROSS };
+enum { PIXEL_ROW_STEP = WORK_THREADS / WARP };
 
-static constexpr TileSize pixel_tiles = {PIXELS_ACROSS, 16 * PIXEL_ROW_STEP};
-
-/*
- * column(x) gives a function, make(levels, y), so that what a column's pixels share is done once.
- * A thread makes IN_FLIGHT pixels before it stores any, so that their loads overlap.
- */
-template <int CHANNELS, bool WIDE, int IN_FLIGHT, typename Column>
-DEVICE void make_pixels(const WorkLaunch &launch, const WorkJob &job, TileSize size,
-                        unsigned lanes_across, Column column)
+/* A thread makes this many pixels of a row before it stores any, so that their loads overlap. */
+HOST_DEVICE constexpr int pixels_in_flight(int channels)
 {
-    const Seat seat = seat_of(PIXELS_ACROSS, lanes_across);
+    return channels == 1 ? 4 : 2;
+}
+
+static inline TileSize pixel_tiles(imgpipe_format format, int rows_per_thread = 8)
+{
+    return {WARP * pixels_in_flight(format_channels(format)), rows_per_thread * PIXEL_ROW_STEP};
+}
+
+/* Calls make(levels, column_at(x), row_at(y)), so that what pixels share is worked out once. */
+template <int CHANNELS, bool WIDE, typename ColumnAt, typename RowAt, typename Make>
+DEVICE void make_pixels(const WorkLaunch &launch, const WorkJob &job, TileSize size,
+                        unsigned lanes_across, ColumnAt column_at, RowAt row_at, Make make)
+{
+    enum { IN_FLIGHT = pixels_in_flight(CHANNELS), SIZE = CHANNELS << WIDE };
+    const Seat seat = seat_of(WARP, lanes_across);
     Corner corner;
     if (!find_tile(&corner, job, size))
         return;
-    const int x = corner.left + seat.column,
-              bottom = imin(corner.top + size.height, job.to.shape.height);
-    if (x >= job.to.shape.width)
-        return;
-    const auto make = column(x);
+    const int x = corner.left + seat.column, width = job.to.shape.width;
+    const int bottom = imin(corner.top + size.height, job.to.shape.height);
+    decltype(column_at(0)) columns[IN_FLIGHT];
+    UNROLL
+    for (int i = 0; i < IN_FLIGHT; i++)
+        columns[i] = column_at(imin(x + i * WARP, width - 1));
 #pragma unroll 1
-    for (int y = corner.top + seat.row; y < bottom; y += IN_FLIGHT * PIXEL_ROW_STEP) {
+    for (int y = corner.top + seat.row; y < bottom; y += PIXEL_ROW_STEP) {
+        const auto row = row_at(y);
         int levels[IN_FLIGHT][CHANNELS];
         UNROLL
         for (int i = 0; i < IN_FLIGHT; i++)
-            make(levels[i], imin(y + i * PIXEL_ROW_STEP, bottom - 1));
-        UNROLL
-        for (int i = 0; i < IN_FLIGHT; i++) {
-            if (y + i * PIXEL_ROW_STEP >= bottom)
-                break;
-            uint8_t *pixel =
-                row_of(job.to, y + i * PIXEL_ROW_STEP) + (size_t)x * (CHANNELS << WIDE);
+            make(levels[i], columns[i], row);
+        const auto store = [&](auto curve) {
+            uint8_t *pixels = row_of(job.to, y) + (size_t)x * SIZE;
             UNROLL
-            for (int c = 0; c < CHANNELS; c++)
-                store_sample(launch, pixel, c, WIDE, levels[i][c]);
-        }
+            for (int i = 0; i < IN_FLIGHT * CHANNELS; i++)
+                if (x + i / CHANNELS * WARP < width)
+                    store_sample(pixels + i / CHANNELS * WARP * SIZE, i % CHANNELS, WIDE,
+                                 curve(levels[i / CHANNELS][i % CHANNELS]));
+        };
+        if (SIZE % 2 && launch.after.first)
+            store([&](int level) { return __ldg(launch.after.first + level); });
+        else
+            store([](int level) { return level; });
     }
 }
 

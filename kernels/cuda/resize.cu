@@ -34,12 +34,13 @@ struct Patch {
     MEMBER void from_corners(int (&levels)[CHANNELS], Mix mix) const
     {
         const uint8_t *below = corner + (row.count > 1 ? stride : 0);
-        const int right = (column.count - 1) * SIZE;
+        const auto right_of = [&](const uint8_t *pixel, int c) {
+            return column.count > 1 ? load_sample(pixel + SIZE, c, WIDE) : 0; /* without weight */
+        };
         UNROLL
         for (int c = 0; c < CHANNELS; c++) {
-            const int corners[2][2] = {
-                {load_sample(corner, c, WIDE), load_sample(corner + right, c, WIDE)},
-                {load_sample(below, c, WIDE), load_sample(below + right, c, WIDE)}};
+            const int corners[2][2] = {{load_sample(corner, c, WIDE), right_of(corner, c)},
+                                       {load_sample(below, c, WIDE), right_of(below, c)}};
             levels[c] = mix(corners);
         }
     }
@@ -50,11 +51,12 @@ struct Patch {
     {
         const uint8_t *pixels = corner + y * stride;
 #pragma unroll 1
-        for (int first = 0; first < column.count; first += CHUNK, pixels += CHUNK * SIZE)
+        for (int first = 0; first < column.count; first += CHUNK, pixels += CHUNK * SIZE) {
             UNROLL
-        for (int i = 0; i < CHUNK * CHANNELS; i++)
-            add(first + i / CHANNELS, i % CHANNELS,
-                first + i / CHANNELS < column.count ? load_sample(pixels, i, WIDE) : 0);
+            for (int i = 0; i < CHUNK * CHANNELS; i++)
+                add(first + i / CHANNELS, i % CHANNELS,
+                    first + i / CHANNELS < column.count ? load_sample(pixels, i, WIDE) : 0);
+        }
     }
 
     MEMBER void block(int (&levels)[CHANNELS]) const
@@ -87,49 +89,55 @@ struct Patch {
     }
 };
 
-template <int CHANNELS, bool WIDE, int IN_FLIGHT, typename Make>
+DEVICE Taps load_taps(const Taps *taps)
+{
+    return {__ldg(&taps->first), __ldg(&taps->count), __ldg(&taps->head), __ldg(&taps->body),
+            __ldg(&taps->tail)};
+}
+
+template <int CHANNELS, bool WIDE, typename Make>
 DEVICE void resample(const WorkLaunch &launch, const WorkJob &job, TileSize size, Make make)
 {
     const Taps *columns = (const Taps *)job.work, *rows = columns + job.to.shape.width;
-    make_pixels<CHANNELS, WIDE, IN_FLIGHT>(launch, job, size, WARP, [&](int x) {
-        return [&, column = columns[x]](int(&levels)[CHANNELS], int y) {
-            const Taps row = rows[y];
+    make_pixels<CHANNELS, WIDE>(
+        launch, job, size, WARP, [&](int x) { return load_taps(columns + x); },
+        [&](int y) { return load_taps(rows + y); },
+        [&](int(&levels)[CHANNELS], Taps column, Taps row) {
             const uint8_t *corner =
-                row_of(job.from, row.first) + (size_t)column.first * (CHANNELS << WIDE);
+                row_of(job.from, row.first) + (size_t)(unsigned)column.first * (CHANNELS << WIDE);
             make(Patch<CHANNELS, WIDE>{corner, job.from.stride, column, row}, levels);
-        };
-    });
+        });
 }
 
 template <int CHANNELS, bool WIDE>
 static __global__ __launch_bounds__(WORK_THREADS) void resize_kernel(const WorkLaunch launch,
                                                                      TileSize size)
 {
-    enum { MAX = WIDE ? 65535 : 255, IN_FLIGHT = CHANNELS == 1 ? 4 : 2 };
+    enum { MAX = WIDE ? 65535 : 255 };
     typedef const int Corners[2][2];
     const WorkJob job = job_of(launch);
     const imgpipe_shape from = job.from.shape, to = job.to.shape;
     if (job.method == METHOD_NEAREST)
-        resample<CHANNELS, WIDE, 2 * IN_FLIGHT>(
-            launch, job, size, [](const auto &patch, auto &levels) { patch.nearest(levels); });
+        resample<CHANNELS, WIDE>(launch, job, size,
+                                 [](const auto &patch, auto &levels) { patch.nearest(levels); });
     else if (job.method == METHOD_AREA)
-        resample<CHANNELS, WIDE, 1>(launch, job, size,
-                                    [](const auto &patch, auto &levels) { patch.area(levels); });
+        resample<CHANNELS, WIDE>(launch, job, size,
+                                 [](const auto &patch, auto &levels) { patch.area(levels); });
     else if (job.method != METHOD_BLOCKS)
-        resample<CHANNELS, WIDE, IN_FLIGHT>(launch, job, size, [](const auto &patch, auto &levels) {
+        resample<CHANNELS, WIDE>(launch, job, size, [](const auto &patch, auto &levels) {
             patch.from_corners(levels, [&](Corners &at) {
                 return linear_level(patch.column, patch.row, at, MAX);
             });
         });
     else if (resize_halves(from, to))
-        resample<CHANNELS, WIDE, IN_FLIGHT>(launch, job, size, [](const auto &patch, auto &levels) {
+        resample<CHANNELS, WIDE>(launch, job, size, [](const auto &patch, auto &levels) {
             patch.from_corners(levels, [](Corners &at) {
                 return block_mean(at[0][0] + at[0][1] + at[1][0] + at[1][1], 2, 2, MAX);
             });
         });
     else
-        resample<CHANNELS, WIDE, 1>(launch, job, size,
-                                    [](const auto &patch, auto &levels) { patch.block(levels); });
+        resample<CHANNELS, WIDE>(launch, job, size,
+                                 [](const auto &patch, auto &levels) { patch.block(levels); });
 }
 
 cudaError_t launch_resize(const WorkLaunch *batch, cudaStream_t stream)
@@ -141,8 +149,7 @@ cudaError_t launch_resize(const WorkLaunch *batch, cudaStream_t stream)
         dim3(size_min(ceil_div((size_t)to.width + to.height, WORK_THREADS), 256), batch->count),
         WORK_THREADS, 0, stream, *batch);
     /* Where each result has much to read, fewer of them make a block's share. */
-    TileSize size = pixel_tiles;
-    size.height =
-        PIXEL_ROW_STEP * iclamp(32 * (int64_t)imin(to.height, from.height) / from.height, 1, 16);
-    return launch_tiles(kernel_for(kernels, batch->format), batch, size, stream);
+    const int rows = iclamp(16 * (int64_t)imin(to.height, from.height) / from.height, 1, 8);
+    return launch_tiles(kernel_for(kernels, batch->format), batch, pixel_tiles(batch->format, rows),
+                        stream);
 }

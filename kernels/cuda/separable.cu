@@ -51,9 +51,10 @@ static __global__ __launch_bounds__(WORK_THREADS) void gauss_rows_kernel(const W
     });
 }
 
+/* A block is one warp, so that its window's rows stay in the cache. */
 template <typename T, typename Sum>
-static __global__ __launch_bounds__(WORK_THREADS) void gauss_columns_kernel(const WorkLaunch launch,
-                                                                            TileSize size)
+static __global__ __launch_bounds__(WARP, 24) void gauss_columns_kernel(const WorkLaunch launch,
+                                                                        TileSize size)
 {
     const Stencil &stencil = launch.work.stencil;
     const int max = format_max(launch.format);
@@ -66,8 +67,9 @@ static __global__ __launch_bounds__(WORK_THREADS) void gauss_columns_kernel(cons
                 strip.load(levels, xs, y);
             Sum sums[COLUMNS];
             weigh(sums, stencil, [&](int dy) {
-                const T *row = strip.work_row<T>(strip.row_within(y + dy));
-                return [&, row](int k) { return __ldg(row + xs[k]); };
+                const T *row =
+                    strip.work_row<T>(strip.row_within(y + dy)) + strip.left + threadIdx.x;
+                return [&, row](int k) { return strip.has_result(k) ? __ldg(row + k * WARP) : 0; };
             });
             EACH_COLUMN (k)
                 levels[k] = stencil_finish(&stencil, levels[k],
@@ -174,7 +176,6 @@ cudaError_t launch_separable(const WorkLaunch *batch, cudaStream_t stream)
     WorkKernel *const columns = is_float ? gauss_columns_kernel<float, float>
                                 : wide   ? gauss_columns_kernel<uint32_t, uint64_t>
                                          : gauss_columns_kernel<uint32_t, uint32_t>;
-    /* Narrow strips keep the window's rows in the cache. */
     return error ? error
                  : launch_tiles(columns, batch,
                                 {COLUMNS * WARP, 4 * ROWS, format_channels(batch->format)}, stream,

@@ -9,7 +9,7 @@ DEVICE int window_index(const Stencil &stencil, int distance)
 }
 
 /* A Gaussian or a box. The sums down the columns fit 16 bits. */
-template <int R>
+template <int R, bool FINISHES = false>
 struct Weighted {
     enum { REACH = R, ROWS = R <= 2 ? 2 : 1 };
 
@@ -55,11 +55,16 @@ struct Weighted {
             fill_bytes(words, [&](int p) { return Byte(sums[p] * (2 * stencil.multiplier), 3); });
         else
             fill_bytes(words, [&](int p) { return Byte(sums[p], 2); });
-        if (stencil.finish != FINISH_MEAN) {
+        if (FINISHES) {
             const Span own = around.span(0);
-            fill_bytes(words, [&](int p) {
-                return stencil_finish(&stencil, own.level(p), byte_of(words, p).value(), 255);
-            });
+            const auto mean = [&](int p) { return byte_of(words, p).value(); };
+            if (stencil.finish == FINISH_SHARPEN)
+                fill_bytes(words, [&](int p) {
+                    return sharpen_level(stencil.amount, own.level(p), mean(p), 255);
+                });
+            else
+                fill_bytes(words,
+                           [&](int p) { return threshold_level(&stencil, own.level(p), mean(p)); });
         }
     }
 };
@@ -239,8 +244,9 @@ struct Median {
 };
 
 template <typename Op>
-static __global__ __launch_bounds__(WORK_THREADS, 3) void tile_kernel(const WorkLaunch launch,
-                                                                      TileSize size)
+static __global__
+__launch_bounds__(WORK_THREADS, Op::REACH == 1 ? 4 : 3) void tile_kernel(const WorkLaunch launch,
+                                                                         TileSize size)
 {
     const Stencil &stencil = launch.work.stencil;
     run_tile(launch, job_of(launch), size, stencil.border, launch.after.first, Op{stencil});
@@ -258,6 +264,8 @@ static WorkLauncher *launcher_for(const Stencil &stencil)
     switch (stencil.kind) {
     case STENCIL_GAUSS:
     case STENCIL_BOX:
+        if (stencil.finish != FINISH_MEAN)
+            return launch_op<Weighted<4, true>>;
         return reach <= 1   ? launch_op<Weighted<1>>
                : reach == 2 ? launch_op<Weighted<2>>
                             : launch_op<Weighted<4>>;

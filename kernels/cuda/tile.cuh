@@ -64,13 +64,40 @@ struct Tile {
     }
 };
 
-template <int CHANNELS>
-DEVICE void keep_group(const WorkLaunch &launch, Run<CHANNELS> &run, Tile tile, int row, int group)
+/* The riding curves' tables, in shared memory. */
+struct Curves {
+    uint8_t before[256], after[256];
+};
+
+template <int N>
+DEVICE void look_up_near(uint32_t (&words)[N], const uint8_t (&table)[256])
 {
-    const auto sample = [&](int p, int c) { return byte_of(run.words, p * CHANNELS + c); };
+    fill_bytes(words, [&](int i) { return table[byte_of(words, i).value()]; });
+}
+
+/* A pixel lies in two half words. With doubled weights, its gray is the sum's third byte. */
+DEVICE Byte gray_at(const uint32_t *words, int p, const int32_t (&weights)[3])
+{
+    uint32_t sum = 1 << GRAY_SHIFT;
+    UNROLL
+    for (int half = 3 * p / 2; half < 3 * p / 2 + 2; half++) {
+        const int c = 2 * half - 3 * p;
+        const uint32_t two =
+            (c < 0 ? 0 : 2 * weights[c]) | (c > 1 ? 0 : (uint32_t)weights[c + 1] << 17);
+        sum =
+            half % 2 ? __dp2a_hi(two, words[half / 2], sum) : __dp2a_lo(two, words[half / 2], sum);
+    }
+    return {sum, 2};
+}
+
+template <int CHANNELS>
+DEVICE void keep_group(const WorkLaunch &launch, const Curves &curves, Run<CHANNELS> &run,
+                       Tile tile, int row, int group)
+{
     GroupWords words;
     const auto keep = [&](int plane) {
-        look_up(words, table_of(launch.before));
+        if (launch.before.first)
+            look_up_near(words, curves.before);
         ((uint4 *)tile.row(plane, row))[group] = vector_of(words);
     };
     align_run(run);
@@ -78,43 +105,53 @@ DEVICE void keep_group(const WorkLaunch &launch, Run<CHANNELS> &run, Tile tile, 
         copy_words(words, run.words);
         keep(0);
     } else if (launch.format != launch.loaded) {
-        fill_bytes(words, [&](int p) {
-            return pixel_gray(sample(p, 0).value(), sample(p, 1).value(), sample(p, 2).value(),
-                              launch.gray, 255);
-        });
+        fill_bytes(words, [&](int p) { return gray_at(run.words, p, launch.gray); });
         keep(0);
     } else {
         UNROLL
         for (int c = 0; c < CHANNELS; c++) {
-            fill_bytes(words, [&](int p) { return sample(p, c); });
+            fill_bytes(words, [&](int p) { return byte_of(run.words, p * CHANNELS + c); });
             keep(c);
         }
     }
 }
 
 template <int CHANNELS>
-DEVICE void load_tile(const WorkLaunch &launch, const imgpipe_view &from, Tile tile, Border border)
+DEVICE void load_tile(const WorkLaunch &launch, const Curves &curves, const imgpipe_view &from,
+                      Tile tile, Border border)
 {
     /* Some threads idle, so that each keeps to one column of groups. */
-    enum { ROW_STEP = WORK_THREADS / TILE_GROUPS, IN_FLIGHT = CHANNELS == 1 ? 3 : 1 };
+    enum { ROW_STEP = WORK_THREADS / TILE_GROUPS, IN_FLIGHT = CHANNELS == 1 ? 3 : 2 };
     const int group = (int)threadIdx.x % TILE_GROUPS - 1, x = tile.left + group * GROUP_PIXELS;
     if (threadIdx.x >= ROW_STEP * TILE_GROUPS || x < 0 || x >= from.shape.width)
         return;
-    const int first_row = (int)threadIdx.x / TILE_GROUPS;
-    for (int row = first_row + IN_FLIGHT * ROW_STEP; row < tile.rows; row += ROW_STEP)
-        prefetch(row_of(from, imin(tile.top + row, from.shape.height - 1)) + (size_t)x * CHANNELS);
+    Run<CHANNELS> runs[IN_FLIGHT];
+    int row = (int)threadIdx.x / TILE_GROUPS;
+    /* With a long enough row before and after it, a tile needs no bounds. */
+    if (tile.top < 1 || tile.top + tile.rows >= from.shape.height ||
+        from.shape.width < 2 * GROUP_PIXELS) {
 #pragma unroll 1
-    for (int row = first_row; row < tile.rows; row += IN_FLIGHT * ROW_STEP) {
-        Run<CHANNELS> runs[IN_FLIGHT];
+        for (; row < tile.rows; row += ROW_STEP) {
+            load_group(runs[0], from, x, border_index(tile.top + row, from.shape.height, border));
+            keep_group(launch, curves, runs[0], tile, row, group);
+        }
+        return;
+    }
+    const ptrdiff_t step = ROW_STEP * from.stride;
+    const uint8_t *pixels = row_of(from, tile.top + row) + (size_t)x * CHANNELS;
+#pragma unroll 1
+    for (; row < tile.rows; row += IN_FLIGHT * ROW_STEP, pixels += IN_FLIGHT * step) {
+        UNROLL
+        for (int i = 0; i < 2 * IN_FLIGHT; i++) {
+            if (row + i * ROW_STEP < tile.rows && i < IN_FLIGHT)
+                load_run<true>(runs[i], (uintptr_t)(pixels + i * step), {});
+            else if (row + i * ROW_STEP < tile.rows)
+                prefetch(pixels + i * step);
+        }
         UNROLL
         for (int i = 0; i < IN_FLIGHT; i++)
             if (row + i * ROW_STEP < tile.rows)
-                load_group(runs[i], from, x,
-                           border_index(tile.top + row + i * ROW_STEP, from.shape.height, border));
-        UNROLL
-        for (int i = 0; i < IN_FLIGHT; i++)
-            if (row + i * ROW_STEP < tile.rows)
-                keep_group(launch, runs[i], tile, row + i * ROW_STEP, group);
+                keep_group(launch, curves, runs[i], tile, row + i * ROW_STEP, group);
     }
 }
 
@@ -151,14 +188,15 @@ DEVICE void store_across_warp(uintptr_t address, int size, const uint32_t (&word
 
 template <int PLANES>
 DEVICE void store_planes(const imgpipe_view &to, int left, int y, const GroupWords (&planes)[3],
-                         const uint8_t *table)
+                         const Curves &curves, bool has_curve)
 {
     uint32_t words[4 * PLANES];
     if (PLANES == 1)
         copy_words(words, planes[2]);
     else
         fill_bytes(words, [&](int i) { return byte_of(planes[i % 3], i / 3); });
-    look_up(words, table);
+    if (has_curve)
+        look_up_near(words, curves.after);
     store_across_warp<PLANES>((uintptr_t)row_of(to, y) + (size_t)left * PLANES,
                               imin(to.shape.width - left, TILE_WIDTH) * PLANES, words);
 }
@@ -176,10 +214,18 @@ DEVICE void run_tile(const WorkLaunch &launch, const WorkJob &job, TileSize size
     if (!find_tile(&corner, job, size))
         return;
     const Tile tile = {corner.left, corner.top - Op::REACH, size.height + 2 * Op::REACH};
+    static_assert(WORK_THREADS == 256, "a thread for each level");
+    __shared__ Curves curves;
+    if (after)
+        curves.after[threadIdx.x] = __ldg(after + threadIdx.x);
+    if (launch.before.first) {
+        curves.before[threadIdx.x] = __ldg(table_of(launch.before) + threadIdx.x);
+        __syncthreads();
+    }
     if (format_channels(launch.loaded) == 1)
-        load_tile<1>(launch, job.from, tile, border);
+        load_tile<1>(launch, curves, job.from, tile, border);
     else
-        load_tile<3>(launch, job.from, tile, border);
+        load_tile<3>(launch, curves, job.from, tile, border);
     __syncthreads();
     if (corner.left == 0 || width - corner.left < TILE_WIDTH + 4) {
         add_borders(tile, planes, width, border);
@@ -205,9 +251,11 @@ DEVICE void run_tile(const WorkLaunch &launch, const WorkJob &job, TileSize size
         UNROLL
         for (int r = 0; r < Op::ROWS; r++) {
             if (row + r < rows && planes == 1)
-                store_planes<1>(job.to, corner.left, corner.top + row + r, results[r], after);
+                store_planes<1>(job.to, corner.left, corner.top + row + r, results[r], curves,
+                                after);
             else if (row + r < rows)
-                store_planes<3>(job.to, corner.left, corner.top + row + r, results[r], after);
+                store_planes<3>(job.to, corner.left, corner.top + row + r, results[r], curves,
+                                after);
         }
     }
 }

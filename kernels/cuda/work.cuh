@@ -21,7 +21,7 @@ DEVICE WorkJob job_of(const WorkLaunch &launch)
 
 DEVICE const uint8_t *table_of(Tables tables)
 {
-    return tables.first + blockIdx.y * tables.step; /* still NULL without a curve */
+    return tables.first + blockIdx.y * tables.step;
 }
 
 DEVICE uint8_t *row_of(const imgpipe_view &view, int y)
@@ -34,15 +34,12 @@ DEVICE int load_sample(const uint8_t *pixel, int channel, bool wide)
     return wide ? __ldg((const uint16_t *)pixel + channel) : __ldg(pixel + channel);
 }
 
-/* Through the curve that rides on the stores, if there is one. */
-DEVICE void store_sample(const WorkLaunch &launch, uint8_t *pixel, int channel, bool wide,
-                         int level)
+DEVICE void store_sample(uint8_t *pixel, int channel, bool wide, int level)
 {
     if (wide)
         __stwb((uint16_t *)pixel + channel, (uint16_t)level);
     else
-        __stwb(pixel + channel,
-               launch.after.first ? __ldg(launch.after.first + level) : (uint8_t)level);
+        __stwb(pixel + channel, (uint8_t)level);
 }
 
 HOST_DEVICE uint32_t tiles_across(TileSize size, imgpipe_shape shape)

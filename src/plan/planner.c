@@ -76,13 +76,21 @@ imgpipe_status planner_step(Planner *planner, Step step)
     return IMGPIPE_OK;
 }
 
+/* Such weights fit 16 bits when doubled, and their sum needs no clamping. */
+static bool is_plain_gray(const Step *step)
+{
+    const int32_t *k = step->k, whole = 1 << GRAY_SHIFT;
+    return step->kind == STEP_GRAY && (uint32_t)(k[0] | k[1] | k[2]) < (uint32_t)whole &&
+           k[0] + k[1] + k[2] <= whole;
+}
+
 /* A map rides on work that loads each pixel only once or twice. */
 static bool rides_on_loads(const Map *map, const Work *work)
 {
     const bool loads_little =
         work->kind == WORK_CANNY ||
         (work->kind == WORK_STENCIL && stencil_gpu_way(&work->stencil, map->out) <= WAY_SUMS);
-    int riders = map->steps[0].kind == STEP_GRAY;
+    int riders = is_plain_gray(&map->steps[0]);
     riders += riders < map->count && map->steps[riders].kind == STEP_CURVE;
     return loads_little && is_plain_8bit(map->in) && riders == map->count;
 }

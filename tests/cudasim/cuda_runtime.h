@@ -140,6 +140,11 @@ inline unsigned __dp2a_lo(unsigned halves, unsigned bytes, unsigned sum)
     return sum + (halves & 0xffff) * (bytes & 0xff) + (halves >> 16) * (bytes >> 8 & 0xff);
 }
 
+inline unsigned __dp2a_hi(unsigned halves, unsigned bytes, unsigned sum)
+{
+    return __dp2a_lo(halves, bytes >> 16, sum);
+}
+
 /* The functions that treat a word as several unsigned numbers. */
 template <int BITS, typename Function>
 unsigned sim_each_part(unsigned a, unsigned b, Function function)
