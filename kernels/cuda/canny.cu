@@ -23,11 +23,6 @@ struct Forest {
         return (uint32_t)y * classes.shape.width + x + 1;
     }
 
-    MEMBER int class_at(int x, int y) const
-    {
-        return shape_holds(classes.shape, x, y) ? __ldg(row_of(classes, y) + x) : (int)EDGE_NONE;
-    }
-
     /* Halves the path on the way. Whichever thread's shortcut lasts, it leads to an ancestor. */
     MEMBER uint32_t root(uint32_t node) const
     {
@@ -53,19 +48,24 @@ struct Forest {
     }
 };
 
-/* Calls visit(x, bit) for a group's weak pixels. Bit 8b + w stands for byte b of word w. */
-template <typename Visit>
-DEVICE void each_weak(const uint32_t *words, int left, int width, Visit visit)
+/* One bit of each class in a group, in the order of the pixels. The product gathers four. */
+DEVICE uint32_t bits_of(uint4 classes, int bit)
 {
-    uint32_t weak = 0;
-    UNROLL
-    for (int w = 0; w < 4; w++)
-        weak |= (words[w] & ~(words[w] >> 1) & LOW_BITS) << w;
-    for (; weak; weak &= weak - 1) {
-        const int bit = __ffs((int)weak) - 1, x = left + bit % 8 * 4 + bit / 8;
-        if (x >= 0 && x < width)
-            visit(x, bit);
-    }
+    const auto four = [&](uint32_t word) { return (word >> bit & LOW_BITS) * 0x10204080 >> 28; };
+    return four(classes.x) | four(classes.y) << 4 | four(classes.z) << 8 | four(classes.w) << 12;
+}
+
+/* The pixels from `left` on, of at most 18, that are within the row. */
+DEVICE uint32_t bits_within(int left, int width)
+{
+    return ((1U << imin(width - left, GROUP_PIXELS + 2)) - 1) & ~0U << imax(-left, 0);
+}
+
+template <typename Visit>
+DEVICE void each_bit(uint32_t bits, Visit visit)
+{
+    for (; bits; bits &= bits - 1)
+        visit(__ffs((int)bits) - 1);
 }
 
 struct Classify {
@@ -110,69 +110,86 @@ static __global__ __launch_bounds__(WORK_THREADS, 2) void classify_kernel(const 
     WorkJob job = job_of(launch);
     const Forest forest(job);
     job.to = forest.classes;
-    run_tile(launch, job, size, BORDER_REPLICATE, nullptr, Classify{launch.work.canny, forest});
+    run_tile<Classify>(launch, job, size, BORDER_REPLICATE, nullptr,
+                       Classify{launch.work.canny, forest});
 }
 
-/* Calls visit(x, y) for the weak pixels of the block's tile. */
+/* For each pixel of a group: is it weak, which neighbours before it are, and is any strong? */
+struct Neighbours {
+    uint32_t weak, west, northwest, north, northeast, touch_strong;
+    uint32_t first_node, width;
+
+    /* A pixel's link to this one also serves those of its other neighbours that this one touches.
+     */
+    MEMBER uint32_t nearest(int p) const
+    {
+        const uint32_t node = first_node + p, bit = 1U << p;
+        return north & bit       ? node - width
+               : northwest & bit ? node - width - 1
+               : west & bit      ? node - 1
+               : northeast & bit ? node - width + 1
+                                 : node;
+    }
+};
+
+/* Calls visit(neighbours) for the thread's group. */
 template <typename Visit>
-DEVICE void each_weak_pixel(const WorkJob &job, const Forest &forest, TileSize size, Visit visit)
+DEVICE void on_group(const WorkJob &job, const Forest &forest, TileSize size, Visit visit)
 {
-    const Seat seat = seat_of(WARP, WARP);
     const imgpipe_shape shape = forest.classes.shape;
+    const Seat seat = seat_of(WARP, WARP);
     Corner corner;
     if (!find_tile(&corner, job, size))
         return;
-    const int x = corner.left + seat.column * GROUP_PIXELS;
-    for (int y = corner.top + seat.row;
-         y < imin(corner.top + size.height, shape.height) && x < shape.width;
-         y += WORK_THREADS / WARP) {
-        const uint4 group = __ldg((const uint4 *)(row_of(forest.classes, y) + x));
-        const GroupWords words = {group.x, group.y, group.z, group.w};
-        each_weak(words, x, shape.width, [&](int at, int) { visit(at, y); });
+    const int x = corner.left + seat.column * GROUP_PIXELS, y = corner.top + seat.row;
+    if (!shape_holds(shape, x, y))
+        return;
+    /* These begin one pixel before the group. */
+    const uint32_t within = bits_within(x - 1, shape.width);
+    uint32_t weak[3] = {}, strong = 0;
+    UNROLL
+    for (int i = 0; i < 3; i++) {
+        if (!shape_holds(shape, x, y + i - 1))
+            continue;
+        const uint8_t *group = row_of(forest.classes, y + i - 1) + x;
+        const uint4 own = __ldg((const uint4 *)group);
+        const uint32_t before = within & 1 ? __ldg(group - 1) : 0;
+        const uint32_t after = within >> 17 ? __ldg(group + GROUP_PIXELS) : 0;
+        const auto bits = [&](int bit) {
+            return ((before >> bit & 1) | bits_of(own, bit) << 1 | (after >> bit & 1) << 17) &
+                   within;
+        };
+        weak[i] = bits(0) & ~bits(1);
+        strong |= bits(1);
     }
+    visit(Neighbours{weak[1] >> 1 & 0xffff, weak[1], weak[0], weak[0] >> 1, weak[0] >> 2,
+                     strong | strong >> 1 | strong >> 2, forest.node(x, y), (uint32_t)shape.width});
 }
 
-/* Of the eight neighbours, the first four come before the pixel. */
-DEVICE Across neighbour(int i)
-{
-    return {(i + i / 4) % 3 - 1, (i + i / 4) / 3 - 1};
-}
-
-/* Links each weak pixel to the strong root if it can, or else to the first weak one before it. */
 static __global__ void plant_kernel(const WorkLaunch launch, TileSize size)
 {
     const WorkJob job = job_of(launch);
     const Forest forest(job);
-    each_weak_pixel(job, forest, size, [&](int x, int y) {
-        uint32_t link = forest.node(x, y);
-        bool touches_strong = false;
-        UNROLL
-        for (int i = 7; i >= 0; i--) {
-            const Across step = neighbour(i);
-            const int kind = forest.class_at(x + step.x, y + step.y);
-            touches_strong |= kind == EDGE_STRONG;
-            link = i < 4 && kind == EDGE_WEAK ? forest.node(x + step.x, y + step.y) : link;
-        }
-        forest.links[forest.node(x, y)] = touches_strong ? STRONG_ROOT : link;
+    on_group(job, forest, size, [&](const Neighbours &near) {
+        each_bit(near.weak, [&](int p) {
+            forest.links[near.first_node + p] =
+                near.touch_strong >> p & 1 ? STRONG_ROOT : near.nearest(p);
+        });
     });
 }
 
+/* Makes the joins that a pixel's one link could not. */
 static __global__ void join_kernel(const WorkLaunch launch, TileSize size)
 {
     const WorkJob job = job_of(launch);
     const Forest forest(job);
-    each_weak_pixel(job, forest, size, [&](int x, int y) {
-        const uint32_t own = forest.node(x, y), link = ((volatile uint32_t *)forest.links)[own];
-        unsigned weak = 0;
-        UNROLL
-        for (int i = 0; i < 4; i++)
-            weak |= (forest.class_at(x + neighbour(i).x, y + neighbour(i).y) == EDGE_WEAK) << i;
-        for (; weak; weak &= weak - 1) {
-            const Across step = neighbour(__ffs((int)weak) - 1);
-            const uint32_t other = forest.node(x + step.x, y + step.y);
-            if (other != link)
-                forest.join(own, other);
-        }
+    on_group(job, forest, size, [&](const Neighbours &near) {
+        const uint32_t leftwards = near.west | near.northwest;
+        each_bit(near.weak & near.touch_strong & (leftwards | near.north | near.northeast),
+                 [&](int p) { forest.join(STRONG_ROOT, near.nearest(p)); });
+        each_bit(near.weak & leftwards & ~near.north & near.northeast, [&](int p) {
+            forest.join(near.first_node + p, near.first_node + p - near.width + 1);
+        });
     });
 }
 
@@ -180,25 +197,30 @@ static __global__ void decide_kernel(const WorkLaunch launch, TileSize size)
 {
     const WorkJob job = job_of(launch);
     const Forest forest(job);
-    make_groups<1>(launch, job, size, WARP, [&](GroupWords &words, int left, int y) {
+    make_groups<1>(launch, job, size, WARP, [&](GroupWords &words, int x, int y) {
         Run<1> run;
-        load_group(run, forest.classes, left, y);
+        load_group(run, forest.classes, x, y);
         align_run(run);
-        uint32_t joined = 0;
-        each_weak(run.words, left, job.to.shape.width, [&](int x, int bit) {
-            joined |= (uint32_t)(forest.root(forest.node(x, y)) == STRONG_ROOT) << bit;
+        uint32_t edges = bits_of(vector_of(run.words), 1);
+        const uint32_t weak =
+            bits_of(vector_of(run.words), 0) & ~edges & bits_within(x, job.to.shape.width);
+        bool is_joined = false;
+        each_bit(weak, [&](int p) {
+            if (!(weak << 1 >> p & 1)) /* or else it is in the same tree as the last */
+                is_joined = forest.root(forest.node(x + p, y)) == STRONG_ROOT;
+            edges |= (uint32_t)is_joined << p;
         });
         UNROLL
-        for (int w = 0; w < 4; w++)
-            words[w] = ((run.words[w] >> 1 | joined >> w) & LOW_BITS) * EDGE_STRONG;
+        for (int w = 0; w < 4; w++) /* this product spreads four bits */
+            words[w] = ((edges >> 4 * w & 15) * 0x00204081 & LOW_BITS) * EDGE_STRONG;
     });
 }
 
 cudaError_t launch_canny(const WorkLaunch *batch, cudaStream_t stream)
 {
     cudaError_t error = launch_on_tiles(classify_kernel, Classify::REACH, batch, stream);
-    WorkKernel *const hysteresis[] = {plant_kernel, join_kernel, decide_kernel};
-    for (WorkKernel *kernel : hysteresis)
-        error = error ? error : launch_tiles(kernel, batch, group_tiles(), stream);
-    return error;
+    const TileSize one_row_each = {TILE_WIDTH, WORK_THREADS / WARP};
+    error = error ? error : launch_tiles(plant_kernel, batch, one_row_each, stream);
+    error = error ? error : launch_tiles(join_kernel, batch, one_row_each, stream);
+    return error ? error : launch_tiles(decide_kernel, batch, group_tiles(), stream);
 }

@@ -32,6 +32,11 @@ DEVICE int luma_of(const int (&levels)[CHANNELS], bool bgr)
         return levels[0];
 }
 
+DEVICE float level_as_float(int level)
+{
+    return __int_as_float(FLOAT_OF_LEVEL | level) - 0x1p23F;
+}
+
 static __global__ void clear_kernel(const WorkLaunch launch)
 {
     const WorkJob job = job_of(launch);

@@ -15,11 +15,9 @@ enum { WARP = 32, CACHE_LINE = 128 };
 extern __shared__ uint4 dynamic_shared[];
 #endif
 
-/* An OR and a sum, which a GPU has more units for than for conversions. */
-DEVICE float level_as_float(int level)
-{
-    return __int_as_float(0x4b000000 | level) - 0x1p23F;
-}
+/* With a level in its low bits, this is 2^23 plus the level. A GPU has few units for conversions.
+ */
+enum { FLOAT_OF_LEVEL = 0x4b000000 };
 
 DEVICE void prefetch(const void *address)
 {

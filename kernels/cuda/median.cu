@@ -49,7 +49,7 @@ static __global__ __launch_bounds__(THREADS) void median_kernel(const WorkLaunch
         while (below + count(median) <= half)
             below += count(median++);
         store_sample(row_of(job.to, y) + (size_t)x * channels, corner.layer, false,
-                     launch.after.first ? __ldg(launch.after.first + median) : median);
+                     level_after(launch, median));
         add_row(y - reach, -1);
     }
 }

@@ -21,6 +21,7 @@ struct Patch {
 
     const uint8_t *corner;
     ptrdiff_t stride;
+    Extent extent;
     Taps column, row;
 
     MEMBER void nearest(int (&levels)[CHANNELS]) const
@@ -45,17 +46,22 @@ struct Patch {
         }
     }
 
-    /* Calls add(i, c, level) along a row. It goes in chunks, with zeros after the row's end. */
+    /* Calls add(x, c, top | level) along a row. */
     template <typename Add>
-    MEMBER void along(int y, Add add) const
+    MEMBER void along(int y, uint32_t top, Add add) const
     {
-        const uint8_t *pixels = corner + y * stride;
+        uintptr_t pixels = (uintptr_t)(corner + y * stride);
 #pragma unroll 1
         for (int first = 0; first < column.count; first += CHUNK, pixels += CHUNK * SIZE) {
+            const int count = imin(column.count - first, CHUNK);
+            uint32_t words[SIZE];
+            load_bytes(words, pixels, count * SIZE, extent);
             UNROLL
-            for (int i = 0; i < CHUNK * CHANNELS; i++)
-                add(first + i / CHANNELS, i % CHANNELS,
-                    first + i / CHANNELS < column.count ? load_sample(pixels, i, WIDE) : 0);
+            for (int i = 0; i < CHUNK * CHANNELS; i++) {
+                if (i && i / CHANNELS >= count)
+                    break;
+                add(first + i / CHANNELS, i % CHANNELS, sample_of(words, i, WIDE, top));
+            }
         }
     }
 
@@ -64,7 +70,7 @@ struct Patch {
         uint64_t sums[CHANNELS] = {};
 #pragma unroll 1
         for (int y = 0; y < row.count; y++)
-            along(y, [&](int, int c, int level) { sums[c] += (uint32_t)level; });
+            along(y, 0, [&](int, int c, int level) { sums[c] += (uint32_t)level; });
         UNROLL
         for (int c = 0; c < CHANNELS; c++)
             levels[c] = block_mean(sums[c], column.count, row.count, MAX);
@@ -76,8 +82,9 @@ struct Patch {
 #pragma unroll 1
         for (int y = 0; y < row.count; y++) {
             float lines[CHANNELS] = {};
-            along(y, [&](int x, int c, int level) {
-                lines[c] += level_as_float(level) * taps_weight(column, x);
+            along(y, FLOAT_OF_LEVEL, [&](int x, int c, int bits) {
+                const float weight = taps_weight(column, x); /* times the level, rounded once */
+                lines[c] += fmaf(__int_as_float(bits), weight, -0x1p23F * weight);
             });
             UNROLL
             for (int c = 0; c < CHANNELS; c++)
@@ -99,13 +106,14 @@ template <int CHANNELS, bool WIDE, typename Make>
 DEVICE void resample(const WorkLaunch &launch, const WorkJob &job, TileSize size, Make make)
 {
     const Taps *columns = (const Taps *)job.work, *rows = columns + job.to.shape.width;
+    const Extent extent = extent_of(job.from, CHANNELS << WIDE);
     make_pixels<CHANNELS, WIDE>(
         launch, job, size, WARP, [&](int x) { return load_taps(columns + x); },
         [&](int y) { return load_taps(rows + y); },
         [&](int(&levels)[CHANNELS], Taps column, Taps row) {
             const uint8_t *corner =
                 row_of(job.from, row.first) + (size_t)(unsigned)column.first * (CHANNELS << WIDE);
-            make(Patch<CHANNELS, WIDE>{corner, job.from.stride, column, row}, levels);
+            make(Patch<CHANNELS, WIDE>{corner, job.from.stride, extent, column, row}, levels);
         });
 }
 

@@ -3,25 +3,14 @@
 
 #include "kernels/cuda/strip.cuh"
 
-enum { ROWS = 16 };
+enum { ROWS = 16, STACK = 8 };
 
-/* Sums a window of at(k, i), in the order that a float Gaussian must keep. */
-template <typename Sum, typename At>
-DEVICE void weigh(Sum (&sums)[COLUMNS], const Stencil &stencil, At line_at)
+/* Both passes add pairs from the centre outwards, which is the order that floats must keep. */
+template <typename Sum>
+DEVICE Sum weight_at(const Stencil &stencil, int distance)
 {
-    const int centre = stencil.size / 2;
-    const auto weight = [&](int i) {
-        return std::is_same_v<Sum, float> ? (Sum)stencil.fractions[i] : (Sum)stencil.weights[i];
-    };
-    const auto middle = line_at(0);
-    EACH_COLUMN (k)
-        sums[k] = weight(centre) * middle(k);
-#pragma unroll 1
-    for (int i = 1; i <= centre; i++) {
-        const auto before = line_at(-i), after = line_at(i);
-        EACH_COLUMN (k)
-            sums[k] += weight(centre + i) * ((Sum)before(k) + after(k));
-    }
+    const int i = stencil.size / 2 + distance;
+    return std::is_same_v<Sum, float> ? (Sum)stencil.fractions[i] : (Sum)stencil.weights[i];
 }
 
 template <typename T>
@@ -40,9 +29,14 @@ static __global__ __launch_bounds__(WORK_THREADS) void gauss_rows_kernel(const W
             EACH_COLUMN (k)
                 sums[k] = (T)levels[k];
             line.set(sums);
-            weigh(sums, stencil, [&](int dx) {
-                return [&, dx](int k) { return line.at(k, stencil.size / 2 + dx); };
-            });
+            const int centre = stencil.size / 2;
+            EACH_COLUMN (k)
+                sums[k] = weight_at<T>(stencil, 0) * line.at(k, centre);
+#pragma unroll 2
+            for (int d = 1; d <= centre; d++)
+                EACH_COLUMN (k)
+                    sums[k] += weight_at<T>(stencil, d) *
+                               (line.at(k, centre - d) + line.at(k, centre + d));
             T *row = strip.work_row<T>(y) + strip.left;
             EACH_COLUMN (k)
                 if (strip.has_result(k))
@@ -51,35 +45,63 @@ static __global__ __launch_bounds__(WORK_THREADS) void gauss_rows_kernel(const W
     });
 }
 
-/* A block is one warp, so that its window's rows stay in the cache. */
+/* A thread makes some rows of one column. With each step outwards, they need only two new sums. */
 template <typename T, typename Sum>
-static __global__ __launch_bounds__(WARP, 24) void gauss_columns_kernel(const WorkLaunch launch,
-                                                                        TileSize size)
+static __global__ __launch_bounds__(WORK_THREADS) void gauss_columns_kernel(const WorkLaunch launch,
+                                                                            TileSize size)
 {
     const Stencil &stencil = launch.work.stencil;
-    const int max = format_max(launch.format);
-    on_strip(launch, size, true, [&](const Strip &strip) {
-        Columns xs, levels = {};
-        strip.find(xs, 0);
-#pragma unroll 1
-        for (int y = strip.top; y < strip.bottom; y++) {
-            if (stencil.finish != FINISH_MEAN)
-                strip.load(levels, xs, y);
-            Sum sums[COLUMNS];
-            weigh(sums, stencil, [&](int dy) {
-                const T *row =
-                    strip.work_row<T>(strip.row_within(y + dy)) + strip.left + threadIdx.x;
-                return [&, row](int k) { return strip.has_result(k) ? __ldg(row + k * WARP) : 0; };
-            });
-            EACH_COLUMN (k)
-                levels[k] = stencil_finish(&stencil, levels[k],
-                                           std::is_same_v<Sum, float>
-                                               ? pixel_round((float)sums[k], max)
-                                               : gauss_mean((uint64_t)sums[k], sizeof(Sum) == 8),
-                                           max);
-            strip.store(levels, y);
+    const WorkJob job = job_of(launch);
+    const imgpipe_shape shape = job.to.shape;
+    Corner corner;
+    if (!find_tile(&corner, job, size))
+        return;
+    const Seat seat = seat_of(WARP, WARP);
+    const int x = corner.left + seat.column, top = corner.top + seat.row * STACK;
+    if (!shape_holds(shape, x, top))
+        return;
+    const bool is_colour = corner.layer < format_colours(shape.format);
+    Sum sums[STACK] = {};
+    if (is_colour) {
+        const T *column = work_plane<T>(job, corner.layer) + x;
+        const auto sum_at = [&](int dy) {
+            const unsigned y = border_index(top + dy, shape.height, stencil.border);
+            return __ldg(column + y * (unsigned)shape.width);
+        };
+        T above[STACK], below[STACK];
+        UNROLL
+        for (int r = 0; r < STACK; r++) {
+            above[r] = below[r] = sum_at(r);
+            sums[r] = weight_at<Sum>(stencil, 0) * above[r];
         }
-    });
+#pragma unroll 4
+        for (int d = 1; d <= stencil.size / 2; d++) {
+            UNROLL
+            for (int r = 0; r < STACK - 1; r++) {
+                above[STACK - 1 - r] = above[STACK - 2 - r];
+                below[r] = below[r + 1];
+            }
+            above[0] = sum_at(-d);
+            below[STACK - 1] = sum_at(STACK - 1 + d);
+            UNROLL
+            for (int r = 0; r < STACK; r++)
+                sums[r] += weight_at<Sum>(stencil, d) * ((Sum)above[r] + below[r]);
+        }
+    }
+    constexpr bool WIDE = sizeof(Sum) == 8;
+    constexpr int MAX = WIDE ? 65535 : 255;
+    const size_t offset = (size_t)x * format_pixel_size(shape.format);
+    UNROLL
+    for (int r = 0; r < STACK && top + r < shape.height; r++) {
+        int level = std::is_same_v<Sum, float> ? pixel_round((float)sums[r], MAX)
+                                               : gauss_mean((uint64_t)sums[r], WIDE);
+        if (!is_colour || stencil.finish != FINISH_MEAN) {
+            const int own = load_sample(row_of(job.from, top + r) + offset, corner.layer, WIDE);
+            level = is_colour ? stencil_finish(&stencil, own, level, MAX) : own;
+        }
+        store_sample(row_of(job.to, top + r) + offset, corner.layer, WIDE,
+                     level_after(launch, level));
+    }
 }
 
 /* The maximum is the minimum of the negative, and the work memory holds that. */
@@ -178,6 +200,6 @@ cudaError_t launch_separable(const WorkLaunch *batch, cudaStream_t stream)
                                          : gauss_columns_kernel<uint32_t, uint32_t>;
     return error ? error
                  : launch_tiles(columns, batch,
-                                {COLUMNS * WARP, 4 * ROWS, format_channels(batch->format)}, stream,
-                                0, WARP);
+                                {WARP, STACK * WORK_THREADS / WARP, format_channels(batch->format)},
+                                stream);
 }

@@ -2,35 +2,39 @@
 #include "kernels/cuda/tile.cuh"
 
 /* The place in the window of what lies `distance` after the sample, or -1 if that is outside. */
-DEVICE int window_index(const Stencil &stencil, int distance)
+static int window_index(const Stencil &stencil, int distance)
 {
     const int index = distance + stencil.size / 2;
     return index >= 0 && index < stencil.size ? index : -1;
 }
 
+/* An op is made on the host and passed to the kernel, where its weights then take no registers. */
+struct WithoutWeights {
+    explicit WithoutWeights(const Stencil &)
+    {
+    }
+};
+
 /* A Gaussian or a box. The sums down the columns fit 16 bits. */
 template <int R, bool FINISHES = false>
 struct Weighted {
-    enum { REACH = R, ROWS = R <= 2 ? 2 : 1 };
+    enum { REACH = R, ROWS = R == 1 ? 2 : 1 };
 
-    const Stencil &stencil;
-    uint32_t weights[2 * R + 1];
+    uint32_t weights[2 * R + 1], pairs[2 * R + 2]; /* from -R on, and from -R - 1 and -R on */
 
-    MEMBER explicit Weighted(const Stencil &of) : stencil(of)
+    explicit Weighted(const Stencil &stencil)
     {
-        UNROLL
-        for (int d = -R; d <= R; d++) {
-            const int i = window_index(of, d);
-            weights[d + R] = i < 0 ? 0 : of.kind == STENCIL_BOX ? 1 : of.weights[i];
-        }
+        const auto weight = [&](int distance) {
+            const int i = window_index(stencil, distance);
+            return i < 0 ? 0 : stencil.kind == STENCIL_BOX ? 1 : stencil.weights[i];
+        };
+        for (int d = -R; d <= R; d++)
+            weights[d + R] = weight(d);
+        for (int d = -R - 1; d <= R; d++)
+            pairs[d + R + 1] = weight(d) | weight(d + 1) << 8;
     }
 
-    MEMBER uint32_t weight(int d) const
-    {
-        return d < -R || d > R ? 0 : weights[d + R];
-    }
-
-    MEMBER void operator()(GroupWords &words, Around around) const
+    MEMBER void operator()(GroupWords &words, Around around, const Stencil &stencil) const
     {
         uint32_t columns[12] = {}, sums[GROUP_PIXELS]; /* columns[i] is for 2i - 4 and 2i - 3 */
         UNROLL
@@ -39,7 +43,7 @@ struct Weighted {
             UNROLL
             for (int i = 0; i < 12; i++)
                 columns[i] +=
-                    __byte_perm(span.words[i / 2], 0, i % 2 ? 0x4342 : 0x4140) * weight(dy);
+                    __byte_perm(span.words[i / 2], 0, i % 2 ? 0x4342 : 0x4140) * weights[dy + R];
         }
         const bool is_box = stencil.kind == STENCIL_BOX;
         UNROLL
@@ -47,8 +51,8 @@ struct Weighted {
             sums[p] = is_box ? stencil.bias : 1 << 15;
             UNROLL
             for (int i = (p - R + 4) / 2; i <= (p + R + 4) / 2; i++)
-                sums[p] = __dp2a_lo(columns[i], weight(2 * i - 4 - p) | weight(2 * i - 3 - p) << 8,
-                                    sums[p]);
+                sums[p] =
+                    add_products<uint16_t>(sums[p], columns[i], pairs[2 * i - 3 - p + R], false);
         }
         /* As gauss_mean and box_mean, but the mean is left in a byte that needs no shift. */
         if (is_box)
@@ -73,36 +77,52 @@ template <int R>
 struct Convolution {
     enum { REACH = R, ROWS = 1 };
 
-    const Stencil &stencil;
+    uint32_t pairs[2 * R + 1][2 * R + 2]; /* in each row, from -R - 1 and -R on */
 
-    MEMBER void operator()(GroupWords &words, Around around) const
+    explicit Convolution(const Stencil &stencil)
     {
-        int sums[GROUP_PIXELS] = {};
-#pragma unroll 1
-        for (int row = 0; row < stencil.size; row++) {
-            const Span span = around.span(row - stencil.size / 2);
-            UNROLL
-            for (int dx = -R; dx <= R; dx++) {
-                const int i = window_index(stencil, dx);
-                const int tap = i < 0 ? 0 : stencil.taps[row * stencil.size + i];
+        const auto tap = [&](int dx, int dy) -> uint32_t {
+            const int column = window_index(stencil, dx), row = window_index(stencil, dy);
+            return column < 0 || row < 0 ? 0 : (uint16_t)stencil.taps[row * stencil.size + column];
+        };
+        for (int dy = -R; dy <= R; dy++)
+            for (int dx = -R - 1; dx <= R; dx++)
+                pairs[dy + R][dx + R + 1] = tap(dx, dy) | tap(dx + 1, dy) << 16;
+    }
+
+    MEMBER void operator()(GroupWords &words, Around around, const Stencil &stencil) const
+    {
+        uint32_t sums[GROUP_PIXELS];
+        EACH_PIXEL (p)
+            sums[p] = stencil.offset * stencil.divisor;
+#pragma unroll(R <= 2 ? 2 * R + 1 : 1)
+        for (int dy = -R; dy <= R; dy++) {
+            const Span span = around.span(dy);
+            EACH_PIXEL (p) {
                 UNROLL
-                for (int p = 0; p < GROUP_PIXELS; p++)
-                    sums[p] += tap * span.level(p + dx);
+                for (int i = (p - R + 4) / 2; i <= (p + R + 4) / 2; i++)
+                    sums[p] = add_products<int16_t>(sums[p], pairs[dy + R][2 * i - 3 - p + R],
+                                                    span.words[i / 2], i % 2);
             }
         }
         if (stencil.divisor == 1)
-            fill_bytes(words, [&](int p) { return iclamp(sums[p] + stencil.offset, 0, 255); });
-        else
-            fill_bytes(words, [&](int p) { return conv_level(&stencil, sums[p], 255); });
+            return fill_bytes(words, [&](int p) { return iclamp((int)sums[p], 0, 255); });
+        /* As conv_level. For so small a divisor, one correction gives the quotient to the bit. */
+        const float divisor = (float)stencil.divisor, inverse = 1 / divisor;
+        fill_bytes(words, [&](int p) {
+            const float sum = (float)(int)sums[p], rough = sum * inverse;
+            const float quotient = fmaf(fmaf(-rough, divisor, sum), inverse, rough);
+            return __float_as_int(fminf(fmaxf(quotient, 0), 255) + 0x1p23F);
+        });
     }
 };
 
-struct Sobel {
+struct Sobel : WithoutWeights {
     enum { REACH = 1, ROWS = 2 };
 
-    const Stencil &stencil;
+    using WithoutWeights::WithoutWeights;
 
-    MEMBER void operator()(GroupWords &words, Around around) const
+    MEMBER void operator()(GroupWords &words, Around around, const Stencil &) const
     {
         const Span above = around.span(-1), own = around.span(0), below = around.span(1);
         fill_bytes(words, [&](int p) {
@@ -114,16 +134,16 @@ struct Sobel {
 
 /* FULL is for a rectangle of the whole reach. The maximum is the minimum of the negative. */
 template <int R, bool FULL>
-struct Extreme {
+struct Extreme : WithoutWeights {
     enum { REACH = R, ROWS = FULL ? 2 : 1 };
 
-    const Stencil &stencil;
+    using WithoutWeights::WithoutWeights;
 
-    MEMBER void take_row(uint32_t (&least)[8], Span span, int before, int after) const
+    DEVICE void take_row(uint32_t (&least)[8], Span span, uint32_t flip, int before, int after)
     {
         UNROLL
         for (int i = 0; i < 6; i++)
-            span.words[i] ^= flip();
+            span.words[i] ^= flip;
         uint32_t row[8];
         UNROLL
         for (int i = 0; i < 8; i++)
@@ -140,13 +160,9 @@ struct Extreme {
             least[i] = __vminu2(least[i], row[i]);
     }
 
-    MEMBER uint32_t flip() const
+    MEMBER void operator()(GroupWords &words, Around around, const Stencil &stencil) const
     {
-        return stencil.kind == STENCIL_MAX ? ~0U : 0;
-    }
-
-    MEMBER void operator()(GroupWords &words, Around around) const
-    {
+        const uint32_t flip = stencil.kind == STENCIL_MAX ? ~0U : 0;
         uint32_t least[8];
         UNROLL
         for (int i = 0; i < 8; i++)
@@ -154,16 +170,16 @@ struct Extreme {
         if (FULL) {
             UNROLL
             for (int dy = -R; dy <= R; dy++)
-                take_row(least, around.span(dy), R, R);
+                take_row(least, around.span(dy), flip, R, R);
         } else {
 #pragma unroll 1
             for (int row = 0; row < stencil.size; row++)
-                take_row(least, around.span(row - stencil.size / 2), stencil.reaches[row],
+                take_row(least, around.span(row - stencil.size / 2), flip, stencil.reaches[row],
                          imin(stencil.reaches[row], stencil_after(&stencil)));
         }
         UNROLL
         for (int i = 0; i < 4; i++)
-            words[i] = join_pairs(least[2 * i], least[2 * i + 1]) ^ flip();
+            words[i] = join_pairs(least[2 * i], least[2 * i + 1]) ^ flip;
     }
 };
 
@@ -199,10 +215,10 @@ DEVICE void sort_pairs(uint32_t (&values)[N])
 
 /* With its columns and then its rows sorted, only a window's middle diagonals can be the median. */
 template <int R>
-struct Median {
+struct Median : WithoutWeights {
     enum { REACH = R, ROWS = 1, SIDE = 2 * R + 1, CANDIDATES = R == 1 ? 3 : 13 };
 
-    const Stencil &stencil;
+    using WithoutWeights::WithoutWeights;
 
     DEVICE uint32_t pair_at(const Span (&spans)[SIDE], int at)
     {
@@ -231,7 +247,7 @@ struct Median {
         return candidates[CANDIDATES / 2];
     }
 
-    MEMBER void operator()(GroupWords &words, Around around) const
+    MEMBER void operator()(GroupWords &words, Around around, const Stencil &) const
     {
         Span spans[SIDE];
         UNROLL
@@ -244,18 +260,18 @@ struct Median {
 };
 
 template <typename Op>
-static __global__
-__launch_bounds__(WORK_THREADS, Op::REACH == 1 ? 4 : 3) void tile_kernel(const WorkLaunch launch,
-                                                                         TileSize size)
+static __global__ __launch_bounds__(WORK_THREADS, 4) void tile_kernel(const WorkLaunch launch,
+                                                                      TileSize size, const Op op)
 {
     const Stencil &stencil = launch.work.stencil;
-    run_tile(launch, job_of(launch), size, stencil.border, launch.after.first, Op{stencil});
+    run_tile<Op>(launch, job_of(launch), size, stencil.border, launch.after.first,
+                 [&](GroupWords &words, Around around) { op(words, around, stencil); });
 }
 
 template <typename Op>
 static cudaError_t launch_op(const WorkLaunch *batch, cudaStream_t stream)
 {
-    return launch_on_tiles(tile_kernel<Op>, Op::REACH, batch, stream);
+    return launch_on_tiles(tile_kernel<Op>, Op::REACH, batch, stream, Op(batch->work.stencil));
 }
 
 static WorkLauncher *launcher_for(const Stencil &stencil)

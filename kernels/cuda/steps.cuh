@@ -4,9 +4,6 @@
 
 #include "kernels/cuda/vectors.cuh"
 
-/* NOLINTNEXTLINE(bugprone-macro-parentheses): p is a name to declare */
-#define EACH_PIXEL(p) _Pragma("unroll") for (int p = 0; p < GROUP_PIXELS; p++)
-
 /* CHANNELS and WIDE describe the pixels as loaded. Steps may leave fewer; alpha stays last. */
 template <int CHANNELS, bool WIDE>
 struct Group {
@@ -19,9 +16,7 @@ struct Group {
     {
 #pragma unroll
         for (int i = 0; i < CHANNELS * GROUP_PIXELS; i++)
-            samples[i % CHANNELS][i / CHANNELS] =
-                (int)(WIDE ? __byte_perm(run.words[i / 2], 0, i % 2 ? 0x4432 : 0x4410)
-                           : __byte_perm(run.words[i / 4], 0, 0x4440 + i % 4));
+            samples[i % CHANNELS][i / CHANNELS] = sample_of(run.words, i, WIDE);
     }
 
     /* Calls visit(c) for each colour channel that the format has left. */

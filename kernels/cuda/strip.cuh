@@ -21,6 +21,13 @@ DEVICE int place_of(int k)
     return k * (int)blockDim.x + (int)threadIdx.x;
 }
 
+/* The work memory is a plane for each colour. */
+template <typename T>
+DEVICE T *work_plane(const WorkJob &job, int channel)
+{
+    return (T *)job.work + (size_t)channel * job.to.shape.height * job.to.shape.width;
+}
+
 struct Strip {
     const WorkLaunch &launch;
     const WorkJob &job;
@@ -89,12 +96,10 @@ struct Strip {
         }
     }
 
-    /* The work memory is a plane for each colour. */
     template <typename T>
     MEMBER T *work_row(int y) const
     {
-        const imgpipe_shape shape = job.to.shape;
-        return (T *)job.work + ((size_t)channel * shape.height + y) * shape.width;
+        return work_plane<T>(job, channel) + (size_t)y * job.to.shape.width;
     }
 };
 

@@ -6,6 +6,7 @@
 #define KERNELS_CUDA_TILE_CUH
 
 #include "kernels/cuda/groups.cuh"
+#include <stdlib.h> // KNOB
 
 /* A plane has one more group on either side. */
 enum {
@@ -84,8 +85,7 @@ DEVICE Byte gray_at(const uint32_t *words, int p, const int32_t (&weights)[3])
         const int c = 2 * half - 3 * p;
         const uint32_t two =
             (c < 0 ? 0 : 2 * weights[c]) | (c > 1 ? 0 : (uint32_t)weights[c + 1] << 17);
-        sum =
-            half % 2 ? __dp2a_hi(two, words[half / 2], sum) : __dp2a_lo(two, words[half / 2], sum);
+        sum = add_products<uint16_t>(sum, two, words[half / 2], half % 2);
     }
     return {sum, 2};
 }
@@ -155,6 +155,22 @@ DEVICE void load_tile(const WorkLaunch &launch, const Curves &curves, const imgp
     }
 }
 
+/* Asks for the pixels of a tile that a block will start on once the present blocks are done. */
+DEVICE void prefetch_later_tile(const imgpipe_view &from, Corner corner, TileSize size)
+{
+    if (!size.ahead)
+        return; // KNOB
+    const int channels = format_channels(from.shape.format);
+    const int y = corner.top +
+                  (int)(size.ahead / tiles_across(size, from.shape) + 1) * size.height +
+                  (int)threadIdx.x / 4;
+    const int x = corner.left + (int)threadIdx.x % 4 * CACHE_LINE;
+    if ((int)threadIdx.x < 4 * size.height && y < from.shape.height &&
+        x + CACHE_LINE <= from.shape.width)
+        for (int line = 0; line < channels; line++)
+            prefetch(row_of(from, y) + (size_t)x * channels + line * CACHE_LINE);
+}
+
 /* Makes the four columns beyond each side of the image from those within it. */
 DEVICE void add_borders(Tile tile, int planes, int width, Border border)
 {
@@ -205,15 +221,16 @@ DEVICE void store_planes(const imgpipe_view &to, int left, int y, const GroupWor
  * An Op has a REACH to either side of at most 4, and op(words, around) makes a group. It is called
  * for ROWS rows in a stretch, so that the compiler can do once what they have in common.
  */
-template <typename Op>
+template <typename Op, typename Call>
 DEVICE void run_tile(const WorkLaunch &launch, const WorkJob &job, TileSize size, Border border,
-                     const uint8_t *after, const Op &op)
+                     const uint8_t *after, Call op)
 {
     const int planes = format_channels(launch.format), width = job.from.shape.width;
     Corner corner;
     if (!find_tile(&corner, job, size))
         return;
     const Tile tile = {corner.left, corner.top - Op::REACH, size.height + 2 * Op::REACH};
+    prefetch_later_tile(job.from, corner, size);
     static_assert(WORK_THREADS == 256, "a thread for each level");
     __shared__ Curves curves;
     if (after)
@@ -260,13 +277,19 @@ DEVICE void run_tile(const WorkLaunch &launch, const WorkJob &job, TileSize size
     }
 }
 
-static inline cudaError_t launch_on_tiles(WorkKernel *kernel, int reach, const WorkLaunch *batch,
-                                          cudaStream_t stream)
+template <typename Kernel, typename... More>
+static cudaError_t launch_on_tiles(Kernel kernel, int reach, const WorkLaunch *batch,
+                                   cudaStream_t stream, More... more)
 {
     const int planes = format_channels(batch->format);
-    const TileSize size = {TILE_WIDTH, planes == 1 ? 32 : 16};
+    TileSize size = {TILE_WIDTH, planes == 1 ? 32 : 16};
+    if (getenv("TH") && planes == 1)
+        size.height = atoi(getenv("TH")); // KNOB
+    if (getenv("AHEAD"))
+        size.ahead = atoi(getenv("AHEAD")); // KNOB
     return launch_tiles(kernel, batch, size, stream,
-                        (size_t)planes * (size.height + 2 * reach) * TILE_PITCH);
+                        (size_t)planes * (size.height + 2 * reach) * TILE_PITCH, WORK_THREADS,
+                        more...);
 }
 
 /* Sobel's two sums at a place in the middle span. */

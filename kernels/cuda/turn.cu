@@ -4,39 +4,55 @@
 /* A squarer warp crosses fewer of the source's rows. */
 enum { LANES_ACROSS = 16 };
 
+/* The four pixels from (u, v) on, as a list of samples for each of their rows. */
+template <int CHANNELS, bool WIDE>
+DEVICE void load_corners(int (&rows)[2][2 * CHANNELS], const imgpipe_view &from, Extent extent,
+                         const Fill &fill, int u, int v)
+{
+    enum { SIZE = CHANNELS << WIDE };
+    const uintptr_t corner = (uintptr_t)from.data + v * from.stride + (ptrdiff_t)u * SIZE;
+    if (SIZE > 2 && shape_holds(from.shape, u, v) && shape_holds(from.shape, u + 1, v + 1)) {
+        uint32_t words[2][(2 * SIZE + 3) / 4];
+        load_bytes(words[0], corner, 2 * SIZE, extent);
+        load_bytes(words[1], corner + from.stride, 2 * SIZE, extent);
+        UNROLL
+        for (int i = 0; i < 4 * CHANNELS; i++)
+            rows[i % 2][i / 2] = sample_of(words[i % 2], i / 2, WIDE);
+        return;
+    }
+    UNROLL
+    for (int i = 0; i < 4 * CHANNELS; i++) {
+        const int down = i % 2, sample = i / 2;
+        rows[down][sample] =
+            shape_holds(from.shape, u + sample / CHANNELS, v + down)
+                ? load_sample((const uint8_t *)(corner + down * from.stride), sample, WIDE)
+                : fill.samples[sample % CHANNELS];
+    }
+}
+
 template <int CHANNELS, bool WIDE>
 static __global__ __launch_bounds__(WORK_THREADS) void turn_kernel(const WorkLaunch launch,
                                                                    TileSize size)
 {
-    enum { SIZE = CHANNELS << WIDE };
     const WorkJob job = job_of(launch);
     const Turn &turn = launch.work.turn;
-    const imgpipe_shape from = job.from.shape;
-    const auto top_of = [&](int x) { return turn_spot(&turn, from, job.to.shape, x, 0); };
+    const Extent extent = extent_of(job.from, CHANNELS << WIDE);
+    const auto top_of = [&](int x) { return turn_spot(&turn, job.from.shape, job.to.shape, x, 0); };
     const auto descent = [&](int y) { return Spot{(int64_t)y * turn.sin, (int64_t)y * turn.cos}; };
-    make_pixels<CHANNELS, WIDE>(
-        launch, job, size, LANES_ACROSS, top_of, descent,
-        [&](int(&levels)[CHANNELS], Spot top, Spot down) {
-            const Spot spot = {top.x + down.x, top.y + down.y};
-            const int u = (int)(spot.x >> TURN_BITS), v = (int)(spot.y >> TURN_BITS);
-            const uintptr_t corner =
-                (uintptr_t)job.from.data + v * job.from.stride + (ptrdiff_t)u * SIZE;
-            UNROLL
-            for (int c = 0; c < CHANNELS; c++) {
-                int corners[2][2];
-                UNROLL
-                for (int i = 0; i < 4; i++) {
-                    const bool is_inside = (unsigned)u + i % 2 < (unsigned)from.width &&
-                                           (unsigned)v + i / 2 < (unsigned)from.height;
-                    const uintptr_t pixel = corner + i / 2 * job.from.stride + i % 2 * SIZE;
-                    corners[i / 2][i % 2] = is_inside ? load_sample((const uint8_t *)pixel, c, WIDE)
-                                                      : turn.fill.samples[c];
-                }
-                levels[c] = turn_level(corners, turn_share(spot.x), turn_share(spot.y));
-            }
-        });
+    const auto make = [&](int(&levels)[CHANNELS], Spot top, Spot down) {
+        const Spot spot = {top.x + down.x, top.y + down.y};
+        int rows[2][2 * CHANNELS];
+        load_corners<CHANNELS, WIDE>(rows, job.from, extent, turn.fill, (int)(spot.x >> TURN_BITS),
+                                     (int)(spot.y >> TURN_BITS));
+        UNROLL
+        for (int c = 0; c < CHANNELS; c++) {
+            const int corners[2][2] = {{rows[0][c], rows[0][CHANNELS + c]},
+                                       {rows[1][c], rows[1][CHANNELS + c]}};
+            levels[c] = turn_level(corners, turn_share(spot.x), turn_share(spot.y));
+        }
+    };
+    make_pixels<CHANNELS, WIDE>(launch, job, size, LANES_ACROSS, top_of, descent, make);
 }
-
 cudaError_t launch_turn(const WorkLaunch *batch, cudaStream_t stream)
 {
     static WorkKernel *const kernels[2][4] = FOR_EACH_FORMAT(turn_kernel);

@@ -5,6 +5,9 @@
 #include "kernels/cuda/device.cuh"
 #include "kernels/cuda/launch.h"
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): p is a name to declare */
+#define EACH_PIXEL(p) UNROLL for (int p = 0; p < GROUP_PIXELS; p++)
+
 /* Addresses are integers here, because a vector may begin before its image does. */
 struct Extent {
     uintptr_t begin, end;
@@ -40,6 +43,32 @@ struct Byte {
 DEVICE Byte byte_of(const uint32_t *words, int i)
 {
     return {words[i / 4], i % 4};
+}
+
+/* `top` gives the result's highest byte, at no cost. */
+DEVICE int sample_of(const uint32_t *words, int i, bool wide, uint32_t top = 0)
+{
+    return (int)(wide ? __byte_perm(words[i / 2], top, i % 2 ? 0x7432 : 0x7410)
+                      : __byte_perm(words[i / 4], top, 0x7440 + i % 4));
+}
+
+/* The sum, plus the two halves of a word times the low or the high two bytes of another. */
+template <typename Half>
+DEVICE uint32_t add_products(uint32_t sum, uint32_t halves, uint32_t bytes, bool high)
+{
+#if __CUDA_ARCH__ >= 610
+    constexpr bool is_signed = (Half)-1 < 1;
+    if (is_signed && high)
+        asm("dp2a.hi.s32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(halves), "r"(bytes));
+    else if (is_signed)
+        asm("dp2a.lo.s32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(halves), "r"(bytes));
+    else
+        sum = high ? __dp2a_hi(halves, bytes, sum) : __dp2a_lo(halves, bytes, sum);
+    return sum;
+#else
+    bytes >>= high ? 16 : 0;
+    return sum + (Half)halves * (bytes & 255) + (Half)(halves >> 16) * (bytes >> 8 & 255);
+#endif
 }
 
 /* Sets each byte to byte_at(i), a level or a Byte. That may read the word that it is for. */
@@ -154,18 +183,54 @@ DEVICE void align_run(Run<N> &run)
         run.words[i] = __funnelshift_r(run.words[i], run.words[i + 1], run.skew % 4 * 8);
 }
 
-/* Stores those of the words' bytes that are from `first` up to `end`. */
+/*
+ * Stores those of the words' bytes that are from `first` up to `end`. Several vectors must follow
+ * each other at once: each fills only half of its sectors, and apart they are a third slower.
+ */
 template <int N>
 DEVICE void store_run(uintptr_t address, const uint32_t *words, int first, int end)
 {
-#pragma unroll
-    for (int i = 0; i < N; i++) {
-        const uint4 vector = vector_of(words + 4 * i);
-        if (address % 16 == 0 && first <= 16 * i && end >= 16 * (i + 1))
-            __stwb((uint4 *)address + i, vector);
-        else
-            store_part(address + 16 * (size_t)i, vector, first - 16 * i, end - 16 * i);
+    const auto is_whole = [&](int i) {
+        return address % 16 == 0 && first <= 16 * i && end >= 16 * (i + 1);
+    };
+    UNROLL
+    for (int i = 0; i < N; i++)
+        if (is_whole(i))
+            __stwb((uint4 *)address + i, vector_of(words + 4 * i));
+    if (is_whole(0) && is_whole(N - 1))
+        return;
+    UNROLL
+    for (int i = 0; i < N; i++)
+        if (!is_whole(i))
+            store_part(address + 16 * (size_t)i, vector_of(words + 4 * i), first - 16 * i,
+                       end - 16 * i);
+}
+
+/* Loads `size` bytes from any address, with junk after them. A word costs the cache what a byte
+ * does. */
+template <int N>
+DEVICE void load_bytes(uint32_t (&words)[N], uintptr_t address, int size, Extent extent)
+{
+    const int skew = (int)(address % 4);
+    const uintptr_t start = address - skew;
+    uint32_t aligned[N + 1] = {};
+    if (covers(extent, start, 4 * (N + 1))) {
+        UNROLL
+        for (int i = 0; i <= N; i++)
+            if (4 * i < skew + size)
+                aligned[i] = __ldg((const uint32_t *)start + i);
+    } else {
+#pragma unroll 1
+        for (int byte = skew + size - 1; byte >= 0; byte--) {
+            UNROLL
+            for (int i = N; i > 0; i--)
+                aligned[i] = __funnelshift_r(aligned[i - 1], aligned[i], 24);
+            aligned[0] = aligned[0] << 8 | (byte < skew ? 0 : __ldg((const uint8_t *)start + byte));
+        }
     }
+    UNROLL
+    for (int i = 0; i < N; i++)
+        words[i] = __funnelshift_r(aligned[i], aligned[i + 1], 8 * skew);
 }
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef KERNELS_CUDA_WORK_CUH
 #define KERNELS_CUDA_WORK_CUH
 
-#include "kernels/cuda/device.cuh"
+#include "kernels/cuda/vectors.cuh"
 #include "kernels/cuda/work_launch.h"
 
 enum { WORK_THREADS = 256 };
@@ -10,6 +10,7 @@ enum { WORK_THREADS = 256 };
 /* A tile is for one of the `layers`. Tiles go on for `slack` pixels beyond the right edge. */
 struct TileSize {
     int width, height, layers = 1, slack = 0;
+    int ahead = 0; // KNOB
 };
 
 typedef void WorkKernel(WorkLaunch launch, TileSize size);
@@ -29,9 +30,21 @@ DEVICE uint8_t *row_of(const imgpipe_view &view, int y)
     return (uint8_t *)view.data + y * view.stride;
 }
 
+DEVICE Extent extent_of(const imgpipe_view &view, int pixel_size)
+{
+    return extent_of(view.data, view.stride, view.shape.height,
+                     (size_t)view.shape.width * pixel_size);
+}
+
 DEVICE int load_sample(const uint8_t *pixel, int channel, bool wide)
 {
     return wide ? __ldg((const uint16_t *)pixel + channel) : __ldg(pixel + channel);
+}
+
+/* Through the curve that rides on the stores, if there is one. */
+DEVICE int level_after(const WorkLaunch &launch, int level)
+{
+    return launch.after.first ? __ldg(launch.after.first + level) : level;
 }
 
 DEVICE void store_sample(uint8_t *pixel, int channel, bool wide, int level)
@@ -83,9 +96,10 @@ DEVICE Seat seat_of(unsigned across, unsigned lanes_across)
  * Each job gets as many blocks as the largest has tiles. Where a huge image would give many small
  * ones a row of idle blocks each, the batch is split.
  */
-static inline cudaError_t launch_tiles(WorkKernel *kernel, const WorkLaunch *batch, TileSize size,
-                                       cudaStream_t stream, size_t shared_size = 0,
-                                       unsigned threads = WORK_THREADS)
+template <typename Kernel, typename... More>
+static cudaError_t launch_tiles(Kernel kernel, const WorkLaunch *batch, TileSize size,
+                                cudaStream_t stream, size_t shared_size = 0,
+                                unsigned threads = WORK_THREADS, More... more)
 {
     enum { IDLE_BLOCKS = 8192 }; /* take as long as a launch */
     WorkLaunch part = *batch;
@@ -103,7 +117,7 @@ static inline cudaError_t launch_tiles(WorkKernel *kernel, const WorkLaunch *bat
         if (batch->before.step)
             part.before.first = batch->before.first + first * batch->before.step;
         TRY_LAUNCH(kernel, dim3((unsigned)most, part.count), threads, shared_size, stream, part,
-                   size);
+                   size, more...);
     }
     return cudaSuccess;
 }

@@ -130,19 +130,14 @@ inline unsigned __byte_perm(unsigned low, unsigned high, unsigned selector)
     return result;
 }
 
+inline int __float_as_int(float value)
+{
+    return __builtin_bit_cast(int, value);
+}
+
 inline float __int_as_float(int bits)
 {
     return __builtin_bit_cast(float, bits);
-}
-
-inline unsigned __dp2a_lo(unsigned halves, unsigned bytes, unsigned sum)
-{
-    return sum + (halves & 0xffff) * (bytes & 0xff) + (halves >> 16) * (bytes >> 8 & 0xff);
-}
-
-inline unsigned __dp2a_hi(unsigned halves, unsigned bytes, unsigned sum)
-{
-    return __dp2a_lo(halves, bytes >> 16, sum);
 }
 
 /* The functions that treat a word as several unsigned numbers. */
