@@ -50,21 +50,21 @@ def measure(command: Command, out: Path, weigh: bool) -> tuple[Result, str]:
 
 
 def check_outputs(job: Job, corpus: Corpus, expected: Path, actual: Path, tolerance: float) -> None:
-    def check_picture(index: int) -> None:
-        theirs, *ours = (
-            folder / file_name(i, job.format)
-            for folder, end in ((expected, index + 1), (actual, corpus.files))
-            for i in range(index, end, corpus.distinct)
-        )
-        # Equal bytes are equal pixels, so most files need no decoding.
-        checked = {theirs.read_bytes()}
-        for path in ours:
-            content = path.read_bytes()
-            if content not in checked and mean_error(theirs, path) > tolerance:
-                raise SystemExit(f"{job.name}: {path} differs from the script's result")
-            checked.add(content)
+    # Equal bytes are equal pixels, so most files need no decoding.
+    pairs = []
+    for index in range(corpus.distinct):
+        theirs = expected / file_name(index, job.format)
+        seen = {theirs.read_bytes()}
+        for i in range(index, corpus.files, corpus.distinct):
+            ours = actual / file_name(i, job.format)
+            if (content := ours.read_bytes()) not in seen:
+                seen.add(content)
+                pairs.append((theirs, ours))
 
-    on_all_cores(check_picture, range(corpus.distinct))
+    errors = on_all_cores(lambda pair: mean_error(*pair), pairs)
+    for (_, ours), error in zip(pairs, errors, strict=True):
+        if error > tolerance:
+            raise SystemExit(f"{job.name}: {ours} differs from the script's result")
 
 
 def mean_error(expected: Path, actual: Path) -> float:
