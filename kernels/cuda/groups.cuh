@@ -4,12 +4,18 @@
 
 #include "kernels/cuda/work.cuh"
 
+DEVICE Source source_of(const imgpipe_view &view, int pixel_size)
+{
+    return {
+        extent_of(view.data, view.stride, view.shape.height, (size_t)view.shape.width * pixel_size),
+        {}};
+}
+
 /* The group at (x, y). Its pixels beyond the row hold anything. */
 template <int SIZE>
 DEVICE void load_group(Run<SIZE> &run, const imgpipe_view &view, int x, int y)
 {
-    load_run<false>(run, (uintptr_t)row_of(view, y) + (ptrdiff_t)x * SIZE,
-                    {extent_of(view, SIZE), {}});
+    load_run<false>(run, (uintptr_t)row_of(view, y) + (ptrdiff_t)x * SIZE, source_of(view, SIZE));
 }
 
 /* A row's first group starts early, so that the stores are aligned. */

@@ -70,7 +70,7 @@ static __global__ __launch_bounds__(WORK_THREADS) void move_kernel(const WorkLau
         const uint8_t *lowest = turned.origin + v * turned.y_step +
                                 (u + (backwards ? GROUP_PIXELS - 1 : 0)) * turned.x_step;
         Run<SIZE> run;
-        load_run<false>(run, (uintptr_t)lowest, {extent_of(job.from, SIZE), {}});
+        load_run<false>(run, (uintptr_t)lowest, source_of(job.from, SIZE));
         align_run(run);
         copy_words(words, run.words);
         if (backwards)

@@ -17,11 +17,11 @@ static __global__ void taps_kernel(const WorkLaunch launch)
 /* The source pixels of one result. */
 template <int CHANNELS, bool WIDE>
 struct Patch {
-    enum { SIZE = CHANNELS << WIDE, MAX = WIDE ? 65535 : 255, CHUNK = 4 };
+    enum { SIZE = CHANNELS << WIDE, MAX = WIDE ? 65535 : 255 };
 
     const uint8_t *corner;
     ptrdiff_t stride;
-    Extent extent;
+    bool is_inner;
     Taps column, row;
 
     MEMBER void nearest(int (&levels)[CHANNELS]) const
@@ -46,16 +46,16 @@ struct Patch {
         }
     }
 
-    /* Calls add(x, c, top | level) along a row. */
-    template <typename Add>
+    /* Calls add(x, c, top | level) along a row, which it loads in chunks. */
+    template <int CHUNK, typename Add>
     MEMBER void along(int y, uint32_t top, Add add) const
     {
         uintptr_t pixels = (uintptr_t)(corner + y * stride);
 #pragma unroll 1
         for (int first = 0; first < column.count; first += CHUNK, pixels += CHUNK * SIZE) {
             const int count = imin(column.count - first, CHUNK);
-            uint32_t words[SIZE];
-            load_bytes(words, pixels, count * SIZE, extent);
+            uint32_t words[CHUNK * SIZE / 4];
+            load_bytes(words, pixels, count * SIZE, is_inner);
             UNROLL
             for (int i = 0; i < CHUNK * CHANNELS; i++) {
                 if (i && i / CHANNELS >= count)
@@ -70,7 +70,7 @@ struct Patch {
         uint64_t sums[CHANNELS] = {};
 #pragma unroll 1
         for (int y = 0; y < row.count; y++)
-            along(y, 0, [&](int, int c, int level) { sums[c] += (uint32_t)level; });
+            along<4>(y, 0, [&](int, int c, int level) { sums[c] += (uint32_t)level; });
         UNROLL
         for (int c = 0; c < CHANNELS; c++)
             levels[c] = block_mean(sums[c], column.count, row.count, MAX);
@@ -82,7 +82,7 @@ struct Patch {
 #pragma unroll 1
         for (int y = 0; y < row.count; y++) {
             float lines[CHANNELS] = {};
-            along(y, FLOAT_OF_LEVEL, [&](int x, int c, int bits) {
+            along<SIZE <= 4 ? 8 : 4>(y, FLOAT_OF_LEVEL, [&](int x, int c, int bits) {
                 const float weight = taps_weight(column, x); /* times the level, rounded once */
                 lines[c] += fmaf(__int_as_float(bits), weight, -0x1p23F * weight);
             });
@@ -106,20 +106,22 @@ template <int CHANNELS, bool WIDE, typename Make>
 DEVICE void resample(const WorkLaunch &launch, const WorkJob &job, TileSize size, Make make)
 {
     const Taps *columns = (const Taps *)job.work, *rows = columns + job.to.shape.width;
-    const Extent extent = extent_of(job.from, CHANNELS << WIDE);
+    const imgpipe_shape from = job.from.shape;
     make_pixels<CHANNELS, WIDE>(
         launch, job, size, WARP, [&](int x) { return load_taps(columns + x); },
         [&](int y) { return load_taps(rows + y); },
         [&](int(&levels)[CHANNELS], Taps column, Taps row) {
             const uint8_t *corner =
                 row_of(job.from, row.first) + (size_t)(unsigned)column.first * (CHANNELS << WIDE);
-            make(Patch<CHANNELS, WIDE>{corner, job.from.stride, extent, column, row}, levels);
+            const bool is_inner =
+                row.first > 0 && row.first + row.count < from.height && from.width >= 3;
+            make(Patch<CHANNELS, WIDE>{corner, job.from.stride, is_inner, column, row}, levels);
         });
 }
 
 template <int CHANNELS, bool WIDE>
-static __global__ __launch_bounds__(WORK_THREADS) void resize_kernel(const WorkLaunch launch,
-                                                                     TileSize size)
+static __global__ __launch_bounds__(WORK_THREADS, CHANNELS << WIDE <= 3 ? 5 : 3) void resize_kernel(
+    const WorkLaunch launch, TileSize size)
 {
     enum { MAX = WIDE ? 65535 : 255 };
     typedef const int Corners[2][2];

@@ -6,7 +6,6 @@
 #define KERNELS_CUDA_TILE_CUH
 
 #include "kernels/cuda/groups.cuh"
-#include <stdlib.h> // KNOB
 
 /* A plane has one more group on either side. */
 enum {
@@ -155,22 +154,6 @@ DEVICE void load_tile(const WorkLaunch &launch, const Curves &curves, const imgp
     }
 }
 
-/* Asks for the pixels of a tile that a block will start on once the present blocks are done. */
-DEVICE void prefetch_later_tile(const imgpipe_view &from, Corner corner, TileSize size)
-{
-    if (!size.ahead)
-        return; // KNOB
-    const int channels = format_channels(from.shape.format);
-    const int y = corner.top +
-                  (int)(size.ahead / tiles_across(size, from.shape) + 1) * size.height +
-                  (int)threadIdx.x / 4;
-    const int x = corner.left + (int)threadIdx.x % 4 * CACHE_LINE;
-    if ((int)threadIdx.x < 4 * size.height && y < from.shape.height &&
-        x + CACHE_LINE <= from.shape.width)
-        for (int line = 0; line < channels; line++)
-            prefetch(row_of(from, y) + (size_t)x * channels + line * CACHE_LINE);
-}
-
 /* Makes the four columns beyond each side of the image from those within it. */
 DEVICE void add_borders(Tile tile, int planes, int width, Border border)
 {
@@ -230,7 +213,6 @@ DEVICE void run_tile(const WorkLaunch &launch, const WorkJob &job, TileSize size
     if (!find_tile(&corner, job, size))
         return;
     const Tile tile = {corner.left, corner.top - Op::REACH, size.height + 2 * Op::REACH};
-    prefetch_later_tile(job.from, corner, size);
     static_assert(WORK_THREADS == 256, "a thread for each level");
     __shared__ Curves curves;
     if (after)
@@ -282,11 +264,7 @@ static cudaError_t launch_on_tiles(Kernel kernel, int reach, const WorkLaunch *b
                                    cudaStream_t stream, More... more)
 {
     const int planes = format_channels(batch->format);
-    TileSize size = {TILE_WIDTH, planes == 1 ? 32 : 16};
-    if (getenv("TH") && planes == 1)
-        size.height = atoi(getenv("TH")); // KNOB
-    if (getenv("AHEAD"))
-        size.ahead = atoi(getenv("AHEAD")); // KNOB
+    const TileSize size = {TILE_WIDTH, planes == 3 ? 16 : batch->loaded != batch->format ? 32 : 64};
     return launch_tiles(kernel, batch, size, stream,
                         (size_t)planes * (size.height + 2 * reach) * TILE_PITCH, WORK_THREADS,
                         more...);

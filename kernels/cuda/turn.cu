@@ -6,15 +6,16 @@ enum { LANES_ACROSS = 16 };
 
 /* The four pixels from (u, v) on, as a list of samples for each of their rows. */
 template <int CHANNELS, bool WIDE>
-DEVICE void load_corners(int (&rows)[2][2 * CHANNELS], const imgpipe_view &from, Extent extent,
-                         const Fill &fill, int u, int v)
+DEVICE void load_corners(int (&rows)[2][2 * CHANNELS], const imgpipe_view &from, const Fill &fill,
+                         int u, int v)
 {
     enum { SIZE = CHANNELS << WIDE };
     const uintptr_t corner = (uintptr_t)from.data + v * from.stride + (ptrdiff_t)u * SIZE;
-    if (SIZE > 2 && shape_holds(from.shape, u, v) && shape_holds(from.shape, u + 1, v + 1)) {
+    if (SIZE > 2 && (unsigned)u - 1 < (unsigned)imax(from.shape.width - 3, 0) &&
+        (unsigned)v < (unsigned)from.shape.height - 1) {
         uint32_t words[2][(2 * SIZE + 3) / 4];
-        load_bytes(words[0], corner, 2 * SIZE, extent);
-        load_bytes(words[1], corner + from.stride, 2 * SIZE, extent);
+        load_bytes(words[0], corner, 2 * SIZE, true);
+        load_bytes(words[1], corner + from.stride, 2 * SIZE, true);
         UNROLL
         for (int i = 0; i < 4 * CHANNELS; i++)
             rows[i % 2][i / 2] = sample_of(words[i % 2], i / 2, WIDE);
@@ -36,13 +37,12 @@ static __global__ __launch_bounds__(WORK_THREADS) void turn_kernel(const WorkLau
 {
     const WorkJob job = job_of(launch);
     const Turn &turn = launch.work.turn;
-    const Extent extent = extent_of(job.from, CHANNELS << WIDE);
     const auto top_of = [&](int x) { return turn_spot(&turn, job.from.shape, job.to.shape, x, 0); };
     const auto descent = [&](int y) { return Spot{(int64_t)y * turn.sin, (int64_t)y * turn.cos}; };
     const auto make = [&](int(&levels)[CHANNELS], Spot top, Spot down) {
         const Spot spot = {top.x + down.x, top.y + down.y};
         int rows[2][2 * CHANNELS];
-        load_corners<CHANNELS, WIDE>(rows, job.from, extent, turn.fill, (int)(spot.x >> TURN_BITS),
+        load_corners<CHANNELS, WIDE>(rows, job.from, turn.fill, (int)(spot.x >> TURN_BITS),
                                      (int)(spot.y >> TURN_BITS));
         UNROLL
         for (int c = 0; c < CHANNELS; c++) {

@@ -206,15 +206,17 @@ DEVICE void store_run(uintptr_t address, const uint32_t *words, int first, int e
                        end - 16 * i);
 }
 
-/* Loads `size` bytes from any address, with junk after them. A word costs the cache what a byte
- * does. */
+/*
+ * Loads `size` bytes from any address, with junk after them. A word costs the cache no more than a
+ * byte does, but takes `is_inner`: that there are three bytes to spare on either side.
+ */
 template <int N>
-DEVICE void load_bytes(uint32_t (&words)[N], uintptr_t address, int size, Extent extent)
+DEVICE void load_bytes(uint32_t (&words)[N], uintptr_t address, int size, bool is_inner)
 {
     const int skew = (int)(address % 4);
     const uintptr_t start = address - skew;
     uint32_t aligned[N + 1] = {};
-    if (covers(extent, start, 4 * (N + 1))) {
+    if (is_inner) {
         UNROLL
         for (int i = 0; i <= N; i++)
             if (4 * i < skew + size)

@@ -10,7 +10,6 @@ enum { WORK_THREADS = 256 };
 /* A tile is for one of the `layers`. Tiles go on for `slack` pixels beyond the right edge. */
 struct TileSize {
     int width, height, layers = 1, slack = 0;
-    int ahead = 0; // KNOB
 };
 
 typedef void WorkKernel(WorkLaunch launch, TileSize size);
@@ -28,12 +27,6 @@ DEVICE const uint8_t *table_of(Tables tables)
 DEVICE uint8_t *row_of(const imgpipe_view &view, int y)
 {
     return (uint8_t *)view.data + y * view.stride;
-}
-
-DEVICE Extent extent_of(const imgpipe_view &view, int pixel_size)
-{
-    return extent_of(view.data, view.stride, view.shape.height,
-                     (size_t)view.shape.width * pixel_size);
 }
 
 DEVICE int load_sample(const uint8_t *pixel, int channel, bool wide)
