@@ -300,11 +300,16 @@ static long peak_after(const char *command)
     return usage.ru_maxrss;
 }
 
-TEST(a_waiting_worker_holds_no_image_from_between_ops)
+/* malloc gives the largest images back by itself, but not those below 32 MB. */
+static const char *const enlarging[] = {"pad:5000x5000,crop:9x9", "pad:3000x3000,crop:9x9",
+                                        "pad:2500x2500"};
+
+TEST(a_waiting_worker_holds_no_image, .count = COUNT_OF(enlarging))
 {
     for (int i = 0; i < 6; i++)
         put_picture(test_printf("in/%d.png", i));
-    const char *run = "imgpipe in out --device cpu --ops pad:5000x5000,crop:9x9 --max-memory 1";
+    const char *run =
+        test_printf("imgpipe in out --device cpu --ops %s --max-memory 1", enlarging[_i]);
     const long alone = peak_after(test_printf("%s --jobs 1", run));
     ck_assert_int_lt(peak_after(test_printf("%s --jobs 6", run)), 2 * alone);
 }

@@ -42,9 +42,13 @@ imgpipe_status converter_new(const Setup *setup, int threads, Converter **conver
 
 void converter_rest(Converter *self)
 {
+    imgpipe_image *const images[] = {&self->direct.decoded, &self->direct.result,
+                                     &self->reference_decoded, &self->reference_result};
+    for (size_t i = 0; i < COUNT_OF(images); i++) {
+        buffer_vacate(&images[i]->pixels);
+        image_release(images[i]);
+    }
     page_release(&self->direct);
-    image_release(&self->reference_decoded);
-    image_release(&self->reference_result);
     executor_rest(self->host);
     executor_rest(self->reference);
     budget_give(self->setup->budget, self->held);

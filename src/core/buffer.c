@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "kernels/common.h"
 #include "src/core/error.h"
@@ -72,6 +74,14 @@ void buffer_free(Buffer *buffer)
 {
     free(buffer->data);
     *buffer = (Buffer){0};
+}
+
+void buffer_vacate(Buffer *buffer)
+{
+    const size_t page = (size_t)sysconf(_SC_PAGESIZE), lead = -(uintptr_t)buffer->data % page;
+    if (buffer->capacity >= lead + page)
+        (void)madvise(buffer->data + lead, (buffer->capacity - lead) / page * page, MADV_DONTNEED);
+    buffer_free(buffer);
 }
 
 void imgpipe_free(void *memory)

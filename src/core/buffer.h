@@ -33,4 +33,7 @@ imgpipe_status buffer_hand_over(Buffer *buffer, imgpipe_status status, char **te
 
 void buffer_free(Buffer *buffer);
 
+/* Frees it for other threads too. malloc would keep tens of megabytes for each thread's own use. */
+void buffer_vacate(Buffer *buffer);
+
 #endif

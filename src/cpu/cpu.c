@@ -221,8 +221,8 @@ static void cpu_rest(Executor *executor)
 {
     Cpu *cpu = (Cpu *)executor;
     for (int i = 0; cpu->workspaces && i < cpu->threads; i++) {
-        buffer_free(&cpu->workspaces[i].scratch);
-        buffer_free(&cpu->workspaces[i].room);
+        buffer_vacate(&cpu->workspaces[i].scratch);
+        buffer_vacate(&cpu->workspaces[i].room);
     }
 }
 

@@ -107,8 +107,8 @@ static imgpipe_status reference_run(Executor *executor, const Run *run)
 static void reference_rest(Executor *executor)
 {
     Reference *self = (Reference *)executor;
-    buffer_free(&self->buffers[0]);
-    buffer_free(&self->buffers[1]);
+    buffer_vacate(&self->buffers[0]);
+    buffer_vacate(&self->buffers[1]);
 }
 
 static void reference_close(Executor *executor)
