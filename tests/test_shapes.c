@@ -44,6 +44,7 @@ static const struct {
 } misfits[] = {
     {"crop:302x5", IMGPIPE_ERROR_CHAIN, "outside the 301x200 image"},
     {"crop:2x1:300:0", IMGPIPE_ERROR_CHAIN, "2x1 from x=300 y=0"},
+    {"crop:2x10:300", IMGPIPE_ERROR_CHAIN, "2x10 from x=300 y=95"},
     {"crop:1x1:0:200", IMGPIPE_ERROR_CHAIN, "outside"},
     {"rotate:90,crop:301x200", IMGPIPE_ERROR_CHAIN, "outside the 200x301 image"},
     {"pad:300x999", IMGPIPE_ERROR_CHAIN, "fit it first"},
@@ -64,7 +65,7 @@ TEST(a_crop_outside_an_image_fails_that_file_alone)
     put_view("in/large.png", &large, FILE_PNG);
     put_picture("in/small.png");
     ASSERT_CONTAINS(expect_exit(1, "imgpipe in out --ops crop:40x40").err,
-                    "small.png: crop: 40x40 from x=0 y=0 reaches outside the 37x23 image");
+                    "small.png: crop: 40x40 reaches outside the 37x23 image");
     assert_files("out", "large.png");
     assert_result("in/large.png", "crop:40x40", "out/large.png");
 }

@@ -88,10 +88,19 @@ static imgpipe_shape box_of(const Op *op, imgpipe_format format)
     return (imgpipe_shape){(int)size[ITEM_WIDTH], (int)size[ITEM_HEIGHT], format};
 }
 
+static int crop_start(const Op *op, int param, int spare)
+{
+    return op_whole(op, param) == ARG_UNSET ? spare / 2 : op_whole(op, param);
+}
+
 static imgpipe_status crop_size(const Op *op, imgpipe_shape *shape)
 {
     const imgpipe_shape box = box_of(op, shape->format);
-    const int x = imax(op_whole(op, 1), 0), y = imax(op_whole(op, 2), 0);
+    if (box.width > shape->width || box.height > shape->height)
+        return fail(IMGPIPE_ERROR_CHAIN, "crop: %dx%d reaches outside the %dx%d image", box.width,
+                    box.height, shape->width, shape->height);
+    const int x = crop_start(op, 1, shape->width - box.width);
+    const int y = crop_start(op, 2, shape->height - box.height);
     if (box.width > shape->width - x || box.height > shape->height - y)
         return fail(IMGPIPE_ERROR_CHAIN,
                     "crop: %dx%d from x=%d y=%d reaches outside the %dx%d image", box.width,

@@ -1,5 +1,8 @@
 #include "src/ops/help.h"
 
+#include <ctype.h>
+#include <string.h>
+
 #include "src/core/error.h"
 
 enum { USAGE_COLUMNS = 35 };
@@ -16,6 +19,14 @@ imgpipe_status help_usage(Buffer *text, const OpType *type)
     return IMGPIPE_OK;
 }
 
+/* A default such as "centre", which the parameter's kind does not cover. */
+static bool has_own_word(const Param *param)
+{
+    const char *word = param->fallback;
+    return word && isalpha((unsigned char)*word) && strcmp(word, "black") != 0 &&
+           strcmp(word, "white") != 0;
+}
+
 imgpipe_status help_accepted(Buffer *text, const Param *param)
 {
     static const char *const texts[][2] = {
@@ -24,13 +35,14 @@ imgpipe_status help_accepted(Buffer *text, const Param *param)
         [PARAM_ODD] = {"an odd number", ""},
         [PARAM_COLOUR] = {"a number", ", or three as r/g/b, or black or white"},
         [PARAM_BOX] = {"WxH, with sides", ""},
-        [PARAM_SCALE] = {"WxH, Wx or xH, with sides", ", or a share such as 50%"},
+        [PARAM_SCALE] = {"WxH, Wx or xH, with sides", ", or a share from 0.001% to 100000%"},
         [PARAM_LIST] = {"up to 961 numbers", ", with / between them"}};
     if (param->kind != PARAM_CHOICE) {
         const bool skips_zero = param->kind == PARAM_ODD && param->min == 0;
-        return buffer_printf(text, "%s%s from %.10g to %.10g%s", skips_zero ? "0, or " : "",
-                             texts[param->kind][0], param->min + skips_zero, param->max,
-                             texts[param->kind][1]);
+        TRY(buffer_printf(text, "%s%s from %.10g to %.10g%s", skips_zero ? "0, or " : "",
+                          texts[param->kind][0], param->min + skips_zero, param->max,
+                          texts[param->kind][1]));
+        return has_own_word(param) ? buffer_printf(text, ", or %s", param->fallback) : IMGPIPE_OK;
     }
     for (const Choice *choice = param->choices; choice->name; choice++) {
         const char *before = choice == param->choices ? "" : choice[1].name ? ", " : " or ";
