@@ -185,3 +185,24 @@ TEST(a_full_grid_may_be_followed_by_another_format, .needs = NEED_GPU)
     ASSERT_OK(imgpipe_run(NULL, test_parse("invert"), pixels, pixels, GRID + 1, NULL));
     assert_canvas(&expected, &canvas, "a batch of single pixels");
 }
+
+/* So unlike a batch takes several launches, and each must find its own jobs and measured tables. */
+TEST(a_tall_image_may_come_among_many_small_ones, .needs = NEED_GPU, .count = 3)
+{
+    enum { COUNT = 240 };
+    const char *chain = "equalize,erode:3,invert";
+    const int tall = (const int[]){0, COUNT / 2, COUNT - 1}[_i];
+    Rng rng = {6};
+    imgpipe_view inputs[COUNT], outputs[COUNT];
+    for (int i = 0; i < COUNT; i++) {
+        inputs[i] = view_dull((imgpipe_shape){5, i == tall ? 6400 : 7, IMGPIPE_GRAY8}, &rng);
+        outputs[i] = view_blank(inputs[i].shape);
+    }
+    ASSERT_OK(executor_run(backend_open(BACKEND_CUDA, 1),
+                           &(Run){test_parse(chain), inputs, outputs, COUNT, .fuse = true}));
+    Executor *reference = backend_open(BACKEND_REFERENCE, 1);
+    for (int i = 0; i < COUNT; i++) {
+        const imgpipe_view expected = view_after(reference, chain, &inputs[i]);
+        assert_same_pixels(&expected, &outputs[i], test_printf("image %d", i));
+    }
+}
