@@ -33,7 +33,7 @@ HOST_DEVICE int canny_class(Canny canny, Across across, int before, int own, int
 {
     const bool is_peak = (own > before) & (own > after - (!across.x | !across.y));
     const int kind = own > canny.high ? EDGE_STRONG : EDGE_WEAK;
-    return is_peak & (own > canny.low) ? kind : EDGE_NONE;
+    return (is_peak & (own > canny.low)) ? kind : EDGE_NONE;
 }
 
 /* A CPU keeps a cell for every 64 pixels, an empty one after each row, and empty rows around. */

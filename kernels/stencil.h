@@ -84,7 +84,9 @@ HOST_DEVICE GpuWay stencil_gpu_way(const Stencil *stencil, imgpipe_format format
                : format_is_wide(format)              ? WAY_WHOLE_WINDOW
                                                      : WAY_HISTOGRAM;
     default:
-        return fits_tile ? WAY_TILE : stencil->is_rectangle ? WAY_TWO_PASSES : WAY_WHOLE_WINDOW;
+        return fits_tile                           ? WAY_TILE
+               : stencil->is_rectangle && size > 3 ? WAY_TWO_PASSES
+                                                   : WAY_WHOLE_WINDOW;
     }
 }
 

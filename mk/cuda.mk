@@ -37,7 +37,7 @@ endif
 GENCODE := $(foreach a,$(ARCHS),-gencode arch=compute_$a,code=sm_$a) \
            -gencode arch=compute_$(lastword $(ARCHS)),code=compute_$(lastword $(ARCHS))
 
-COMPILE.cu = $(NVCC) -std=c++17 -O3 -fmad=false -lineinfo --threads 0 $(GENCODE) $(INCLUDES) \
+COMPILE.cu = $(NVCC) -std=c++17 -O3 -fmad=false --threads 0 $(GENCODE) $(INCLUDES) \
              $(if $(WERROR),-Werror all-warnings) $(NVCCFLAGS) \
              $(addprefix -Xcompiler=,$(CODEGEN) $(NO_CXX_RUNTIME) $(WARNINGS))
 

@@ -230,8 +230,8 @@ HOST_DEVICE void store_bits(uint8_t *to, uint64_t bits)
 #else
     for (size_t x = 0; x < WORD_BITS; x += VECTOR_SIZE) {
         typedef uint64_t Octets __attribute__((vector_size(VECTOR_SIZE)));
-        Octets repeated;
-        Bytes own_bit;
+        Octets repeated = {0};
+        Bytes own_bit = {0};
         for (size_t i = 0; i < VECTOR_SIZE / 8; i++)
             repeated[i] = (bits >> (x + 8 * i) & 0xff) * 0x0101010101010101;
         for (size_t i = 0; i < VECTOR_SIZE; i++)

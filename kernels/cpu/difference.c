@@ -1,6 +1,6 @@
 /* The saturated difference of two images. The result may lie where the kept one does. */
-#include "kernels/cpu/sweep.h"
 #include "kernels/cpu/lanes.h"
+#include "kernels/cpu/sweep.h"
 
 HOST_DEVICE void subtract(uint8_t *to, const uint8_t *a, const uint8_t *b, size_t size, bool wide)
 {

@@ -155,8 +155,8 @@ cudaError_t launch_clahe(const WorkLaunch *batch, cudaStream_t stream)
     static void (*const counters[2][4])(WorkLaunch, int) = FOR_EACH_FORMAT(count_kernel);
     static WorkKernel *const blenders[2][4] = FOR_EACH_FORMAT(blend_kernel);
     const int tiles = batch->work.clahe.tiles * batch->work.clahe.tiles;
-    const int blocks_per_tile =
-        iclamp(batch->only_job.tiling.height / ROWS_PER_BLOCK, 1, MOST_BLOCKS_PER_TILE);
+    const size_t tallest = most_of(batch, [](const WorkJob &job) { return job.tiling.height; });
+    const int blocks_per_tile = iclamp((int)(tallest / ROWS_PER_BLOCK), 1, MOST_BLOCKS_PER_TILE);
     TRY_LAUNCH(clear_kernel, dim3(tiles, batch->count), WORK_THREADS, 0, stream, *batch);
     TRY_LAUNCH(kernel_for(counters, batch->format), dim3(tiles * blocks_per_tile, batch->count),
                WORK_THREADS, 0, stream, *batch, blocks_per_tile);

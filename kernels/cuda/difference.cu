@@ -10,6 +10,7 @@ static __global__ __launch_bounds__(WORK_THREADS) void difference_kernel(const W
     const imgpipe_view plus = launch.work.subtracts_kept ? job.from : job.kept;
     const imgpipe_view minus = launch.work.subtracts_kept ? job.kept : job.from;
     make_groups<SIZE>(launch, job, size, WARP, [&](auto &words, int x, int y) {
+        /* In place, the kept image is the result. A thread uses only bytes that it alone writes. */
         Run<SIZE> a, b;
         load_group(a, plus, x, y);
         load_group(b, minus, x, y);

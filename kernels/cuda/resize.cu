@@ -1,6 +1,13 @@
 /* Resizing. The work memory has the taps of each column, and then those of each row. */
 #include "kernels/cuda/pixels.cuh"
 
+/* Resizing waits for its loads, so more blocks are worth a few spills. Turing has room for four. */
+#if __CUDA_ARCH__ == 750
+#define MOST_BLOCKS 4
+#else
+#define MOST_BLOCKS 5
+#endif
+
 static __global__ void taps_kernel(const WorkLaunch launch)
 {
     const WorkJob job = job_of(launch);
@@ -120,8 +127,10 @@ DEVICE void resample(const WorkLaunch &launch, const WorkJob &job, TileSize size
 }
 
 template <int CHANNELS, bool WIDE>
-static __global__ __launch_bounds__(WORK_THREADS, CHANNELS << WIDE <= 3 ? 5 : 3) void resize_kernel(
-    const WorkLaunch launch, TileSize size)
+static __global__
+__launch_bounds__(WORK_THREADS, CHANNELS << WIDE <= 3
+                                    ? MOST_BLOCKS
+                                    : 3) void resize_kernel(const WorkLaunch launch, TileSize size)
 {
     enum { MAX = WIDE ? 65535 : 255 };
     typedef const int Corners[2][2];
@@ -153,13 +162,15 @@ static __global__ __launch_bounds__(WORK_THREADS, CHANNELS << WIDE <= 3 ? 5 : 3)
 cudaError_t launch_resize(const WorkLaunch *batch, cudaStream_t stream)
 {
     static WorkKernel *const kernels[2][4] = FOR_EACH_FORMAT(resize_kernel);
-    const imgpipe_shape from = batch->only_job.from.shape, to = batch->only_job.to.shape;
-    TRY_LAUNCH(
-        taps_kernel,
-        dim3(size_min(ceil_div((size_t)to.width + to.height, WORK_THREADS), 256), batch->count),
-        WORK_THREADS, 0, stream, *batch);
+    const size_t taps = most_of(
+        batch, [](const WorkJob &job) { return (size_t)job.to.shape.width + job.to.shape.height; });
+    TRY_LAUNCH(taps_kernel, dim3(size_min(ceil_div(taps, WORK_THREADS), 256), batch->count),
+               WORK_THREADS, 0, stream, *batch);
     /* Where each result has much to read, fewer of them make a block's share. */
-    const int rows = iclamp(16 * (int64_t)imin(to.height, from.height) / from.height, 1, 8);
+    const size_t step = most_of(batch, [](const WorkJob &job) {
+        return ceil_div(job.from.shape.height, job.to.shape.height);
+    });
+    const int rows = iclamp((int)(16 / size_max(step, 1)), 1, 8);
     return launch_tiles(kernel_for(kernels, batch->format), batch, pixel_tiles(batch->format, rows),
                         stream);
 }

@@ -150,9 +150,7 @@ struct Line {
 static inline cudaError_t launch_strips(WorkKernel *kernel, const WorkLaunch *batch, int margin,
                                         int height, cudaStream_t stream)
 {
-    size_t widest = 0;
-    for (unsigned i = 0; i < batch->count; i++)
-        widest = size_max(widest, batch->host_jobs[i].to.shape.width);
+    const size_t widest = most_of(batch, [](const WorkJob &job) { return job.to.shape.width; });
     const size_t width = ceil_div(widest, ceil_div(widest, STRIP_COLUMNS - margin));
     const int threads = (int)round_up(ceil_div(width + margin, COLUMNS), WARP);
     const TileSize size = {threads * COLUMNS - margin, height, format_channels(batch->format)};

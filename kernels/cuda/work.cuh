@@ -53,10 +53,9 @@ HOST_DEVICE uint32_t tiles_across(TileSize size, imgpipe_shape shape)
     return ((uint32_t)shape.width + size.slack + size.width - 1) / size.width;
 }
 
-HOST_DEVICE uint32_t tile_count(TileSize size, imgpipe_shape shape)
+static inline size_t tile_count(TileSize size, imgpipe_shape shape)
 {
-    return tiles_across(size, shape) * (((uint32_t)shape.height + size.height - 1) / size.height) *
-           size.layers;
+    return tiles_across(size, shape) * ceil_div(shape.height, size.height) * size.layers;
 }
 
 struct Corner {
@@ -83,6 +82,16 @@ DEVICE Seat seat_of(unsigned across, unsigned lanes_across)
     const unsigned lane = threadIdx.x % WARP, first = threadIdx.x / WARP * lanes_across;
     return {(int)((first + lane % lanes_across) % across),
             (int)(first / across * (WARP / lanes_across) + lane / lanes_across)};
+}
+
+/* The highest of the jobs' values, for what a launch must choose once for them all. */
+template <typename Value>
+static size_t most_of(const WorkLaunch *batch, Value value_of)
+{
+    size_t most = 0;
+    for (unsigned i = 0; i < batch->count; i++)
+        most = size_max(most, value_of(batch->host_jobs[i]));
+    return most;
 }
 
 /*
