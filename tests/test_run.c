@@ -302,7 +302,7 @@ static long peak_after(const char *command)
 
 /* malloc gives the largest images back by itself, but not those below 32 MB. */
 static const char *const enlarging[] = {"pad:5000x5000,crop:9x9", "pad:3000x3000,crop:9x9",
-                                        "pad:2500x2500"};
+                                        "pad:2500x2500 --format pnm"};
 
 TEST(a_waiting_worker_holds_no_image, .count = COUNT_OF(enlarging))
 {

@@ -194,13 +194,23 @@ static size_t load_batch(Worker *worker)
     return count;
 }
 
+static size_t kept_by(const Item *item)
+{
+    return item->input.capacity + item->output.capacity;
+}
+
+/* A worker's buffers outlive its turn at the budget, so they must fit its share of the bound. */
+static size_t share_of_memory(const Options *options)
+{
+    return options->max_memory / (size_t)options->jobs;
+}
+
 static bool keeps_too_much(const Worker *worker)
 {
-    const Options *options = worker->job->options;
     size_t size = 0;
     for (const Task *task = worker->tasks + 1; task < worker->tasks + MAX_BATCH; task++)
-        size += task->item.input.capacity + task->item.output.capacity;
-    return size > size_min(options->max_memory / (size_t)options->jobs, KEPT_SIZE);
+        size += kept_by(&task->item);
+    return size > size_min(share_of_memory(worker->job->options), KEPT_SIZE);
 }
 
 static void receive(void *user, Item *item)
@@ -210,6 +220,10 @@ static void receive(void *user, Item *item)
     if (!item->outcome.status)
         outcome_set(&item->outcome, store(worker, task));
     report(worker->job, task);
+    if (kept_by(item) > share_of_memory(worker->job->options)) {
+        buffer_vacate(&item->input);
+        buffer_vacate(&item->output);
+    }
     if (task != worker->tasks && keeps_too_much(worker))
         item_free(item);
 }
