@@ -29,6 +29,7 @@ DEVICE void prefetch(const void *address)
 }
 
 /* A kernel template's instances, for kernel_for. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): a template's name takes none */
 #define FOR_EACH_FORMAT(kernel)                                                                    \
     {                                                                                              \
         {kernel<1, false>, kernel<2, false>, kernel<3, false>, kernel<4, false>},                  \
@@ -36,6 +37,7 @@ DEVICE void prefetch(const void *address)
             kernel<1, true>, kernel<2, true>, kernel<3, true>, kernel<4, true>                     \
         }                                                                                          \
     }
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 template <typename Kernel>
 static Kernel kernel_for(const Kernel (&kernels)[2][4], imgpipe_format format)

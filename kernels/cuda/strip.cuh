@@ -151,7 +151,8 @@ static inline cudaError_t launch_strips(WorkKernel *kernel, const WorkLaunch *ba
                                         int height, cudaStream_t stream)
 {
     const size_t widest = most_of(batch, [](const WorkJob &job) { return job.to.shape.width; });
-    const size_t width = ceil_div(widest, ceil_div(widest, STRIP_COLUMNS - margin));
+    const size_t strips = size_max(ceil_div(widest, STRIP_COLUMNS - margin), 1);
+    const size_t width = ceil_div(widest, strips);
     const int threads = (int)round_up(ceil_div(width + margin, COLUMNS), WARP);
     const TileSize size = {threads * COLUMNS - margin, height, format_channels(batch->format)};
     return launch_tiles(kernel, batch, size, stream, 0, threads);
