@@ -13,8 +13,8 @@ TIDY_CUDA   = $(if $(filter $(GPU_BENCH),$<),$(CUDA_CPPFLAGS) $(PEER_FLAGS),$(SI
 TIDY_FLAGS.c   = -std=c11 $(CHECK_CFLAGS)
 TIDY_FLAGS.cpp = -std=c++17 $(OPENCV_CFLAGS)
 TIDY_FLAGS.cu  = -std=c++17 -x c++ -Wno-unknown-pragmas
-# The analyzer would spend a minute on each file's unrolled loops, so kernels get a smaller budget.
-TIDY_BUDGET = $(if $(filter kernels/%,$<),-Xclang -analyzer-config -Xclang max-nodes=8000)
+# The analyzer would spend a minute on a kernel's unrolled loops, so it gets a budget of steps.
+TIDY_BUDGET = -Xclang -analyzer-config -Xclang max-nodes=$(if $(filter src/%,$<),75000,8000)
 TIDY = clang-tidy --quiet $< -- -fno-caret-diagnostics $(TIDY_FLAGS) $(TIDY_BUDGET)
 
 $(BUILD)/lint/%.ok: % $(HEADERS) .clang-tidy

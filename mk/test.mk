@@ -41,7 +41,7 @@ test-sim:
 
 test-sanitize:
 	@$(MAKE) BUILD=$(BUILD)/sanitize CUDA_SIM=1 SANITIZE=address,undefined \
-	    CFLAGS='-O1 -g1' KERNEL_OPT=-O1 test
+	    CFLAGS='-O1 -g1' KERNEL_OPT=-O1 ONLY='$(if $(LIGHT),--light) $(ONLY)' test
 
 # What runs on several threads: the scheduler, the GPU's lanes, the pool, and shared pipelines.
 THREAD_TESTS := api cli/ run resume faults in_memory gpu_folders

@@ -4,7 +4,7 @@
  *     imgpipe-tests [--gpu] [--light|--full] [PREFIX...]
  *
  * A prefix picks by SUITE/TEST/BACKEND. --gpu picks the tests that need special hardware, and
- * fails without a GPU. --light is for running under compute-sanitizer, and --full gives
+ * fails without a GPU. --light gives smaller cases, for sanitizers, and --full gives
  * the simulator the cases of a real GPU.
  */
 #include <ftw.h>

@@ -45,6 +45,8 @@ TEST(refuses_too_many_pixels)
 {
     imgpipe_shape shape = {65536, 32768, IMGPIPE_GRAY8};
     ASSERT_FAILS(imgpipe_output_shape(test_parse(""), shape, &shape), IMGPIPE_ERROR_LIMIT, "2^31");
+    shape = (imgpipe_shape){(1 << 30) + 1, 1, IMGPIPE_GRAY8};
+    ASSERT_FAILS(imgpipe_output_shape(test_parse(""), shape, &shape), IMGPIPE_ERROR_LIMIT, "2^30");
 }
 
 TEST(never_falls_back_from_cuda, .needs = NEED_NO_GPU)

@@ -46,10 +46,10 @@ static void count_pixels(Room *room, const Pass *pass, int x, int y, int count)
 static void count_tile(Room *room, const Pass *pass, Tiling tiling, int column, int row)
 {
     const imgpipe_shape shape = pass->from.shape;
-    const size_t bins = (size_t)tiling.bins, used = size_max(bins, (size_t)256 * TALLY_COPIES);
+    const size_t bins = (size_t)tiling.bins;
     const int left = column * tiling.width, right = left + tiling.width;
     const int inside = imin(right, shape.width);
-    memset(room->tally, 0, used * sizeof(room->tally[0]));
+    memset(room->tally, 0, tally_span(bins) * sizeof(room->tally[0]));
     for (int i = 0; i < tiling.height; i++) {
         const int y = border_index(row * tiling.height + i, shape.height, BORDER_REFLECT);
         for (int x = left, count; x < right; x += count) {
@@ -57,9 +57,7 @@ static void count_tile(Room *room, const Pass *pass, Tiling tiling, int column, 
             count_pixels(room, pass, border_index(x, shape.width, BORDER_REFLECT), y, count);
         }
     }
-    for (size_t copy = bins; copy < used; copy += bins)
-        for (size_t i = 0; i < bins; i++)
-            room->tally[i] += room->tally[copy + i];
+    tally_fold(room->tally, bins);
 }
 
 /* As clahe_bin, but it steps to the bins that get the rest of the excess, and spares a division. */

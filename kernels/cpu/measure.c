@@ -7,7 +7,8 @@ HOST_DEVICE void count_levels(uint32_t *tally, const void *from, size_t count, s
     size_t i = 0;
     for (; i + TALLY_COPIES <= count; i += TALLY_COPIES)
         for (size_t copy = 0; copy < TALLY_COPIES; copy++)
-            (tally + (wide ? 0 : 256 * copy))[sample_get(from, (i + copy) * channels, wide)]++;
+            (tally +
+             (wide ? 0 : TALLY_STRIDE * copy))[sample_get(from, (i + copy) * channels, wide)]++;
     for (; i < count; i++)
         tally[sample_get(from, i * channels, wide)]++;
 }

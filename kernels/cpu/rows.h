@@ -8,8 +8,25 @@
 /* The most pixels that a row kernel, other than the curve's, is given at once. */
 enum { ROW_MAX_PIXELS = 8192 };
 
-/* An 8-bit histogram is kept in several copies, so that equal neighbours don't wait in turn. */
-enum { TALLY_COPIES = 8, TALLY_SIZE = 65536 };
+/*
+ * An 8-bit histogram is kept in several copies, so that equal neighbours don't wait in turn. The
+ * gaps keep a level's counts from lying 4096 bytes apart, which some CPUs take for one address.
+ */
+enum { TALLY_COPIES = 8, TALLY_STRIDE = 256 + 16, TALLY_SIZE = 65536 };
+
+/* The entries that a histogram of `bins` takes. */
+static inline size_t tally_span(size_t bins)
+{
+    return size_max(bins, (size_t)TALLY_COPIES * TALLY_STRIDE);
+}
+
+/* Adds the other copies to the first. */
+static inline void tally_fold(uint32_t *tally, size_t bins)
+{
+    for (size_t copy = 1; bins == 256 && copy < TALLY_COPIES; copy++)
+        for (size_t i = 0; i < 256; i++)
+            tally[i] += tally[copy * TALLY_STRIDE + i];
+}
 
 /* Does a step on `count` pixels. `to` may be `from` if the step keeps the format. */
 typedef void RowStep(void *to, const void *from, size_t count, const Step *step);

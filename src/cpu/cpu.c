@@ -116,13 +116,13 @@ imgpipe_status cpu_do_work(const Work *work, const imgpipe_view *from, const img
 /* Sums and clears the tallies of `team` workspaces, and gives `step` the table for them. */
 static void make_table(Workspace *own, int team, Rule rule, Step *step)
 {
-    const size_t bins = (size_t)rule.bins, used = size_max(bins, (size_t)256 * TALLY_COPIES);
+    const size_t bins = (size_t)rule.bins;
     memset(own->counts, 0, bins * sizeof(Count));
     for (Workspace *member = own; member < own + team; member++) {
-        for (size_t copy = 0; copy < used; copy += bins)
-            for (size_t i = 0; i < bins; i++)
-                own->counts[i] += member->tally[copy + i];
-        memset(member->tally, 0, used * sizeof(member->tally[0]));
+        tally_fold(member->tally, bins);
+        for (size_t i = 0; i < bins; i++)
+            own->counts[i] += member->tally[i];
+        memset(member->tally, 0, tally_span(bins) * sizeof(member->tally[0]));
     }
     const Verdict verdict = rule_judge(rule, own->counts);
     for (int x = 0; x < rule.bins; x++)
