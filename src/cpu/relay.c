@@ -3,7 +3,7 @@
 #include "src/cpu/strip.h"
 
 /* A strip has at least this many rows for each row of one margin. */
-enum { ROWS_PER_MARGIN = 16 };
+enum { ROWS_PER_MARGIN = 8 };
 
 /* Each strip between legs begins on a cache line. */
 enum { STRIP_ALIGNMENT = 64 };
