@@ -76,7 +76,7 @@ typedef enum imgpipe_format {
 typedef enum imgpipe_memory { IMGPIPE_HOST = 0, IMGPIPE_CUDA = 1 } imgpipe_memory;
 
 typedef struct imgpipe_shape {
-    int32_t width, height; /* each at least 1; fewer than 2^31 pixels in all */
+    int32_t width, height; /* each from 1 to 2^30; fewer than 2^31 pixels in all */
     imgpipe_format format;
 } imgpipe_shape;
 

@@ -19,7 +19,7 @@ static inline TileSize pixel_tiles(imgpipe_format format, int rows_per_thread = 
 
 /*
  * Stores the first `count` pixels of neighbouring lanes. They trade their bytes first, so that each
- * store is one stretch: the L2 cache takes a part of a sector no quicker than a whole one.
+ * store is one stretch of memory.
  */
 template <int CHANNELS, bool WIDE>
 DEVICE void store_pixels(uint8_t *pixels, int count, int lanes, const int (&levels)[CHANNELS])
