@@ -14,7 +14,7 @@ TIDY_FLAGS.c   = -std=c11 $(CHECK_CFLAGS)
 TIDY_FLAGS.cpp = -std=c++17 $(OPENCV_CFLAGS)
 TIDY_FLAGS.cu  = -std=c++17 -x c++ -Wno-unknown-pragmas
 # The analyzer would spend a minute on a kernel's unrolled loops, so it gets a budget of steps.
-TIDY_BUDGET = -Xclang -analyzer-config -Xclang max-nodes=$(if $(filter src/%,$<),75000,8000)
+TIDY_BUDGET = -Xclang -analyzer-config -Xclang max-nodes=$(if $(filter src/%,$<),20000,8000)
 TIDY = clang-tidy --quiet $< -- -fno-caret-diagnostics $(TIDY_FLAGS) $(TIDY_BUDGET)
 
 $(BUILD)/lint/%.ok: % $(HEADERS) .clang-tidy

@@ -13,6 +13,7 @@ $(TESTS): $(TEST_OBJECTS) $(LIB_OBJECTS) $(LINK_STAMP) $(BUILD)/flags/tests | $(
 	    $(CHECK_LIBS) $(call opencv_libs,imgproc) $(CUDA_LIBS) $(LIBS)
 
 RUN_TESTS = SHARED='$(SHARED)' $(TESTS)
+WEIGHT := $(if $(LIGHT),--light)
 COMPUTE_SANITIZER ?= compute-sanitizer
 
 test-threads: export TSAN_OPTIONS += suppressions='$(CURDIR)/tests/suppressions/thread'
@@ -41,14 +42,14 @@ test-sim:
 
 test-sanitize:
 	@$(MAKE) BUILD=$(BUILD)/sanitize CUDA_SIM=1 SANITIZE=address,undefined \
-	    CFLAGS='-O1 -g1' KERNEL_OPT=-O1 ONLY='$(if $(LIGHT),--light) $(ONLY)' test
+	    CFLAGS='-O1 -g1' KERNEL_OPT=-O1 ONLY='$(WEIGHT) $(ONLY)' test
 
 # What runs on several threads: the scheduler, the GPU's lanes, the pool, and shared pipelines.
 THREAD_TESTS := api cli/ run resume faults in_memory gpu_folders
 
 test-threads:
 	@$(MAKE) BUILD=$(BUILD)/threads CUDA_SIM=1 SANITIZE=thread \
-	    CFLAGS='-O1 -g1' KERNEL_OPT=-O1 ONLY='$(or $(ONLY),$(THREAD_TESTS))' test
+	    CFLAGS='-O1 -g1' KERNEL_OPT=-O1 ONLY='$(WEIGHT) $(or $(ONLY),$(THREAD_TESTS))' test
 
 golden: test-programs
 	rm -f images/golden/*.png

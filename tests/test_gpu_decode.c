@@ -173,8 +173,10 @@ TEST(flowers, .needs = NEED_GPU | NEED_SHARED)
 
 TEST(photos, .needs = NEED_GPU | NEED_SHARED)
 {
-    ck_assert_str_eq(decode_matches("data/photos/*.jpg"),
-                     "ynyyyyyynyyyyy"); /* two are progressive */
+    if (test_is_light())
+        ck_assert_str_eq(decode_matches("data/photos/[bf]*.jpg"), "yy");
+    else /* two are progressive */
+        ck_assert_str_eq(decode_matches("data/photos/*.jpg"), "ynyyyyyynyyyyy");
 }
 
 TEST(short_of_memory_it_takes_smaller_slices, .needs = NEED_GPU)
