@@ -24,9 +24,4 @@ static inline void each_band(const Pass *pass, Share share, int width, BandWork 
     }
 }
 
-static inline uint8_t *view_pixel(const imgpipe_view *view, int x, int y)
-{
-    return view_row(view, y) + (size_t)x * format_pixel_size(view->shape.format);
-}
-
 #endif

@@ -42,12 +42,7 @@ void sweep_load(Sweep *sweep)
 {
     const Pass *pass = sweep->pass;
     const int height = pass->from.shape.height, after = stencil_after(sweep->stencil);
-    const Border border = sweep->stencil->border;
-    const int own = sweep->y + pass->margin;
-    /* Rows below the image are counted from its bottom, where they can't overflow. */
-    const int y = own < height - after
-                      ? border_index(own + after, height, border)
-                      : height - 1 - border_index(height - 1 - own - after, height, border);
+    const int y = border_index(sweep->y + pass->margin + after, height, sweep->stencil->border);
     uint8_t *row = ring_turn(&sweep->loaded);
     FOR_ANY_FORMAT(sweep->format, load_row, sweep, row, y);
     sweep->ahead =

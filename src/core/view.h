@@ -60,6 +60,11 @@ static inline uint8_t *view_row(const imgpipe_view *view, int y)
     return (uint8_t *)view->data + y * view->stride;
 }
 
+static inline uint8_t *view_pixel(const imgpipe_view *view, int x, int y)
+{
+    return view_row(view, y) + (size_t)x * format_pixel_size(view->shape.format);
+}
+
 /* The size of the stride. */
 static inline size_t view_pitch(const imgpipe_view *view)
 {

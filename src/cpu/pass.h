@@ -22,7 +22,7 @@ void map_pixels(const RowKernels *kernels, const Map *map, uint8_t *to, const ui
 /* Pixels from (x, y) as the work is to see them: where they lie, or in `room` if a map rides. */
 static inline const uint8_t *pass_load(const Pass *pass, int x, int y, size_t count, uint8_t *room)
 {
-    const uint8_t *from = view_row(&pass->from, y) + (size_t)x * format_pixel_size(pass->map.in);
+    const uint8_t *from = view_pixel(&pass->from, x, y);
     if (!pass->map.count)
         return from;
     map_pixels(pass->kernels, &pass->map, room, from, count);
@@ -33,7 +33,7 @@ static inline const uint8_t *pass_load(const Pass *pass, int x, int y, size_t co
 static inline void pass_stored(const Pass *pass, int x, int y, size_t count)
 {
     const Map *after = &pass->stage->after;
-    uint8_t *to = view_row(&pass->to, y) + (size_t)x * format_pixel_size(after->out);
+    uint8_t *to = view_pixel(&pass->to, x, y);
     if (after->count)
         map_pixels(pass->kernels, after, to, to, count);
 }

@@ -48,9 +48,8 @@ void strip_run(const Pass *pass, size_t first, size_t end, uint32_t *tally)
     for (size_t at = first; at < end;) {
         const int y = (int)(at / width);
         const size_t x = at % width, count = size_min(size_min(chunk, width - x), end - at);
-        uint8_t *to = view_row(&pass->to, y) + x * (size_t)format_pixel_size(map->out);
-        run_chunk(pass->kernels, map, to,
-                  view_row(&pass->from, y) + x * (size_t)format_pixel_size(map->in), count);
+        uint8_t *to = view_pixel(&pass->to, (int)x, y);
+        run_chunk(pass->kernels, map, to, view_pixel(&pass->from, (int)x, y), count);
         if (measure)
             pass->kernels->measures[measure](tally, to, count, map->out);
         at += count;

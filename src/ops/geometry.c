@@ -5,6 +5,12 @@
 
 enum { MAX_SIDE = 1 << 20 };
 
+static imgpipe_shape box_of(const Op *op, imgpipe_format format)
+{
+    const double *size = op->args[0].items;
+    return (imgpipe_shape){(int)size[ITEM_WIDTH], (int)size[ITEM_HEIGHT], format};
+}
+
 /* ---- Resizing ---- */
 
 static const Choice filters[] = {[FILTER_AUTO] = {"auto", 0},
@@ -35,7 +41,7 @@ static imgpipe_status resize_size(const Op *op, imgpipe_shape *shape)
     else if (size[ITEM_WIDTH] == 0)
         *shape = at_scale(*shape, size[ITEM_HEIGHT], shape->height);
     else
-        *shape = (imgpipe_shape){(int)size[ITEM_WIDTH], (int)size[ITEM_HEIGHT], shape->format};
+        *shape = box_of(op, shape->format);
     return IMGPIPE_OK;
 }
 
@@ -80,12 +86,6 @@ static bool is_black_or_white(const Arg *colour)
 {
     const double *rgb = colour->items;
     return rgb[0] == ARG_UNSET || (rgb[0] == rgb[1] && rgb[1] == rgb[2] && fmod(rgb[0], 255) == 0);
-}
-
-static imgpipe_shape box_of(const Op *op, imgpipe_format format)
-{
-    const double *size = op->args[0].items;
-    return (imgpipe_shape){(int)size[ITEM_WIDTH], (int)size[ITEM_HEIGHT], format};
 }
 
 static int crop_start(const Op *op, int param, int spare)

@@ -52,7 +52,7 @@ void plain_move(const Move *move, const imgpipe_view *in, const imgpipe_view *ou
             for (int c = 0; c < format_channels(in->shape.format); c++)
                 view_set(out, x, y, c, move->fill.samples[c]);
             if (u >= 0 && v >= 0 && u < window.width && v < window.height)
-                memcpy(view_row(out, y) + x * size,
+                memcpy(view_pixel(out, x, y),
                        window.turned.origin + u * window.turned.x_step + v * window.turned.y_step,
                        size);
         }
