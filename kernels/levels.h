@@ -47,6 +47,35 @@ HOST_DEVICE int last_occupied(const Count *counts, int bins)
     return i;
 }
 
+/* The pixels up to some level: their share of all, and their mean. */
+typedef struct Dark {
+    double share, mean;
+} Dark;
+
+HOST_DEVICE bool otsu_splits(Dark dark)
+{
+    return dark.share >= FLT_EPSILON && dark.share <= 1.0 - FLT_EPSILON;
+}
+
+HOST_DEVICE Dark otsu_add_level(Dark dark, int level, double share)
+{
+    dark.mean *= dark.share;
+    dark.share += share;
+    if (otsu_splits(dark))
+        dark.mean = (dark.mean + level * share) / dark.share;
+    return dark;
+}
+
+HOST_DEVICE double otsu_score(Dark dark, double mean)
+{
+    if (!otsu_splits(dark))
+        return 0;
+    const double light_share = 1.0 - dark.share;
+    const double gap = dark.mean - (mean - dark.share * dark.mean) / light_share;
+    return dark.share * light_share * gap * gap;
+}
+
+/* The first level with the best score. */
 HOST_DEVICE int otsu_level(const Count *counts, int bins)
 {
     Count total = 0, weighted = 0;
@@ -55,19 +84,12 @@ HOST_DEVICE int otsu_level(const Count *counts, int bins)
         weighted += counts[i] * (Count)i;
     }
     const double scale = 1.0 / (double)total, mean = (double)weighted * scale;
-    double dark_share = 0, dark_mean = 0, best_score = 0;
+    Dark dark = {0, 0};
+    double best_score = 0;
     int best = 0;
     for (int i = 0; i < bins; i++) {
-        const double share = (double)counts[i] * scale;
-        dark_mean *= dark_share;
-        dark_share += share;
-        const double light_share = 1.0 - dark_share;
-        if (fmin(dark_share, light_share) < FLT_EPSILON ||
-            fmax(dark_share, light_share) > 1.0 - FLT_EPSILON)
-            continue;
-        dark_mean = (dark_mean + i * share) / dark_share;
-        const double gap = dark_mean - (mean - dark_share * dark_mean) / light_share;
-        const double score = dark_share * light_share * gap * gap;
+        dark = otsu_add_level(dark, i, (double)counts[i] * scale);
+        const double score = otsu_score(dark, mean);
         if (score > best_score) {
             best_score = score;
             best = i;

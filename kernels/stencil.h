@@ -42,6 +42,8 @@ typedef struct Stencil {
     Border border;
     Finish finish;
     bool is_rectangle; /* for MIN and MAX: every reach is full */
+    bool on_mask;      /* for MIN and MAX in a GPU's plan: every level is 0 or 255 */
+    bool and_back;     /* on a mask: the opposite extreme follows, with the same window */
     int offset;        /* the threshold's distance below the mean, or what a conv adds */
     int divisor;       /* of a conv */
     float amount;      /* of sharpening */
@@ -61,6 +63,16 @@ typedef struct Stencil {
 HOST_DEVICE int stencil_after(const Stencil *stencil)
 {
     return (stencil->size - 1) / 2;
+}
+
+HOST_DEVICE bool stencil_is_extreme(const Stencil *stencil)
+{
+    return stencil->kind == STENCIL_MIN || stencil->kind == STENCIL_MAX;
+}
+
+HOST_DEVICE StencilKind stencil_opposite(const Stencil *extreme)
+{
+    return extreme->kind == STENCIL_MIN ? STENCIL_MAX : STENCIL_MIN;
 }
 
 /* How a GPU goes about a stencil. The planner needs to know, for its memory and its loads. */
@@ -95,11 +107,9 @@ HOST_DEVICE int gauss_mean(uint64_t sum, bool wide)
     return wide ? (int)((sum + (1U << 31)) >> 32) : (int)(((uint32_t)sum + (1U << 15)) >> 16);
 }
 
-/* A float Gaussian starts from the centre's product, and adds each pair outwards like this. */
-HOST_DEVICE float gauss_add_pair(float sum, float fraction, float before, float after)
-{
-    return sum + fraction * (before + after);
-}
+/* A Gaussian starts from the centre's product and adds each pair outwards. Floats must keep to it.
+ */
+#define GAUSS_ADD_PAIR(sum, weight, before, after) ((sum) + (weight) * ((before) + (after)))
 
 HOST_DEVICE int box_mean(const Stencil *box, uint32_t sum, int max)
 {

@@ -105,6 +105,21 @@ TEST(point_ops_ride_on_loads_and_stores, .count = COUNT_OF(riders))
     ASSERT_CONTAINS(explain_chain(riders[_i][0], "cpu", IMGPIPE_HOST), riders[_i][1]);
 }
 
+static const char *const gpu_fusions[][2] = {
+    {"gray,blur:5,otsu,open:3",
+     "  stage 1: stencil [gray,blur,otsu]: load RGB8, gray, 5x5 Gaussian, histogram, store GRAY8\n"
+     "  stage 2: stencil [otsu,open]: load GRAY8, per-image table, 3x3 minimum and maximum, "
+     "store GRAY8\n  no transfers"},
+    {"sauvola,close:5:ellipse,invert", "5x5 maximum and minimum, table, store GRAY8\n"},
+    {"gray,open", "3x3 minimum, store GRAY8\n"},
+    {"otsu,erode:5,dilate:5:cross", "5x5 minimum, store GRAY8\n"},
+};
+
+TEST(a_gpu_counts_on_its_stores_and_opens_a_mask_in_one_pass, .count = COUNT_OF(gpu_fusions))
+{
+    ASSERT_CONTAINS(explain_chain(gpu_fusions[_i][0], "cuda", IMGPIPE_CUDA), gpu_fusions[_i][1]);
+}
+
 TEST(explains_the_size_that_comes_down)
 {
     ASSERT_CONTAINS(explain_chain("resize:50%,clahe,canny:9:99", "cuda", IMGPIPE_HOST),

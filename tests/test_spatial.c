@@ -190,6 +190,34 @@ FAMILY(morphology, OP("erode:1:rect"), OP("erode:2:rect"), OP("erode:3:rect"), O
        OP("tophat:4:rect"), OP("tophat:31:rect"), OP("blackhat:5:ellipse"), OP("blackhat:6:cross"),
        OP("blackhat:15:rect"))
 
+/* A GPU has ways of its own for masks, and for a histogram of a stencil's result. */
+static const char *const FUSED_CHAINS[] = {
+    "gray,thresh:30,open:3",       "gray,thresh:225,close:3",
+    "otsu,erode:2,invert",         "otsu:inv,dilate:3:cross",
+    "gray,thresh:4,open:9",        "gray,thresh:250,close:8:ellipse,bc:0.5:9",
+    "inrange:20:250,open:4:cross", "gray,thresh:9,tophat:5",
+    "gray,thresh:245,blackhat:6",  "gray,thresh:240,gradient:2",
+    "sauvola:9,close,open,erode",  "gray,thresh:240,dilate:5,erode:5:cross",
+    "gray,blur:5,otsu,open:3",     "gray,median:3,gamma:2,equalize",
+    "gray,erode:3,normalize",      "gray,sobel,triangle,close,otsu",
+};
+
+TEST(fused_on_tiles, .count = COUNT_OF(FUSED_CHAINS), .backends = 1 << BACKEND_CUDA)
+{
+    static const Extent extents[] = {{1, 1},    {2, 9},    {31, 2},    {37, 170},
+                                     {1043, 5}, {512, 80}, {1100, 250}};
+    Executor *gpu = backend_open(backend, 1), *plain = backend_open(BACKEND_REFERENCE, 1);
+    Rng rng = {(uint64_t)_i};
+    for (size_t i = 0; i < COUNT_OF(extents) - (test_is_light() ? 2 : 0); i++) {
+        const imgpipe_shape shape = {extents[i].width, extents[i].height,
+                                     (i + _i) % 2 ? IMGPIPE_GRAY8 : IMGPIPE_BGR8};
+        const imgpipe_view input = i == 5 ? view_scene(shape, &rng) : view_noise(shape, &rng);
+        const imgpipe_view expected = view_after(plain, FUSED_CHAINS[_i], &input);
+        const imgpipe_view actual = view_after(gpu, FUSED_CHAINS[_i], &input);
+        assert_same_pixels(&expected, &actual, FUSED_CHAINS[_i]);
+    }
+}
+
 /* At 16 bits each tile has a table of 65536 levels. */
 FAMILY(clahe, OP("clahe:2:8", .narrow_only = true), OP("clahe:40:3", .narrow_only = true),
        OP("clahe:0:4", .narrow_only = true), OP("clahe:0.01:5", .narrow_only = true),
@@ -285,3 +313,13 @@ FAMILY(moves, DRAWN(draw_crop), DRAWN(draw_crop), DRAWN(draw_pad), DRAWN(draw_pa
 FAMILY(turns, OP("rotate:1.5:white"), OP("rotate:-0.01:clear", SLOW),
        OP("rotate:45:clear", .most_samples = 3000), OP("rotate:100:255/128/0", SLOW),
        OP("rotate:-187.3:black", SLOW))
+
+/* Large enough for tiles that a GPU turns without bounds. */
+TEST(turns_a_large_image, .count = 4, .backends = FAST_BACKENDS)
+{
+    static const char *const ops[] = {"rotate:10:clear", "rotate:45:white", "rotate:-0.3:black",
+                                      "rotate:207:clear"};
+    Bench bench = {backend_open(backend, 3), OP(ops[_i]), {(uint64_t)_i}};
+    for (int f = _i; f < (test_is_light() ? 4 : FORMAT_COUNT); f += 4)
+        try_on(&bench, (Extent){330, 270}, ALL_FORMATS[f], view_noise);
+}

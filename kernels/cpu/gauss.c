@@ -134,7 +134,7 @@ void PER_ISA(stencil_gauss)(Sweep *sweep)
 
 typedef float Floats __attribute__((vector_size(VECTOR_SIZE)));
 
-/* The order of gauss_add_pair is fixed, so only several sums at once can hide its latency. */
+/* The order of GAUSS_ADD_PAIR is fixed, so only several sums at once can hide its latency. */
 static void weigh_floats(void *restrict to, uint8_t *const *taps, size_t count,
                          const Stencil *stencil)
 {

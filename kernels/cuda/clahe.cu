@@ -1,4 +1,5 @@
 /* CLAHE. The work memory has the counts of every tile, and then their tables. */
+#include "kernels/cuda/order.cuh"
 #include "kernels/cuda/pixels.cuh"
 #include "kernels/cuda/together.cuh"
 
@@ -27,7 +28,7 @@ template <int CHANNELS>
 DEVICE int luma_of(const int (&levels)[CHANNELS], bool bgr)
 {
     if constexpr (CHANNELS >= 3)
-        return pixel_luma(bgr ? levels[2] : levels[0], levels[1], bgr ? levels[0] : levels[2]);
+        return luma_in_order(levels[0], levels[1], levels[2], bgr);
     else
         return levels[0];
 }
@@ -139,14 +140,10 @@ static __global__ __launch_bounds__(WORK_THREADS) void blend_kernel(const WorkLa
             };
             const int level = pixel_round(
                 clahe_mix(across(rows.first), across(rows.second), rows.share), BINS - 1);
-            if constexpr (CHANNELS >= 3) {
-                int r = bgr ? levels[2] : levels[0], b = bgr ? levels[0] : levels[2];
-                pixel_set_luma(&r, &levels[1], &b, luma, level, BINS - 1);
-                levels[0] = bgr ? b : r;
-                levels[2] = bgr ? r : b;
-            } else {
+            if constexpr (CHANNELS >= 3)
+                set_luma_in_order(levels[0], levels[1], levels[2], bgr, luma, level, BINS - 1);
+            else
                 levels[0] = level;
-            }
         });
 }
 

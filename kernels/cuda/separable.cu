@@ -5,7 +5,6 @@
 
 enum { ROWS = 16, STACK = 8 };
 
-/* Both passes add pairs from the centre outwards, which is the order that floats must keep. */
 template <typename Sum>
 DEVICE Sum weight_at(const Stencil &stencil, int distance)
 {
@@ -35,8 +34,8 @@ static __global__ __launch_bounds__(WORK_THREADS) void gauss_rows_kernel(const W
 #pragma unroll 2
             for (int d = 1; d <= centre; d++)
                 EACH_COLUMN (k)
-                    sums[k] += weight_at<T>(stencil, d) *
-                               (line.at(k, centre - d) + line.at(k, centre + d));
+                    sums[k] = GAUSS_ADD_PAIR(sums[k], weight_at<T>(stencil, d),
+                                             line.at(k, centre - d), line.at(k, centre + d));
             T *row = strip.work_row<T>(y) + strip.left;
             EACH_COLUMN (k)
                 if (strip.has_result(k))
@@ -85,7 +84,8 @@ static __global__ __launch_bounds__(WORK_THREADS) void gauss_columns_kernel(cons
             below[STACK - 1] = sum_at(STACK - 1 + d);
             UNROLL
             for (int r = 0; r < STACK; r++)
-                sums[r] += weight_at<Sum>(stencil, d) * ((Sum)above[r] + below[r]);
+                sums[r] =
+                    GAUSS_ADD_PAIR(sums[r], weight_at<Sum>(stencil, d), (Sum)above[r], below[r]);
         }
     }
     constexpr bool WIDE = sizeof(Sum) == 8;

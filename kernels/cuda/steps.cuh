@@ -2,6 +2,7 @@
 #ifndef KERNELS_CUDA_STEPS_CUH
 #define KERNELS_CUDA_STEPS_CUH
 
+#include "kernels/cuda/order.cuh"
 #include "kernels/cuda/vectors.cuh"
 
 /* CHANNELS and WIDE describe the pixels as loaded. Steps may leave fewer; alpha stays last. */
@@ -46,21 +47,16 @@ struct Group {
 
     MEMBER int luma(int p, imgpipe_format format) const
     {
-        const int first = samples[0][p], last = samples[COLOURS - 1][p];
-        const bool bgr = format_is_bgr(format);
-        return pixel_luma(bgr ? last : first, samples[COLOURS / 2][p], bgr ? first : last);
+        return luma_in_order(samples[0][p], samples[COLOURS / 2][p], samples[COLOURS - 1][p],
+                             format_is_bgr(format));
     }
 
     MEMBER void luma_curve(const Step &step, const uint8_t *near)
     {
-        const bool bgr = format_is_bgr(step.in);
         EACH_PIXEL (p) {
-            int &first = samples[0][p], &last = samples[COLOURS - 1][p];
             const int y = luma(p, step.in);
-            int r = bgr ? last : first, b = bgr ? first : last;
-            pixel_set_luma(&r, &samples[COLOURS / 2][p], &b, y, near[y], 255);
-            first = bgr ? b : r;
-            last = bgr ? r : b;
+            set_luma_in_order(samples[0][p], samples[COLOURS / 2][p], samples[COLOURS - 1][p],
+                              format_is_bgr(step.in), y, near[y], 255);
         }
     }
 
@@ -81,7 +77,8 @@ struct Group {
         EACH_PIXEL (p) {
             int &first = samples[0][p], &green = samples[COLOURS / 2][p],
                 &last = samples[COLOURS - 1][p];
-            const int r = bgr ? last : first, g = green, b = bgr ? first : last;
+            swap_if_bgr(first, last, bgr);
+            const int r = first, g = green, b = last;
             first = function(r, g, b, bgr ? 2 : 0);
             green = function(r, g, b, 1);
             last = function(r, g, b, bgr ? 0 : 2);

@@ -64,9 +64,10 @@ struct Tile {
     }
 };
 
-/* The riding curves' tables, in shared memory. */
-struct Curves {
+/* What rides on a tile's loads and stores, in shared memory. */
+struct Riders {
     uint8_t before[256], after[256];
+    uint32_t counts[256];
 };
 
 template <int N>
@@ -89,41 +90,41 @@ DEVICE Byte gray_at(const uint32_t *words, int p, const int32_t (&weights)[3])
     return {sum, 2};
 }
 
-template <int CHANNELS>
-DEVICE void keep_group(const WorkLaunch &launch, const Curves &curves, Run<CHANNELS> &run,
-                       Tile tile, int row, int group)
+/* Calls keep(words, plane) for each plane that the work sees. */
+template <int CHANNELS, typename Keep>
+DEVICE void split_planes(const WorkLaunch &launch, Run<CHANNELS> &run, Keep keep)
 {
     GroupWords words;
-    const auto keep = [&](int plane) {
-        if (launch.before.first)
-            look_up_near(words, curves.before);
-        ((uint4 *)tile.row(plane, row))[group] = vector_of(words);
-    };
     align_run(run);
     if constexpr (CHANNELS == 1) {
         copy_words(words, run.words);
-        keep(0);
+        keep(words, 0);
     } else if (launch.format != launch.loaded) {
         fill_bytes(words, [&](int p) { return gray_at(run.words, p, launch.gray); });
-        keep(0);
+        keep(words, 0);
     } else {
         UNROLL
         for (int c = 0; c < CHANNELS; c++) {
             fill_bytes(words, [&](int p) { return byte_of(run.words, p * CHANNELS + c); });
-            keep(c);
+            keep(words, c);
         }
     }
 }
 
-template <int CHANNELS>
-DEVICE void load_tile(const WorkLaunch &launch, const Curves &curves, const imgpipe_view &from,
-                      Tile tile, Border border)
+/* Calls keep(words, plane, row, group) for the tile's groups that begin within the image. */
+template <int CHANNELS, typename Keep>
+DEVICE void load_tile(const WorkLaunch &launch, const imgpipe_view &from, Tile tile, Border border,
+                      Keep keep)
 {
     /* Some threads idle, so that each keeps to one column of groups. */
     enum { ROW_STEP = WORK_THREADS / TILE_GROUPS, IN_FLIGHT = CHANNELS == 1 ? 3 : 2 };
     const int group = (int)threadIdx.x % TILE_GROUPS - 1, x = tile.left + group * GROUP_PIXELS;
     if (threadIdx.x >= ROW_STEP * TILE_GROUPS || x < 0 || x >= from.shape.width)
         return;
+    const auto keep_row = [&](Run<CHANNELS> &run, int row) {
+        split_planes(launch, run,
+                     [&](GroupWords &words, int plane) { keep(words, plane, row, group); });
+    };
     Run<CHANNELS> runs[IN_FLIGHT];
     int row = (int)threadIdx.x / TILE_GROUPS;
     /* With a long enough row before and after it, a tile needs no bounds. */
@@ -132,7 +133,7 @@ DEVICE void load_tile(const WorkLaunch &launch, const Curves &curves, const imgp
 #pragma unroll 1
         for (; row < tile.rows; row += ROW_STEP) {
             load_group(runs[0], from, x, border_index(tile.top + row, from.shape.height, border));
-            keep_group(launch, curves, runs[0], tile, row, group);
+            keep_row(runs[0], row);
         }
         return;
     }
@@ -150,7 +151,7 @@ DEVICE void load_tile(const WorkLaunch &launch, const Curves &curves, const imgp
         UNROLL
         for (int i = 0; i < IN_FLIGHT; i++)
             if (row + i * ROW_STEP < tile.rows)
-                keep_group(launch, curves, runs[i], tile, row + i * ROW_STEP, group);
+                keep_row(runs[i], row + i * ROW_STEP);
     }
 }
 
@@ -185,9 +186,21 @@ DEVICE void store_across_warp(uintptr_t address, int size, const uint32_t (&word
         store_part(address + last, vector_of(words + 4 * N - 4), 16 - skew, size - last);
 }
 
+DEVICE void count_group(uint32_t (&counts)[256], const GroupWords &words, int pixels)
+{
+    if (pixels >= GROUP_PIXELS) {
+        EACH_PIXEL (p)
+            atomicAdd(&counts[byte_of(words, p).value()], 1);
+    } else {
+        EACH_PIXEL (p)
+            if (p < pixels)
+                atomicAdd(&counts[byte_of(words, p).value()], 1);
+    }
+}
+
 template <int PLANES>
-DEVICE void store_planes(const imgpipe_view &to, int left, int y, const GroupWords (&planes)[3],
-                         const Curves &curves, bool has_curve)
+DEVICE void store_planes(const WorkLaunch &launch, const imgpipe_view &to, int left, int y,
+                         const GroupWords (&planes)[3], Riders &riders, bool has_curve)
 {
     uint32_t words[4 * PLANES];
     if (PLANES == 1)
@@ -195,7 +208,11 @@ DEVICE void store_planes(const imgpipe_view &to, int left, int y, const GroupWor
     else
         fill_bytes(words, [&](int i) { return byte_of(planes[i % 3], i / 3); });
     if (has_curve)
-        look_up_near(words, curves.after);
+        look_up_near(words, riders.after);
+    if constexpr (PLANES == 1)
+        if (launch.counts)
+            count_group(riders.counts, words,
+                        to.shape.width - left - (int)threadIdx.x % WARP * GROUP_PIXELS);
     store_across_warp<PLANES>((uintptr_t)row_of(to, y) + (size_t)left * PLANES,
                               imin(to.shape.width - left, TILE_WIDTH) * PLANES, words);
 }
@@ -214,17 +231,23 @@ DEVICE void run_tile(const WorkLaunch &launch, const WorkJob &job, TileSize size
         return;
     const Tile tile = {corner.left, corner.top - Op::REACH, size.height + 2 * Op::REACH};
     static_assert(WORK_THREADS == 256, "a thread for each level");
-    __shared__ Curves curves;
+    __shared__ Riders riders;
+    riders.counts[threadIdx.x] = 0;
     if (after)
-        curves.after[threadIdx.x] = __ldg(after + threadIdx.x);
+        riders.after[threadIdx.x] = __ldg(after + threadIdx.x);
     if (launch.before.first) {
-        curves.before[threadIdx.x] = __ldg(table_of(launch.before) + threadIdx.x);
+        riders.before[threadIdx.x] = __ldg(table_of(launch.before) + threadIdx.x);
         __syncthreads();
     }
+    const auto keep = [&](GroupWords &words, int plane, int row, int group) {
+        if (launch.before.first)
+            look_up_near(words, riders.before);
+        ((uint4 *)tile.row(plane, row))[group] = vector_of(words);
+    };
     if (format_channels(launch.loaded) == 1)
-        load_tile<1>(launch, curves, job.from, tile, border);
+        load_tile<1>(launch, job.from, tile, border, keep);
     else
-        load_tile<3>(launch, curves, job.from, tile, border);
+        load_tile<3>(launch, job.from, tile, border, keep);
     __syncthreads();
     if (corner.left == 0 || width - corner.left < TILE_WIDTH + 4) {
         add_borders(tile, planes, width, border);
@@ -250,12 +273,18 @@ DEVICE void run_tile(const WorkLaunch &launch, const WorkJob &job, TileSize size
         UNROLL
         for (int r = 0; r < Op::ROWS; r++) {
             if (row + r < rows && planes == 1)
-                store_planes<1>(job.to, corner.left, corner.top + row + r, results[r], curves,
-                                after);
+                store_planes<1>(launch, job.to, corner.left, corner.top + row + r, results[r],
+                                riders, after);
             else if (row + r < rows)
-                store_planes<3>(job.to, corner.left, corner.top + row + r, results[r], curves,
-                                after);
+                store_planes<3>(launch, job.to, corner.left, corner.top + row + r, results[r],
+                                riders, after);
         }
+    }
+    if (launch.counts) {
+        __syncthreads();
+        const size_t copy = (size_t)blockIdx.y * COUNT_COPIES + blockIdx.x % COUNT_COPIES;
+        if (riders.counts[threadIdx.x])
+            atomicAdd(&launch.counts[copy * 256 + threadIdx.x], (Count)riders.counts[threadIdx.x]);
     }
 }
 

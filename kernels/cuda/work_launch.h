@@ -32,6 +32,7 @@ typedef struct WorkLaunch {
     imgpipe_format loaded, format; /* in memory, and as the work sees it. If they differ: */
     int32_t gray[3];
     Tables before, after;
+    Count *counts; /* COUNT_COPIES zeroed histograms for each job, if a tile counts its results */
     unsigned count;
     const WorkJob *jobs; /* if there are several */
     WorkJob only_job;
@@ -40,8 +41,8 @@ typedef struct WorkLaunch {
 
 typedef cudaError_t WorkLauncher(const WorkLaunch *batch, cudaStream_t stream);
 
-WorkLauncher launch_small_stencil, launch_sums, launch_separable, launch_histogram_median,
-    launch_any_stencil;
+WorkLauncher launch_small_stencil, launch_mask_stencil, launch_sums, launch_separable,
+    launch_histogram_median, launch_any_stencil;
 WorkLauncher launch_difference, launch_canny, launch_clahe, launch_resize, launch_move, launch_turn,
     launch_widen;
 

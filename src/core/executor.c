@@ -6,9 +6,9 @@
 #include "src/ops/reference.h"
 #include "src/plan/plan.h"
 
-unsigned run_style(const Run *run)
+unsigned run_style(const Run *run, imgpipe_memory runs_in)
 {
-    unsigned style = run->fuse ? PLAN_FUSED : 0;
+    unsigned style = plan_style(run->fuse, runs_in);
     for (size_t i = 0; i < run->count; i++)
         style |= run->inputs[i].data == run->outputs[i].data ? PLAN_IN_PLACE : 0;
     return style;

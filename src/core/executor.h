@@ -14,7 +14,7 @@ typedef struct Run {
 } Run;
 
 /* The PlanStyle that it needs. */
-unsigned run_style(const Run *run);
+unsigned run_style(const Run *run, imgpipe_memory runs_in);
 
 typedef struct Decode Decode;
 typedef struct Encode Encode;

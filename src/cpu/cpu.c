@@ -188,7 +188,7 @@ static imgpipe_status prepare(Cpu *cpu, const Run *run)
     cpu->run = run;
     cpu->large = size_max(pixels / (size_t)cpu->threads, STRIP_PIXELS);
 
-    const unsigned style = run_style(run);
+    const unsigned style = run_style(run, IMGPIPE_HOST);
     size_t scratch[2] = {0}; /* for the small images, and for the large */
     size_t room = 0;
     for (size_t i = 0; i < run->count; i++) {

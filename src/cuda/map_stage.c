@@ -1,4 +1,4 @@
-/* A stage without work: its map, and the table that its measure comes to. */
+/* A stage without work: only its map. */
 #include <string.h>
 
 #include "src/cuda/stage.h"
@@ -122,14 +122,7 @@ static imgpipe_status launch(const Slice *slice, const Stage *stage, const Stage
                         .processors = slice->gpu->processors};
     set_map(&launch, stage, staged->tables);
     count_groups(&launch, staged->host_jobs);
-    if (stage->measure)
-        TRY(CUDA(cudaMemsetAsync(staged->counts, 0, sizeof(Count) * slice->count * stage->rule.bins,
-                                 slice->stream)));
-    TRY(CUDA(launch_map(&launch, slice->stream)));
-    if (stage->measure)
-        TRY(CUDA(launch_tables(stage->rule, staged->counts, staged->measured, slice->count,
-                               slice->stream)));
-    return IMGPIPE_OK;
+    return CUDA(launch_map(&launch, slice->stream));
 }
 
 const StageKind map_stage = {sizeof(MapJob), tables_size, write_tables, write_jobs, launch};

@@ -71,7 +71,8 @@ static imgpipe_status run_slice(Cuda *cuda, const Run *run, const Plan *plan, un
 static imgpipe_status run_format(Cuda *cuda, const Run *run, size_t first)
 {
     const Plan *plan;
-    TRY(plan_get(run->pipeline, run->inputs[first].shape.format, run_style(run), &plan));
+    TRY(plan_get(run->pipeline, run->inputs[first].shape.format, run_style(run, IMGPIPE_CUDA),
+                 &plan));
     for (size_t budget = cuda->work_limit; first < run->count;) {
         size_t next = first;
         unsigned count;

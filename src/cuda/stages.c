@@ -2,12 +2,22 @@
 
 #include "src/cuda/stage.h"
 
+static int count_copies(const Stage *stage)
+{
+    return stage->work.kind ? COUNT_COPIES : 1;
+}
+
+/* For each image */
+static size_t bins_of(const Stage *stage)
+{
+    return stage->measure ? (size_t)stage->rule.bins * (size_t)count_copies(stage) : 0;
+}
+
 static size_t most_bins(const Plan *plan)
 {
     size_t bins = 0;
     for (int i = 0; i < plan->count; i++)
-        if (plan->stages[i].measure)
-            bins = size_max(bins, (size_t)plan->stages[i].rule.bins);
+        bins = size_max(bins, bins_of(&plan->stages[i]));
     return bins;
 }
 
@@ -54,6 +64,17 @@ static imgpipe_status send_staging(const Slice *slice, uint8_t *device, uint8_t 
                : IMGPIPE_OK;
 }
 
+static imgpipe_status launch_stage(const Slice *slice, const Stage *stage, const Staged *staged)
+{
+    if (stage->measure)
+        TRY(CUDA(cudaMemsetAsync(staged->counts, 0, sizeof(Count) * slice->count * bins_of(stage),
+                                 slice->stream)));
+    TRY(kind_of(stage)->launch(slice, stage, staged));
+    return stage->measure ? CUDA(launch_tables(stage->rule, staged->counts, count_copies(stage),
+                                               staged->measured, slice->count, slice->stream))
+                          : IMGPIPE_OK;
+}
+
 imgpipe_status stages_launch(const Slice *slice)
 {
     const Plan *plan = slice->plan;
@@ -69,7 +90,7 @@ imgpipe_status stages_launch(const Slice *slice)
         const StageKind *kind = kind_of(stage);
         const Staged staged = {host, device, device + slice->count * kind->job_size, counts,
                                measured};
-        TRY(kind->launch(slice, stage, &staged));
+        TRY(launch_stage(slice, stage, &staged));
         host += staged_size(stage, slice->count);
         device += staged_size(stage, slice->count);
     }

@@ -70,8 +70,9 @@ static WorkLauncher *launcher_of(const Stage *stage)
                                                     [WORK_TURN] = launch_turn,
                                                     [WORK_WIDEN] = launch_widen};
     const Work *work = &stage->work;
-    return work->kind == WORK_STENCIL ? ways[stencil_gpu_way(&work->stencil, stage->map.out)]
-                                      : kinds[work->kind];
+    return work->kind != WORK_STENCIL ? kinds[work->kind]
+           : work->stencil.on_mask    ? launch_mask_stencil
+                                      : ways[stencil_gpu_way(&work->stencil, stage->map.out)];
 }
 
 static imgpipe_status launch(const Slice *slice, const Stage *stage, const Staged *staged)
@@ -82,6 +83,7 @@ static imgpipe_status launch(const Slice *slice, const Stage *stage, const Stage
                         .format = map->out,
                         .before = tables_of(map, staged->tables, staged->measured),
                         .after = tables_of(&stage->after, staged->tables + fixed_size(map), NULL),
+                        .counts = stage->measure ? staged->counts : NULL,
                         .count = slice->count,
                         .jobs = staged->jobs,
                         .only_job = *(const WorkJob *)staged->host_jobs,

@@ -19,12 +19,17 @@ static bool keeps_mask(const Op *op, imgpipe_format format)
            ((op->traits & OP_KEEPS_MASK) && format_colours(format) == 1);
 }
 
+bool op_leaves_mask(const Op *op, imgpipe_format format, bool from_mask)
+{
+    return (op->traits & OP_MAKES_MASK) || (from_mask && keeps_mask(op, format));
+}
+
 bool pipeline_makes_mask(const imgpipe_pipeline *pipeline, imgpipe_format input, bool from_mask)
 {
     imgpipe_format format = input;
     bool mask = from_mask;
     for (const Op *op = pipeline->ops; op < pipeline->ops + pipeline->count; op++) {
-        mask = (op->traits & OP_MAKES_MASK) || (mask && keeps_mask(op, format));
+        mask = op_leaves_mask(op, format, mask);
         format = op_output_format(op, format, input);
     }
     return mask;

@@ -21,6 +21,7 @@ const char *pipeline_text(const imgpipe_pipeline *pipeline);
 
 /* Whether every output sample is sure to be 0 or 255. `from_mask` says so of the input. */
 bool pipeline_makes_mask(const imgpipe_pipeline *pipeline, imgpipe_format input, bool from_mask);
+bool op_leaves_mask(const Op *op, imgpipe_format format, bool from_mask);
 
 bool pipeline_swaps_axes(const imgpipe_pipeline *pipeline);
 

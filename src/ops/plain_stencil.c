@@ -97,7 +97,7 @@ static Line sum_line(const Stencil *stencil, const Line *items)
     if (stencil->kind == STENCIL_FLOAT_GAUSS) {
         line.mean = stencil->fractions[centre] * items[centre].mean;
         for (int i = 1; i <= centre; i++)
-            line.mean = gauss_add_pair(line.mean, stencil->fractions[centre + i],
+            line.mean = GAUSS_ADD_PAIR(line.mean, stencil->fractions[centre + i],
                                        items[centre - i].mean, items[centre + i].mean);
         return line;
     }

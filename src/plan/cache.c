@@ -41,7 +41,7 @@ size_t pipeline_scratch_size(const imgpipe_pipeline *pipeline, bool fuse, imgpip
                              imgpipe_memory memory)
 {
     const Plan *plan;
-    return plan_get(pipeline, input.format, fuse ? PLAN_FUSED : 0, &plan)
+    return plan_get(pipeline, input.format, plan_style(fuse, memory), &plan)
                ? 0
                : plan_scratch_size(plan, input, memory);
 }

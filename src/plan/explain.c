@@ -30,7 +30,7 @@ static const char *stage_name(const Stage *stage)
         [WORK_NONE] = "map",          [WORK_STENCIL] = "stencil",   [WORK_DIFFERENCE] = "map",
         [WORK_CANNY] = "whole-image", [WORK_CLAHE] = "whole-image", [WORK_RESIZE] = "resample",
         [WORK_MOVE] = "geometry",     [WORK_TURN] = "resample",     [WORK_WIDEN] = "map"};
-    return stage->measure ? "reduce" : names[stage->work.kind];
+    return stage->measure && !stage->work.kind ? "reduce" : names[stage->work.kind];
 }
 
 static imgpipe_status explain_work(Buffer *text, const Work *work)
@@ -49,10 +49,11 @@ static imgpipe_status explain_work(Buffer *text, const Work *work)
                                                    [WORK_TURN] = "turn",
                                                    [WORK_WIDEN] = "widen"};
     const Stencil *stencil = &work->stencil;
-    if (work->kind == WORK_STENCIL)
-        return buffer_printf(text, ", %dx%d %s", stencil->size, stencil->size,
-                             stencils[stencil->kind]);
-    return work->kind ? buffer_printf(text, ", %s", others[work->kind]) : IMGPIPE_OK;
+    if (work->kind != WORK_STENCIL)
+        return work->kind ? buffer_printf(text, ", %s", others[work->kind]) : IMGPIPE_OK;
+    TRY(buffer_printf(text, ", %dx%d %s", stencil->size, stencil->size, stencils[stencil->kind]));
+    return stencil->and_back ? buffer_printf(text, " and %s", stencils[stencil_opposite(stencil)])
+                             : IMGPIPE_OK;
 }
 
 static imgpipe_status explain_steps(Buffer *text, const Map *map)
@@ -111,7 +112,8 @@ imgpipe_status plan_explain(Buffer *text, const Options *options, const imgpipe_
     }
 
     const Plan *plan;
-    TRY(plan_get(pipeline, input.format, options->fuse ? PLAN_FUSED : 0, &plan));
+    const imgpipe_memory runs_in = device.kind == DEVICE_CUDA ? IMGPIPE_CUDA : IMGPIPE_HOST;
+    TRY(plan_get(pipeline, input.format, plan_style(options->fuse, runs_in), &plan));
     const bool transfers = device.kind == DEVICE_CUDA && memory == IMGPIPE_HOST;
     if (transfers)
         TRY(explain_transfer(text, "upload", input, coded.up));

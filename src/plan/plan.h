@@ -16,7 +16,7 @@ typedef enum Keep {
 /*
  * One pass over an image: a map, which with work rides on its loads, and a map on its stores.
  * Beside work, both are for 8 bits without alpha: `map` is gray, a curve, or the two, and `after`
- * is one fixed curve. A stage without work may have a measure, and then makes the next one's table.
+ * is one fixed curve. A stage with a measure counts its result, and makes the next one's table.
  */
 typedef struct Stage {
     Map map;
@@ -38,8 +38,14 @@ typedef struct Plan {
 typedef enum PlanStyle {
     PLAN_FUSED = 1 << 0,
     PLAN_IN_PLACE = 1 << 1, /* an output may be its input */
-    PLAN_STYLES = 1 << 2
+    PLAN_FOR_GPU = 1 << 2,  /* whose tiles can count their results, and hold a mask as bits */
+    PLAN_STYLES = 1 << 3
 } PlanStyle;
+
+static inline unsigned plan_style(bool fuse, imgpipe_memory runs_in)
+{
+    return !fuse ? 0 : runs_in == IMGPIPE_CUDA ? PLAN_FUSED | PLAN_FOR_GPU : PLAN_FUSED;
+}
 
 /* Plans are made on first use and live as long as their pipeline. Any thread may ask. */
 imgpipe_status plan_get(const imgpipe_pipeline *pipeline, imgpipe_format input, unsigned style,
@@ -55,7 +61,7 @@ void plan_cache_free(PlanCache *cache); /* accepts NULL */
 /* A reduce with no steps only looks at its input. */
 static inline bool stage_stores(const Stage *stage)
 {
-    return stage->map.count || stage->measure == MEASURE_NONE;
+    return stage->map.count || stage->work.kind || stage->measure == MEASURE_NONE;
 }
 
 imgpipe_shape stage_shape(const Stage *stage, imgpipe_shape input);

@@ -2,6 +2,7 @@
 #include "src/plan/planner.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "src/core/error.h"
 #include "src/ops/colour.h"
@@ -10,7 +11,9 @@
 struct Planner {
     const imgpipe_pipeline *pipeline;
     Plan *plan;
-    int op; /* the one being lowered */
+    unsigned style;
+    int op;       /* the one being lowered */
+    bool on_mask; /* its input is one */
 };
 
 static Stage *last_stage(const Planner *planner)
@@ -108,9 +111,34 @@ static imgpipe_status add_work(Planner *planner, const Work *work, Keep keep, im
     return IMGPIPE_OK;
 }
 
+/* Whether the work is a stencil that a GPU runs on a tile of 8-bit gray. */
+static bool is_gray_tile(const Planner *planner, const Work *work)
+{
+    return (planner->style & PLAN_FOR_GPU) && planner_format(planner) == IMGPIPE_GRAY8 &&
+           work->kind == WORK_STENCIL && stencil_gpu_way(&work->stencil, IMGPIPE_GRAY8) == WAY_TILE;
+}
+
+/* Whether the stage is the first half of an opening or a closing of a mask. */
+static bool is_first_half(const Stage *stage, const Stencil *second)
+{
+    const Stencil *first = &stage->work.stencil;
+    return stage->work.kind == WORK_STENCIL && first->on_mask && !first->and_back &&
+           !stage->after.count && second->kind == stencil_opposite(first) &&
+           second->size == first->size &&
+           memcmp(second->reaches, first->reaches, (size_t)first->size) == 0;
+}
+
 imgpipe_status planner_work(Planner *planner, const Work *work, Keep keep)
 {
+    const bool on_mask =
+        planner->on_mask && is_gray_tile(planner, work) && stencil_is_extreme(&work->stencil);
+    if (on_mask && !keep && is_first_half(last_stage(planner), &work->stencil)) {
+        last_stage(planner)->work.stencil.and_back = true;
+        return IMGPIPE_OK;
+    }
     TRY(add_work(planner, work, keep, planner_format(planner)));
+    if (on_mask)
+        last_stage(planner)->work.stencil.on_mask = true;
     const Op *op = &planner->pipeline->ops[planner->op];
     last_stage(planner)->sized_by = op->type->size ? op : NULL;
     return IMGPIPE_OK;
@@ -168,7 +196,8 @@ imgpipe_status planner_curve(Planner *planner, const Op *op, int (*level)(const 
 imgpipe_status planner_reduce(Planner *planner, Measure measure, Rule rule)
 {
     const imgpipe_format format = planner_format(planner);
-    if (last_stage(planner)->work.kind)
+    const Work *work = &last_stage(planner)->work;
+    if (work->kind && (!is_gray_tile(planner, work) || work->stencil.on_mask))
         TRY(open_stage(planner, format));
     Stage *stage = last_stage(planner);
     stage->measure = measure;
@@ -234,17 +263,20 @@ static bool overwrites_input(const Plan *plan)
     return first->work.kind && first == first_settled(plan);
 }
 
-static imgpipe_status lower_chain(Planner *planner, imgpipe_format input, unsigned style)
+static imgpipe_status lower_chain(Planner *planner, imgpipe_format input)
 {
     Plan *plan = planner->plan;
     TRY(open_stage(planner, input));
     for (; planner->op < planner->pipeline->count; planner->op++) {
-        if (!(style & PLAN_FUSED) && planner->op)
-            TRY(open_stage(planner, planner_format(planner)));
-        TRY(lower_op(planner, &planner->pipeline->ops[planner->op], input));
+        const Op *op = &planner->pipeline->ops[planner->op];
+        const imgpipe_format format = planner_format(planner);
+        if (!(planner->style & PLAN_FUSED) && planner->op)
+            TRY(open_stage(planner, format));
+        TRY(lower_op(planner, op, input));
+        planner->on_mask = op_leaves_mask(op, format, planner->on_mask);
         last_stage(planner)->last_op = planner->op;
     }
-    const bool ends_in_a_copy = (style & PLAN_IN_PLACE) && overwrites_input(plan);
+    const bool ends_in_a_copy = (planner->style & PLAN_IN_PLACE) && overwrites_input(plan);
     if (ends_in_a_copy)
         TRY(open_stage(planner, planner_format(planner)));
     for (Stage *stage = ends_in_a_copy ? last_stage(planner) : first_settled(plan);
@@ -256,10 +288,10 @@ static imgpipe_status lower_chain(Planner *planner, imgpipe_format input, unsign
 imgpipe_status plan_build(const imgpipe_pipeline *pipeline, imgpipe_format input, unsigned style,
                           Plan **plan)
 {
-    Planner planner = {pipeline, .plan = calloc(1, sizeof(Plan))};
+    Planner planner = {pipeline, .plan = calloc(1, sizeof(Plan)), .style = style};
     if (!planner.plan)
         return fail_memory();
-    const imgpipe_status status = lower_chain(&planner, input, style);
+    const imgpipe_status status = lower_chain(&planner, input);
     if (status)
         plan_free(planner.plan);
     else

@@ -70,12 +70,6 @@ T __shfl_up_sync(unsigned /* lanes */, T value, unsigned distance)
     return static_cast<T>(sim_sync_warp(value)[lane >= distance ? lane - distance : lane]);
 }
 
-template <typename T>
-T __shfl_sync(unsigned /* lanes */, T value, int lane)
-{
-    return static_cast<T>(sim_sync_warp(value)[lane]);
-}
-
 inline void atomicOr(unsigned *address, unsigned bits)
 {
     *address |= bits;
