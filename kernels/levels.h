@@ -57,13 +57,12 @@ HOST_DEVICE bool otsu_splits(Dark dark)
     return dark.share >= FLT_EPSILON && dark.share <= 1.0 - FLT_EPSILON;
 }
 
-HOST_DEVICE Dark otsu_add_level(Dark dark, int level, double share)
+/* Returns the sum that is to be divided for the new mean, if the level splits. */
+HOST_DEVICE double otsu_add_level(Dark *dark, int level, double share)
 {
-    dark.mean *= dark.share;
-    dark.share += share;
-    if (otsu_splits(dark))
-        dark.mean = (dark.mean + level * share) / dark.share;
-    return dark;
+    dark->mean *= dark->share;
+    dark->share += share;
+    return dark->mean + level * share;
 }
 
 HOST_DEVICE double otsu_score(Dark dark, double mean)
@@ -88,7 +87,8 @@ HOST_DEVICE int otsu_level(const Count *counts, int bins)
     double best_score = 0;
     int best = 0;
     for (int i = 0; i < bins; i++) {
-        dark = otsu_add_level(dark, i, (double)counts[i] * scale);
+        const double sum = otsu_add_level(&dark, i, (double)counts[i] * scale);
+        dark.mean = otsu_splits(dark) ? sum / dark.share : dark.mean;
         const double score = otsu_score(dark, mean);
         if (score > best_score) {
             best_score = score;

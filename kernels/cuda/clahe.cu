@@ -1,5 +1,4 @@
 /* CLAHE. The work memory has the counts of every tile, and then their tables. */
-#include "kernels/cuda/order.cuh"
 #include "kernels/cuda/pixels.cuh"
 #include "kernels/cuda/together.cuh"
 
@@ -28,7 +27,7 @@ template <int CHANNELS>
 DEVICE int luma_of(const int (&levels)[CHANNELS], bool bgr)
 {
     if constexpr (CHANNELS >= 3)
-        return luma_in_order(levels[0], levels[1], levels[2], bgr);
+        return pixel_luma(bgr ? levels[2] : levels[0], levels[1], bgr ? levels[0] : levels[2]);
     else
         return levels[0];
 }
@@ -140,10 +139,13 @@ static __global__ __launch_bounds__(WORK_THREADS) void blend_kernel(const WorkLa
             };
             const int level = pixel_round(
                 clahe_mix(across(rows.first), across(rows.second), rows.share), BINS - 1);
-            if constexpr (CHANNELS >= 3)
-                set_luma_in_order(levels[0], levels[1], levels[2], bgr, luma, level, BINS - 1);
-            else
+            if constexpr (CHANNELS >= 3) {
+                swap_if(bgr, levels[0], levels[2]);
+                pixel_set_luma(&levels[0], &levels[1], &levels[2], luma, level, BINS - 1);
+                swap_if(bgr, levels[0], levels[2]);
+            } else {
                 levels[0] = level;
+            }
         });
 }
 

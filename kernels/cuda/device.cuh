@@ -64,4 +64,11 @@ static cudaError_t launch(void (*kernel)(Parameters...), dim3 grid, unsigned thr
             return launched_;                                                                      \
     } while (0)
 
+DEVICE void swap_if(bool condition, int &a, int &b)
+{
+    const int new_a = condition ? b : a;
+    b = condition ? a : b;
+    a = new_a;
+}
+
 #endif

@@ -66,9 +66,6 @@ typedef struct MapLaunch {
 
 cudaError_t launch_map(const MapLaunch *batch, cudaStream_t stream);
 
-/* Tiles are many, and would queue up at one histogram. So they share out their image's counts. */
-enum { COUNT_COPIES = 16 };
-
 /* Makes `count` tables, each from the sum of `copies` histograms. Only 256 bins can have copies. */
 cudaError_t launch_tables(Rule rule, Count *counts, int copies, uint8_t *tables, unsigned count,
                           cudaStream_t stream);

@@ -55,8 +55,9 @@ DEVICE void count_group(Group<CHANNELS, WIDE> &group, const MapLaunch &launch, P
     const imgpipe_format format = launch.map.out;
     imgpipe_format counted = format;
     if (CHANNELS >= 3 && launch.measure == MEASURE_LUMA) {
+        group.swap_if_bgr(format);
         EACH_PIXEL (p)
-            group.samples[0][p] = group.luma(p, format);
+            group.samples[0][p] = group.luma(p);
         counted = IMGPIPE_GRAY8;
     }
     uint8_t *column = (uint8_t *)dynamic_shared + threadIdx.x % WARP * 4;

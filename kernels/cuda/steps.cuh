@@ -2,7 +2,6 @@
 #ifndef KERNELS_CUDA_STEPS_CUH
 #define KERNELS_CUDA_STEPS_CUH
 
-#include "kernels/cuda/order.cuh"
 #include "kernels/cuda/vectors.cuh"
 
 /* CHANNELS and WIDE describe the pixels as loaded. Steps may leave fewer; alpha stays last. */
@@ -45,19 +44,28 @@ struct Group {
                 samples[ALPHA][p] = pixel_narrow(samples[ALPHA][p]);
     }
 
-    MEMBER int luma(int p, imgpipe_format format) const
+    /* Puts red first, or back where it was. */
+    MEMBER void swap_if_bgr(imgpipe_format format)
     {
-        return luma_in_order(samples[0][p], samples[COLOURS / 2][p], samples[COLOURS - 1][p],
-                             format_is_bgr(format));
+        if (format_is_bgr(format))
+            EACH_PIXEL (p)
+                swap_if(true, samples[0][p], samples[COLOURS - 1][p]);
+    }
+
+    MEMBER int luma(int p) const
+    {
+        return pixel_luma(samples[0][p], samples[COLOURS / 2][p], samples[COLOURS - 1][p]);
     }
 
     MEMBER void luma_curve(const Step &step, const uint8_t *near)
     {
+        swap_if_bgr(step.in);
         EACH_PIXEL (p) {
-            const int y = luma(p, step.in);
-            set_luma_in_order(samples[0][p], samples[COLOURS / 2][p], samples[COLOURS - 1][p],
-                              format_is_bgr(step.in), y, near[y], 255);
+            const int y = luma(p);
+            pixel_set_luma(&samples[0][p], &samples[COLOURS / 2][p], &samples[COLOURS - 1][p], y,
+                           near[y], 255);
         }
+        swap_if_bgr(step.in);
     }
 
     /* Makes one channel of the three. */
@@ -73,16 +81,14 @@ struct Group {
     template <typename Mix>
     MEMBER void mix_each(imgpipe_format format, Mix function)
     {
-        const bool bgr = format_is_bgr(format);
+        swap_if_bgr(format);
         EACH_PIXEL (p) {
-            int &first = samples[0][p], &green = samples[COLOURS / 2][p],
-                &last = samples[COLOURS - 1][p];
-            swap_if_bgr(first, last, bgr);
-            const int r = first, g = green, b = last;
-            first = function(r, g, b, bgr ? 2 : 0);
-            green = function(r, g, b, 1);
-            last = function(r, g, b, bgr ? 0 : 2);
+            const int r = samples[0][p], g = samples[COLOURS / 2][p], b = samples[COLOURS - 1][p];
+            UNROLL
+            for (int c = 0; c < COLOURS; c++)
+                samples[c][p] = function(r, g, b, c);
         }
+        swap_if_bgr(format);
     }
 
     template <int MAX, bool MIXES>

@@ -2,13 +2,44 @@
 #include "kernels/cuda/launch.h"
 #include "kernels/cuda/together.cuh"
 
-enum { THREADS = 256 };
+enum { THREADS = 256, RUN = 16 };
+
+/*
+ * a / b, rounded as division is, in a third of the time. The first correction brings the quotient
+ * within an ulp, and by Markstein's theorem the second then gives the nearest double.
+ */
+DEVICE double divide(double a, double b, double reciprocal)
+{
+    double quotient = a * reciprocal;
+    UNROLL
+    for (int i = 0; i < 2; i++)
+        quotient = fma(fma(-quotient, b, a), reciprocal, quotient);
+    return quotient;
+}
+
+/* The stores come last, or each level's loads would wait for the level before. */
+DEVICE void add_levels(Dark *dark, Dark *results, int level, const double *shares,
+                       const double *reciprocals)
+{
+    Dark run[RUN];
+    UNROLL
+    for (int i = 0; i < RUN; i++) {
+        const double sum = otsu_add_level(dark, level + i, shares[i]);
+        const double quotient = divide(sum, dark->share, reciprocals[i]);
+        dark->mean = otsu_splits(*dark) ? quotient : dark->mean;
+        run[i] = *dark;
+    }
+    UNROLL
+    for (int i = 0; i < RUN; i++)
+        results[i] = run[i];
+}
 
 /* otsu_level, with only the running means left to one thread. The first thread gets the result. */
 DEVICE int otsu_together(const Count *counts, int bins)
 {
     __shared__ Dark darks[THREADS];
-    __shared__ double values[THREADS]; /* the levels' shares, and then their scores */
+    __shared__ double reciprocals[THREADS]; /* of the dark shares */
+    __shared__ double values[THREADS];      /* the levels' shares, and then their scores */
     const int own = (int)threadIdx.x;
     Count total = 0, weighted = 0;
     for (int i = own; i < bins; i += THREADS) {
@@ -23,9 +54,14 @@ DEVICE int otsu_together(const Count *counts, int bins)
     for (int first = 0; first < bins; first += THREADS) {
         values[own] = (double)counts[first + own] * scale;
         __syncthreads();
-#pragma unroll 4
-        for (int i = 0; own == 0 && i < THREADS; i++)
-            darks[i] = dark = otsu_add_level(dark, first + i, values[i]);
+        double dark_share = first ? darks[THREADS - 1].share : 0;
+#pragma unroll 8
+        for (int i = 0; i <= own; i++)
+            dark_share += values[i];
+        reciprocals[own] = 1 / dark_share;
+        __syncthreads();
+        for (int i = 0; own == 0 && i < THREADS; i += RUN)
+            add_levels(&dark, darks + i, first + i, values + i, reciprocals + i);
         __syncthreads();
         values[own] = otsu_score(darks[own], mean);
         __syncthreads();
@@ -47,7 +83,7 @@ static __global__ void tables_kernel(Rule rule, Count *all_counts, int copies, u
     Count *counts = all_counts + first * copies;
     if (rule.bins == THREADS) { /* the serial part should not wait on global memory */
         Count sum = 0;
-#pragma unroll 8
+#pragma unroll 16
         for (int copy = 0; copy < copies; copy++)
             sum += counts[copy * THREADS + threadIdx.x];
         near[threadIdx.x] = sum;

@@ -282,7 +282,7 @@ DEVICE void run_tile(const WorkLaunch &launch, const WorkJob &job, TileSize size
     }
     if (launch.counts) {
         __syncthreads();
-        const size_t copy = (size_t)blockIdx.y * COUNT_COPIES + blockIdx.x % COUNT_COPIES;
+        const size_t copy = (size_t)blockIdx.y * launch.copies + blockIdx.x % launch.copies;
         if (riders.counts[threadIdx.x])
             atomicAdd(&launch.counts[copy * 256 + threadIdx.x], (Count)riders.counts[threadIdx.x]);
     }

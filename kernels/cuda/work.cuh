@@ -119,7 +119,7 @@ static cudaError_t launch_tiles(Kernel kernel, const WorkLaunch *batch, TileSize
         if (batch->before.step)
             part.before.first = batch->before.first + first * batch->before.step;
         if (batch->counts)
-            part.counts = batch->counts + (size_t)first * COUNT_COPIES * 256;
+            part.counts = batch->counts + (size_t)first * batch->copies * 256;
         TRY_LAUNCH(kernel, dim3((unsigned)most, part.count), threads, shared_size, stream, part,
                    size, more...);
     }

@@ -32,7 +32,8 @@ typedef struct WorkLaunch {
     imgpipe_format loaded, format; /* in memory, and as the work sees it. If they differ: */
     int32_t gray[3];
     Tables before, after;
-    Count *counts; /* COUNT_COPIES zeroed histograms for each job, if a tile counts its results */
+    Count *counts; /* if tiles count their results: zeroed histograms, */
+    int copies;    /* so many for each job */
     unsigned count;
     const WorkJob *jobs; /* if there are several */
     WorkJob only_job;

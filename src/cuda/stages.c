@@ -2,22 +2,22 @@
 
 #include "src/cuda/stage.h"
 
-static int count_copies(const Stage *stage)
+/* Tiles are many, and would queue up at a few histograms. So a few images get several each. */
+static int histogram_copies(const Stage *stage, size_t count)
 {
-    return stage->work.kind ? COUNT_COPIES : 1;
+    return stage->work.kind ? (int)ceil_div(16, count) : 1;
 }
 
-/* For each image */
-static size_t bins_of(const Stage *stage)
+static size_t bins_of(const Stage *stage, size_t count)
 {
-    return stage->measure ? (size_t)stage->rule.bins * (size_t)count_copies(stage) : 0;
+    return stage->measure ? count * histogram_copies(stage, count) * stage->rule.bins : 0;
 }
 
-static size_t most_bins(const Plan *plan)
+static size_t most_bins(const Plan *plan, size_t count)
 {
     size_t bins = 0;
     for (int i = 0; i < plan->count; i++)
-        bins = size_max(bins, bins_of(&plan->stages[i]));
+        bins = size_max(bins, bins_of(&plan->stages[i], count));
     return bins;
 }
 
@@ -42,7 +42,7 @@ size_t stages_staging_size(const Plan *plan, size_t count)
 
 size_t stages_memory_size(const Plan *plan, size_t count)
 {
-    const size_t entries = count * most_bins(plan);
+    const size_t entries = most_bins(plan, count);
     return arena_span(stages_staging_size(plan, count)) + arena_span(entries * sizeof(Count)) +
            arena_span(entries * sizeof(uint16_t));
 }
@@ -67,10 +67,10 @@ static imgpipe_status send_staging(const Slice *slice, uint8_t *device, uint8_t 
 static imgpipe_status launch_stage(const Slice *slice, const Stage *stage, const Staged *staged)
 {
     if (stage->measure)
-        TRY(CUDA(cudaMemsetAsync(staged->counts, 0, sizeof(Count) * slice->count * bins_of(stage),
+        TRY(CUDA(cudaMemsetAsync(staged->counts, 0, sizeof(Count) * bins_of(stage, slice->count),
                                  slice->stream)));
     TRY(kind_of(stage)->launch(slice, stage, staged));
-    return stage->measure ? CUDA(launch_tables(stage->rule, staged->counts, count_copies(stage),
+    return stage->measure ? CUDA(launch_tables(stage->rule, staged->counts, staged->copies,
                                                staged->measured, slice->count, slice->stream))
                           : IMGPIPE_OK;
 }
@@ -83,12 +83,16 @@ imgpipe_status stages_launch(const Slice *slice)
     uint8_t *device = arena_take(slice->memory, size);
     TRY(send_staging(slice, device, host, size));
 
-    const size_t entries = slice->count * most_bins(plan);
+    const size_t entries = most_bins(plan, slice->count);
     Count *counts = arena_take(slice->memory, entries * sizeof(Count));
     uint8_t *measured = arena_take(slice->memory, entries * sizeof(uint16_t));
     for (const Stage *stage = plan->stages; stage < plan->stages + plan->count; stage++) {
         const StageKind *kind = kind_of(stage);
-        const Staged staged = {host, device, device + slice->count * kind->job_size, counts,
+        const Staged staged = {host,
+                               device,
+                               device + slice->count * kind->job_size,
+                               counts,
+                               histogram_copies(stage, slice->count),
                                measured};
         TRY(launch_stage(slice, stage, &staged));
         host += staged_size(stage, slice->count);

@@ -84,6 +84,7 @@ static imgpipe_status launch(const Slice *slice, const Stage *stage, const Stage
                         .before = tables_of(map, staged->tables, staged->measured),
                         .after = tables_of(&stage->after, staged->tables + fixed_size(map), NULL),
                         .counts = stage->measure ? staged->counts : NULL,
+                        .copies = staged->copies,
                         .count = slice->count,
                         .jobs = staged->jobs,
                         .only_job = *(const WorkJob *)staged->host_jobs,
