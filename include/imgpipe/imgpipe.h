@@ -41,7 +41,7 @@ typedef enum imgpipe_status {
     IMGPIPE_ERROR_UNSUPPORTED = 6, /* a valid image that can't be read, or written as asked */
     IMGPIPE_ERROR_LIMIT = 7,       /* above a stated limit */
     IMGPIPE_ERROR_DEVICE = 8,      /* no usable GPU, or a CUDA call failed */
-    IMGPIPE_ERROR_MISMATCH = 9,    /* "verify" found a difference */
+    IMGPIPE_ERROR_MISMATCH = 9,    /* "verify" or a comparison found a difference */
     IMGPIPE_ERROR_FILES = 10,      /* imgpipe_process ran to its end, but a file failed */
     IMGPIPE_ERROR_INTERRUPTED = 11
 } imgpipe_status;
@@ -70,7 +70,11 @@ typedef enum imgpipe_format {
     IMGPIPE_RGB16 = 0x13,
     IMGPIPE_RGBA16 = 0x14,
     IMGPIPE_BGR16 = 0x1b,
-    IMGPIPE_BGRA16 = 0x1c
+    IMGPIPE_BGRA16 = 0x1c,
+    /* One number for each pixel. Only imgpipe_histogram and imgpipe_matmul take these. */
+    IMGPIPE_INT32 = 0x21,
+    IMGPIPE_FLOAT = 0x41,
+    IMGPIPE_DOUBLE = 0x61
 } imgpipe_format;
 
 typedef enum imgpipe_memory { IMGPIPE_HOST = 0, IMGPIPE_CUDA = 1 } imgpipe_memory;
@@ -80,7 +84,7 @@ typedef struct imgpipe_shape {
     imgpipe_format format;
 } imgpipe_shape;
 
-/* Pixels that someone else owns. 16-bit samples must lie at even addresses. */
+/* Pixels that someone else owns. A sample's address must be a multiple of its size. */
 typedef struct imgpipe_view {
     size_t struct_size; /* sizeof(imgpipe_view), which lets the struct grow */
     void *data;         /* the top left pixel */
@@ -150,6 +154,34 @@ IMGPIPE_API imgpipe_status imgpipe_run(imgpipe_context *context, const imgpipe_p
                                        const imgpipe_view *inputs, const imgpipe_view *outputs,
                                        size_t count, void *stream);
 
+/*
+ * Times the pipeline on the CPU and on a GPU over a range of sizes, and says from which size the
+ * GPU pays. The result is text for people. Free it with imgpipe_free.
+ */
+IMGPIPE_API imgpipe_status imgpipe_bench(const imgpipe_context *context,
+                                         const imgpipe_pipeline *pipeline, char **text);
+
+/* ---- Histograms and matrices ---- */
+
+/*
+ * Counts the samples of `count` views of one format into `bins` equal bins from `low` up to, but
+ * not including, `high`, as cv::calcHist does. The format has 8 or 16 bits, or is IMGPIPE_FLOAT.
+ * `counts` is host memory for `bins` numbers for each channel, in the views' order of channels, and
+ * is overwritten. The device and `stream` are as for imgpipe_decode.
+ */
+IMGPIPE_API imgpipe_status imgpipe_histogram(imgpipe_context *context, const imgpipe_view *views,
+                                             size_t count, float low, float high, size_t bins,
+                                             uint64_t *counts, void *stream);
+
+/*
+ * Sets `product` to a times b. All three are IMGPIPE_INT32, which is exact and wraps, or
+ * IMGPIPE_FLOAT or IMGPIPE_DOUBLE, whose last bits depend on the device. The product must not
+ * overlap the others. The device and `stream` are as for imgpipe_run.
+ */
+IMGPIPE_API imgpipe_status imgpipe_matmul(imgpipe_context *context, const imgpipe_view *a,
+                                          const imgpipe_view *b, const imgpipe_view *product,
+                                          void *stream);
+
 /* ---- Files in memory ---- */
 
 /* The shape of a file's first page: upright, as gray or RGB, with its own alpha and depth. */
@@ -206,9 +238,10 @@ IMGPIPE_API imgpipe_status imgpipe_write(imgpipe_context *context, const imgpipe
 /* News of a run. Its fields go by name; docs/library.md lists them. */
 typedef struct imgpipe_event imgpipe_event;
 
-/* Valid until the listener returns. NULL, or -1, if the event has no such field. */
+/* Valid until the listener returns. NULL, -1 or NaN if the event has no such field. */
 IMGPIPE_API const char *imgpipe_event_text(const imgpipe_event *event, const char *field);
 IMGPIPE_API int64_t imgpipe_event_count(const imgpipe_event *event, const char *field);
+IMGPIPE_API double imgpipe_event_number(const imgpipe_event *event, const char *field);
 
 /* Called from any of the run's threads, but never from two at once. */
 typedef void imgpipe_listener(const imgpipe_event *event, void *user);
@@ -221,8 +254,38 @@ IMGPIPE_API imgpipe_status imgpipe_process(imgpipe_context *context,
                                            const imgpipe_pipeline *pipeline, const char *in,
                                            const char *out, imgpipe_listener *listener, void *user);
 
-/* Makes the context's imgpipe_process return soon. Safe in any thread or signal handler. */
+/* Gets each page that imgpipe_visit reads. A failure that it returns becomes the file's. */
+typedef imgpipe_status imgpipe_visitor(const imgpipe_view *pixels, void *user);
+
+/*
+ * Reads a file, or the images under a folder that imgpipe_process would take. The visitor is called
+ * from several threads at once. The listener, which may be NULL, hears of each file.
+ */
+IMGPIPE_API imgpipe_status imgpipe_visit(imgpipe_context *context, const char *in,
+                                         imgpipe_visitor *visitor, imgpipe_listener *listener,
+                                         void *user);
+
+/* Makes the context's work on files return soon. Safe in any thread or signal handler. */
 IMGPIPE_API void imgpipe_interrupt(imgpipe_context *context);
+
+/* ---- Comparing ---- */
+
+/*
+ * Compares the pictures in two host views of any formats, exactly unless the options "tolerance",
+ * "allow" or "ignore" are set. If they differ the result is IMGPIPE_ERROR_MISMATCH, and
+ * imgpipe_error says where. Either way `picture`, unless it is NULL, gets an RGB8 image that marks
+ * the differences.
+ */
+IMGPIPE_API imgpipe_status imgpipe_compare(const imgpipe_context *context,
+                                           const imgpipe_view *expected, const imgpipe_view *actual,
+                                           imgpipe_image **picture);
+
+/*
+ * What `imgpipe diff` does: compares two files or two folders, and tells the listener, which may be
+ * NULL, of each pair. The result is IMGPIPE_ERROR_MISMATCH if any pair failed.
+ */
+IMGPIPE_API imgpipe_status imgpipe_diff(imgpipe_context *context, const char *expected,
+                                        const char *actual, imgpipe_listener *listener, void *user);
 
 #ifdef __cplusplus
 }

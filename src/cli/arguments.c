@@ -7,64 +7,101 @@
 
 #include "src/cli/messages.h"
 
-typedef enum Effect { SET_OPTION, SET_CHAIN, SET_REPORT, SET_QUIET, SET_HELP, SET_VERSION } Effect;
-
-/* A flag sets the library's option of its name; a switch sets it to "yes", or after no- to "no". */
+/* A switch has the value "yes", or after no- the value "no". */
 typedef struct Flag {
     const char *name;
     const char *value; /* as --help shows it; NULL for a switch */
+    unsigned verbs;    /* a bit for each that takes it */
     const char *help;
-    Effect effect;
+    size_t field;   /* where in Arguments the value goes, or 0 */
+    bool is_option; /* of the library's, by the same name */
 } Flag;
 
+enum { R = 1 << RUN, D = 1 << DIFF, H = 1 << HIST, B = 1 << BENCH, ALL = (1 << VERB_COUNT) - 1 };
+
+#define OPTION 0, true
+#define OWN(field) offsetof(Arguments, field), false
+#define BOTH(field) offsetof(Arguments, field), true
+
 static const Flag flags[] = {
-    {"ops", "CHAIN", "op,op:arg,op:key=value; without it, files are only converted", SET_CHAIN},
-    {"device", "NAME", "auto (the default), cpu, cuda, cuda:N or reference", SET_OPTION},
-    {"format", "NAME", "png, jpg, tif, webp, bmp or pnm; by default the input's", SET_OPTION},
-    {"quality", "N", "1 to 100; by default JPEG gets 95 and WebP is lossless", SET_OPTION},
-    {"keep-exif", NULL, "copy Exif to outputs that can hold it", SET_OPTION},
-    {"codec", "NAME", "auto (the default), or opencv to read and write with OpenCV", SET_OPTION},
-    {"max-pixels", "N", "refuse a larger image; by default 2^30", SET_OPTION},
-    {"max-memory", "SIZE", "for the images in hand; by default 4G", SET_OPTION},
-    {"jobs", "N", "threads; by default one for each usable core", SET_OPTION},
-    {"resume", NULL, "redo only what is missing or stale", SET_OPTION},
-    {"shard", "K/N", "take share K of N, counting from 0", SET_OPTION},
-    {"files-from", "FILE", "take only the files listed, one a line; - is stdin", SET_OPTION},
-    {"report", "FILE", "write a line of JSON for each file; - is stdout", SET_REPORT},
-    {"dry-run", NULL, "list what would be written, and write nothing", SET_OPTION},
-    {"sync", NULL, "wait until each output is on the disk", SET_OPTION},
-    {"verify", NULL, "fail a file if the plain reference gets any pixel different", SET_OPTION},
-    {"explain", NULL, "print the stages and transfers for the first image", SET_OPTION},
-    {"no-fuse", NULL, "run each op as a stage of its own", SET_OPTION},
-    {"quiet", NULL, "print only failures", SET_QUIET},
-    {"help", NULL, "print this", SET_HELP},
-    {"version", NULL, "print the version", SET_VERSION},
+    {"ops", "CHAIN", R | B, "op,op:arg,op:key=value; without it, run only converts", OWN(chain)},
+    {"device", "NAME", R | B, "auto (the default), cpu, cuda, cuda:N or reference", OPTION},
+    {"format", "NAME", R, "png, jpg, tif, webp, bmp or pnm; by default the input's", OPTION},
+    {"quality", "N", R, "1 to 100; by default JPEG gets 95 and WebP is lossless", OPTION},
+    {"keep-exif", NULL, R, "copy Exif to outputs that can hold it", OPTION},
+    {"tolerance", "LEVELS", D, "a sample may be this far off, on the scale of 0 to 255", OPTION},
+    {"allow", "N|P%", D, "so many pixels of an image may differ", OPTION},
+    {"ignore", "WxH:x:y", D, "leave this box out; may be repeated", OPTION},
+    {"out", "DIR", D, "write a picture of each failure, and index.html", OPTION},
+    {"update", NULL, D, "renew the expected files from the actual ones", BOTH(update)},
+    {"junit", "FILE", D, "write the results as JUnit XML", OWN(junit)},
+    {"bins", "N", H, "equal bins over all levels; by default 256", OWN(bins)},
+    {"plot", "FILE", H, "draw the histogram into an image", OWN(plot)},
+    {"json", NULL, H, "print the counts as JSON", OWN(json)},
+    {"codec", "NAME", R | D | H, "auto (the default), or opencv to use only OpenCV's", OPTION},
+    {"max-pixels", "N", R | D | H, "refuse a larger image; by default 2^30", OPTION},
+    {"max-memory", "SIZE", R | D | H, "for the images in hand; by default 4G", OPTION},
+    {"jobs", "N", ALL, "threads; by default one for each usable core", OPTION},
+    {"resume", NULL, R, "redo only what is missing or stale", OPTION},
+    {"shard", "K/N", R, "take share K of N, counting from 0", OPTION},
+    {"files-from", "FILE", R, "take only the files listed, one a line; - is stdin", OPTION},
+    {"report", "FILE", R | D, "write a line of JSON for each file; - is stdout", OWN(report)},
+    {"dry-run", NULL, R, "list what would be written, and write nothing", BOTH(dry_run)},
+    {"sync", NULL, R, "wait until each output is on the disk", OPTION},
+    {"verify", NULL, R, "fail a file if the plain reference gets any pixel different", OPTION},
+    {"explain", NULL, R, "print the stages and transfers for the first image", OPTION},
+    {"no-fuse", NULL, R | B, "run each op as a stage of its own", OPTION},
+    {"quiet", NULL, R | D | H, "print only failures", OWN(quiet)},
+    {"help", NULL, ALL, "print this", OWN(help)},
+    {"version", NULL, ALL, "print the version", OWN(version)},
 };
 
 enum { FLAG_COUNT = sizeof(flags) / sizeof(flags[0]) };
 
-void arguments_print_help(void)
+static const struct {
+    const char *name, *before_flags, *after_flags;
+} verbs[VERB_COUNT] = {
+    [RUN] = {"run",
+             "Examples:\n"
+             "  imgpipe in/ out/ --ops gray,thresh           binarise every image under in/\n"
+             "  imgpipe in/ out/ --ops otsu --device cuda --verify\n"
+             "                                               on the GPU, checking every pixel\n"
+             "  imgpipe dim.jpg bright.png --ops bc:1.25:10  brighten one file\n"
+             "  imgpipe in/ out/ --format jpg --quality 85   only convert\n"
+             "\n"
+             "Usage:\n"
+             "  imgpipe [run] IN OUT [options]  folder to folder, or file to file or folder;\n"
+             "                                  - is stdin or stdout\n"
+             "  imgpipe diff EXPECTED ACTUAL    compare two files or two folders\n"
+             "  imgpipe hist IN                 the histogram of a file or a folder\n"
+             "  imgpipe bench [--ops CHAIN]     from which size the GPU pays\n"
+             "  imgpipe ops [NAME]              list the ops, or describe one\n"
+             "  imgpipe devices                 list the CPU and the GPUs\n"
+             "  imgpipe COMMAND --help          the options of another command than run",
+             "OUT mirrors IN. A mask that would go to a lossy format is written as PNG.\n"
+             "Exit status: 0 all well; 1 a file failed; 2 could not start; 130 interrupted."},
+    [DIFF] = {"diff",
+              "Usage: imgpipe diff EXPECTED ACTUAL [options]\n"
+              "Compares the pixels of two files or two folders, exactly by default.",
+              "Exit status: 0 the same; 1 a file differs, is missing, extra or unreadable;\n"
+              "2 could not start; 130 interrupted."},
+    [HIST] = {"hist", "Usage: imgpipe hist IN [options]\n"
+                      "Counts the levels in each channel of a file, or of a whole folder."},
+    [BENCH] = {"bench", "Usage: imgpipe bench [options]\n"
+                        "Times a chain, by default gray,thresh, on the CPU and the GPU by size."},
+    [OPS] = {"ops", "Usage: imgpipe ops [NAME]\nLists the ops, or describes one."},
+    [DEVICES] = {"devices", "Usage: imgpipe devices\nLists the CPU and the GPUs."},
+};
+
+void arguments_print_help(Verb verb)
 {
-    puts("Examples:\n"
-         "  imgpipe in/ out/ --ops gray,thresh           binarise every image under in/\n"
-         "  imgpipe in/ out/ --ops otsu --device cuda --verify\n"
-         "                                               on the GPU, checking every pixel\n"
-         "  imgpipe dim.jpg bright.png --ops bc:1.25:10  brighten one file\n"
-         "  imgpipe in/ out/ --format jpg --quality 85   only convert\n"
-         "\n"
-         "Usage:\n"
-         "  imgpipe [run] IN OUT [options]  folder to folder, or file to file or folder;\n"
-         "                                  - is stdin or stdout\n"
-         "  imgpipe ops [NAME]              list the ops, or describe one\n"
-         "  imgpipe devices                 list the CPU and the GPUs\n"
-         "\n"
-         "Options:");
+    printf("%s\n\nOptions:\n", verbs[verb].before_flags);
     for (const Flag *flag = flags; flag < flags + FLAG_COUNT; flag++)
-        printf("  --%s %-*s %s\n", flag->name, 14 - (int)strlen(flag->name),
-               flag->value ? flag->value : "", flag->help);
-    puts("\n"
-         "OUT mirrors IN. A mask that would go to a lossy format is written as PNG.\n"
-         "Exit status: 0 all well; 1 a file failed; 2 could not start; 130 interrupted.");
+        if (flag->verbs >> verb & 1)
+            printf("  --%s %-*s %s\n", flag->name, 15 - (int)strlen(flag->name),
+                   flag->value ? flag->value : "", flag->help);
+    if (verbs[verb].after_flags)
+        printf("\n%s\n", verbs[verb].after_flags);
 }
 
 /* The percentage of two words' letters that they share, in any order. */
@@ -104,21 +141,11 @@ static const Flag *find_flag(const char *word)
     return NULL;
 }
 
-static bool set_option(const Flag *flag, const char *value, imgpipe_context *context)
-{
-    const bool negated = !strncmp(flag->name, "no-", 3);
-    if (!flag->value)
-        value = negated ? "no" : "yes";
-    if (!imgpipe_set(context, flag->name + (negated ? 3 : 0), value))
-        return true;
-    message("%s", imgpipe_error());
-    return false;
-}
-
 static bool apply(const Flag *flag, const char *value, imgpipe_context *context,
                   Arguments *arguments)
 {
-    if (flag->value && (!value || (!*value && flag->effect != SET_CHAIN))) {
+    const bool is_chain = flag->field == offsetof(Arguments, chain);
+    if (flag->value && (!value || (!*value && !is_chain))) {
         message("--%s needs a value: %s", flag->name, flag->help);
         return false;
     }
@@ -126,26 +153,46 @@ static bool apply(const Flag *flag, const char *value, imgpipe_context *context,
         message("--%s takes no value", flag->name);
         return false;
     }
-    if (flag->effect == SET_CHAIN && arguments->chain) {
+    if (is_chain && arguments->chain) {
         message("--ops is given twice; join the ops with a comma");
         return false;
     }
-    if (flag->effect == SET_CHAIN)
-        arguments->chain = value;
-    if (flag->effect == SET_REPORT)
-        arguments->report = value;
-    arguments->dry_run |= !strcmp(flag->name, "dry-run");
-    arguments->quiet |= flag->effect == SET_QUIET;
-    arguments->help |= flag->effect == SET_HELP;
-    arguments->version |= flag->effect == SET_VERSION;
-    return flag->effect != SET_OPTION || set_option(flag, value, context);
+    const bool negated = !strncmp(flag->name, "no-", 3);
+    if (!flag->value)
+        value = negated ? "no" : "yes";
+    if (flag->field)
+        *(const char **)((char *)arguments + flag->field) = value;
+    if (!flag->is_option || !imgpipe_set(context, flag->name + (negated ? 3 : 0), value))
+        return true;
+    message("%s", imgpipe_error());
+    return false;
+}
+
+/* Takes the verb off the words, and checks that it has a use for each flag that was given. */
+static bool take_verb(Arguments *arguments, const bool given[FLAG_COUNT])
+{
+    for (Verb verb = RUN; arguments->word_count && verb < VERB_COUNT; verb++)
+        if (!strcmp(arguments->words[0], verbs[verb].name)) {
+            arguments->verb = verb;
+            arguments->words++;
+            arguments->word_count--;
+            break;
+        }
+    const char *name = verbs[arguments->verb].name;
+    for (int i = 0; i < FLAG_COUNT; i++)
+        if (given[i] && !(flags[i].verbs >> arguments->verb & 1)) {
+            message("%s has no option --%s; imgpipe %s --help lists them", name, flags[i].name,
+                    name);
+            return false;
+        }
+    return true;
 }
 
 /* Not getopt_long, which accepts abbreviations that any new flag could break. */
 bool arguments_parse(int argc, char **argv, imgpipe_context *context, Arguments *arguments)
 {
     *arguments = (Arguments){.words = argv};
-    bool flags_ended = false;
+    bool flags_ended = false, given[FLAG_COUNT] = {0};
     for (int i = 1; i < argc; i++) {
         if (flags_ended || argv[i][0] != '-' || !argv[i][1]) {
             arguments->words[arguments->word_count++] = argv[i];
@@ -164,6 +211,7 @@ bool arguments_parse(int argc, char **argv, imgpipe_context *context, Arguments 
             value = argv[++i];
         if (!apply(flag, value, context, arguments))
             return false;
+        given[flag - flags] = true;
     }
-    return true;
+    return take_verb(arguments, given);
 }

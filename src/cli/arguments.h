@@ -6,17 +6,20 @@
 
 #include "imgpipe/imgpipe.h"
 
+typedef enum Verb { RUN, DIFF, HIST, BENCH, OPS, DEVICES, VERB_COUNT } Verb;
+
 typedef struct Arguments {
-    char **words; /* all that is not a flag, in order */
+    Verb verb;
+    char **words; /* all that is neither a flag nor the verb, in order */
     int word_count;
-    const char *chain;  /* NULL without --ops */
-    const char *report; /* NULL without --report */
-    bool quiet, dry_run, help, version;
+    /* The flags that the command itself acts on. Each is NULL if it is not given. */
+    const char *chain, *report, *junit, *bins, *plot;
+    const char *json, *quiet, *dry_run, *update, *help, *version;
 } Arguments;
 
 /* Sets the library's options on the context, and reorders argv. Prints what is wrong, if any. */
 bool arguments_parse(int argc, char **argv, imgpipe_context *context, Arguments *arguments);
 
-void arguments_print_help(void);
+void arguments_print_help(Verb verb);
 
 #endif

@@ -3,9 +3,9 @@
 
 #include "src/cli/arguments.h"
 
-/* The arguments' words are those after the command's name. Returns the exit status. */
+/* Returns the exit status. */
 typedef int Command(imgpipe_context *context, const Arguments *arguments);
 
-Command command_run;
+Command command_run, command_diff, command_hist, command_bench;
 
 #endif

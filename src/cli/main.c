@@ -35,10 +35,9 @@ static int command_devices(imgpipe_context *context, const Arguments *arguments)
     return EXIT_USAGE;
 }
 
-static const struct {
-    const char *name;
-    Command *run;
-} commands[] = {{"run", command_run}, {"ops", command_ops}, {"devices", command_devices}};
+static Command *const commands[VERB_COUNT] = {
+    [RUN] = command_run,     [DIFF] = command_diff, [HIST] = command_hist,
+    [BENCH] = command_bench, [OPS] = command_ops,   [DEVICES] = command_devices};
 
 static int dispatch(imgpipe_context *context, int argc, char **argv)
 {
@@ -46,20 +45,14 @@ static int dispatch(imgpipe_context *context, int argc, char **argv)
     if (!arguments_parse(argc, argv, context, &arguments))
         return EXIT_USAGE;
     if (arguments.help || argc < 2) {
-        arguments_print_help();
+        arguments_print_help(arguments.verb);
         return arguments.help ? EXIT_SUCCESS : EXIT_USAGE;
     }
     if (arguments.version) {
         printf("imgpipe %s\n", imgpipe_version());
         return EXIT_SUCCESS;
     }
-    for (size_t i = 0; arguments.word_count && i < sizeof(commands) / sizeof(commands[0]); i++)
-        if (!strcmp(arguments.words[0], commands[i].name)) {
-            arguments.words++;
-            arguments.word_count--;
-            return commands[i].run(context, &arguments);
-        }
-    return command_run(context, &arguments);
+    return commands[arguments.verb](context, &arguments);
 }
 
 int main(int argc, char **argv)
