@@ -12,11 +12,21 @@ void budget_take(Budget *budget, uint64_t bytes)
     pthread_mutex_unlock(&budget->lock);
 }
 
-bool budget_try_take(Budget *budget, uint64_t bytes)
+static bool is_wanted(const Budget *budget)
 {
+    return budget->arrived != budget->served;
+}
+
+bool budget_try_keep(Budget *budget, uint64_t *held, uint64_t need)
+{
+    if (need <= *held)
+        return !is_wanted(budget);
     pthread_mutex_lock(&budget->lock);
-    const bool fits = !budget_is_wanted(budget) && budget->taken + bytes <= budget->limit;
-    budget->taken += fits ? bytes : 0;
+    const bool fits = !is_wanted(budget) && budget->taken + need - *held <= budget->limit;
+    if (fits) {
+        budget->taken += need - *held;
+        *held = need;
+    }
     pthread_mutex_unlock(&budget->lock);
     return fits;
 }

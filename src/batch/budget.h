@@ -22,15 +22,12 @@ typedef struct Budget {
 /* Waits for room. More than the limit waits to be alone. The caller must hold nothing. */
 void budget_take(Budget *budget, uint64_t bytes);
 
-/* Takes the bytes only if that needs no wait. */
-bool budget_try_take(Budget *budget, uint64_t bytes);
+/*
+ * Lets the last image's memory serve the next: raises `held` to `need`, unless that takes a wait
+ * or another thread is waiting. Then the caller must give back what it holds, and take its turn.
+ */
+bool budget_try_keep(Budget *budget, uint64_t *held, uint64_t need);
 
 void budget_give(Budget *budget, uint64_t bytes);
-
-/* Whether someone is waiting, so that memory that is merely kept should be given back. */
-static inline bool budget_is_wanted(const Budget *budget)
-{
-    return budget->arrived != budget->served;
-}
 
 #endif

@@ -71,27 +71,19 @@ void converter_free(Converter *converter)
 static uint64_t memory_need(const Setup *setup, const Page *page)
 {
     const Options *options = setup->options;
-    /* Turning and OpenCV take a second copy for a moment, and so may the encoded result. */
+    /* The encoded result may be as large as its pixels. */
     const uint64_t pixels =
-        (uint64_t)shape_size(page->header.shape) *
-            (page->header.orientation > 1 || options->only_opencv ? 2 : 1) +
-        (uint64_t)shape_size(page->output) * 2 +
+        page_pixels_need(options, &page->header) + (uint64_t)shape_size(page->output) * 2 +
         pipeline_scratch_size(setup->pipeline, options->fuse, page->header.shape, IMGPIPE_HOST);
-    const size_t copy =
-        page->probe.type == FILE_PNG ? size_min(page->probe.size, CODEC_MAX_COPY) : 0;
-    return page->probe.size + copy + pixels * (options->verify ? 2 : 1);
+    return page_bytes_need(&page->probe) + pixels * (options->verify ? 2 : 1);
 }
 
-/* Keeps the last image's memory for the next, unless that needs more or another thread waits. */
 static void reserve_memory(Converter *self, uint64_t need)
 {
-    Budget *budget = self->setup->budget;
-    if (need <= self->held && !budget_is_wanted(budget))
+    if (budget_try_keep(self->setup->budget, &self->held, need))
         return;
-    if (need <= self->held || !budget_try_take(budget, need - self->held)) {
-        converter_rest(self);
-        budget_take(budget, need);
-    }
+    converter_rest(self);
+    budget_take(self->setup->budget, need);
     self->held = need;
 }
 

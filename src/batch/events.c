@@ -1,24 +1,39 @@
 #include "src/batch/events.h"
 
+#include <inttypes.h>
+#include <math.h>
 #include <string.h>
-
-enum { MAX_TEXTS = 8 };
 
 struct imgpipe_event {
     const Events *events;
-    struct {
-        const char *field, *text;
-    } texts[MAX_TEXTS];
+    const char *kind, *status;
+    const Field *fields; /* or NULL */
 };
 
-static const char *const verdict_names[VERDICT_COUNT] = {"ok", "failed", "skipped", "unchanged"};
+const char *verdict_name(Verdict verdict)
+{
+    static const char *const names[VERDICT_COUNT] = {"ok", "failed", "skipped", "unchanged",
+                                                     "updated"};
+    return names[verdict];
+}
+
+static Field find(const imgpipe_event *event, const char *name)
+{
+    if (!event || !name)
+        return (Field){0};
+    if (!strcmp(name, "event"))
+        return (Field){.text = event->kind};
+    if (!strcmp(name, "status"))
+        return (Field){.text = event->status};
+    for (const Field *field = event->fields; field && field->name; field++)
+        if (!strcmp(name, field->name))
+            return *field;
+    return (Field){0};
+}
 
 const char *imgpipe_event_text(const imgpipe_event *event, const char *field)
 {
-    for (size_t i = 0; event && field && i < MAX_TEXTS && event->texts[i].field; i++)
-        if (!strcmp(field, event->texts[i].field))
-            return event->texts[i].text;
-    return NULL;
+    return find(event, field).text;
 }
 
 int64_t imgpipe_event_count(const imgpipe_event *event, const char *field)
@@ -26,14 +41,20 @@ int64_t imgpipe_event_count(const imgpipe_event *event, const char *field)
     if (!event || !field)
         return -1;
     int64_t done = 0;
-    for (int verdict = 0; verdict < VERDICT_COUNT; verdict++) {
-        if (!strcmp(field, verdict_names[verdict]))
+    for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++) {
+        if (!strcmp(field, verdict_name(verdict)))
             return event->events->counts[verdict];
         done += event->events->counts[verdict];
     }
     if (!strcmp(field, "done"))
         return done;
     return !strcmp(field, "total") ? event->events->total : -1;
+}
+
+double imgpipe_event_number(const imgpipe_event *event, const char *field)
+{
+    const double *number = find(event, field).number;
+    return number ? *number : NAN;
 }
 
 /* `count`, if not NULL, goes up by one first. */
@@ -51,30 +72,44 @@ static void tell(Events *events, imgpipe_event event, int64_t *count)
 void events_start(Events *events, size_t total)
 {
     events->total = (int64_t)total;
-    tell(events, (imgpipe_event){.texts = {{"event", "start"}}}, NULL);
+    tell(events, (imgpipe_event){.kind = "start"}, NULL);
 }
 
 void events_note(Events *events, const char *kind, const char *input, const char *text)
 {
-    const imgpipe_event event = {.texts = {{"event", kind}, {"input", input}, {"text", text}}};
-    tell(events, event, NULL);
+    const Field fields[] = {{"input", .text = input}, {"text", .text = text}, {0}};
+    tell(events, (imgpipe_event){.kind = kind, .fields = fields}, NULL);
+}
+
+void events_verdict(Events *events, Verdict verdict, const Field *fields)
+{
+    const imgpipe_event event = {.kind = "file", .status = verdict_name(verdict), .fields = fields};
+    tell(events, event, &events->counts[verdict]);
 }
 
 void events_file(Events *events, Verdict verdict, const char *input, const char *output,
                  const Outcome *outcome)
 {
-    const imgpipe_event event = {.texts = {{"event", "file"},
-                                           {"status", verdict_names[verdict]},
-                                           {"input", input},
-                                           {"output", output},
-                                           {"error", outcome->status ? outcome->error : NULL},
-                                           {"decoder", outcome->decoder},
-                                           {"device", outcome->device},
-                                           {"encoder", outcome->encoder}}};
-    tell(events, event, &events->counts[verdict]);
+    const Field fields[] = {{"input", .text = input},
+                            {"output", .text = output},
+                            {"error", .text = outcome->status ? outcome->error : NULL},
+                            {"decoder", .text = outcome->decoder},
+                            {"device", .text = outcome->device},
+                            {"encoder", .text = outcome->encoder},
+                            {0}};
+    events_verdict(events, verdict, fields);
 }
 
 void events_summary(Events *events)
 {
-    tell(events, (imgpipe_event){.texts = {{"event", "summary"}}}, NULL);
+    tell(events, (imgpipe_event){.kind = "summary"}, NULL);
+}
+
+imgpipe_status events_result(const Events *events, bool interrupted, imgpipe_status failure)
+{
+    const int64_t failed = events->counts[VERDICT_FAILED];
+    if (interrupted)
+        return fail(IMGPIPE_ERROR_INTERRUPTED, "interrupted");
+    return failed ? fail(failure, "%" PRId64 " of %" PRId64 " files failed", failed, events->total)
+                  : IMGPIPE_OK;
 }

@@ -11,6 +11,7 @@ typedef enum Verdict {
     VERDICT_FAILED,
     VERDICT_SKIPPED,
     VERDICT_UNCHANGED,
+    VERDICT_UPDATED,
     VERDICT_COUNT
 } Verdict;
 
@@ -21,6 +22,14 @@ typedef struct Events {
     int64_t total, counts[VERDICT_COUNT];
 } Events;
 
+/* A text that is NULL, or a number that is NaN, stands for a field that the event lacks. */
+typedef struct Field {
+    const char *name, *text;
+    const double *number;
+} Field;
+
+const char *verdict_name(Verdict verdict);
+
 void events_start(Events *events, size_t total);
 
 /* `kind` is "explain", "plan" or "warning". */
@@ -28,6 +37,13 @@ void events_note(Events *events, const char *kind, const char *input, const char
 
 void events_file(Events *events, Verdict verdict, const char *input, const char *output,
                  const Outcome *outcome);
+
+/* A "file" event with other fields than a conversion's. The last of them has no name. */
+void events_verdict(Events *events, Verdict verdict, const Field *fields);
+
 void events_summary(Events *events);
+
+/* What a run that came to its end returns. `failure` is the status if any file failed. */
+imgpipe_status events_result(const Events *events, bool interrupted, imgpipe_status failure);
 
 #endif

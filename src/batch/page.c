@@ -2,6 +2,18 @@
 
 #include "src/ops/pipeline.h"
 
+uint64_t page_bytes_need(const Probe *probe)
+{
+    return probe->size + (probe->type == FILE_PNG ? size_min(probe->size, CODEC_MAX_COPY) : 0);
+}
+
+/* Turning and OpenCV take a second copy for a moment. */
+uint64_t page_pixels_need(const Options *options, const Header *header)
+{
+    return (uint64_t)shape_size(header->shape) *
+           (header->orientation > 1 || options->only_opencv ? 2 : 1);
+}
+
 imgpipe_status page_start(Page *page, const Options *options, const imgpipe_pipeline *pipeline,
                           Item *item, const Probe *probe, int number)
 {

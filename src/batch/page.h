@@ -18,6 +18,10 @@ typedef struct Page {
     bool is_encoded;   /* by the GPU */
 } Page;
 
+/* The memory that decoding takes for the file's bytes, and for a page's pixels. */
+uint64_t page_bytes_need(const Probe *probe);
+uint64_t page_pixels_need(const Options *options, const Header *header);
+
 /* Reads the header of a page of the item, whose type is in the probe. */
 imgpipe_status page_start(Page *page, const Options *options, const imgpipe_pipeline *pipeline,
                           Item *item, const Probe *probe, int number);

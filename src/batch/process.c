@@ -1,5 +1,4 @@
 /* imgpipe_process. Whatever could stop the run is tried before anything is written. */
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -155,13 +154,7 @@ static imgpipe_status run_job(Crew *crew, const char *in, const char *out)
     pool_for(crew->pool, (size_t)crew->size, crew_work, crew);
     job_check_journal(job, journal_close(&job->journal));
     events_summary(&job->events);
-
-    const int64_t failed = job->events.counts[VERDICT_FAILED];
-    if (*job->interrupted)
-        return fail(IMGPIPE_ERROR_INTERRUPTED, "interrupted");
-    if (failed)
-        return fail(IMGPIPE_ERROR_FILES, "%" PRId64 " of %zu files failed", failed, job->taken);
-    return IMGPIPE_OK;
+    return events_result(&job->events, *job->interrupted, IMGPIPE_ERROR_FILES);
 }
 
 imgpipe_status imgpipe_process(imgpipe_context *context, const imgpipe_pipeline *pipeline,

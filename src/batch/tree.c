@@ -12,7 +12,7 @@
 
 typedef struct Walk {
     Tree *tree;
-    const char *out;
+    const char *out, *other;
     const atomic_bool *stop;
     Buffer path;
 } Walk;
@@ -94,10 +94,10 @@ imgpipe_status tree_add_missing(Tree *tree, const char *path)
 }
 
 /* Asked anew each time, since another shard may make OUT during the walk. */
-static bool is_out(const Walk *walk, FileId id)
+static bool leads_to(const char *path, FileId id)
 {
     struct stat about;
-    return !path_is_standard_stream(walk->out) && !stat(walk->out, &about) &&
+    return path && !path_is_standard_stream(path) && !stat(path, &about) &&
            about.st_dev == id.device && about.st_ino == id.inode;
 }
 
@@ -127,7 +127,8 @@ static imgpipe_status add_child(Walk *walk, size_t folder, DIR *listing, const c
         return add(walk->tree, entry, name);
     }
     entry.id = id_of(&about);
-    if (S_ISDIR(about.st_mode) && is_out(walk, entry.id))
+    if (S_ISDIR(about.st_mode) &&
+        (leads_to(walk->out, entry.id) || leads_to(walk->other, entry.id)))
         return IMGPIPE_OK;
     if (name[0] != '.' && S_ISREG(about.st_mode))
         entry.kind = ENTRY_FILE;
@@ -182,9 +183,10 @@ static imgpipe_status index_files(Tree *tree)
     return IMGPIPE_OK;
 }
 
-imgpipe_status tree_walk(Tree *tree, const char *in, const char *out, const atomic_bool *stop)
+imgpipe_status tree_walk_beside(Tree *tree, const char *in, const char *other, const char *out,
+                                const atomic_bool *stop)
 {
-    Walk walk = {tree, out, .stop = stop};
+    Walk walk = {tree, out, other, .stop = stop};
     const bool piped = path_is_standard_stream(in);
     struct stat about;
     if (piped ? fstat(STDIN_FILENO, &about) : stat(in, &about))
@@ -195,7 +197,7 @@ imgpipe_status tree_walk(Tree *tree, const char *in, const char *out, const atom
         return fail(IMGPIPE_ERROR_IO, "stdin %s", imgpipe_error());
 
     const Entry root = {id_of(&about), .kind = S_ISDIR(about.st_mode) ? ENTRY_FOLDER : ENTRY_FILE};
-    if (is_out(&walk, root.id))
+    if (leads_to(out, root.id))
         return fail(IMGPIPE_ERROR_ARGUMENT,
                     "%s is both the input and the output, and an input is never overwritten", in);
 
@@ -206,6 +208,11 @@ imgpipe_status tree_walk(Tree *tree, const char *in, const char *out, const atom
             status = list_folder(&walk, i);
     buffer_free(&walk.path);
     return status ? status : index_files(tree);
+}
+
+imgpipe_status tree_walk(Tree *tree, const char *in, const char *out, const atomic_bool *stop)
+{
+    return tree_walk_beside(tree, in, NULL, out, stop);
 }
 
 void tree_free(Tree *tree)
@@ -257,16 +264,32 @@ imgpipe_status tree_read(const Tree *tree, size_t index, size_t limit, Buffer *p
                : file_read_and_stat(buffer_text(path), limit, bytes, about);
 }
 
-FileType tree_content(const Tree *tree, size_t index)
+static imgpipe_status sniff(const Tree *tree, size_t index, FileType *type)
 {
     Buffer path = {0}, start = {0};
-    FileType type = FILE_UNKNOWN;
     struct stat about;
-    if (!tree_read(tree, index, SIGNATURE_SIZE, &path, &start, &about))
-        type = filetype_of_content(start.data, start.size);
+    const imgpipe_status status = tree_read(tree, index, SIGNATURE_SIZE, &path, &start, &about);
+    *type = status ? FILE_UNKNOWN : filetype_of_content(start.data, start.size);
     buffer_free(&path);
     buffer_free(&start);
-    return type;
+    return status;
+}
+
+FileType tree_content(const Tree *tree, size_t index)
+{
+    FileType type;
+    return sniff(tree, index, &type) ? FILE_UNKNOWN : type;
+}
+
+bool tree_is_image(const Tree *tree, size_t index)
+{
+    const EntryKind kind = tree_entry(tree, index)->kind;
+    if (kind == ENTRY_FOLDER || kind == ENTRY_SKIPPED)
+        return false;
+    if (kind != ENTRY_FILE || !index || filetype_of_path(tree_name(tree, index)))
+        return true;
+    FileType type;
+    return sniff(tree, index, &type) || type;
 }
 
 bool tree_holds(const Tree *tree, const char *path)

@@ -37,8 +37,13 @@ typedef struct Tree {
     size_t walked; /* the entries before any ENTRY_MISSING */
 } Tree;
 
-/* Follows links, and leaves out the folder `out`. Free the tree even if this fails. */
+/* Follows links, and leaves out the folder `out`, if any. Free the tree even if this fails. */
 imgpipe_status tree_walk(Tree *tree, const char *in, const char *out, const atomic_bool *stop);
+
+/* Also leaves out the tree `other`, where that lies inside this one. */
+imgpipe_status tree_walk_beside(Tree *tree, const char *in, const char *other, const char *out,
+                                const atomic_bool *stop);
+
 void tree_free(Tree *tree);
 
 /* Sets `path` to the text of an entry's path, with `root` in the place of IN. */
@@ -55,6 +60,9 @@ imgpipe_status tree_read(const Tree *tree, size_t index, size_t limit, Buffer *p
 
 /* The type that an entry's first bytes show; FILE_UNKNOWN also if they can't be read. */
 FileType tree_content(const Tree *tree, size_t index);
+
+/* Whether an entry is called an image, starts like one, or can't be read and so may be one. */
+bool tree_is_image(const Tree *tree, size_t index);
 
 /* Whether the path leads to one of the tree's files. */
 bool tree_holds(const Tree *tree, const char *path);
