@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "src/core/error.h"
+#include "src/numbers/team.h"
 
 const char *imgpipe_version(void)
 {
@@ -22,8 +23,10 @@ imgpipe_status imgpipe_context_new(imgpipe_context **context)
 
 void imgpipe_context_free(imgpipe_context *context)
 {
-    if (context)
-        executor_close(context->executor);
+    if (!context)
+        return;
+    executor_close(context->executor);
+    team_free(context->team);
     free(context);
 }
 

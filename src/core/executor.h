@@ -18,6 +18,8 @@ unsigned run_style(const Run *run);
 
 typedef struct Decode Decode;
 typedef struct Encode Encode;
+typedef struct Census Census;
+typedef struct Matmul Matmul;
 
 /* Beside the memory that an executor lends, it keeps up to this many times as much for work. */
 enum { WORK_PER_PICTURE = 2 };
@@ -36,6 +38,9 @@ struct Executor {
     int gpu;
     imgpipe_status (*decode)(Executor *self, Decode *files, size_t count, void *stream);
     imgpipe_status (*encode)(Executor *self, Encode *files, size_t count, void *stream);
+    imgpipe_status (*census)(Executor *self, const Census *census, void *stream);
+    /* Like `run`, it may leave its work queued. */
+    imgpipe_status (*matmul)(Executor *self, const Matmul *matmul, void *stream);
     /* Takes back the device memory that it lent before, and lends `size` bytes, which may be 0. */
     imgpipe_status (*lend)(Executor *self, size_t size, uint8_t **pictures);
 };

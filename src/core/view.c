@@ -6,21 +6,31 @@
 
 const char *format_name(imgpipe_format format)
 {
-    static const char *const names[FORMAT_LIMIT] = {
+    static const char *const names[] = {
         [IMGPIPE_GRAY8] = "GRAY8",   [IMGPIPE_GRAYA8] = "GRAYA8",   [IMGPIPE_RGB8] = "RGB8",
         [IMGPIPE_RGBA8] = "RGBA8",   [IMGPIPE_BGR8] = "BGR8",       [IMGPIPE_BGRA8] = "BGRA8",
         [IMGPIPE_GRAY16] = "GRAY16", [IMGPIPE_GRAYA16] = "GRAYA16", [IMGPIPE_RGB16] = "RGB16",
         [IMGPIPE_RGBA16] = "RGBA16", [IMGPIPE_BGR16] = "BGR16",     [IMGPIPE_BGRA16] = "BGRA16",
+        [IMGPIPE_INT32] = "INT32",   [IMGPIPE_FLOAT] = "FLOAT",     [IMGPIPE_DOUBLE] = "DOUBLE",
     };
-    return (unsigned)format < FORMAT_LIMIT ? names[format] : NULL;
+    return (unsigned)format < COUNT_OF(names) ? names[format] : NULL;
 }
 
 size_t imgpipe_pixel_size(imgpipe_format format)
 {
-    return format_name(format) ? (size_t)format_pixel_size(format) : 0;
+    return format_name(format) ? format_item_size(format) : 0;
 }
 
-imgpipe_status shape_check(imgpipe_shape shape)
+static imgpipe_status refuse_numbers(imgpipe_format format)
+{
+    if (format_name(format) && format_is_number(format))
+        return fail(IMGPIPE_ERROR_ARGUMENT,
+                    "%s is not a pixel format: only histograms and matrix products take numbers",
+                    format_name(format));
+    return IMGPIPE_OK;
+}
+
+static imgpipe_status check_any_shape(imgpipe_shape shape)
 {
     if (!format_name(shape.format))
         return fail(IMGPIPE_ERROR_ARGUMENT, "%#x is not a pixel format", (unsigned)shape.format);
@@ -36,9 +46,15 @@ imgpipe_status shape_check(imgpipe_shape shape)
     return IMGPIPE_OK;
 }
 
-imgpipe_status view_check(const imgpipe_view *view)
+imgpipe_status shape_check(imgpipe_shape shape)
 {
-    TRY(shape_check(view->shape));
+    TRY(refuse_numbers(shape.format));
+    return check_any_shape(shape);
+}
+
+static imgpipe_status check_layout(const imgpipe_view *view)
+{
+    TRY(check_any_shape(view->shape));
     if (!view->data)
         return fail(IMGPIPE_ERROR_ARGUMENT, "its data is NULL");
     if (view->memory != IMGPIPE_HOST && view->memory != IMGPIPE_CUDA)
@@ -51,15 +67,31 @@ imgpipe_status view_check(const imgpipe_view *view)
         return fail(IMGPIPE_ERROR_ARGUMENT, "its stride of %td is too large", view->stride);
     if (format_is_wide(view->shape.format) && ((uintptr_t)view->data | step) % 2)
         return fail(IMGPIPE_ERROR_ARGUMENT, "16-bit samples need an even address and stride");
+    const size_t size = format_item_size(view->shape.format);
+    if (format_is_number(view->shape.format) && ((uintptr_t)view->data | step) % size)
+        return fail(IMGPIPE_ERROR_ARGUMENT, "its address and stride must be multiples of %zu",
+                    size);
     return IMGPIPE_OK;
+}
+
+imgpipe_status view_check(const imgpipe_view *view)
+{
+    TRY(refuse_numbers(view->shape.format));
+    return check_layout(view);
+}
+
+imgpipe_status view_check_any(const imgpipe_view *view)
+{
+    return view->struct_size == sizeof(*view)
+               ? check_layout(view)
+               : fail(IMGPIPE_ERROR_ARGUMENT, "its struct_size is not sizeof(imgpipe_view)");
 }
 
 imgpipe_status view_check_given(const imgpipe_view *view, const char *role, size_t index)
 {
-    const imgpipe_status status =
-        view->struct_size == sizeof(*view)
-            ? view_check(view)
-            : fail(IMGPIPE_ERROR_ARGUMENT, "its struct_size is not sizeof(imgpipe_view)");
+    imgpipe_status status = view_check_any(view);
+    if (!status)
+        status = refuse_numbers(view->shape.format);
     return status ? fail(status, "%s %zu: %s", role, index, imgpipe_error()) : IMGPIPE_OK;
 }
 

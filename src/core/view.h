@@ -7,12 +7,29 @@
 /* "RGB8" and so on, or NULL if there is no such format. */
 const char *format_name(imgpipe_format format);
 
+/* INT32, FLOAT and DOUBLE. Of kernels/format.h, only format_channels holds for them. */
+static inline bool format_is_number(imgpipe_format format)
+{
+    return (int)format >= FORMAT_LIMIT;
+}
+
+/* The bytes in a pixel or a number. */
+static inline size_t format_item_size(imgpipe_format format)
+{
+    if (format_is_number(format))
+        return format == IMGPIPE_DOUBLE ? 8 : 4;
+    return (size_t)format_pixel_size(format);
+}
+
 /* A shape that passes has fewer than 2^31 pixels, so no product of its sizes overflows size_t. */
 imgpipe_status shape_check(imgpipe_shape shape);
 imgpipe_status view_check(const imgpipe_view *view);
 
 /* For one of a caller's views, which the message names as "input 3" or the like. */
 imgpipe_status view_check_given(const imgpipe_view *view, const char *role, size_t index);
+
+/* Also for a caller's view. It alone lets numbers pass, and leaves the naming to its caller. */
+imgpipe_status view_check_any(const imgpipe_view *view);
 
 /* Copies between host views of one shape. */
 void view_copy(const imgpipe_view *to, const imgpipe_view *from);
@@ -35,7 +52,7 @@ static inline size_t shape_pixels(imgpipe_shape shape)
 
 static inline size_t shape_row_size(imgpipe_shape shape)
 {
-    return (size_t)shape.width * (size_t)format_pixel_size(shape.format);
+    return (size_t)shape.width * format_item_size(shape.format);
 }
 
 static inline size_t shape_size(imgpipe_shape shape)
@@ -62,7 +79,7 @@ static inline uint8_t *view_row(const imgpipe_view *view, int y)
 
 static inline uint8_t *view_pixel(const imgpipe_view *view, int x, int y)
 {
-    return view_row(view, y) + (size_t)x * format_pixel_size(view->shape.format);
+    return view_row(view, y) + (size_t)x * format_item_size(view->shape.format);
 }
 
 /* The size of the stride. */

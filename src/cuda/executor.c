@@ -121,6 +121,8 @@ imgpipe_status cuda_open(int index, int threads, Executor **executor)
                                 .gpu = gpu.index,
                                 .decode = cuda_decode,
                                 .encode = cuda_encode,
+                                .census = cuda_census,
+                                .matmul = cuda_matmul,
                                 .lend = cuda_lend},
                    .gpu = gpu,
                    .work_limit = MAX_WORK_LIMIT,

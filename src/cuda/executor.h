@@ -18,7 +18,7 @@ typedef struct Cuda {
     Arena work;        /* serves one slice after another */
     size_t work_limit; /* an image that needs more runs alone */
     Arena pictures;    /* lent to the caller */
-    Arena courier;     /* coded bytes on their way up or down */
+    Arena courier;     /* coded bytes or counts on their way up or down */
     Frame frames[FRAMES];
     unsigned turn;  /* the frame used last */
     bool is_idle;   /* every frame is known to be done */
@@ -39,8 +39,10 @@ size_t cuda_mirror_size(const imgpipe_view *view);
 imgpipe_status cuda_run(Executor *executor, const Run *run);
 imgpipe_status cuda_decode(Executor *executor, Decode *files, size_t count, void *stream);
 imgpipe_status cuda_encode(Executor *executor, Encode *files, size_t count, void *stream);
+imgpipe_status cuda_census(Executor *executor, const Census *census, void *stream);
+imgpipe_status cuda_matmul(Executor *executor, const Matmul *matmul, void *stream);
 
-/* A codec's work on the records in `members`. Each begins with the size_t of work that it needs. */
+/* Work on the records in `members`. Each begins with the size_t of work that it needs. */
 typedef struct Chore {
     size_t record_size;
     size_t shared_work; /* what a slice needs beside that */

@@ -20,6 +20,12 @@ typedef struct Answer {
 const char *oracle_apply(const char *op, const imgpipe_view *input,
                          imgpipe_view (*allocate)(imgpipe_shape), Answer *answer);
 
+/* cv::calcHist of each channel, and cv::gemm, on such views. They answer in the same way. */
+const char *oracle_histogram(const imgpipe_view *view, float low, float high, int bins,
+                             uint64_t *counts);
+const char *oracle_matmul(const imgpipe_view *a, const imgpipe_view *b,
+                          const imgpipe_view *product);
+
 #ifdef __cplusplus
 }
 #endif

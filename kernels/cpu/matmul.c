@@ -1,0 +1,105 @@
+/* A tile of a matrix product. A block of b stays in the L2 cache, and the sums in registers. */
+#include "kernels/cpu/lanes.h"
+#include "kernels/cpu/numbers.h"
+#include "src/core/view.h"
+
+/* The sums of a patch take three quarters of the vector registers. */
+enum { PATCH_ROWS = 6, PATCH_VECTORS = VECTOR_SIZE == 64 ? 4 : 2 };
+enum { STRIP_SIZE = PATCH_VECTORS * VECTOR_SIZE };
+
+typedef float Floats __attribute__((vector_size(VECTOR_SIZE)));
+typedef double Doubles __attribute__((vector_size(VECTOR_SIZE)));
+
+/* sum + row[k] * b. Integers are unsigned here, so that they wrap. */
+HOST_DEVICE Vector add_product(Vector sum, const void *row, int k, Vector b, imgpipe_format format)
+{
+    if (format == IMGPIPE_INT32)
+        return (Vector)((Longs)sum + ((const uint32_t *)row)[k] * (Longs)b);
+#ifdef SIMD
+    if (format == IMGPIPE_FLOAT)
+        return (Vector)SIMD(fmadd_ps)(SIMD(set1_ps)(((const float *)row)[k]), (Floats)b,
+                                      (Floats)sum);
+    return (Vector)SIMD(fmadd_pd)(SIMD(set1_pd)(((const double *)row)[k]), (Doubles)b,
+                                  (Doubles)sum);
+#else
+    if (format == IMGPIPE_FLOAT)
+        return (Vector)((Floats)sum + ((const float *)row)[k] * (Floats)b);
+    return (Vector)((Doubles)sum + ((const double *)row)[k] * (Doubles)b);
+#endif
+}
+
+/* A strip's share of a row is `size` bytes, which is less than STRIP_SIZE only at the edge. */
+HOST_DEVICE void copy_share(void *to, const void *from, size_t size)
+{
+    if (size >= STRIP_SIZE)
+        memcpy(to, from, STRIP_SIZE);
+    else
+        memcpy(to, from, size);
+}
+
+/* Lays `depth` rows of b out as one narrow strip after another, padded with zeros. */
+static void pack(uint8_t *room, const imgpipe_view *b, int first, int depth)
+{
+    const size_t size = shape_row_size(b->shape), strip_span = (size_t)depth * STRIP_SIZE;
+    if (size % STRIP_SIZE)
+        memset(room + size / STRIP_SIZE * strip_span, 0, strip_span);
+    for (int k = 0; k < depth; k++)
+        for (size_t x = 0; x < size; x += STRIP_SIZE)
+            copy_share(room + x * depth + (size_t)k * STRIP_SIZE, view_row(b, first + k) + x,
+                       size - x);
+}
+
+typedef Vector Patch[PATCH_ROWS][PATCH_VECTORS];
+
+HOST_DEVICE void add_to_patch(Patch patch, const uint8_t *const rows[PATCH_ROWS],
+                              const Vector *strip, int depth, imgpipe_format format)
+{
+    Patch sums;
+    for (int r = 0; r < PATCH_ROWS; r++)
+        for (int v = 0; v < PATCH_VECTORS; v++)
+            sums[r][v] = patch[r][v];
+    for (int k = 0; k < depth; k++, strip += PATCH_VECTORS)
+        for (int r = 0; r < PATCH_ROWS; r++)
+            for (int v = 0; v < PATCH_VECTORS; v++)
+                sums[r][v] = add_product(sums[r][v], rows[r], k, strip[v], format);
+    for (int r = 0; r < PATCH_ROWS; r++)
+        for (int v = 0; v < PATCH_VECTORS; v++)
+            patch[r][v] = sums[r][v];
+}
+
+/* Adds the terms from `first` on to the tile's rows from y on. */
+static void add_to_band(const imgpipe_view *a, const uint8_t *strips, const imgpipe_view *tile,
+                        int y, int first, int depth)
+{
+    const int height = imin(PATCH_ROWS, tile->shape.height - y);
+    const uint8_t *rows[PATCH_ROWS];
+    for (int r = 0; r < PATCH_ROWS; r++) /* spare rows repeat the last, and are not stored */
+        rows[r] = view_pixel(a, first, y + imin(r, height - 1));
+
+    const size_t size = shape_row_size(tile->shape);
+    for (size_t x = 0; x < size; x += STRIP_SIZE) {
+        const Vector *strip = (const Vector *)(strips + x * depth);
+        Patch patch = {0};
+        for (int r = 0; first && r < height; r++)
+            copy_share(patch[r], view_row(tile, y + r) + x, size - x);
+        if (tile->shape.format == IMGPIPE_INT32)
+            add_to_patch(patch, rows, strip, depth, IMGPIPE_INT32);
+        else if (tile->shape.format == IMGPIPE_FLOAT)
+            add_to_patch(patch, rows, strip, depth, IMGPIPE_FLOAT);
+        else
+            add_to_patch(patch, rows, strip, depth, IMGPIPE_DOUBLE);
+        for (int r = 0; r < height; r++)
+            copy_share(view_row(tile, y + r) + x, patch[r], size - x);
+    }
+}
+
+void PER_ISA(multiply_tile)(const imgpipe_view *a, const imgpipe_view *b, const imgpipe_view *tile,
+                            uint8_t *room)
+{
+    for (int first = 0; first < a->shape.width; first += TILE_DEPTH) {
+        const int depth = imin(TILE_DEPTH, a->shape.width - first);
+        pack(room, b, first, depth);
+        for (int y = 0; y < tile->shape.height; y += PATCH_ROWS)
+            add_to_band(a, room, tile, y, first, depth);
+    }
+}

@@ -1,0 +1,35 @@
+/* The CPU's loops for histograms and matrices, built once for each instruction set. */
+#ifndef KERNELS_CPU_NUMBERS_H
+#define KERNELS_CPU_NUMBERS_H
+
+#include "imgpipe/imgpipe.h"
+#include "kernels/bins.h"
+
+/*
+ * Neighbouring samples are counted in different lanes, each a histogram of its own, so that equal
+ * ones don't wait in turn. Lane i holds counts of channel i % channels.
+ */
+typedef struct Tally {
+    uint32_t *counters;
+    size_t lanes, stride;
+} Tally;
+
+/* A multiple of every number of channels. Large histograms have only a lane for each channel. */
+enum { MANY_LANES = 12 };
+
+/* Counts the levels of `count` pixels, or the bins of as many floats and one bin of outsiders. */
+typedef void CountRow(Tally tally, const void *from, size_t count, imgpipe_format format,
+                      const Bins *bins);
+
+/* A tile of a product has at most so many rows, and so many bytes in each. */
+enum { TILE_ROWS = 192, TILE_ROW_SIZE = 1024, TILE_DEPTH = 256 };
+enum { TILE_ROOM = TILE_DEPTH * TILE_ROW_SIZE };
+
+/* Sets a tile to a times b. The room is aligned for any vector. */
+typedef void MultiplyTile(const imgpipe_view *a, const imgpipe_view *b, const imgpipe_view *tile,
+                          uint8_t *room);
+
+CountRow count_row_portable, count_row_avx2, count_row_avx512;
+MultiplyTile multiply_tile_portable, multiply_tile_avx2, multiply_tile_avx512;
+
+#endif

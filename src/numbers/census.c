@@ -1,0 +1,107 @@
+/* Counts on the CPU. Each thread takes an equal share of all the pixels, into its own tally. */
+#include "src/numbers/census.h"
+
+#include <pthread.h>
+#include <string.h>
+
+#include "kernels/cpu/numbers.h"
+#include "src/core/error.h"
+
+/* A smaller share would not pay for waking a thread. */
+enum { SHARE_PIXELS = 1 << 17 };
+
+/* With more bins, MANY_LANES would crowd the L1 cache. */
+enum { FEW_BINS = 1024 };
+
+typedef struct Counting {
+    const Census *census;
+    const Team *team;
+    Tally layout;
+    uint64_t share; /* in pixels */
+    pthread_mutex_t lock;
+} Counting;
+
+static Tally layout_for(const Census *census)
+{
+    const size_t bins = (size_t)census->bins.count;
+    const size_t channels = (size_t)format_channels(census_format(census));
+    return (Tally){.lanes = bins <= FEW_BINS ? MANY_LANES : channels,
+                   .stride = bins + (TALLY_STRIDE - 256)};
+}
+
+static size_t tally_size(Tally tally)
+{
+    return tally.lanes * tally.stride * sizeof(uint32_t);
+}
+
+static void hand_in(Counting *counting, Tally tally)
+{
+    const Census *census = counting->census;
+    const size_t bins = (size_t)census->bins.count;
+    pthread_mutex_lock(&counting->lock);
+    for (size_t lane = 0; lane < tally.lanes; lane++) {
+        uint64_t *counts = census->counts + lane * bins % census_slots(census);
+        for (size_t i = 0; i < bins; i++)
+            counts[i] += tally.counters[lane * tally.stride + i];
+    }
+    pthread_mutex_unlock(&counting->lock);
+}
+
+static void count_part(const Counting *counting, Tally tally, const imgpipe_view *view, size_t at,
+                       size_t end)
+{
+    static CountRow *const kernels[ISA_COUNT] = EACH_ISA(count_row);
+    const size_t width =
+        view_is_packed(view) ? shape_pixels(view->shape) : (size_t)view->shape.width;
+    while (at < end) {
+        const size_t x = at % width, count = size_min(width - x, end - at);
+        kernels[counting->team->isa](tally, view_pixel(view, (int)x, (int)(at / width)), count,
+                                     view->shape.format, &counting->census->bins);
+        at += count;
+    }
+}
+
+static void count_share(void *shared, size_t index, int worker)
+{
+    (void)worker;
+    Counting *counting = shared;
+    const Census *census = counting->census;
+    Tally tally = counting->layout;
+    tally.counters = memset(team_room(counting->team, index), 0, tally_size(tally));
+
+    uint64_t skip = index * counting->share, left = counting->share, held = 0;
+    for (size_t i = 0; i < census->count && left; i++) {
+        const size_t pixels = shape_pixels(census->views[i].shape);
+        if (skip >= pixels) {
+            skip -= pixels;
+            continue;
+        }
+        const size_t count = (size_t)(left < pixels - skip ? left : pixels - skip);
+        if (held + count > UINT32_MAX) {
+            hand_in(counting, tally);
+            memset(tally.counters, 0, tally_size(tally));
+            held = 0;
+        }
+        count_part(counting, tally, &census->views[i], (size_t)skip, (size_t)skip + count);
+        held += count;
+        left -= count;
+        skip = 0;
+    }
+    hand_in(counting, tally);
+}
+
+imgpipe_status census_on_cpu(Team *team, const Census *census)
+{
+    uint64_t pixels = 0;
+    for (size_t i = 0; i < census->count; i++)
+        pixels += shape_pixels(census->views[i].shape);
+    /* A share must also be worth clearing a tally and handing it in. */
+    const uint64_t worth = pixels / (SHARE_PIXELS + 4 * (uint64_t)census->bins.count) + 1;
+    const size_t shares = worth < (uint64_t)team->threads ? (size_t)worth : (size_t)team->threads;
+
+    Counting counting = {census, team, layout_for(census), (pixels + shares - 1) / shares,
+                         PTHREAD_MUTEX_INITIALIZER};
+    TRY(team_make_rooms(team, shares, tally_size(counting.layout)));
+    pool_for(team->pool, shares, count_share, &counting);
+    return IMGPIPE_OK;
+}

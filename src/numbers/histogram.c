@@ -1,0 +1,118 @@
+/* imgpipe_histogram: checks the call, has a device count, and folds levels into bins. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "src/core/context.h"
+#include "src/core/error.h"
+#include "src/numbers/census.h"
+
+static imgpipe_status check_views(const imgpipe_view *views, size_t count)
+{
+    const imgpipe_format format = views[0].shape.format;
+    for (size_t i = 0; i < count; i++) {
+        const imgpipe_status status = view_check_any(&views[i]);
+        if (status)
+            return fail(status, "view %zu: %s", i, imgpipe_error());
+        if (views[i].shape.format != format)
+            return fail(IMGPIPE_ERROR_ARGUMENT, "view %zu is %s, but view 0 is %s", i,
+                        format_name(views[i].shape.format), format_name(format));
+    }
+    if (format_is_number(format) && format != IMGPIPE_FLOAT)
+        return fail(IMGPIPE_ERROR_ARGUMENT, "a histogram takes pixels or FLOAT, not %s",
+                    format_name(format));
+    return IMGPIPE_OK;
+}
+
+static imgpipe_status check_bins(float low, float high, size_t bins)
+{
+    if (!isfinite(low) || !isfinite(high) || low >= high)
+        return fail(IMGPIPE_ERROR_ARGUMENT,
+                    "a histogram needs a finite range with low below high, not %g to %g", low,
+                    high);
+    if (!bins)
+        return fail(IMGPIPE_ERROR_ARGUMENT, "a histogram needs at least one bin");
+    if (bins > 1 << 30 || bins > SIZE_MAX / (4 * sizeof(uint64_t)))
+        return fail(IMGPIPE_ERROR_LIMIT, "%zu bins are too many: a histogram has at most 2^30",
+                    bins);
+    return IMGPIPE_OK;
+}
+
+static void add(const Census *census, int channel, float sample, uint64_t times)
+{
+    const int bin = bin_of(census->bins, sample);
+    if (bin < census->bins.count)
+        census->counts[(size_t)channel * census->bins.count + bin] += times;
+}
+
+static void count_plainly(const Census *census, const imgpipe_view *view)
+{
+    for (int y = 0; y < view->shape.height; y++)
+        for (int x = 0; x < view->shape.width; x++)
+            for (int c = 0; c < format_channels(view->shape.format); c++)
+                add(census, c,
+                    view->shape.format == IMGPIPE_FLOAT ? *(const float *)view_pixel(view, x, y)
+                                                        : (float)view_get(view, x, y, c),
+                    1);
+}
+
+static imgpipe_status count_fast(imgpipe_context *context, const Census *census, void *stream)
+{
+    if (context->executor->census)
+        return context->executor->census(context->executor, census, stream);
+    TRY(team_hire(&context->team, context->options.jobs));
+    return census_on_cpu(context->team, census);
+}
+
+static imgpipe_status count_by_level(imgpipe_context *context, const Census *census, void *stream)
+{
+    const int levels = format_max(census_format(census)) + 1;
+    Census fine = {census->views, census->count, .bins = bins_over(0, (float)levels, levels)};
+    fine.counts = calloc(census_slots(&fine), sizeof(uint64_t));
+    if (!fine.counts)
+        return fail_memory();
+    const imgpipe_status status = count_fast(context, &fine, stream);
+    for (int i = 0; i < (int)census_slots(&fine); i++)
+        if (fine.counts[i])
+            add(census, i / levels, (float)(i % levels), fine.counts[i]);
+    free(fine.counts);
+    return status;
+}
+
+static imgpipe_status count_in(imgpipe_context *context, const Census *census, void *stream)
+{
+    Device device = context->options.device;
+    TRY(device_for_views(&device, census->views, census->count));
+    TRY(context_use_device(context, device));
+    memset(census->counts, 0, census_slots(census) * sizeof(uint64_t));
+    if (device.kind == DEVICE_REFERENCE) {
+        for (size_t i = 0; i < census->count; i++)
+            count_plainly(census, &census->views[i]);
+        return IMGPIPE_OK;
+    }
+    /* A few bins fit in a GPU's shared memory, and 65536 levels don't. */
+    const imgpipe_format format = census_format(census);
+    const bool by_bin =
+        format == IMGPIPE_FLOAT ||
+        (device.kind == DEVICE_CUDA && format_is_wide(format) && census->bins.count <= 65536);
+    return by_bin ? count_fast(context, census, stream) : count_by_level(context, census, stream);
+}
+
+imgpipe_status imgpipe_histogram(imgpipe_context *context, const imgpipe_view *views, size_t count,
+                                 float low, float high, size_t bins, uint64_t *counts, void *stream)
+{
+    if (!count)
+        return fail(IMGPIPE_ERROR_ARGUMENT, "a histogram needs at least one view");
+    if (!views || !counts)
+        return fail_null();
+    TRY(check_views(views, count));
+    TRY(check_bins(low, high, bins));
+    Census census = {views, count, .bins = bins_over(low, high, (int)bins)};
+    census.counts = counts;
+    if (context)
+        return count_in(context, &census, stream);
+    TRY(imgpipe_context_new(&context));
+    const imgpipe_status status = count_in(context, &census, stream);
+    imgpipe_context_free(context);
+    return status;
+}

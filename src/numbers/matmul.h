@@ -1,0 +1,18 @@
+/* The ways to multiply matrices. */
+#ifndef NUMBERS_MATMUL_H
+#define NUMBERS_MATMUL_H
+
+#include "src/core/view.h"
+#include "src/numbers/team.h"
+
+/* The arguments of imgpipe_matmul, already checked. */
+struct Matmul {
+    imgpipe_view a, b, product;
+};
+
+/* Does nothing and gives false if there is no BLAS, or it can't take these matrices. */
+bool matmul_by_blas(const Matmul *matmul);
+
+imgpipe_status matmul_by_tiles(Team *team, const Matmul *matmul);
+
+#endif

@@ -1,0 +1,43 @@
+/* Multiplies on the CPU without a BLAS: the threads take one tile of the product after another. */
+#include "kernels/cpu/numbers.h"
+#include "src/core/error.h"
+#include "src/numbers/matmul.h"
+
+typedef struct Paving {
+    const Matmul *matmul;
+    const Team *team;
+    int columns;   /* of a whole tile */
+    size_t across; /* tiles in a row of them */
+} Paving;
+
+static imgpipe_view part_of(imgpipe_view view, int x, int y, int width, int height)
+{
+    view.data = view_pixel(&view, x, y);
+    view.shape.width = imin(width, view.shape.width - x);
+    view.shape.height = imin(height, view.shape.height - y);
+    return view;
+}
+
+static void tile_task(void *shared, size_t index, int worker)
+{
+    static MultiplyTile *const kernels[ISA_COUNT] = EACH_ISA(multiply_tile);
+    const Paving *paving = shared;
+    const Matmul *matmul = paving->matmul;
+    const int x = (int)(index % paving->across) * paving->columns;
+    const int y = (int)(index / paving->across) * TILE_ROWS, depth = matmul->a.shape.width;
+    const imgpipe_view a = part_of(matmul->a, 0, y, depth, TILE_ROWS);
+    const imgpipe_view b = part_of(matmul->b, x, 0, paving->columns, depth);
+    const imgpipe_view tile = part_of(matmul->product, x, y, paving->columns, TILE_ROWS);
+    kernels[paving->team->isa](&a, &b, &tile, team_room(paving->team, (size_t)worker));
+}
+
+imgpipe_status matmul_by_tiles(Team *team, const Matmul *matmul)
+{
+    const imgpipe_shape shape = matmul->product.shape;
+    Paving paving = {matmul, team, (int)(TILE_ROW_SIZE / format_item_size(shape.format)),
+                     ceil_div(shape_row_size(shape), TILE_ROW_SIZE)};
+    TRY(team_make_rooms(team, (size_t)team->threads, TILE_ROOM));
+    pool_for(team->pool, paving.across * ceil_div((size_t)shape.height, TILE_ROWS), tile_task,
+             &paving);
+    return IMGPIPE_OK;
+}

@@ -1,0 +1,37 @@
+#include "tests/numbers.h"
+
+#include "src/core/context.h"
+#include "src/numbers/team.h"
+
+static void free_context(void *context)
+{
+    imgpipe_context_free(context);
+}
+
+imgpipe_context *context_on(Backend backend, int threads)
+{
+    imgpipe_context *context;
+    ASSERT_OK(imgpipe_context_new(&context));
+    test_defer(free_context, context);
+    ASSERT_OK(imgpipe_set(context, "jobs", test_printf("%d", threads)));
+    if (backend == BACKEND_REFERENCE || backend == BACKEND_CUDA) {
+        ASSERT_OK(imgpipe_set(context, "device", backend == BACKEND_CUDA ? "cuda" : "reference"));
+    } else {
+        ASSERT_OK(team_hire(&context->team, threads));
+        context->team->isa = (Isa)(backend - BACKEND_PORTABLE);
+    }
+    return context;
+}
+
+Placement any_placement(Backend backend, imgpipe_format format, Rng *rng)
+{
+    const size_t size = format_item_size(format) / (size_t)format_channels(format);
+    Placement placement = {.memory = backend == BACKEND_CUDA && rng_int(rng, 0, 2) ? IMGPIPE_CUDA
+                                                                                   : IMGPIPE_HOST};
+    if (rng_int(rng, 0, 2)) {
+        placement.before = size * (size_t)rng_int(rng, 0, 16);
+        placement.between = size * (size_t)rng_int(rng, 0, 4);
+        placement.bottom_up = !rng_int(rng, 0, 2);
+    }
+    return placement;
+}
