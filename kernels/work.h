@@ -17,8 +17,11 @@ typedef enum WorkKind {
     WORK_MOVE,
     WORK_TURN,
     WORK_WIDEN, /* gray to colour, or levels times 257, or both */
+    WORK_PLUGIN,
     WORK_KINDS
 } WorkKind;
+
+typedef struct PluginCall PluginCall;
 
 typedef struct Work {
     WorkKind kind;
@@ -30,6 +33,7 @@ typedef struct Work {
         Filter filter;
         Move move;
         Turn turn;
+        const PluginCall *call;
     };
 } Work;
 

@@ -42,6 +42,7 @@ static const Flag flags[] = {
     {"max-pixels", "N", R | D | H, "refuse a larger image; by default 2^30", OPTION},
     {"max-memory", "SIZE", R | D | H, "for the images in hand; by default 4G", OPTION},
     {"jobs", "N", ALL, "threads; by default one for each usable core", OPTION},
+    {"plugin", "FILE", R | B | 1 << OPS, "load ops of your own; may be repeated", OPTION},
     {"resume", NULL, R, "redo only what is missing or stale", OPTION},
     {"shard", "K/N", R, "take share K of N, counting from 0", OPTION},
     {"files-from", "FILE", R, "take only the files listed, one a line; - is stdin", OPTION},

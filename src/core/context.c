@@ -1,6 +1,7 @@
 #include "src/core/context.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "src/core/error.h"
 #include "src/numbers/team.h"
@@ -27,12 +28,16 @@ void imgpipe_context_free(imgpipe_context *context)
         return;
     executor_close(context->executor);
     team_free(context->team);
+    plugins_free(&context->plugins);
     free(context);
 }
 
 imgpipe_status imgpipe_set(imgpipe_context *context, const char *name, const char *value)
 {
-    return context && name && value ? options_set(&context->options, name, value) : fail_null();
+    if (!context || !name || !value)
+        return fail_null();
+    return !strcmp(name, "plugin") ? plugins_load(&context->plugins, value)
+                                   : options_set(&context->options, name, value);
 }
 
 void imgpipe_interrupt(imgpipe_context *context)

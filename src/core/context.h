@@ -4,9 +4,11 @@
 #include <stdatomic.h>
 
 #include "src/core/executor.h"
+#include "src/ops/plugin.h"
 
 struct imgpipe_context {
     Options options;
+    Plugins plugins;
     atomic_bool interrupted;
     /* Kept while the same device and jobs are asked for. */
     Executor *executor;
@@ -17,6 +19,11 @@ struct imgpipe_context {
 
 /* The context's options, or the defaults for NULL. */
 Options context_options(const imgpipe_context *context);
+
+static inline const Plugins *context_plugins(const imgpipe_context *context)
+{
+    return context ? &context->plugins : NULL;
+}
 
 /* Gives the context an executor for the device, where "auto" is the CPU. */
 imgpipe_status context_use_device(imgpipe_context *context, Device device);

@@ -16,14 +16,16 @@ static imgpipe_status describe_devices(Buffer *text, const Options *options)
     return buffer_printf(text, "reference  plain C, one op at a time\n");
 }
 
-static imgpipe_status describe(Buffer *text, const Options *options, const char *topic)
+static imgpipe_status describe(Buffer *text, const imgpipe_context *context, const char *topic)
 {
+    const Options options = context_options(context);
     if (!strcmp(topic, "devices"))
-        return describe_devices(text, options);
+        return describe_devices(text, &options);
     if (!strcmp(topic, "ops"))
-        return help_list_ops(text);
+        return help_list_ops(text, context_plugins(context));
     const OpType *type;
-    TRY(op_type_find((Span){topic, (int)strnlen(topic, ERROR_SIZE)}, &type));
+    TRY(op_type_find(context_plugins(context), (Span){topic, (int)strnlen(topic, ERROR_SIZE)},
+                     &type));
     return help_describe_op(text, type);
 }
 
@@ -35,9 +37,8 @@ imgpipe_status imgpipe_describe(const imgpipe_context *context, const char *topi
         return fail_null();
     locale_t saved;
     TRY(c_locale_enter(&saved));
-    const Options options = context_options(context);
     Buffer buffer = {0};
-    const imgpipe_status status = describe(&buffer, &options, topic);
+    const imgpipe_status status = describe(&buffer, context, topic);
     c_locale_leave(saved);
     return buffer_hand_over(&buffer, status, text);
 }

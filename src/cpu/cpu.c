@@ -1,6 +1,7 @@
 /* Spreads a batch over threads: whole images where there are enough, and else strips of each. */
 #include "src/cpu/cpu.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -8,6 +9,7 @@
 #include "src/core/pool.h"
 #include "src/cpu/relay.h"
 #include "src/cpu/strip.h"
+#include "src/ops/plugin_call.h"
 #include "src/plan/curve.h"
 #include "src/plan/plan.h"
 
@@ -19,6 +21,8 @@ enum { ROOM_ALIGNMENT = 64 };
 /* One thread's memory. The pages that 8-bit images don't reach are never touched. */
 typedef struct Workspace {
     Buffer scratch, room;
+    imgpipe_status status; /* a plugin's failure, and its message */
+    char error[ERROR_SIZE];
     uint32_t tally[TALLY_SIZE];
     Count counts[TALLY_SIZE];
     uint16_t table[TALLY_SIZE];
@@ -99,6 +103,13 @@ static void run_alone(const Relay *relay, Workspace *own)
         pass_run(relay->legs, room_start(&own->room), own->tally);
 }
 
+static void run_plugin(const Pass *pass, Workspace *own)
+{
+    own->status = plugin_run(pass->stage->work.call, &pass->from, &pass->to, NULL);
+    if (own->status)
+        (void)snprintf(own->error, sizeof(own->error), "%s", imgpipe_error());
+}
+
 imgpipe_status cpu_do_work(const Work *work, const imgpipe_view *from, const imgpipe_view *to)
 {
     const Stage stage = {.map = {.in = from->shape.format, .out = from->shape.format},
@@ -146,12 +157,14 @@ static void run_image(Cpu *cpu, size_t index, Workspace *own)
     const bool large = is_large(cpu, index);
     Route route = route_start(plan, input, &cpu->run->outputs[index], own->scratch.data);
     Relay relay;
-    for (int done = 0; done < plan->count; done += relay.count) {
+    for (int done = 0; done < plan->count && !own->status; done += relay.count) {
         const Stage *stage = &plan->stages[done];
         relay_gather(&relay, cpu->kernels, &route, stage, cpu->run->fuse ? plan->count - done : 1);
         if (done && stage[-1].measure)
             make_table(own, large ? cpu->threads : 1, stage[-1].rule, &relay.legs[0].map.steps[0]);
-        if (large)
+        if (stage->work.kind == WORK_PLUGIN)
+            run_plugin(relay.legs, own);
+        else if (large)
             run_together(cpu, &relay);
         else
             run_alone(&relay, own);
@@ -179,7 +192,7 @@ static size_t room_size(const Cpu *cpu, const Plan *plan, imgpipe_shape shape)
     return size + (plan->count > 1 ? RELAY_ROOM : 0);
 }
 
-/* Does all that can fail, so that the tasks can't. */
+/* Does all that can fail, so that in the tasks only a plugin can. */
 static imgpipe_status prepare(Cpu *cpu, const Run *run)
 {
     size_t pixels = 0;
@@ -202,6 +215,7 @@ static imgpipe_status prepare(Cpu *cpu, const Run *run)
     for (int i = 0; i < cpu->threads; i++) {
         TRY(buffer_reset(&cpu->workspaces[i].scratch, size_max(scratch[0], i ? 0 : scratch[1])));
         TRY(room_reset(&cpu->workspaces[i].room, room));
+        cpu->workspaces[i].status = IMGPIPE_OK;
     }
     return IMGPIPE_OK;
 }
@@ -214,6 +228,9 @@ static imgpipe_status cpu_run(Executor *executor, const Run *run)
     for (size_t i = 0; i < run->count; i++)
         if (is_large(cpu, i))
             run_image(cpu, i, cpu->workspaces);
+    for (const Workspace *own = cpu->workspaces; own < cpu->workspaces + cpu->threads; own++)
+        if (own->status)
+            return fail(own->status, "%s", own->error);
     return IMGPIPE_OK;
 }
 

@@ -1,4 +1,4 @@
-/* The two kinds of stage, as a GPU launches them. */
+/* The kinds of stage, as a GPU launches them. */
 #ifndef CUDA_STAGE_H
 #define CUDA_STAGE_H
 
@@ -15,13 +15,13 @@ typedef struct Staged {
 
 typedef struct StageKind {
     size_t job_size;
-    size_t (*tables_size)(const Stage *stage);
+    size_t (*tables_size)(const Stage *stage); /* both NULL if it never has tables */
     void (*write_tables)(const Stage *stage, uint8_t *tables);
     /* Also moves the slice's routes on. */
     imgpipe_status (*write_jobs)(const Slice *slice, const Stage *stage, void *jobs);
     imgpipe_status (*launch)(const Slice *slice, const Stage *stage, const Staged *staged);
 } StageKind;
 
-extern const StageKind map_stage, work_stage;
+extern const StageKind map_stage, work_stage, plugin_stage;
 
 #endif

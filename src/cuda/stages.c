@@ -23,13 +23,20 @@ static size_t most_bins(const Plan *plan, size_t count)
 
 static const StageKind *kind_of(const Stage *stage)
 {
-    return stage->work.kind ? &work_stage : &map_stage;
+    return stage->work.kind == WORK_PLUGIN ? &plugin_stage
+           : stage->work.kind              ? &work_stage
+                                           : &map_stage;
+}
+
+static size_t tables_size(const Stage *stage)
+{
+    return kind_of(stage)->tables_size ? kind_of(stage)->tables_size(stage) : 0;
 }
 
 /* Each stage has its jobs and then its tables. They all go up in one copy. */
 static size_t staged_size(const Stage *stage, size_t count)
 {
-    return count * kind_of(stage)->job_size + kind_of(stage)->tables_size(stage);
+    return count * kind_of(stage)->job_size + tables_size(stage);
 }
 
 size_t stages_staging_size(const Plan *plan, size_t count)
@@ -55,8 +62,10 @@ static imgpipe_status send_staging(const Slice *slice, uint8_t *device, uint8_t 
     for (const Stage *stage = plan->stages; stage < plan->stages + plan->count; stage++) {
         const StageKind *kind = kind_of(stage);
         TRY(kind->write_jobs(slice, stage, at));
-        kind->write_tables(stage, at + slice->count * kind->job_size);
-        is_needed |= kind->tables_size(stage) > 0;
+        if (tables_size(stage)) {
+            kind->write_tables(stage, at + slice->count * kind->job_size);
+            is_needed = true;
+        }
         at += staged_size(stage, slice->count);
     }
     return is_needed

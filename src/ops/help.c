@@ -51,10 +51,10 @@ imgpipe_status help_accepted(Buffer *text, const Param *param)
     return IMGPIPE_OK;
 }
 
-imgpipe_status help_list_ops(Buffer *text)
+imgpipe_status help_list_ops(Buffer *text, const Plugins *plugins)
 {
     const OpType *type;
-    for (size_t i = 0; (type = op_type_at(i)); i++) {
+    for (size_t i = 0; (type = known_op_at(plugins, i)); i++) {
         const size_t start = text->size;
         TRY(help_usage(text, type));
         const int gap = imax(USAGE_COLUMNS - (int)(text->size - start), 1);
@@ -96,5 +96,10 @@ imgpipe_status help_describe_op(Buffer *text, const OpType *type)
         TRY(buffer_printf(text, "  OpenCV:  %s\n", type->opencv));
     if (type->formula)
         TRY(buffer_printf(text, "  Formula: %s\n", type->formula));
+    if (type->plugin)
+        return buffer_printf(text, "  From a plugin; %s.\n",
+                             type->plugin->table  ? "a table, on any device"
+                             : type->plugin->cuda ? "on the CPU or a GPU"
+                                                  : "on the CPU only");
     return buffer_printf(text, "  Example: --ops %s\n", type->example);
 }

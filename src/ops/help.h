@@ -3,9 +3,9 @@
 #define OPS_HELP_H
 
 #include "src/core/buffer.h"
-#include "src/ops/op.h"
+#include "src/ops/plugin.h"
 
-imgpipe_status help_list_ops(Buffer *text);
+imgpipe_status help_list_ops(Buffer *text, const Plugins *plugins);
 imgpipe_status help_describe_op(Buffer *text, const OpType *type);
 
 /* "bc:gain=1:offset=0" */

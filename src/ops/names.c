@@ -4,8 +4,6 @@
 
 #include "src/core/error.h"
 
-enum { NAME_MAX_LENGTH = 32 };
-
 /* Not tolower(), whose answer depends on the locale. */
 static int ascii_lower(int c)
 {
@@ -37,15 +35,15 @@ void name_offer(NameSearch *search, const char *name, int index)
         *search = (NameSearch){search->typed, name, index, distance};
 }
 
-imgpipe_status op_type_find(Span name, const OpType **type)
+imgpipe_status op_type_find(const Plugins *plugins, Span name, const OpType **type)
 {
     NameSearch search = {.typed = name};
-    for (int i = 0; (*type = op_type_at((size_t)i)); i++) {
+    for (int i = 0; (*type = known_op_at(plugins, (size_t)i)); i++) {
         name_offer(&search, (*type)->name, i);
         if ((*type)->alias)
             name_offer(&search, (*type)->alias, i);
     }
-    *type = op_type_at((size_t)search.best_index);
+    *type = known_op_at(plugins, (size_t)search.best_index);
     if (search.distance)
         return fail(IMGPIPE_ERROR_CHAIN, "there is no op \"%.*s\"; the nearest is \"%s\"",
                     imin(name.length, NAME_MAX_LENGTH), name.start, (*type)->name);

@@ -2,7 +2,9 @@
 #ifndef OPS_NAMES_H
 #define OPS_NAMES_H
 
-#include "src/ops/op.h"
+#include "src/ops/plugin.h"
+
+enum { NAME_MAX_LENGTH = 32 };
 
 /* A piece of a longer text. */
 typedef struct Span {
@@ -20,6 +22,6 @@ typedef struct NameSearch {
 void name_offer(NameSearch *search, const char *name, int index);
 
 /* Finds an op by name or alias, or fails with the nearest one. */
-imgpipe_status op_type_find(Span name, const OpType **type);
+imgpipe_status op_type_find(const Plugins *plugins, Span name, const OpType **type);
 
 #endif

@@ -14,6 +14,14 @@ const OpType *op_type_at(size_t index)
     return NULL;
 }
 
+size_t op_type_count(void)
+{
+    size_t count = 0;
+    while (op_type_at(count))
+        count++;
+    return count;
+}
+
 int op_param_count(const OpType *type)
 {
     int count = 0;

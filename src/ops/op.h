@@ -5,7 +5,7 @@
 #include "kernels/work.h"
 #include "src/core/view.h"
 
-enum { OP_MAX_PARAMS = 3, ARG_MAX_ITEMS = 3, ARG_MAX_LIST = MAX_CONV_SIDE * MAX_CONV_SIDE };
+enum { OP_MAX_PARAMS = 8, ARG_MAX_ITEMS = 3, ARG_MAX_LIST = MAX_CONV_SIDE * MAX_CONV_SIDE };
 
 /* What happens around an op, in this order, on every executor. */
 typedef enum OpTraits {
@@ -68,6 +68,7 @@ typedef struct Op {
     const OpType *type;
     unsigned traits;
     Arg args[OP_MAX_PARAMS];
+    PluginCall *call; /* NULL for a built-in op */
 } Op;
 
 #define FUSED_FORMULA                                                                              \
@@ -104,16 +105,24 @@ struct OpType {
     /* Any other gives both of these, unless its traits are all that it does. */
     imgpipe_status (*reference)(const Op *op, const imgpipe_view *in, const imgpipe_view *out);
     imgpipe_status (*lower)(const Op *op, Planner *planner);
+
+    /* Only a plugin's op has these, and it has no example. */
+    const struct imgpipe_op *plugin;
+    uint64_t fingerprint;
 };
 
-/* Every op, in the order of the help; NULL past the last. */
+/* Every built-in op, in the order of the help; NULL past the last. */
 const OpType *op_type_at(size_t index);
+size_t op_type_count(void);
 
 /* The families behind op_type_at. Each ends with an empty entry. */
 extern const OpType colour_ops[], point_ops[], histogram_ops[], filter_ops[], morphology_ops[],
     geometry_ops[], layout_ops[];
 
 int op_param_count(const OpType *type);
+
+/* For a parameter that is one number, and in the C locale. */
+bool param_accepts_number(const Param *param, const char *text);
 
 /* Gray that becomes colour takes the order of `origin`, the format that the chain began with. */
 imgpipe_format op_widened_format(const Op *op, imgpipe_format input, imgpipe_format origin);

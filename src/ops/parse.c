@@ -1,12 +1,15 @@
 /* From "op:arg:key=value,op" to a pipeline. */
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 #include "src/core/c_locale.h"
+#include "src/core/context.h"
 #include "src/ops/help.h"
 #include "src/ops/names.h"
 #include "src/ops/pipeline.h"
+#include "src/ops/plugin_call.h"
 #include "src/plan/plan.h"
 
 enum { CHAIN_MAX_LENGTH = 1 << 16, QUOTE_MAX_LENGTH = 40 };
@@ -15,6 +18,7 @@ enum { CHAIN_MAX_LENGTH = 1 << 16, QUOTE_MAX_LENGTH = 40 };
 #define QUOTE(span) imin((span).length, QUOTE_MAX_LENGTH), (span).start
 
 typedef struct Parser {
+    const Plugins *plugins;
     const char *place; /* where the mistake is, if one turns up now */
     Buffer hint;
 } Parser;
@@ -57,6 +61,14 @@ static bool parse_whole(Span text, const Param *param, double *number)
 {
     return parse_number(text, param, number) && *number == rint(*number) &&
            (param->kind != PARAM_ODD || *number == 0 || fmod(*number, 2) != 0);
+}
+
+bool param_accepts_number(const Param *param, const char *text)
+{
+    const Span span = {text, (int)strlen(text)};
+    double number;
+    return param->kind == PARAM_NUMBER ? parse_number(span, param, &number)
+                                       : parse_whole(span, param, &number);
 }
 
 static bool parse_colour(Span text, const Param *param, double rgb[3])
@@ -189,6 +201,10 @@ static imgpipe_status fill_defaults(Parser *parser, Op *op)
         const Param *param = &op->type->params[i];
         if (op->args[i].given)
             continue;
+        if (!param->fallback && !op->type->example) {
+            error_set("%s needs its %s", op->type->name, param->name);
+            return misused(parser, op->type);
+        }
         if (!param->fallback)
             return fail(IMGPIPE_ERROR_CHAIN, "%s needs its %s, as in %s", op->type->name,
                         param->name, op->type->example);
@@ -208,12 +224,13 @@ static imgpipe_status parse_op(Parser *parser, Op *op, Span text)
                     "\"%.*s\" is not an op; a comma parts ops, a colon parts arguments, and "
                     "decimals have a point",
                     QUOTE(name));
-    TRY(op_type_find(name, &op->type));
+    TRY(op_type_find(parser->plugins, name, &op->type));
     op->traits = op->type->traits;
     for (int index = 0; text.start;)
         TRY(parse_argument(parser, op, &index, next_field(&text, ':')));
     parser->place = name.start;
     TRY(fill_defaults(parser, op));
+    TRY(plugin_bind(op));
     op->traits |= op->type->more_traits ? op->type->more_traits(op) : 0;
     const char *fault = op->type->check ? op->type->check(op) : NULL;
     return fault ? fail(IMGPIPE_ERROR_CHAIN, "%s: %s", op->type->name, fault) : IMGPIPE_OK;
@@ -242,16 +259,19 @@ static imgpipe_status spell_arg(Buffer *text, const Param *param, const Arg *arg
 static imgpipe_status spell_op(Buffer *text, const Op *op)
 {
     TRY(buffer_printf(text, "%s%s", text->size ? "," : "", op->type->name));
+    if (op->type->plugin)
+        TRY(buffer_printf(text, "@%016" PRIx64, op->type->fingerprint));
     for (int i = 0; i < op_param_count(op->type); i++)
         TRY(spell_arg(text, &op->type->params[i], &op->args[i]));
     return IMGPIPE_OK;
 }
 
-static imgpipe_status parse_ops(imgpipe_pipeline *pipeline, const char *chain, Span rest)
+static imgpipe_status parse_ops(imgpipe_pipeline *pipeline, const Plugins *plugins,
+                                const char *chain, Span rest)
 {
     locale_t saved;
     TRY(c_locale_enter(&saved));
-    Parser parser = {.place = chain};
+    Parser parser = {plugins, .place = chain};
     imgpipe_status status = IMGPIPE_OK;
     for (Op *op = pipeline->ops; !status && pipeline->count && rest.start; op++)
         if (!(status = parse_op(&parser, op, next_field(&rest, ','))))
@@ -266,7 +286,6 @@ static imgpipe_status parse_ops(imgpipe_pipeline *pipeline, const char *chain, S
 imgpipe_status imgpipe_parse(const imgpipe_context *context, const char *chain,
                              imgpipe_pipeline **pipeline)
 {
-    (void)context; /* every context knows the same ops */
     if (pipeline)
         *pipeline = NULL;
     if (!chain || !pipeline)
@@ -284,7 +303,7 @@ imgpipe_status imgpipe_parse(const imgpipe_context *context, const char *chain,
     if (!parsed)
         return fail_memory();
     parsed->count = count;
-    imgpipe_status status = parse_ops(parsed, chain, text);
+    imgpipe_status status = parse_ops(parsed, context_plugins(context), chain, text);
     if (!status)
         status = plan_cache_new(&parsed->plans);
     if (status)

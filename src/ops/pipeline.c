@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "src/core/error.h"
+#include "src/ops/plugin_call.h"
 #include "src/plan/plan.h"
 
 const char *pipeline_text(const imgpipe_pipeline *pipeline)
@@ -43,6 +44,14 @@ bool pipeline_swaps_axes(const imgpipe_pipeline *pipeline)
     return traits & OP_SWAPS_AXES;
 }
 
+bool pipeline_stays_on_gpu(const imgpipe_pipeline *pipeline)
+{
+    for (int i = 0; i < pipeline->count; i++)
+        if (pipeline->ops[i].call && !plugin_runs_on_gpu(pipeline->ops[i].call))
+            return false;
+    return true;
+}
+
 imgpipe_status pipeline_check_pixels(const imgpipe_pipeline *pipeline, imgpipe_shape input,
                                      uint64_t limit)
 {
@@ -74,8 +83,11 @@ void imgpipe_pipeline_free(imgpipe_pipeline *pipeline)
     if (!pipeline)
         return;
     plan_cache_free(pipeline->plans);
-    for (int i = 0; i < pipeline->count * OP_MAX_PARAMS; i++)
-        free(pipeline->ops[i / OP_MAX_PARAMS].args[i % OP_MAX_PARAMS].list);
+    for (Op *op = pipeline->ops; op < pipeline->ops + pipeline->count; op++) {
+        for (int i = 0; i < OP_MAX_PARAMS; i++)
+            free(op->args[i].list);
+        free(op->call);
+    }
     buffer_free(&pipeline->text);
     free(pipeline);
 }

@@ -25,6 +25,9 @@ bool op_leaves_mask(const Op *op, imgpipe_format format, bool from_mask);
 
 bool pipeline_swaps_axes(const imgpipe_pipeline *pipeline);
 
+/* False if a plugin's op would take the images to the host and back. */
+bool pipeline_stays_on_gpu(const imgpipe_pipeline *pipeline);
+
 /* Fails if any op's result would have more pixels than the limit. */
 imgpipe_status pipeline_check_pixels(const imgpipe_pipeline *pipeline, imgpipe_shape input,
                                      uint64_t limit);

@@ -2,6 +2,7 @@
 
 #include "src/core/context.h"
 #include "src/core/error.h"
+#include "src/ops/plugin_call.h"
 #include "src/plan/plan.h"
 
 static const char *step_name(const Step *step)
@@ -29,7 +30,8 @@ static const char *stage_name(const Stage *stage)
     static const char *const names[WORK_KINDS] = {
         [WORK_NONE] = "map",          [WORK_STENCIL] = "stencil",   [WORK_DIFFERENCE] = "map",
         [WORK_CANNY] = "whole-image", [WORK_CLAHE] = "whole-image", [WORK_RESIZE] = "resample",
-        [WORK_MOVE] = "geometry",     [WORK_TURN] = "resample",     [WORK_WIDEN] = "map"};
+        [WORK_MOVE] = "geometry",     [WORK_TURN] = "resample",     [WORK_WIDEN] = "map",
+        [WORK_PLUGIN] = "plugin"};
     return stage->measure && !stage->work.kind ? "reduce" : names[stage->work.kind];
 }
 
@@ -47,7 +49,8 @@ static imgpipe_status explain_work(Buffer *text, const Work *work)
                                                    [WORK_RESIZE] = "resize",
                                                    [WORK_MOVE] = "move",
                                                    [WORK_TURN] = "turn",
-                                                   [WORK_WIDEN] = "widen"};
+                                                   [WORK_WIDEN] = "widen",
+                                                   [WORK_PLUGIN] = "its own function"};
     const Stencil *stencil = &work->stencil;
     if (work->kind != WORK_STENCIL)
         return work->kind ? buffer_printf(text, ", %s", others[work->kind]) : IMGPIPE_OK;
@@ -117,12 +120,22 @@ imgpipe_status plan_explain(Buffer *text, const Options *options, const imgpipe_
     const bool transfers = device.kind == DEVICE_CUDA && memory == IMGPIPE_HOST;
     if (transfers)
         TRY(explain_transfer(text, "upload", input, coded.up));
-    for (int i = 0; i < plan->count; i++) {
-        TRY(buffer_printf(text, "  stage %d: ", i + 1));
-        TRY(explain_stage(text, pipeline, &plan->stages[i]));
+    imgpipe_shape shape = input;
+    for (const Stage *stage = plan->stages; stage < plan->stages + plan->count; stage++) {
+        const bool round_trip = runs_in == IMGPIPE_CUDA && stage->work.kind == WORK_PLUGIN &&
+                                !plugin_runs_on_gpu(stage->work.call);
+        if (round_trip)
+            TRY(explain_transfer(text, "round trip, down to the CPU", shape, FILE_UNKNOWN));
+        TRY(buffer_printf(text, "  stage %td: ", stage - plan->stages + 1));
+        TRY(explain_stage(text, pipeline, stage));
+        shape = stage_shape(stage, shape);
+        if (round_trip)
+            TRY(explain_transfer(text, "round trip, up again", shape, FILE_UNKNOWN));
     }
-    return transfers ? explain_transfer(text, "download", output, coded.down)
-                     : buffer_printf(text, "  no transfers\n");
+    if (transfers)
+        return explain_transfer(text, "download", output, coded.down);
+    const bool stays = runs_in == IMGPIPE_HOST || pipeline_stays_on_gpu(pipeline);
+    return stays ? buffer_printf(text, "  no transfers\n") : IMGPIPE_OK;
 }
 
 imgpipe_status imgpipe_explain(const imgpipe_context *context, const imgpipe_pipeline *pipeline,

@@ -56,8 +56,8 @@ static bool has_room_for(const Stage *stage, const Step *step)
 {
     if (!stage->work.kind)
         return stage->map.count < MAP_MAX_STEPS;
-    return !stage->after.count && step->kind == STEP_CURVE && step->curve.table &&
-           is_plain_8bit(step->in);
+    return stage->work.kind != WORK_PLUGIN && !stage->after.count && step->kind == STEP_CURVE &&
+           step->curve.table && is_plain_8bit(step->in);
 }
 
 static void end_with(const Planner *planner, imgpipe_format format)
@@ -136,10 +136,11 @@ imgpipe_status planner_work(Planner *planner, const Work *work, Keep keep)
         last_stage(planner)->work.stencil.and_back = true;
         return IMGPIPE_OK;
     }
-    TRY(add_work(planner, work, keep, planner_format(planner)));
+    const Op *op = &planner->pipeline->ops[planner->op];
+    const imgpipe_format format = planner_format(planner);
+    TRY(add_work(planner, work, keep, op->traits & OP_MAKES_GRAY ? format_gray(format) : format));
     if (on_mask)
         last_stage(planner)->work.stencil.on_mask = true;
-    const Op *op = &planner->pipeline->ops[planner->op];
     last_stage(planner)->sized_by = op->type->size ? op : NULL;
     return IMGPIPE_OK;
 }

@@ -24,8 +24,7 @@ imgpipe_status planner_curve(Planner *planner, const Op *op, int (*level)(const 
 /* Measures the pixels so far, and applies the table that the rule makes of that. */
 imgpipe_status planner_reduce(Planner *planner, Measure measure, Rule rule);
 
-/* Adds a stage of work that keeps the format. The op's `size`, if it has one, gives the result's.
- */
+/* Adds a stage of work. The op's `size` and OP_MAKES_GRAY give the result's shape. */
 imgpipe_status planner_work(Planner *planner, const Work *work, Keep keep);
 
 #endif
