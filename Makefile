@@ -12,7 +12,7 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory
 all:
 
 include mk/packages.mk mk/cuda.mk mk/compile.mk mk/product.mk mk/test.mk mk/bench.mk mk/lint.mk
-include mk/fuzz.mk
+include mk/plugins.mk mk/fuzz.mk
 
 demo: install-build-packages
 	@$(MAKE) $(PARALLEL) run-demo
