@@ -4,65 +4,155 @@
 #include <string.h>
 
 #include "src/core/error.h"
-#include "src/core/view.h"
+#include "src/cpu/cpu.h"
 
-typedef struct Difference {
-    size_t pixels;
-    int largest;
-    int x, y, channel; /* of the first */
-} Difference;
-
-/* `channel` counts in the order red, green, blue, alpha. */
-static int sample(const imgpipe_view *view, int x, int y, int channel)
+Comparison comparison_of(const imgpipe_view *expected, const imgpipe_view *actual,
+                         const Leniency *leniency)
 {
-    const bool swapped = format_is_bgr(view->shape.format) && channel < 3;
-    return view_get(view, x, y, swapped ? 2 - channel : channel);
+    static const CompareKernels *const kernels[ISA_COUNT] = EACH_ISA(&compare_kernels);
+    return (Comparison){expected, actual, leniency, kernels[isa_best()]};
 }
 
-static const char *channel_name(imgpipe_format format, int channel)
+Box box_within(Box box, Box frame)
 {
-    static const char *const colours[] = {"red", "green", "blue"};
-    if (channel == format_colours(format))
-        return "alpha";
-    return format_colours(format) == 1 ? "gray" : colours[channel];
+    const int x = imax(box.x, frame.x), y = imax(box.y, frame.y);
+    const int width = imin(box.x + box.width, frame.x + frame.width) - x;
+    const int height = imin(box.y + box.height, frame.y + frame.height) - y;
+    return width > 0 && height > 0 ? (Box){x, y, width, height} : (Box){0};
 }
 
-static void compare_row(const imgpipe_view *expected, const imgpipe_view *actual, int y,
-                        Difference *found)
+static Box box_around(Box a, Box b)
 {
-    for (int x = 0; x < expected->shape.width; x++) {
-        bool differs = false;
-        for (int c = 0; c < format_channels(expected->shape.format); c++) {
-            const int error = abs(sample(expected, x, y, c) - sample(actual, x, y, c));
-            if (error && !found->largest)
-                *found = (Difference){.x = x, .y = y, .channel = c};
-            found->largest = imax(found->largest, error);
-            differs |= error != 0;
-        }
-        found->pixels += differs;
+    if (!a.width)
+        return b;
+    const int x = imin(a.x, b.x), y = imin(a.y, b.y);
+    return (Box){x, y, imax(a.x + a.width, b.x + b.width) - x,
+                 imax(a.y + a.height, b.y + b.height) - y};
+}
+
+static void overlook(const Comparison *comparison, int x, int y, Segment *segment)
+{
+    const Leniency *leniency = comparison->leniency;
+    for (int i = 0; i < leniency->ignored.count; i++) {
+        const Box part = box_within(leniency->ignored.boxes[i], (Box){x, y, segment->count, 1});
+        for (int plane = 0; plane < PLANE_COUNT && part.width; plane++)
+            memcpy(&segment->actual[plane][part.x - x], &segment->expected[plane][part.x - x],
+                   (size_t)part.width * sizeof(uint16_t));
     }
+    if (format_has_alpha(comparison->expected->shape.format))
+        comparison->kernels->hide(segment);
+}
+
+void comparison_load(const Comparison *comparison, int x, int y, int count, Segment *segment)
+{
+    const imgpipe_view *expected = comparison->expected, *actual = comparison->actual;
+    segment->count = count;
+    comparison->kernels->load(segment->expected, view_pixel(expected, x, y), count,
+                              expected->shape.format);
+    comparison->kernels->load(segment->actual, view_pixel(actual, x, y), count,
+                              actual->shape.format);
+    if (comparison->leniency)
+        overlook(comparison, x, y, segment);
+    comparison->kernels->subtract(segment);
+}
+
+/* The segment must have such an error. */
+static Box errors_above(const Segment *segment, int x, int y, int tolerance)
+{
+    int first = 0, end = segment->count;
+    while (segment->errors[first] <= tolerance)
+        first++;
+    while (segment->errors[end - 1] <= tolerance)
+        end--;
+    return (Box){x + first, y, end - first, 1};
+}
+
+static void add_segment(const Comparison *comparison, int x, int y, int count, Difference *found)
+{
+    Segment segment;
+    comparison_load(comparison, x, y, count, &segment);
+    if (!segment.largest)
+        return;
+    found->largest = imax(found->largest, segment.largest);
+    found->touched = box_around(found->touched, errors_above(&segment, x, y, 0));
+    for (int plane = 0; plane < PLANE_COUNT; plane++)
+        found->squares[plane] += (double)comparison->kernels->sum_squares(&segment, plane);
+
+    const int tolerance = comparison_tolerance(comparison);
+    if (segment.largest <= tolerance)
+        return;
+    const Box box = errors_above(&segment, x, y, tolerance);
+    if (!found->pixels)
+        found->first_x = box.x;
+    found->box = box_around(found->box, box);
+    found->pixels += (size_t)comparison->kernels->count_above(&segment, tolerance);
+}
+
+static void add_row(const Comparison *comparison, int y, Difference *found)
+{
+    const imgpipe_view *expected = comparison->expected, *actual = comparison->actual;
+    const imgpipe_shape shape = expected->shape;
+    if (shape.format == actual->shape.format &&
+        !memcmp(view_row(expected, y), view_row(actual, y), shape_row_size(shape)))
+        return;
+    for (int x = 0; x < shape.width; x += SEGMENT_PIXELS)
+        add_segment(comparison, x, y, imin(SEGMENT_PIXELS, shape.width - x), found);
+}
+
+/* Gives levels as the files have them, or in 16 bits if either has. */
+static imgpipe_status fail_at_first(const Comparison *comparison, const Difference *found)
+{
+    static const char *const names[PLANE_COUNT] = {"red", "green", "blue", "alpha"};
+    const imgpipe_format want = comparison->expected->shape.format;
+    const imgpipe_format got = comparison->actual->shape.format;
+    const bool is_wide = format_is_wide(want) || format_is_wide(got);
+    const bool is_gray = format_colours(want) == 1 && format_colours(got) == 1;
+    const int unit = is_wide ? 1 : LEVEL_STEPS;
+
+    Segment segment;
+    comparison_load(comparison, found->first_x, found->box.y, 1, &segment);
+    int plane = 0;
+    while (plane < PLANE_ALPHA && abs(segment.expected[plane][0] - segment.actual[plane][0]) <=
+                                      comparison_tolerance(comparison))
+        plane++;
+    return fail(IMGPIPE_ERROR_MISMATCH,
+                "%zu %s by up to %d%s, first at x=%d y=%d, where %s is %d, not %d", found->pixels,
+                found->pixels == 1 ? "pixel differs" : "pixels differ", found->largest / unit,
+                is_wide ? " of 65535" : "", found->first_x, found->box.y,
+                is_gray && plane != PLANE_ALPHA ? "gray" : names[plane],
+                segment.actual[plane][0] / unit, segment.expected[plane][0] / unit);
+}
+
+static uint64_t allowed_pixels(const Leniency *leniency, imgpipe_shape shape)
+{
+    if (!leniency)
+        return 0;
+    return leniency->allowed.pixels + leniency->allowed.share * shape_pixels(shape) / WHOLE_SHARE;
+}
+
+imgpipe_status compare(const Comparison *comparison, Difference *found)
+{
+    const imgpipe_shape want = comparison->expected->shape, got = comparison->actual->shape;
+    *found = (Difference){0};
+    if (!comparison->leniency && (!comparison_has_one_size(comparison) ||
+                                  (got.format | FORMAT_BGR) != (want.format | FORMAT_BGR)))
+        return fail(IMGPIPE_ERROR_MISMATCH, "the image is %dx%d %s, not %dx%d %s", got.width,
+                    got.height, format_name(got.format), want.width, want.height,
+                    format_name(want.format));
+    if (!comparison_has_one_size(comparison))
+        return fail(IMGPIPE_ERROR_MISMATCH, "the image is %dx%d, not %dx%d", got.width, got.height,
+                    want.width, want.height);
+
+    for (int y = 0; y < want.height; y++)
+        add_row(comparison, y, found);
+    return found->pixels > allowed_pixels(comparison->leniency, want)
+               ? fail_at_first(comparison, found)
+               : IMGPIPE_OK;
 }
 
 imgpipe_status compare_views(const imgpipe_view *expected, const imgpipe_view *actual)
 {
-    const imgpipe_shape want = expected->shape, got = actual->shape;
-    if (got.width != want.width || got.height != want.height ||
-        (got.format | FORMAT_BGR) != (want.format | FORMAT_BGR))
-        return fail(IMGPIPE_ERROR_MISMATCH, "the image is %dx%d %s, not %dx%d %s", got.width,
-                    got.height, format_name(got.format), want.width, want.height,
-                    format_name(want.format));
-
-    Difference found = {0};
-    for (int y = 0; y < want.height; y++)
-        if (got.format != want.format ||
-            memcmp(view_row(expected, y), view_row(actual, y), shape_row_size(want)) != 0)
-            compare_row(expected, actual, y, &found);
-    if (!found.pixels)
-        return IMGPIPE_OK;
-    return fail(IMGPIPE_ERROR_MISMATCH,
-                "%zu %s by up to %d, first at x=%d y=%d, where %s is %d, not %d", found.pixels,
-                found.pixels == 1 ? "pixel differs" : "pixels differ", found.largest, found.x,
-                found.y, channel_name(want.format, found.channel),
-                sample(actual, found.x, found.y, found.channel),
-                sample(expected, found.x, found.y, found.channel));
+    const Comparison comparison = comparison_of(expected, actual, NULL);
+    Difference found;
+    return compare(&comparison, &found);
 }

@@ -9,20 +9,41 @@
 #include "src/core/error.h"
 #include "src/core/executor.h"
 
-enum { MAX_JOBS = 1024, MAX_DEVICE_INDEX = 1023 };
+enum { MAX_JOBS = 1024, MAX_DEVICE_INDEX = 1023, MILLION = 1000000 };
 
 /* Sets the field only if the value is good. */
 typedef bool Parser(const char *value, void *field);
 
-static bool parse_integer(const char *value, int lo, int hi, int *field)
+/* Takes a whole number from the text, and the letter `end` that must follow it. */
+static bool take_integer(const char **text, char end, int lo, int hi, int *field)
 {
-    if (!*value || value[strspn(value, "0123456789")])
-        return false;
-    const long number = strtol(value, NULL, 10);
-    if (number < lo || number > hi)
+    const size_t digits = strspn(*text, "0123456789");
+    const long number = strtol(*text, NULL, 10);
+    if (!digits || (*text)[digits] != end || number < lo || number > hi)
         return false;
     *field = (int)number;
+    *text += digits + (end != '\0');
     return true;
+}
+
+static bool parse_integer(const char *value, int lo, int hi, int *field)
+{
+    return take_integer(&value, '\0', lo, hi, field);
+}
+
+/* A number from 0 to `most`, with a point whatever the locale, and then exactly `unit`. */
+static bool parse_millionths(const char *value, const char *unit, int most, uint64_t *field)
+{
+    const size_t digits = strspn(value, "0123456789");
+    const char *fraction = value + digits + (value[digits] == '.');
+    const size_t places = strspn(fraction, "0123456789");
+    const uint64_t whole = digits ? strtoull(value, NULL, 10) : 0;
+    if ((!digits && !places) || strcmp(fraction + places, unit) != 0 || whole > (uint64_t)most)
+        return false;
+    *field = whole * MILLION;
+    for (size_t i = 0, worth = MILLION / 10; i < places; i++, worth /= 10)
+        *field += (size_t)(fraction[i] - '0') * worth;
+    return *field <= (uint64_t)most * MILLION;
 }
 
 static bool parse_jobs(const char *value, void *field)
@@ -93,17 +114,49 @@ static bool parse_format(const char *value, void *field)
 
 static bool parse_shard(const char *value, void *field)
 {
-    char index[16] = "";
-    const size_t length = strcspn(value, "/");
-    if (length >= sizeof(index) || !value[length])
-        return false;
-    memcpy(index, value, length);
-
     Shard shard;
-    if (!parse_integer(value + length + 1, 1, INT_MAX, &shard.count) ||
-        !parse_integer(index, 0, shard.count - 1, &shard.index))
+    if (!take_integer(&value, '/', 0, INT_MAX, &shard.index) ||
+        !parse_integer(value, 1, INT_MAX, &shard.count) || shard.index >= shard.count)
         return false;
     *(Shard *)field = shard;
+    return true;
+}
+
+/* The extra millionth lets a reported error, whose digits are cut off, serve as a tolerance. */
+static bool parse_tolerance(const char *value, void *field)
+{
+    uint64_t levels;
+    if (!parse_millionths(value, "", UINT8_MAX, &levels))
+        return false;
+    *(int *)field = (int)((levels + 1) * (UINT16_MAX / UINT8_MAX) / MILLION);
+    return true;
+}
+
+static bool parse_allowance(const char *value, void *field)
+{
+    int pixels = 0;
+    uint64_t share = 0;
+    if (!parse_integer(value, 0, INT_MAX, &pixels) && !parse_millionths(value, "%", 100, &share))
+        return false;
+    *(Allowance *)field = (Allowance){(uint64_t)pixels, share};
+    return true;
+}
+
+static bool parse_ignored(const char *value, void *field)
+{
+    enum { MAX_SIDE = 1 << 30 };
+    Ignored *ignored = field;
+    if (!*value) {
+        ignored->count = 0;
+        return true;
+    }
+    Box box;
+    if (ignored->count == MAX_IGNORED || !take_integer(&value, 'x', 1, MAX_SIDE, &box.width) ||
+        !take_integer(&value, ':', 1, MAX_SIDE, &box.height) ||
+        !take_integer(&value, ':', 0, MAX_SIDE - 1, &box.x) ||
+        !parse_integer(value, 0, MAX_SIDE - 1, &box.y))
+        return false;
+    ignored->boxes[ignored->count++] = box;
     return true;
 }
 
@@ -122,6 +175,8 @@ static const struct {
     Parser *parse;
     const char *expected;
 } table[] = {
+    {"allow", offsetof(Options, leniency.allowed), parse_allowance,
+     "a number of pixels, or a share of them such as 0.5%"},
     {"codec", offsetof(Options, only_opencv), parse_codec, "auto or opencv"},
     {"device", offsetof(Options, device), parse_device, "auto, cpu, cuda, cuda:N or reference"},
     {"dry-run", offsetof(Options, dry_run), parse_switch, "yes or no"},
@@ -129,14 +184,19 @@ static const struct {
     {"files-from", offsetof(Options, files_from), parse_path, "a path"},
     {"format", offsetof(Options, format), parse_format, "auto, " WRITABLE_TYPES},
     {"fuse", offsetof(Options, fuse), parse_switch, "yes or no"},
+    {"ignore", offsetof(Options, leniency.ignored), parse_ignored,
+     "WxH:x:y, such as 200x30:0:10, at most 256 times"},
     {"jobs", offsetof(Options, jobs), parse_jobs, "a whole number from 1 to 1024"},
     {"keep-exif", offsetof(Options, keep_exif), parse_switch, "yes or no"},
     {"max-memory", offsetof(Options, max_memory), parse_amount, "a size such as 512M or 4G"},
     {"max-pixels", offsetof(Options, max_pixels), parse_amount, "a whole number such as 50000000"},
+    {"out", offsetof(Options, out), parse_path, "a path"},
     {"quality", offsetof(Options, quality), parse_quality, "a whole number from 1 to 100"},
     {"resume", offsetof(Options, resume), parse_switch, "yes or no"},
     {"shard", offsetof(Options, shard), parse_shard, "K/N, with K from 0 to N-1"},
     {"sync", offsetof(Options, sync), parse_switch, "yes or no"},
+    {"tolerance", offsetof(Options, leniency.tolerance), parse_tolerance, "a number from 0 to 255"},
+    {"update", offsetof(Options, update), parse_switch, "yes or no"},
     {"verify", offsetof(Options, verify), parse_switch, "yes or no"},
 };
 

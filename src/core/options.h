@@ -18,6 +18,31 @@ typedef struct Shard {
     int index, count;
 } Shard;
 
+typedef struct Box {
+    int x, y, width, height;
+} Box;
+
+enum { MAX_IGNORED = 256 };
+
+typedef struct Ignored {
+    int count;
+    Box boxes[MAX_IGNORED];
+} Ignored;
+
+/* A share is in millionths of a percent. */
+enum { WHOLE_SHARE = 100000000 };
+
+typedef struct Allowance {
+    uint64_t pixels, share; /* one of them is 0 */
+} Allowance;
+
+/* What a comparison lets pass. Zeroed, it is exact. */
+typedef struct Leniency {
+    int tolerance; /* on the scale of 16 bits */
+    Allowance allowed;
+    Ignored ignored;
+} Leniency;
+
 typedef struct Options {
     Device device;
     int jobs;
@@ -25,9 +50,11 @@ typedef struct Options {
     int quality;      /* 0 for the format's default */
     bool only_opencv; /* --codec opencv */
     uint64_t max_pixels, max_memory;
-    bool fuse, verify, explain, keep_exif, resume, dry_run, sync;
+    bool fuse, verify, explain, keep_exif, resume, dry_run, sync, update;
     Shard shard;
     char files_from[PATH_MAX]; /* empty for all files */
+    char out[PATH_MAX];        /* for diff's pictures; empty for none */
+    Leniency leniency;
 } Options;
 
 Options options_default(void);

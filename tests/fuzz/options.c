@@ -21,6 +21,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     REQUIRE(options->jobs >= 1 && options->quality >= 0 && options->quality <= 100);
     REQUIRE(options->max_pixels && options->max_memory && options->device.index >= -1);
     REQUIRE(!options->format || filetype_is_writable(options->format));
+    const Leniency *leniency = &options->leniency;
+    REQUIRE(leniency->tolerance >= 0 && leniency->tolerance <= UINT16_MAX);
+    REQUIRE(leniency->allowed.share <= WHOLE_SHARE);
+    for (int i = 0; i < leniency->ignored.count; i++) {
+        const Box box = leniency->ignored.boxes[i];
+        REQUIRE(box.x >= 0 && box.width > 0 && box.width <= INT_MAX - box.x);
+        REQUIRE(box.y >= 0 && box.height > 0 && box.height <= INT_MAX - box.y);
+    }
     free(text);
     return 0;
 }

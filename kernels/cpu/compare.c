@@ -1,0 +1,124 @@
+#include "kernels/cpu/compare.h"
+
+#include "kernels/cpu/rows.h"
+
+HOST_DEVICE void split(uint16_t *restrict first, uint16_t *restrict green, uint16_t *restrict third,
+                       uint16_t *restrict alpha, const void *pixels, size_t count, size_t channels,
+                       bool wide)
+{
+    const int scale = wide ? 1 : LEVEL_STEPS;
+    const size_t step = channels >= 3;
+    for (size_t i = 0; i < count; i++) {
+        const size_t at = i * channels;
+        first[i] = (uint16_t)(sample_get(pixels, at, wide) * scale);
+        green[i] = (uint16_t)(sample_get(pixels, at + step, wide) * scale);
+        third[i] = (uint16_t)(sample_get(pixels, at + 2 * step, wide) * scale);
+        alpha[i] = channels % 2 ? UINT16_MAX
+                                : (uint16_t)(sample_get(pixels, at + channels - 1, wide) * scale);
+    }
+}
+
+static void load(Plane *planes, const void *pixels, int count, imgpipe_format format)
+{
+    const bool is_bgr = format_is_bgr(format);
+    FOR_ANY_FORMAT(format, split, planes[is_bgr ? PLANE_BLUE : PLANE_RED], planes[PLANE_GREEN],
+                   planes[is_bgr ? PLANE_RED : PLANE_BLUE], planes[PLANE_ALPHA], pixels,
+                   (size_t)count);
+}
+
+static void hide(Segment *segment)
+{
+    for (int i = 0, count = segment->count; i < count; i++) {
+        const uint16_t mask =
+            segment->expected[PLANE_ALPHA][i] | segment->actual[PLANE_ALPHA][i] ? UINT16_MAX : 0;
+        for (int plane = 0; plane < PLANE_ALPHA; plane++) {
+            segment->expected[plane][i] &= mask;
+            segment->actual[plane][i] &= mask;
+        }
+    }
+}
+
+HOST_DEVICE uint16_t larger(uint16_t a, uint16_t b)
+{
+    return a > b ? a : b;
+}
+
+HOST_DEVICE uint16_t error_at(const Segment *segment, int plane, int i)
+{
+    const uint16_t a = segment->expected[plane][i], b = segment->actual[plane][i];
+    return (uint16_t)(larger(a, b) - (a < b ? a : b));
+}
+
+static void subtract(Segment *segment)
+{
+    uint16_t largest = 0;
+    for (int i = 0, count = segment->count; i < count; i++) {
+        uint16_t error = 0;
+        for (int plane = 0; plane < PLANE_COUNT; plane++)
+            error = larger(error, error_at(segment, plane, i));
+        segment->errors[i] = error;
+        largest = larger(largest, error);
+    }
+    segment->largest = largest;
+}
+
+static int count_above(const Segment *segment, int tolerance)
+{
+    uint16_t count = 0;
+    for (int i = 0; i < segment->count; i++)
+        count += segment->errors[i] > (uint16_t)tolerance;
+    return count;
+}
+
+static uint64_t sum_squares(const Segment *segment, int plane)
+{
+    uint64_t sum = 0;
+    for (int i = 0; i < segment->count; i++) {
+        const uint32_t error = error_at(segment, plane, i), square = error * error;
+        sum += square;
+    }
+    return sum;
+}
+
+HOST_DEVICE float sum_across(const float *columns)
+{
+    float sum = columns[0];
+    for (int i = 1; i < SSIM_SIDE; i++)
+        sum += columns[i];
+    return sum;
+}
+
+/*
+ * Wang's formula with sample covariance, in sums over the window. Each denominator is written as
+ * its numerator plus a term in the differences alone, so floats suffice: a small loss keeps its
+ * digits, and that of equal windows is exactly 0.
+ */
+static void add_ssim_losses(double *restrict sums, const Segment *rows, int plane)
+{
+    const float n = SSIM_SIDE * SSIM_SIDE, k1 = 0.01F * UINT16_MAX, k2 = 0.03F * UINT16_MAX;
+    const float c1 = k1 * k1 * n * n, c2 = k2 * k2 * n * (n - 1);
+    const int count = rows->count;
+    float xs[SEGMENT_PIXELS], ds[SEGMENT_PIXELS], xys[SEGMENT_PIXELS], dds[SEGMENT_PIXELS];
+    for (int i = 0; i < count; i++) {
+        float x_sum = 0, d_sum = 0, xy_sum = 0, dd_sum = 0;
+        for (int row = 0; row < SSIM_SIDE; row++) {
+            const float x = rows[row].expected[plane][i], y = rows[row].actual[plane][i];
+            x_sum += x;
+            d_sum += x - y;
+            xy_sum += x * y;
+            dd_sum += (x - y) * (x - y);
+        }
+        xs[i] = x_sum, ds[i] = d_sum, xys[i] = xy_sum, dds[i] = dd_sum;
+    }
+    for (int i = 0; i + SSIM_SIDE <= count; i++) {
+        const float x = sum_across(xs + i), d = sum_across(ds + i), means = x * (x - d);
+        const float light = 2 * means + c1, light_gap = d * d;
+        const float form = 2 * (n * sum_across(xys + i) - means) + c2;
+        const float form_gap = n * sum_across(dds + i) - light_gap;
+        sums[i] += (light * form_gap + light_gap * (form + form_gap)) /
+                   ((light + light_gap) * (form + form_gap));
+    }
+}
+
+const CompareKernels PER_ISA(compare_kernels) = {load,        hide,        subtract,
+                                                 count_above, sum_squares, add_ssim_losses};
