@@ -11,8 +11,8 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory
 
 all:
 
-include mk/packages.mk mk/cuda.mk mk/compile.mk mk/product.mk mk/test.mk mk/bench.mk mk/lint.mk
-include mk/fuzz.mk
+include mk/packages.mk mk/cuda.mk mk/compile.mk mk/product.mk mk/samples.mk mk/test.mk
+include mk/bench.mk mk/lint.mk mk/fuzz.mk
 
 demo: install-build-packages
 	@$(MAKE) $(PARALLEL) run-demo

@@ -1,11 +1,10 @@
-# The libraries, the OpenCV module, the command and the samples.
+# The libraries, the OpenCV module and the command.
 
 SONAME     := libimgpipe.so.0
 SHARED_LIB := $(BUILD)/libimgpipe.so
 STATIC_LIB := $(BUILD)/libimgpipe.a
 MODULE     := $(BUILD)/libimgpipe-opencv.so
 COMMAND    := $(BUILD)/imgpipe
-SAMPLES    := $(patsubst %.c,$(BUILD)/%,$(wildcard samples/*.c))
 
 CPU_KERNELS := $(wildcard kernels/cpu/*.c)
 LIB_SOURCES := $(filter-out src/cli/% src/cuda/%,$(wildcard src/*/*.c)) $(CUDA_SOURCES)
@@ -20,7 +19,7 @@ STAMP.link = $(LINK_FLAGS) $(CUDA_LIBS) $(LIBS) $(call opencv_libs) $(LIB_OBJECT
 LINK_STAMP := $(BUILD)/flags/link
 LINK_IO     = -o $@ $(filter %.o %.a,$^)
 
-all: $(COMMAND) $(SHARED_LIB) $(STATIC_LIB) $(SAMPLES)
+all: $(COMMAND) $(SHARED_LIB) $(STATIC_LIB)
 
 $(BUILD)/$(SONAME): $(LIB_OBJECTS) mk/libimgpipe.map $(LINK_STAMP) | $(MODULE)
 	$(call step,LINK) $(CC) $(LINK_FLAGS) -shared -Wl,-soname,$(SONAME) \
@@ -45,6 +44,3 @@ $(MODULE): $(call objects,src/codec/opencv.cpp) $(LINK_STAMP)
 
 $(COMMAND): $(CLI_OBJECTS) $(STATIC_LIB) $(LINK_STAMP)
 	$(call step,LINK) $(CC) $(LINK_FLAGS) $(LINK_IO) $(LIBS)
-
-$(BUILD)/samples/%: $(BUILD)/obj/samples/%.c.o $(SHARED_LIB)
-	$(call step,LINK) $(CC) $(LINK_FLAGS) $(LINK_IO) -L$(BUILD) -limgpipe $(call rpath,'$$ORIGIN/..')
