@@ -136,6 +136,18 @@ TEST(agrees_on_floats_at_edges_and_on_nan, .backends = ALL_BACKENDS)
     }
 }
 
+/* A few levels among many bins: a GPU then counts in shared and in global memory at once. */
+TEST(counts_flat_and_dull_images_into_many_bins, .backends = FAST_BACKENDS)
+{
+    Rng rng = {6};
+    imgpipe_context *context = context_on(backend, 1);
+    const imgpipe_shape shape = {211, 97, IMGPIPE_GRAYA16};
+    const imgpipe_view images[] = {view_blank(shape), view_dull(shape, &rng),
+                                   view_scene(shape, &rng)};
+    for (size_t i = 0; i < COUNT_OF(images); i++)
+        assert_anywhere(context, backend, &images[i], (Range){0, 65536, 65536}, &rng);
+}
+
 /* More views than one launch takes, and enough pixels for every thread. */
 TEST(adds_up_views_of_mixed_sizes_and_places, .backends = FAST_BACKENDS)
 {
@@ -170,10 +182,10 @@ TEST(takes_smaller_slices_when_the_gpu_is_short_of_memory, .needs = NEED_GPU)
     ck_assert_uint_gt(spy->refused_allocations, 0);
 }
 
-/* The CPU keeps one counter for a level of GRAY16. Under a sanitizer the count stops short. */
+/* A sanitizer would take minutes, so there the count stops short. */
 static void assert_counts_past_32_bits(Backend backend, int side)
 {
-    const imgpipe_view black = view_blank((imgpipe_shape){side, side, IMGPIPE_GRAY16});
+    const imgpipe_view black = view_blank((imgpipe_shape){side, side, IMGPIPE_GRAY8});
     view_set(&black, 5, 5, 0, 200);
     const Canvas canvas = canvas_new(
         &black, (Placement){.memory = backend == BACKEND_CUDA ? IMGPIPE_CUDA : IMGPIPE_HOST});

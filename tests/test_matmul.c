@@ -267,6 +267,7 @@ TEST(no_call_for_pixels_takes_numbers, .count = COUNT_OF(FORMATS))
     ASSERT_FAILS(imgpipe_explain(NULL, copy, view.shape, IMGPIPE_HOST, &text), wrong, words);
     ASSERT_FAILS(imgpipe_run(NULL, copy, &view, &view, 1, NULL), wrong, words);
     ASSERT_FAILS(imgpipe_image_new(view.shape, &image), wrong, words);
+    ASSERT_FAILS(imgpipe_compare(NULL, &view, &view, NULL), wrong, words);
     ASSERT_FAILS(imgpipe_decode(NULL, (const void *[]){""}, &size, &view, 1, NULL, NULL), wrong,
                  words);
     ASSERT_FAILS(imgpipe_encode(context, &view, &file, &size, 1, NULL), wrong, words);

@@ -1,25 +1,17 @@
 /* Counts a row of samples into the lanes of a tally. */
 #include "kernels/cpu/numbers.h"
-#include "kernels/cpu/rows.h"
 
-HOST_DEVICE void count_samples(uint32_t *counters, size_t stride, const void *from, size_t count,
-                               size_t lanes, bool wide)
-{
-    size_t i = 0;
-    for (; i + MANY_LANES <= count; i += MANY_LANES)
-        for (size_t j = 0; j < MANY_LANES; j++)
-            (counters + j % lanes * stride)[sample_get(from, i + j, wide)]++;
-    for (; i < count; i++)
-        (counters + i % lanes * stride)[sample_get(from, i, wide)]++;
-}
-
-HOST_DEVICE void count_pixels(Tally tally, const void *from, size_t count, size_t channels,
+HOST_DEVICE void count_pixels(uint32_t *counters, const void *from, size_t count, size_t channels,
                               bool wide)
 {
-    if (wide)
-        count_samples(tally.counters, tally.stride, from, count * channels, channels, true);
-    else
-        count_samples(tally.counters, TALLY_STRIDE, from, count * channels, MANY_LANES, false);
+    const Tally layout = tally_layout(wide ? 65536 : 256, channels);
+    const size_t samples = count * channels;
+    size_t i = 0;
+    for (; i + MANY_LANES <= samples; i += MANY_LANES)
+        for (size_t j = 0; j < MANY_LANES; j++)
+            (counters + j % layout.lanes * layout.stride)[sample_get(from, i + j, wide)]++;
+    for (; i < samples; i++)
+        (counters + i % layout.lanes * layout.stride)[sample_get(from, i, wide)]++;
 }
 
 /* Finding the bins vectorises and counting them does not, so each has its own loop. */
@@ -44,5 +36,5 @@ void PER_ISA(count_row)(Tally tally, const void *from, size_t count, imgpipe_for
     if (format == IMGPIPE_FLOAT)
         count_floats(tally, from, count, *bins);
     else
-        FOR_ANY_FORMAT(format, count_pixels, tally, from, count);
+        FOR_ANY_FORMAT(format, count_pixels, tally.counters, from, count);
 }

@@ -10,23 +10,34 @@ enum { STRIP_SIZE = PATCH_VECTORS * VECTOR_SIZE };
 typedef float Floats __attribute__((vector_size(VECTOR_SIZE)));
 typedef double Doubles __attribute__((vector_size(VECTOR_SIZE)));
 
-/* sum + row[k] * b. Integers are unsigned here, so that they wrap. */
-HOST_DEVICE Vector add_product(Vector sum, const void *row, int k, Vector b, imgpipe_format format)
-{
-    if (format == IMGPIPE_INT32)
-        return (Vector)((Longs)sum + ((const uint32_t *)row)[k] * (Longs)b);
+#define MULTIPLY_ADD(a, b, sum) ((a) * (b) + (sum))
 #ifdef SIMD
-    if (format == IMGPIPE_FLOAT)
-        return (Vector)SIMD(fmadd_ps)(SIMD(set1_ps)(((const float *)row)[k]), (Floats)b,
-                                      (Floats)sum);
-    return (Vector)SIMD(fmadd_pd)(SIMD(set1_pd)(((const double *)row)[k]), (Doubles)b,
-                                  (Doubles)sum);
+#define FLOAT_MULTIPLY_ADD(a, b, sum) SIMD(fmadd_ps)(SIMD(set1_ps)(a), b, sum)
+#define DOUBLE_MULTIPLY_ADD(a, b, sum) SIMD(fmadd_pd)(SIMD(set1_pd)(a), b, sum)
 #else
-    if (format == IMGPIPE_FLOAT)
-        return (Vector)((Floats)sum + ((const float *)row)[k] * (Floats)b);
-    return (Vector)((Doubles)sum + ((const double *)row)[k] * (Doubles)b);
+#define FLOAT_MULTIPLY_ADD MULTIPLY_ADD
+#define DOUBLE_MULTIPLY_ADD MULTIPLY_ADD
 #endif
-}
+
+typedef Vector Patch[PATCH_ROWS][PATCH_VECTORS];
+
+/* A macro, since gcc keeps two copies of a sum whose vector is cast from one type to another. */
+#define DEFINE_ADD_TO_PATCH(name, Number, Numbers, multiply_add)                                   \
+    static void name(Patch patch, const uint8_t *const *rows, const Vector *strip, int depth)      \
+    {                                                                                              \
+        Numbers sums[PATCH_ROWS][PATCH_VECTORS];                                                   \
+        memcpy(sums, patch, sizeof(sums));                                                         \
+        for (int k = 0; k < depth; k++, strip += PATCH_VECTORS)                                    \
+            for (int r = 0; r < PATCH_ROWS; r++)                                                   \
+                for (int v = 0; v < PATCH_VECTORS; v++)                                            \
+                    sums[r][v] =                                                                   \
+                        multiply_add(((const Number *)rows[r])[k], (Numbers)strip[v], sums[r][v]); \
+        memcpy(patch, sums, sizeof(sums));                                                         \
+    }
+
+DEFINE_ADD_TO_PATCH(add_integers, uint32_t, Longs, MULTIPLY_ADD) /* unsigned, so that they wrap */
+DEFINE_ADD_TO_PATCH(add_floats, float, Floats, FLOAT_MULTIPLY_ADD)
+DEFINE_ADD_TO_PATCH(add_doubles, double, Doubles, DOUBLE_MULTIPLY_ADD)
 
 /* A strip's share of a row is `size` bytes, which is less than STRIP_SIZE only at the edge. */
 HOST_DEVICE void copy_share(void *to, const void *from, size_t size)
@@ -49,24 +60,6 @@ static void pack(uint8_t *room, const imgpipe_view *b, int first, int depth)
                        size - x);
 }
 
-typedef Vector Patch[PATCH_ROWS][PATCH_VECTORS];
-
-HOST_DEVICE void add_to_patch(Patch patch, const uint8_t *const rows[PATCH_ROWS],
-                              const Vector *strip, int depth, imgpipe_format format)
-{
-    Patch sums;
-    for (int r = 0; r < PATCH_ROWS; r++)
-        for (int v = 0; v < PATCH_VECTORS; v++)
-            sums[r][v] = patch[r][v];
-    for (int k = 0; k < depth; k++, strip += PATCH_VECTORS)
-        for (int r = 0; r < PATCH_ROWS; r++)
-            for (int v = 0; v < PATCH_VECTORS; v++)
-                sums[r][v] = add_product(sums[r][v], rows[r], k, strip[v], format);
-    for (int r = 0; r < PATCH_ROWS; r++)
-        for (int v = 0; v < PATCH_VECTORS; v++)
-            patch[r][v] = sums[r][v];
-}
-
 /* Adds the terms from `first` on to the tile's rows from y on. */
 static void add_to_band(const imgpipe_view *a, const uint8_t *strips, const imgpipe_view *tile,
                         int y, int first, int depth)
@@ -83,11 +76,11 @@ static void add_to_band(const imgpipe_view *a, const uint8_t *strips, const imgp
         for (int r = 0; first && r < height; r++)
             copy_share(patch[r], view_row(tile, y + r) + x, size - x);
         if (tile->shape.format == IMGPIPE_INT32)
-            add_to_patch(patch, rows, strip, depth, IMGPIPE_INT32);
+            add_integers(patch, rows, strip, depth);
         else if (tile->shape.format == IMGPIPE_FLOAT)
-            add_to_patch(patch, rows, strip, depth, IMGPIPE_FLOAT);
+            add_floats(patch, rows, strip, depth);
         else
-            add_to_patch(patch, rows, strip, depth, IMGPIPE_DOUBLE);
+            add_doubles(patch, rows, strip, depth);
         for (int r = 0; r < height; r++)
             copy_share(view_row(tile, y + r) + x, patch[r], size - x);
     }

@@ -2,8 +2,8 @@
 #ifndef KERNELS_CPU_NUMBERS_H
 #define KERNELS_CPU_NUMBERS_H
 
-#include "imgpipe/imgpipe.h"
 #include "kernels/bins.h"
+#include "kernels/cpu/rows.h"
 
 /*
  * Neighbouring samples are counted in different lanes, each a histogram of its own, so that equal
@@ -14,8 +14,14 @@ typedef struct Tally {
     size_t lanes, stride;
 } Tally;
 
-/* A multiple of every number of channels. Large histograms have only a lane for each channel. */
-enum { MANY_LANES = 12 };
+/* MANY_LANES is a multiple of every number of channels, and with FEW_BINS they stay in cache. */
+enum { MANY_LANES = 12, FEW_BINS = 1024 };
+
+HOST_DEVICE Tally tally_layout(size_t bins, size_t channels)
+{
+    enum { GAP = TALLY_STRIDE - 256 };
+    return (Tally){NULL, bins <= FEW_BINS ? MANY_LANES : channels, bins + GAP};
+}
 
 /* Counts the levels of `count` pixels, or the bins of as many floats and one bin of outsiders. */
 typedef void CountRow(Tally tally, const void *from, size_t count, imgpipe_format format,

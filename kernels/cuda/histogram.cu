@@ -52,6 +52,7 @@ struct Hashed {
     enum { BITS = 12, ENTRIES = 1 << BITS };
     uint32_t *counters = (uint32_t *)dynamic_shared;
     uint32_t *owners = counters + ENTRIES; /* a slot's high bits plus 1, or 0 for none */
+    uint32_t familiar = UINT32_MAX; /* the last slot that this thread found to own its entry */
 
     MEMBER explicit Hashed(Slots /* slots */)
     {
@@ -68,14 +69,16 @@ struct Hashed {
         return slot ^ (slot >> BITS) * 0x9e3779b1U >> (32 - BITS);
     }
 
-    MEMBER void add(uint32_t slot, Count *counts) const
+    MEMBER void add(uint32_t slot, Count *counts)
     {
         const uint32_t entry = hash(slot) % ENTRIES, name = slot / ENTRIES + 1;
-        const uint32_t owner = atomicCAS(&owners[entry], 0, name);
-        if (!owner || owner == name)
-            atomicAdd(&counters[entry], 1);
-        else
+        const uint32_t owner = slot == familiar ? name : atomicCAS(&owners[entry], 0, name);
+        if (owner && owner != name) {
             atomicAdd(&counts[slot], 1);
+        } else {
+            atomicAdd(&counters[entry], 1);
+            familiar = slot;
+        }
     }
 
     MEMBER void hand_in(Count *counts) const
@@ -101,7 +104,7 @@ static __global__ __launch_bounds__(THREADS) void histogram_kernel(const Histogr
     const uint32_t across = row_vectors(job.row_size), vectors = across * job.rows;
     if (blockIdx.x * THREADS >= vectors)
         return;
-    const Tally tally(slots);
+    Tally tally(slots);
     for (uint32_t i = threadIdx.x; i < tally.words(); i += THREADS)
         tally.counters[i] = 0;
     __syncthreads();

@@ -11,6 +11,9 @@
 
 enum { SIDE_THREADS = 16, THREADS = SIDE_THREADS * SIDE_THREADS };
 
+/* The terms in a slab. */
+enum { DEPTH = 16 };
+
 DEVICE uint32_t add_product(uint32_t sum, uint32_t a, uint32_t b)
 {
     return sum + a * b; /* unsigned, so that it wraps */
@@ -76,8 +79,8 @@ struct Matrix {
     }
 };
 
-/* One thread's part in a tile of SIDE by SIDE numbers, whose slabs have DEPTH terms. */
-template <typename T, int SIDE, int DEPTH>
+/* One thread's part in a tile of SIDE by SIDE numbers. */
+template <typename T, int SIDE>
 struct Tile {
     typedef Numbers<T> Run;
     enum {
@@ -190,13 +193,14 @@ struct Tile {
     }
 };
 
-template <typename T, int SIDE, int DEPTH>
-static __global__ __launch_bounds__(THREADS, sizeof(T) * SIDE > 512 ? 1 : 2) void matmul_kernel(
-    const Matrix<T> a, const Matrix<T> b, const Matrix<T> product)
+template <typename T, int SIDE>
+static __global__ __launch_bounds__(THREADS, 2) void matmul_kernel(const Matrix<T> a,
+                                                                   const Matrix<T> b,
+                                                                   const Matrix<T> product)
 {
-    __shared__ typename Tile<T, SIDE, DEPTH>::Slab slabs[2];
+    __shared__ typename Tile<T, SIDE>::Slab slabs[2];
     const unsigned across = (product.width + SIDE - 1) / SIDE;
-    Tile<T, SIDE, DEPTH> tile = {};
+    Tile<T, SIDE> tile = {};
     tile.left = (int)(blockIdx.x % across * SIDE);
     tile.top = (int)(blockIdx.x / across * SIDE);
 
@@ -218,11 +222,11 @@ template <typename T>
 static cudaError_t launch_as(const imgpipe_view *a, const imgpipe_view *b,
                              const imgpipe_view *product, int processors, cudaStream_t stream)
 {
-    constexpr int DEPTH = 64 / sizeof(T);
-    const bool large = tile_count(product, 128) > (unsigned)processors;
-    return launch(large ? matmul_kernel<T, 128, DEPTH> : matmul_kernel<T, 64, DEPTH>,
-                  dim3(tile_count(product, large ? 128 : 64)), THREADS, 0, stream, Matrix<T>(a),
-                  Matrix<T>(b), Matrix<T>(product));
+    constexpr int SMALL = 64, LARGE = 512 / sizeof(T); /* doubles have no registers for more */
+    const bool large = tile_count(product, LARGE) > (unsigned)processors * 3 / 2;
+    return launch(large ? matmul_kernel<T, LARGE> : matmul_kernel<T, SMALL>,
+                  dim3(tile_count(product, large ? LARGE : SMALL)), THREADS, 0, stream,
+                  Matrix<T>(a), Matrix<T>(b), Matrix<T>(product));
 }
 
 cudaError_t launch_matmul(const imgpipe_view *a, const imgpipe_view *b, const imgpipe_view *product,

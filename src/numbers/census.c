@@ -10,9 +10,6 @@
 /* A smaller share would not pay for waking a thread. */
 enum { SHARE_PIXELS = 1 << 17 };
 
-/* With more bins, MANY_LANES would crowd the L1 cache. */
-enum { FEW_BINS = 1024 };
-
 typedef struct Counting {
     const Census *census;
     const Team *team;
@@ -20,14 +17,6 @@ typedef struct Counting {
     uint64_t share; /* in pixels */
     pthread_mutex_t lock;
 } Counting;
-
-static Tally layout_for(const Census *census)
-{
-    const size_t bins = (size_t)census->bins.count;
-    const size_t channels = (size_t)format_channels(census_format(census));
-    return (Tally){.lanes = bins <= FEW_BINS ? MANY_LANES : channels,
-                   .stride = bins + (TALLY_STRIDE - 256)};
-}
 
 static size_t tally_size(Tally tally)
 {
@@ -99,9 +88,11 @@ imgpipe_status census_on_cpu(Team *team, const Census *census)
     const uint64_t worth = pixels / (SHARE_PIXELS + 4 * (uint64_t)census->bins.count) + 1;
     const size_t shares = worth < (uint64_t)team->threads ? (size_t)worth : (size_t)team->threads;
 
-    Counting counting = {census, team, layout_for(census), (pixels + shares - 1) / shares,
+    const Tally layout =
+        tally_layout((size_t)census->bins.count, (size_t)format_channels(census_format(census)));
+    Counting counting = {census, team, layout, (pixels + shares - 1) / shares,
                          PTHREAD_MUTEX_INITIALIZER};
-    TRY(team_make_rooms(team, shares, tally_size(counting.layout)));
+    TRY(team_make_rooms(team, shares, tally_size(layout)));
     pool_for(team->pool, shares, count_share, &counting);
     return IMGPIPE_OK;
 }

@@ -32,7 +32,7 @@ static imgpipe_status check_bins(float low, float high, size_t bins)
                     high);
     if (!bins)
         return fail(IMGPIPE_ERROR_ARGUMENT, "a histogram needs at least one bin");
-    if (bins > 1 << 30 || bins > SIZE_MAX / (4 * sizeof(uint64_t)))
+    if (bins > size_min(1 << 30, SIZE_MAX / (4 * sizeof(uint64_t))))
         return fail(IMGPIPE_ERROR_LIMIT, "%zu bins are too many: a histogram has at most 2^30",
                     bins);
     return IMGPIPE_OK;
