@@ -102,20 +102,35 @@ cv::Mat_<float> matrix_argument(const std::string &op, int position)
     return column.reshape(1, cvRound(std::sqrt(column.rows)));
 }
 
+static constexpr std::pair<int, imgpipe_format> NUMBER_TYPES[] = {
+    {CV_32S, IMGPIPE_INT32}, {CV_32F, IMGPIPE_FLOAT}, {CV_64F, IMGPIPE_DOUBLE}};
+
 imgpipe_view view_of(const cv::Mat &mat)
 {
-    const imgpipe_shape shape = {mat.cols, mat.rows,
-                                 format_make(mat.channels(), mat.depth() == CV_16U)};
+    imgpipe_shape shape = {mat.cols, mat.rows, format_make(mat.channels(), mat.depth() == CV_16U)};
+    for (const auto &[type, format] : NUMBER_TYPES)
+        shape.format = mat.type() == type ? format : shape.format;
     return {sizeof(imgpipe_view), mat.data, static_cast<ptrdiff_t>(mat.step[0]), shape,
             IMGPIPE_HOST};
 }
 
 cv::Mat mat_for(imgpipe_shape shape, void *memory)
 {
-    const int type =
+    int type =
         CV_MAKETYPE(format_is_wide(shape.format) ? CV_16U : CV_8U, format_channels(shape.format));
+    for (const auto &[number_type, format] : NUMBER_TYPES)
+        type = shape.format == format ? number_type : type;
     return memory ? cv::Mat(shape.height, shape.width, type, memory)
                   : cv::Mat(shape.height, shape.width, type);
+}
+
+double wall_clock(const Work &work)
+{
+    cv::TickMeter meter;
+    meter.start();
+    work();
+    meter.stop();
+    return meter.getTimeMilli();
 }
 
 std::vector<double> race(const std::vector<Work> &contenders, int rounds,

@@ -69,6 +69,8 @@ cv::Mat_<float> matrix_argument(const std::string &op, int position);
 imgpipe_view view_of(const cv::Mat &mat);
 cv::Mat mat_for(imgpipe_shape shape, void *memory = nullptr);
 
+double wall_clock(const Work &work); /* in milliseconds */
+
 /*
  * The median milliseconds of each contender. They take turns, so that drift hits all alike. One
  * that has used up `seconds` sits out the remaining rounds.

@@ -1,6 +1,7 @@
 /* Every op beside OpenCV, on one thread, in memory. */
 #include <opencv2/imgproc.hpp>
 
+#include "bench/numbers.hpp"
 #include "bench/peers.hpp"
 
 namespace
@@ -11,15 +12,6 @@ constexpr int ROUNDS = 21;
 constexpr double SECONDS = 0.05; /* for each contender on each frame */
 
 using Frames = std::map<Input, std::vector<cv::Mat>>;
-
-double wall_clock(const Work &work)
-{
-    cv::TickMeter meter;
-    meter.start();
-    work();
-    meter.stop();
-    return meter.getTimeMilli();
-}
 
 /* imgpipe gives OpenCV's own pixels, and IPP's differ. */
 void check_result(const Peer &peer, const cv::Mat &in, const cv::Mat &actual,
@@ -97,5 +89,7 @@ void bench_cpu(const Photos &photos, const Settings &settings)
                         settings),
                   1.2, LOWEST);
     table("chains", chain_peers(), 1.5, frames, settings);
+    bench_cpu_histograms(frames.at(RGB)[0], settings);
     cv::setNumThreads(threads);
+    bench_cpu_products(settings);
 }

@@ -78,9 +78,15 @@ struct Gpu {
 
     /* The median milliseconds. Slow work runs only twice. */
     double time(const Work &work) const;
+
+    /* The peer's time is what `traffic` bytes, read or written, take at the copy's bandwidth. */
+    void print_against_copy(const std::string &name, double ms, size_t traffic,
+                            double target) const;
 };
 
 /* Every op on one large image. Gives the number of wrong results. */
 int bench_gpu_ops(const Gpu &gpu, const cv::Mat &rgb, const Settings &settings);
+
+void bench_gpu_numbers(const Gpu &gpu, const cv::Mat &rgb, const Settings &settings);
 
 #endif

@@ -57,15 +57,6 @@ double time_copy(const Gpu &gpu, imgpipe_shape shape)
     return ms / static_cast<double>(2 * to.size());
 }
 
-/* The peer's time is what `traffic` bytes, read or written, take at the copy's bandwidth. */
-void print_against_copy(const Gpu &gpu, const std::string &name, double ms, size_t traffic,
-                        double target)
-{
-    const auto bytes = static_cast<double>(traffic);
-    print_row(name, ms, cv::format("copy, %.0f MB", bytes / 1e6), bytes * gpu.copy_ms_per_byte,
-              target);
-}
-
 /* Only for point ops, whose result on a crop is a crop of their result. */
 void batch(const Gpu &gpu, const std::string &name, const std::string &text, const cv::Mat &rgb)
 {
@@ -88,7 +79,7 @@ void batch(const Gpu &gpu, const std::string &name, const std::string &text, con
 
     const double ms =
         gpu.time([&] { chain.run(inputs.data(), outputs.data(), BATCH_IMAGES, gpu.stream); });
-    print_against_copy(gpu, name, ms, traffic, 0.75);
+    gpu.print_against_copy(name, ms, traffic, 0.75);
 
     const cv::Mat expected = mat_for(chain.output_shape(view_of(rgb).shape));
     const imgpipe_view whole = view_of(rgb), whole_result = view_of(expected);
@@ -98,7 +89,7 @@ void batch(const Gpu &gpu, const std::string &name, const std::string &text, con
                 name + " differs from the CPU's result");
 }
 
-/* No public call only counts, so this launches the kernel as the first stage of otsu does. */
+/* The counting within a chain: this launches the kernel as the first stage of otsu does. */
 void histogram(const Gpu &gpu, const std::string &name, const cv::Mat &gray, double target)
 {
     const DeviceImage in(gray), counts = device_bytes(256 * sizeof(Count));
@@ -122,7 +113,7 @@ void histogram(const Gpu &gpu, const std::string &name, const cv::Mat &gray, dou
     };
 
     const double ms = gpu.time(ours);
-    print_against_copy(gpu, name, ms, in.size(), 0);
+    gpu.print_against_copy(name, ms, in.size(), 0);
     std::array<Count, 256> expected = {};
     for (size_t i = 0; i < gray.total(); i++)
         expected[gray.data[i]]++;
@@ -149,6 +140,13 @@ double Gpu::time(const Work &work) const
     return race({work}, ROUNDS, clock, SECONDS)[0];
 }
 
+void Gpu::print_against_copy(const std::string &name, double ms, size_t traffic,
+                             double target) const
+{
+    const auto bytes = static_cast<double>(traffic);
+    print_row(name, ms, cv::format("copy, %.0f MB", bytes / 1e6), bytes * copy_ms_per_byte, target);
+}
+
 void bench_gpu(const Photos &photos, const Settings &settings)
 {
     Gpu gpu = {};
@@ -171,6 +169,7 @@ void bench_gpu(const Photos &photos, const Settings &settings)
         if (const std::string name = cv::format("batch of %d, %s", BATCH_IMAGES, chain);
             settings.wants(name))
             batch(gpu, name, chain, rgb);
+    bench_gpu_numbers(gpu, rgb, settings);
     cuda(cudaStreamDestroy(gpu.stream));
     require(!wrong, std::to_string(wrong) + " of the GPU's results were wrong");
 }

@@ -9,22 +9,24 @@ SCRIPT_PARTS  := $(filter-out cpu gpu codec,$(PARTS))
 
 BENCH_SOURCES := $(wildcard bench/*.cpp)
 ifeq ($(CUDA_MODE),real)
-# NPP and nvJPEG are looked for in the toolkit, and in the include/ and lib/ of the folder NVIDIA_LIBS.
+# NVIDIA's peers are looked for in the toolkit, and in the include/ and lib/ of the folder NVIDIA_LIBS.
 PEER_PATHS := $(NVIDIA_LIBS:=/lib) $(CUDA_PATHS:-L%=%)
 peer_files  = $(strip $(foreach m,$1,$(firstword $(wildcard $(PEER_PATHS:=/lib$m.so*)))))
 NPP_FILES    := $(call peer_files,nppial nppicc nppidei nppif nppig nppim nppist nppitc nppc)
 NVJPEG_FILES := $(call peer_files,nvjpeg)
-PEER_FILES := $(NPP_FILES) $(NVJPEG_FILES)
+CUBLAS_FILES := $(call peer_files,cublas)
+PEER_FILES := $(NPP_FILES) $(NVJPEG_FILES) $(CUBLAS_FILES)
 PEER_FLAGS := $(if $(NPP_FILES),-DHAVE_NPP) $(if $(NVJPEG_FILES),-DHAVE_NVJPEG) \
-              $(NVIDIA_LIBS:%=-isystem %/include)
+              $(if $(CUBLAS_FILES),-DHAVE_CUBLAS) $(NVIDIA_LIBS:%=-isystem %/include)
 PEER_LIBS  := $(PEER_FILES) $(foreach folder,$(sort $(dir $(PEER_FILES))),$(call rpath,$(folder)))
 else
-BENCH_SOURCES := $(filter-out $(patsubst %,bench/%.cpp,gpu gpu_ops codec npp nvjpeg),$(BENCH_SOURCES))
+BENCH_SOURCES := $(filter-out bench/gpu% $(patsubst %,bench/%.cpp,codec npp nvjpeg),$(BENCH_SOURCES))
 endif
 
+PEER_OBJECTS := $(call objects,$(patsubst %,bench/%.cpp,npp nvjpeg gpu_numbers))
 STAMP.peers = $(PEER_FLAGS) $(PEER_LIBS)
-$(call objects,bench/npp.cpp bench/nvjpeg.cpp): private CXX_FLAGS += $(PEER_FLAGS)
-$(call objects,bench/npp.cpp bench/nvjpeg.cpp): $(BUILD)/flags/peers
+$(PEER_OBJECTS): private CXX_FLAGS += $(PEER_FLAGS)
+$(PEER_OBJECTS): $(BUILD)/flags/peers
 
 $(BENCH): $(call objects,$(BENCH_SOURCES)) $(LIB_OBJECTS) $(LINK_STAMP)
 	$(call step,LINK) $(CXX) $(LINK_FLAGS) $(LINK_IO) $(call opencv_libs,imgcodecs imgproc) \
