@@ -11,8 +11,9 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory
 
 all:
 
-include mk/packages.mk mk/cuda.mk mk/compile.mk mk/product.mk mk/test.mk mk/bench.mk mk/lint.mk
-include mk/plugins.mk mk/fuzz.mk
+include mk/packages.mk mk/cuda.mk mk/compile.mk mk/product.mk mk/samples.mk mk/plugins.mk
+include mk/test.mk mk/bench.mk mk/lint.mk mk/fuzz.mk
+-include mk/install.mk mk/python.mk
 
 demo: install-build-packages
 	@$(MAKE) $(PARALLEL) run-demo
