@@ -47,6 +47,9 @@ $(BUILD)/obj/%.cpp.o: %.cpp $(BUILD)/flags/cpp
 $(BUILD)/obj/%.cu.o: %.cu $(BUILD)/flags/cu
 	$(call step,CUDA) $(COMPILE.cu) $(COMPILE_IO)
 
+# The assembler embeds these, which the compiler's list of dependencies does not show.
+$(call objects,src/batch/gallery.c): $(wildcard src/batch/gallery/*)
+
 define isa_rule
 $$(BUILD)/obj/%.$1.o: % $$(BUILD)/flags/c
 	$$(call step,CC) $$(COMPILE.c) $$(KERNEL_OPT) -DISA=$1 $$(FLAGS.$1) $$(COMPILE_IO)

@@ -42,6 +42,18 @@ TEST(pictures_are_unchanged, .backends = ALL_BACKENDS)
                       GOLDEN[i].chain, test_printf("images/golden/%s.png", GOLDEN[i].name));
 }
 
+TEST(a_failure_leaves_the_pictures_that_diff_does)
+{
+    const char *path = "images/golden/gray.png";
+    const imgpipe_view *actual = test_read(path);
+    *view_pixel(actual, 9, 5) ^= 1;
+    ASSERT_FAILS(golden_check(path, actual, scratch_path("left")), IMGPIPE_ERROR_MISMATCH,
+                 "left/images_golden_gray.png-");
+    expect_exit(1, "imgpipe diff left/*.expected.png left/*.actual.png --out out");
+    expect_exit(0, "for kind in expected actual diff; do "
+                   "cmp left/*.$kind.png out/imgpipe-pictures/*[0-9a-f].$kind.png || exit; done");
+}
+
 TEST(the_sample_makes_its_picture)
 {
     char *input = realpath("images/input/landscape.jpg", NULL);

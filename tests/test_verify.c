@@ -52,6 +52,10 @@ static imgpipe_status process(const char *device, const char *verify, bool fault
     ASSERT_OK(imgpipe_context_new(&context));
     ASSERT_OK(imgpipe_set(context, "device", device));
     ASSERT_OK(imgpipe_set(context, "verify", verify));
+    /* None of these may loosen it. */
+    ASSERT_OK(imgpipe_set(context, "tolerance", "255"));
+    ASSERT_OK(imgpipe_set(context, "allow", "100%"));
+    ASSERT_OK(imgpipe_set(context, "ignore", "99x99:0:0"));
     fault_is_planted = faulty;
     const imgpipe_status status = imgpipe_process(context, test_parse("gray"), scratch_path("in"),
                                                   scratch_path(out), keep_error, errors);
@@ -76,6 +80,11 @@ static void check_planted_fault(const char *device)
     ASSERT_CONTAINS((char *)errors.data, test_printf("faulty.png: %s disagrees", device));
     ASSERT_CONTAINS((char *)errors.data, "1 pixel differs by up to 1, first at x=40 y=7");
     assert_files("out", "sound.png");
+
+    ASSERT_CONTAINS((char *)errors.data,
+                    test_printf("see %s", scratch_path("out/.imgpipe/verify/faulty.png-")));
+    expect_exit(1, "imgpipe diff no_fault unchecked --out seen");
+    expect_exit(0, "diff -r seen/imgpipe-pictures out/.imgpipe/verify");
     buffer_free(&errors);
 }
 

@@ -26,14 +26,14 @@ static void load(Plane *planes, const void *pixels, int count, imgpipe_format fo
                    (size_t)count);
 }
 
-static void hide(Segment *segment)
+static void hide(Stretch *stretch)
 {
-    for (int i = 0, count = segment->count; i < count; i++) {
+    for (int i = 0, count = stretch->count; i < count; i++) {
         const uint16_t mask =
-            segment->expected[PLANE_ALPHA][i] | segment->actual[PLANE_ALPHA][i] ? UINT16_MAX : 0;
+            stretch->expected[PLANE_ALPHA][i] | stretch->actual[PLANE_ALPHA][i] ? UINT16_MAX : 0;
         for (int plane = 0; plane < PLANE_ALPHA; plane++) {
-            segment->expected[plane][i] &= mask;
-            segment->actual[plane][i] &= mask;
+            stretch->expected[plane][i] &= mask;
+            stretch->actual[plane][i] &= mask;
         }
     }
 }
@@ -43,38 +43,38 @@ HOST_DEVICE uint16_t larger(uint16_t a, uint16_t b)
     return a > b ? a : b;
 }
 
-HOST_DEVICE uint16_t error_at(const Segment *segment, int plane, int i)
+HOST_DEVICE uint16_t error_at(const Stretch *stretch, int plane, int i)
 {
-    const uint16_t a = segment->expected[plane][i], b = segment->actual[plane][i];
+    const uint16_t a = stretch->expected[plane][i], b = stretch->actual[plane][i];
     return (uint16_t)(larger(a, b) - (a < b ? a : b));
 }
 
-static void subtract(Segment *segment)
+static void subtract(Stretch *stretch)
 {
     uint16_t largest = 0;
-    for (int i = 0, count = segment->count; i < count; i++) {
+    for (int i = 0, count = stretch->count; i < count; i++) {
         uint16_t error = 0;
         for (int plane = 0; plane < PLANE_COUNT; plane++)
-            error = larger(error, error_at(segment, plane, i));
-        segment->errors[i] = error;
+            error = larger(error, error_at(stretch, plane, i));
+        stretch->errors[i] = error;
         largest = larger(largest, error);
     }
-    segment->largest = largest;
+    stretch->largest = largest;
 }
 
-static int count_above(const Segment *segment, int tolerance)
+static int count_above(const Stretch *stretch, int tolerance)
 {
     uint16_t count = 0;
-    for (int i = 0; i < segment->count; i++)
-        count += segment->errors[i] > (uint16_t)tolerance;
+    for (int i = 0; i < stretch->count; i++)
+        count += stretch->errors[i] > (uint16_t)tolerance;
     return count;
 }
 
-static uint64_t sum_squares(const Segment *segment, int plane)
+static uint64_t sum_squares(const Stretch *stretch, int plane)
 {
     uint64_t sum = 0;
-    for (int i = 0; i < segment->count; i++) {
-        const uint32_t error = error_at(segment, plane, i), square = error * error;
+    for (int i = 0; i < stretch->count; i++) {
+        const uint32_t error = error_at(stretch, plane, i), square = error * error;
         sum += square;
     }
     return sum;
@@ -93,12 +93,12 @@ HOST_DEVICE float sum_across(const float *columns)
  * its numerator plus a term in the differences alone, so floats suffice: a small loss keeps its
  * digits, and that of equal windows is exactly 0.
  */
-static void add_ssim_losses(double *restrict sums, const Segment *rows, int plane)
+static void add_ssim_losses(double *restrict sums, const Stretch *rows, int plane)
 {
     const float n = SSIM_SIDE * SSIM_SIDE, k1 = 0.01F * UINT16_MAX, k2 = 0.03F * UINT16_MAX;
     const float c1 = k1 * k1 * n * n, c2 = k2 * k2 * n * (n - 1);
     const int count = rows->count;
-    float xs[SEGMENT_PIXELS], ds[SEGMENT_PIXELS], xys[SEGMENT_PIXELS], dds[SEGMENT_PIXELS];
+    float xs[STRETCH_PIXELS], ds[STRETCH_PIXELS], xys[STRETCH_PIXELS], dds[STRETCH_PIXELS];
     for (int i = 0; i < count; i++) {
         float x_sum = 0, d_sum = 0, xy_sum = 0, dd_sum = 0;
         for (int row = 0; row < SSIM_SIDE; row++) {

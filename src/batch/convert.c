@@ -123,9 +123,12 @@ static imgpipe_status verify(Converter *self, Page *page)
     TRY(codec_decode(self->setup->options, &page->probe, page->number, &page->header,
                      &self->reference_decoded, &unreported));
     TRY(compute(self->setup, self->reference, &self->reference_decoded, &self->reference_result));
-    if (compare_views(&self->reference_result.view, &page->result.view))
+    const imgpipe_view *expected = &self->reference_result.view, *actual = &page->result.view;
+    if (compare_views(expected, actual)) {
+        self->receiver.mismatch(self->receiver.user, page->item, expected, actual);
         return fail(IMGPIPE_ERROR_MISMATCH, "%s disagrees with the reference: %s",
                     page->item->outcome.device, imgpipe_error());
+    }
     return page->is_encoded ? verify_bytes(self, page) : IMGPIPE_OK;
 }
 

@@ -49,6 +49,9 @@ void converter_free(Converter *converter); /* accepts NULL */
 /* Gets each item as soon as it has its outcome, so that a batch's outputs don't pile up. */
 typedef struct Receiver {
     void (*receive)(void *user, Item *item);
+    /* Sees the pixels that failed to verify, before that, and may add to the message. */
+    void (*mismatch)(void *user, Item *item, const imgpipe_view *expected,
+                     const imgpipe_view *actual);
     void *user;
 } Receiver;
 

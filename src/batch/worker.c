@@ -1,8 +1,10 @@
 #include "src/batch/worker.h"
 
 #include <stdio.h>
+#include <string.h>
 
 #include "kernels/common.h"
+#include "src/compare/picture.h"
 
 /* The GPU wants files by the batch. This many bytes of them keep it busy, and stay in the cache. */
 enum { BATCH_INPUT_SIZE = 3 << 20 };
@@ -112,7 +114,7 @@ static imgpipe_status write_page(Worker *worker, Task *task, int page)
         worker->made_folder = folder;
     }
     const Writing how = {job->options->sync, keeps_journal(job) ? job->journal.slot : NULL,
-                         is_guarded_late(job, task) ? spare_inputs : NULL, &job->tree};
+                         is_guarded_late(job, task) ? spare_inputs : NULL, .guarded = &job->tree};
     TRY(file_write(path, &bytes, how));
     struct stat about;
     if (keeps_journal(job) && !stat(path, &about))
@@ -228,6 +230,28 @@ static void receive(void *user, Item *item)
         item_free(item);
 }
 
+/* They go with the run's state, in OUT or beside it. A run to stdout has no place for them. */
+static void leave_pictures(void *user, Item *item, const imgpipe_view *expected,
+                           const imgpipe_view *actual)
+{
+    const Naming *naming = &((const Worker *)user)->job->naming;
+    const char *out = naming->out;
+    if (path_is_standard_stream(out))
+        return;
+    const char *output = buffer_text(&((const Task *)item)->target.path);
+    const size_t length = naming->out_is_file ? (size_t)(path_name(out) - out) : strlen(out);
+    size_t root = length;
+    while (root && out[root - 1] == '/')
+        root--;
+    Buffer folder = {0};
+    if (!buffer_printf(&folder, "%.*s%s.imgpipe/verify", (int)root, out, length ? "/" : "")) {
+        const Comparison comparison = comparison_of(expected, actual, NULL);
+        pictures_leave(&comparison, buffer_text(&folder),
+                       output + root + strspn(output + root, "/"));
+    }
+    buffer_free(&folder);
+}
+
 void worker_run(Job *job, Converter *converter)
 {
     Worker worker = {.job = job};
@@ -235,7 +259,7 @@ void worker_run(Job *job, Converter *converter)
     for (size_t i = 0; i < MAX_BATCH; i++)
         items[i] = &worker.tasks[i].item;
     for (size_t count; (count = load_batch(&worker));)
-        converter_run(converter, items, count, (Receiver){receive, &worker});
+        converter_run(converter, items, count, (Receiver){receive, leave_pictures, &worker});
     for (Task *task = worker.tasks; task < worker.tasks + MAX_BATCH; task++) {
         buffer_free(&task->path);
         buffer_free(&task->page_path);

@@ -1,9 +1,212 @@
+/* imgpipe diff EXPECTED ACTUAL */
+#include <inttypes.h>
+#include <math.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
 #include "src/cli/commands.h"
+#include "src/cli/junit.h"
 #include "src/cli/messages.h"
+#include "src/cli/report.h"
+#include "src/cli/signals.h"
+#include "src/cli/text.h"
+
+enum { LINE_SIZE = 8192 };
+
+typedef struct Display {
+    const Arguments *arguments;
+    imgpipe_context *context;
+    double start;
+    FILE *report, *junit_file;
+    Junit junit;
+    bool has_started, is_refused, lost_junit;
+} Display;
+
+__attribute__((format(printf, 2, 3))) static void append(char *line, const char *format, ...)
+{
+    const size_t used = strlen(line);
+    va_list args;
+    va_start(args, format);
+    (void)vsnprintf(line + used, LINE_SIZE - used, format, args);
+    va_end(args);
+}
+
+static void append_figures(char *line, const imgpipe_event *event)
+{
+    const double pixels = imgpipe_event_number(event, "differing_pixels");
+    const double largest = imgpipe_event_number(event, "max_error");
+    const double ssim = imgpipe_event_number(event, "ssim");
+    if (isnan(largest) || largest == 0)
+        return;
+    append(line, " (");
+    if (!imgpipe_event_text(event, "error")) /* which has these two */
+        append(line, "%.0f differing, largest error %.4g, ", pixels, largest);
+    if (pixels > 0)
+        append(line, "box %.0fx%.0f:%.0f:%.0f, ", imgpipe_event_number(event, "box_width"),
+               imgpipe_event_number(event, "box_height"), imgpipe_event_number(event, "box_x"),
+               imgpipe_event_number(event, "box_y"));
+    append(line, "PSNR %.2f dB", imgpipe_event_number(event, "psnr"));
+    if (!isnan(ssim)) /* rounded down, since only equal pictures have 1 */
+        append(line, ", SSIM %.6f", fmin(floor(ssim * 1e6), 999999) / 1e6);
+    append(line, ")");
+}
+
+static void describe(char *line, const imgpipe_event *event)
+{
+    const char *error = imgpipe_event_text(event, "error");
+    const char *result = imgpipe_event_text(event, "result");
+    if (!strcmp(imgpipe_event_text(event, "status"), "updated"))
+        append(line, "%s", strcmp(result, "extra") != 0 ? "updated" : "added");
+    else
+        append(line, "%s", error ? error : result);
+    append_figures(line, event);
+    if (imgpipe_event_text(event, "picture"))
+        append(line, "; see %s", imgpipe_event_text(event, "picture"));
+}
+
+static bool stdout_is_taken(const Display *display)
+{
+    return display->report == stdout || display->junit_file == stdout;
+}
+
+/* main checks the writes to stdout. */
+static void show_pair(Display *display, const imgpipe_event *event)
+{
+    const char *name = imgpipe_event_text(event, "name");
+    const char *result = imgpipe_event_text(event, "result");
+    if (display->report)
+        report_pair(display->report, event);
+    if (!result)
+        return;
+    char line[LINE_SIZE] = "";
+    describe(line, event);
+    if (display->junit_file)
+        junit_add(&display->junit, event, line);
+    if (!strcmp(result, "same") ||
+        (display->arguments->quiet && !imgpipe_event_text(event, "error")))
+        return;
+    if (stdout_is_taken(display)) {
+        message("%s: %s", name, line);
+        return;
+    }
+    progress_clear();
+    text_put_plain(stdout, name);
+    (void)fputs(": ", stdout);
+    text_put_plain(stdout, line);
+    (void)fputc('\n', stdout);
+    (void)fflush(stdout);
+}
+
+static void show_summary(Display *display, const imgpipe_event *event, double seconds)
+{
+    if (display->report)
+        report_diff_summary(display->report, event, seconds);
+    if (display->junit_file)
+        display->lost_junit = !junit_write(&display->junit, display->junit_file, event, seconds);
+    if (display->arguments->quiet)
+        return;
+    char line[LINE_SIZE] = "";
+    const int64_t left = imgpipe_event_count(event, "total") - imgpipe_event_count(event, "done");
+    if (display->arguments->update)
+        append(line, ", %" PRId64 " updated", imgpipe_event_count(event, "updated"));
+    if (left)
+        append(line, ", %" PRId64 " not reached", left);
+    message("%" PRId64 " passed, %" PRId64 " failed, %" PRId64 " skipped%s, in %.2f s",
+            imgpipe_event_count(event, "ok"), imgpipe_event_count(event, "failed"),
+            imgpipe_event_count(event, "skipped"), line, seconds);
+}
+
+static bool open_if_asked(const char *path, FILE **file)
+{
+    *file = path ? report_open(path) : NULL;
+    return *file || !path;
+}
+
+/* Only now, since they may lie under --out, and a refused run must not empty old ones. */
+static void open_reports(Display *display)
+{
+    display->has_started = true;
+    display->is_refused = !open_if_asked(display->arguments->report, &display->report) ||
+                          !open_if_asked(display->arguments->junit, &display->junit_file);
+    if (display->is_refused)
+        imgpipe_interrupt(display->context);
+}
+
+static void show(const imgpipe_event *event, void *user)
+{
+    Display *display = user;
+    const char *kind = imgpipe_event_text(event, "event");
+    const bool is_quiet = display->arguments->quiet;
+    const double seconds = clock_seconds() - display->start;
+    if (!strcmp(kind, "start"))
+        open_reports(display);
+    if (display->is_refused)
+        return;
+
+    if (!strcmp(kind, "file"))
+        show_pair(display, event);
+    if (!strcmp(kind, "warning") && !is_quiet)
+        message("warning: %s: %s", imgpipe_event_text(event, "input"),
+                imgpipe_event_text(event, "text"));
+    if (!strcmp(kind, "summary"))
+        show_summary(display, event, seconds);
+    else if (!is_quiet && !stdout_is_taken(display))
+        progress_show(imgpipe_event_count(event, "done"), imgpipe_event_count(event, "total"),
+                      seconds);
+}
+
+static bool may_write(const char *path, char **words)
+{
+    if (!path || !strcmp(path, "-"))
+        return true;
+    if (strcmp(path, words[0]) != 0 && strcmp(path, words[1]) != 0)
+        return report_path_is_safe(path);
+    message("%s is to be compared, so a report can't go there", path);
+    return false;
+}
+
+static bool can_start(const Arguments *arguments)
+{
+    const char *report = arguments->report, *junit = arguments->junit;
+    if (arguments->word_count != 2)
+        message("give two files or two folders, as in: imgpipe diff expected/ actual/");
+    else if (report && junit && !strcmp(report, junit))
+        message("--report and --junit can't both go to %s",
+                strcmp(junit, "-") != 0 ? junit : "stdout");
+    else
+        return may_write(report, arguments->words) && may_write(junit, arguments->words);
+    return false;
+}
+
+static int exit_status(const Display *display, imgpipe_status status)
+{
+    if (display->is_refused)
+        return EXIT_USAGE;
+    if (status && status != IMGPIPE_ERROR_MISMATCH)
+        message("%s", imgpipe_error());
+    if (display->lost_junit)
+        message("out of memory, so %s is empty", display->arguments->junit);
+    return status == IMGPIPE_ERROR_INTERRUPTED ? EXIT_INTERRUPTED
+           : !display->has_started             ? EXIT_USAGE
+           : status || display->lost_junit     ? EXIT_FILE_FAILED
+                                               : EXIT_SUCCESS;
+}
 
 int command_diff(imgpipe_context *context, const Arguments *arguments)
 {
-    (void)context, (void)arguments;
-    message("diff is not written yet");
-    return EXIT_USAGE;
+    if (!can_start(arguments))
+        return EXIT_USAGE;
+
+    Display display = {arguments, context, .start = clock_seconds()};
+    signals_interrupt(context);
+    const imgpipe_status status =
+        imgpipe_diff(context, arguments->words[0], arguments->words[1], show, &display);
+    signals_interrupt(NULL);
+    const int code = exit_status(&display, status);
+
+    junit_free(&display.junit);
+    bool reported = !display.report || report_close(display.report, arguments->report);
+    reported &= !display.junit_file || report_close(display.junit_file, arguments->junit);
+    return code || reported ? code : EXIT_FILE_FAILED;
 }

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "src/cli/text.h"
@@ -47,6 +48,13 @@ void message(const char *format, ...)
     }
     progress_clear();
     dprintf(STDERR_FILENO, "imgpipe: %s\n", line);
+}
+
+double clock_seconds(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
 }
 
 void progress_show(int64_t done, int64_t total, double seconds)

@@ -12,6 +12,9 @@ void messages_silence_libraries(void);
 /* Prints "imgpipe: ..." as one line, whatever bytes a file's name has. */
 __attribute__((format(printf, 1, 2))) void message(const char *format, ...);
 
+/* From a clock that never goes back. */
+double clock_seconds(void);
+
 /* Draws the bar, if stderr is a terminal. The next message takes its place. */
 void progress_show(int64_t done, int64_t total, double seconds);
 void progress_clear(void);

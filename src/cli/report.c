@@ -2,12 +2,13 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 #include "src/cli/messages.h"
 #include "src/cli/text.h"
 
-enum { REPORT_VERSION = 1 };
+enum { REPORT_VERSION = 1, DIFF_REPORT_VERSION = 1 };
 
 bool report_path_is_safe(const char *path)
 {
@@ -64,12 +65,53 @@ void report_file(FILE *report, const imgpipe_event *event)
     end_line(report, "}\n");
 }
 
-void report_summary(FILE *report, const imgpipe_event *event, double seconds, bool dry_run)
+static void start_summary(FILE *report, const imgpipe_event *event, int version,
+                          const char *own_count)
 {
-    static const char *const counts[] = {"total", "ok", "failed", "skipped", "unchanged"};
-    (void)fprintf(report, "{\"summary\":{\"version\":%d", REPORT_VERSION);
+    const char *const counts[] = {"total", "ok", "failed", "skipped", own_count};
+    (void)fprintf(report, "{\"summary\":{\"version\":%d", version);
     for (size_t i = 0; i < sizeof(counts) / sizeof(counts[0]); i++)
         (void)fprintf(report, ",\"%s\":%" PRId64, counts[i], imgpipe_event_count(event, counts[i]));
-    (void)fprintf(report, ",\"dry_run\":%s,\"seconds\":%.3f", dry_run ? "true" : "false", seconds);
+}
+
+static void end_summary(FILE *report, double seconds)
+{
+    (void)fprintf(report, ",\"seconds\":%.3f", seconds);
     end_line(report, "}}\n");
+}
+
+void report_summary(FILE *report, const imgpipe_event *event, double seconds, bool dry_run)
+{
+    start_summary(report, event, REPORT_VERSION, "unchanged");
+    (void)fprintf(report, ",\"dry_run\":%s", dry_run ? "true" : "false");
+    end_summary(report, seconds);
+}
+
+void report_pair(FILE *report, const imgpipe_event *event)
+{
+    static const struct {
+        const char *name;
+        bool is_path;
+    } texts[] = {{"name", true},    {"expected", true}, {"actual", true}, {"status", false},
+                 {"result", false}, {"error", false},   {"picture", true}};
+    static const char *const numbers[] = {"page",      "width", "height",    "differing_pixels",
+                                          "box_x",     "box_y", "box_width", "box_height",
+                                          "max_error", "psnr",  "ssim"};
+    for (size_t i = 0; i < sizeof(texts) / sizeof(texts[0]); i++) {
+        (void)fputc(i ? ',' : '{', report);
+        put_field(report, texts[i].name, imgpipe_event_text(event, texts[i].name),
+                  texts[i].is_path);
+    }
+    for (size_t i = 0; i < sizeof(numbers) / sizeof(numbers[0]); i++) {
+        const double number = imgpipe_event_number(event, numbers[i]);
+        (void)fprintf(report, isfinite(number) ? ",\"%s\":%.12g" : ",\"%s\":null", numbers[i],
+                      number);
+    }
+    end_line(report, "}\n");
+}
+
+void report_diff_summary(FILE *report, const imgpipe_event *event, double seconds)
+{
+    start_summary(report, event, DIFF_REPORT_VERSION, "updated");
+    end_summary(report, seconds);
 }

@@ -16,4 +16,8 @@ bool report_close(FILE *report, const char *path);
 void report_file(FILE *report, const imgpipe_event *event);
 void report_summary(FILE *report, const imgpipe_event *event, double seconds, bool dry_run);
 
+/* The same for diff, whose report has a version of its own. */
+void report_pair(FILE *report, const imgpipe_event *event);
+void report_diff_summary(FILE *report, const imgpipe_event *event, double seconds);
+
 #endif

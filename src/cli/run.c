@@ -2,7 +2,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "src/cli/commands.h"
@@ -19,13 +18,6 @@ typedef struct Display {
     FILE *report;
     bool report_refused;
 } Display;
-
-static double now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
-}
 
 static bool is_dash(const char *path)
 {
@@ -95,7 +87,7 @@ static void show(const imgpipe_event *event, void *user)
     Display *display = user;
     const char *kind = imgpipe_event_text(event, "event");
     const char *input = imgpipe_event_text(event, "input");
-    const double seconds = now() - display->start;
+    const double seconds = clock_seconds() - display->start;
     if (imgpipe_event_text(event, "error"))
         message("%s: %s", input, imgpipe_event_text(event, "error"));
     show_result(display, kind, event);
@@ -147,7 +139,7 @@ int command_run(imgpipe_context *context, const Arguments *arguments)
     if (!can_start(arguments))
         return EXIT_USAGE;
 
-    Display display = {arguments, context, .start = now()};
+    Display display = {arguments, context, .start = clock_seconds()};
     imgpipe_pipeline *pipeline;
     imgpipe_status status =
         imgpipe_parse(context, arguments->chain ? arguments->chain : "", &pipeline);

@@ -15,13 +15,28 @@ static size_t next_character(const char *bytes, wint_t *character)
     return valid ? size : 1;
 }
 
-void text_put_plain(FILE *stream, const char *bytes)
+/* The ASCII characters in `reserved` become XML's references. */
+static void put_printable(FILE *stream, const char *bytes, const char *reserved)
 {
     while (*bytes) {
         wint_t character;
-        for (size_t size = next_character(bytes, &character); size; size--)
-            (void)fprintf(stream, iswprint(character) ? "%c" : "\\x%02x", (unsigned char)*bytes++);
+        for (size_t size = next_character(bytes, &character); size; size--, bytes++)
+            (void)fprintf(stream,
+                          !iswprint(character)       ? "\\x%02x"
+                          : strchr(reserved, *bytes) ? "&#%d;"
+                                                     : "%c",
+                          (unsigned char)*bytes);
     }
+}
+
+void text_put_plain(FILE *stream, const char *bytes)
+{
+    put_printable(stream, bytes, "");
+}
+
+void text_put_xml(FILE *stream, const char *bytes)
+{
+    put_printable(stream, bytes, "<>&\"");
 }
 
 bool text_put_json(FILE *stream, const char *bytes)

@@ -10,6 +10,9 @@
 /* Whatever a terminal would not print as a character becomes \xNN. */
 void text_put_plain(FILE *stream, const char *bytes);
 
+/* The same, fit for an element or an attribute in double quotes. */
+void text_put_xml(FILE *stream, const char *bytes);
+
 /* A JSON string. Bytes that are not UTF-8 become the text \xNN; returns false if there were any. */
 bool text_put_json(FILE *stream, const char *bytes);
 

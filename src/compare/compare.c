@@ -30,62 +30,62 @@ static Box box_around(Box a, Box b)
                  imax(a.y + a.height, b.y + b.height) - y};
 }
 
-static void overlook(const Comparison *comparison, int x, int y, Segment *segment)
+static void overlook(const Comparison *comparison, int x, int y, Stretch *stretch)
 {
     const Leniency *leniency = comparison->leniency;
     for (int i = 0; i < leniency->ignored.count; i++) {
-        const Box part = box_within(leniency->ignored.boxes[i], (Box){x, y, segment->count, 1});
+        const Box part = box_within(leniency->ignored.boxes[i], (Box){x, y, stretch->count, 1});
         for (int plane = 0; plane < PLANE_COUNT && part.width; plane++)
-            memcpy(&segment->actual[plane][part.x - x], &segment->expected[plane][part.x - x],
+            memcpy(&stretch->actual[plane][part.x - x], &stretch->expected[plane][part.x - x],
                    (size_t)part.width * sizeof(uint16_t));
     }
     if (format_has_alpha(comparison->expected->shape.format))
-        comparison->kernels->hide(segment);
+        comparison->kernels->hide(stretch);
 }
 
-void comparison_load(const Comparison *comparison, int x, int y, int count, Segment *segment)
+void comparison_load(const Comparison *comparison, int x, int y, int count, Stretch *stretch)
 {
     const imgpipe_view *expected = comparison->expected, *actual = comparison->actual;
-    segment->count = count;
-    comparison->kernels->load(segment->expected, view_pixel(expected, x, y), count,
+    stretch->count = count;
+    comparison->kernels->load(stretch->expected, view_pixel(expected, x, y), count,
                               expected->shape.format);
-    comparison->kernels->load(segment->actual, view_pixel(actual, x, y), count,
+    comparison->kernels->load(stretch->actual, view_pixel(actual, x, y), count,
                               actual->shape.format);
     if (comparison->leniency)
-        overlook(comparison, x, y, segment);
-    comparison->kernels->subtract(segment);
+        overlook(comparison, x, y, stretch);
+    comparison->kernels->subtract(stretch);
 }
 
-/* The segment must have such an error. */
-static Box errors_above(const Segment *segment, int x, int y, int tolerance)
+/* The stretch must have such an error. */
+static Box errors_above(const Stretch *stretch, int x, int y, int tolerance)
 {
-    int first = 0, end = segment->count;
-    while (segment->errors[first] <= tolerance)
+    int first = 0, end = stretch->count;
+    while (stretch->errors[first] <= tolerance)
         first++;
-    while (segment->errors[end - 1] <= tolerance)
+    while (stretch->errors[end - 1] <= tolerance)
         end--;
     return (Box){x + first, y, end - first, 1};
 }
 
-static void add_segment(const Comparison *comparison, int x, int y, int count, Difference *found)
+static void add_stretch(const Comparison *comparison, int x, int y, int count, Difference *found)
 {
-    Segment segment;
-    comparison_load(comparison, x, y, count, &segment);
-    if (!segment.largest)
+    Stretch stretch;
+    comparison_load(comparison, x, y, count, &stretch);
+    if (!stretch.largest)
         return;
-    found->largest = imax(found->largest, segment.largest);
-    found->touched = box_around(found->touched, errors_above(&segment, x, y, 0));
+    found->largest = imax(found->largest, stretch.largest);
+    found->touched = box_around(found->touched, errors_above(&stretch, x, y, 0));
     for (int plane = 0; plane < PLANE_COUNT; plane++)
-        found->squares[plane] += (double)comparison->kernels->sum_squares(&segment, plane);
+        found->squares[plane] += (double)comparison->kernels->sum_squares(&stretch, plane);
 
     const int tolerance = comparison_tolerance(comparison);
-    if (segment.largest <= tolerance)
+    if (stretch.largest <= tolerance)
         return;
-    const Box box = errors_above(&segment, x, y, tolerance);
+    const Box box = errors_above(&stretch, x, y, tolerance);
     if (!found->pixels)
         found->first_x = box.x;
     found->box = box_around(found->box, box);
-    found->pixels += (size_t)comparison->kernels->count_above(&segment, tolerance);
+    found->pixels += (size_t)comparison->kernels->count_above(&stretch, tolerance);
 }
 
 static void add_row(const Comparison *comparison, int y, Difference *found)
@@ -95,8 +95,8 @@ static void add_row(const Comparison *comparison, int y, Difference *found)
     if (shape.format == actual->shape.format &&
         !memcmp(view_row(expected, y), view_row(actual, y), shape_row_size(shape)))
         return;
-    for (int x = 0; x < shape.width; x += SEGMENT_PIXELS)
-        add_segment(comparison, x, y, imin(SEGMENT_PIXELS, shape.width - x), found);
+    for (int x = 0; x < shape.width; x += STRETCH_PIXELS)
+        add_stretch(comparison, x, y, imin(STRETCH_PIXELS, shape.width - x), found);
 }
 
 /* Gives levels as the files have them, or in 16 bits if either has. */
@@ -109,10 +109,10 @@ static imgpipe_status fail_at_first(const Comparison *comparison, const Differen
     const bool is_gray = format_colours(want) == 1 && format_colours(got) == 1;
     const int unit = is_wide ? 1 : LEVEL_STEPS;
 
-    Segment segment;
-    comparison_load(comparison, found->first_x, found->box.y, 1, &segment);
+    Stretch stretch;
+    comparison_load(comparison, found->first_x, found->box.y, 1, &stretch);
     int plane = 0;
-    while (plane < PLANE_ALPHA && abs(segment.expected[plane][0] - segment.actual[plane][0]) <=
+    while (plane < PLANE_ALPHA && abs(stretch.expected[plane][0] - stretch.actual[plane][0]) <=
                                       comparison_tolerance(comparison))
         plane++;
     return fail(IMGPIPE_ERROR_MISMATCH,
@@ -120,7 +120,7 @@ static imgpipe_status fail_at_first(const Comparison *comparison, const Differen
                 found->pixels == 1 ? "pixel differs" : "pixels differ", found->largest / unit,
                 is_wide ? " of 65535" : "", found->first_x, found->box.y,
                 is_gray && plane != PLANE_ALPHA ? "gray" : names[plane],
-                segment.actual[plane][0] / unit, segment.expected[plane][0] / unit);
+                stretch.actual[plane][0] / unit, stretch.expected[plane][0] / unit);
 }
 
 static uint64_t allowed_pixels(const Leniency *leniency, imgpipe_shape shape)

@@ -37,7 +37,7 @@ imgpipe_status compare(const Comparison *comparison, Difference *found);
 imgpipe_status compare_views(const imgpipe_view *expected, const imgpipe_view *actual);
 
 /* Loads and subtracts pixels that both views have. Where the rules don't look, they are equal. */
-void comparison_load(const Comparison *comparison, int x, int y, int count, Segment *segment);
+void comparison_load(const Comparison *comparison, int x, int y, int count, Stretch *stretch);
 
 static inline int comparison_tolerance(const Comparison *comparison)
 {

@@ -14,19 +14,19 @@ static bool is_opaque(const imgpipe_view *view)
     return true;
 }
 
-/* Goes down a band that is at most a segment wide. Equal windows lose nothing, and are passed over.
+/* Goes down a band that is at most a stretch wide. Equal windows lose nothing, and are passed over.
  */
 static double band_loss(const Comparison *comparison, const Difference *found, Box band)
 {
     const bool is_gray = format_colours(comparison->expected->shape.format) == 1 &&
                          format_colours(comparison->actual->shape.format) == 1;
     const int colours = is_gray ? 1 : 3;
-    double colour_sums[SEGMENT_PIXELS] = {0}, alpha_sums[SEGMENT_PIXELS] = {0};
-    Segment rows[SSIM_SIDE];
+    double colour_sums[STRETCH_PIXELS] = {0}, alpha_sums[STRETCH_PIXELS] = {0};
+    Stretch rows[SSIM_SIDE];
     for (int row = 0, last_error = -SSIM_SIDE; row < band.height; row++) {
-        Segment *segment = &rows[row % SSIM_SIDE];
-        comparison_load(comparison, band.x, band.y + row, band.width, segment);
-        last_error = segment->largest ? row : last_error;
+        Stretch *stretch = &rows[row % SSIM_SIDE];
+        comparison_load(comparison, band.x, band.y + row, band.width, stretch);
+        last_error = stretch->largest ? row : last_error;
         if (row < REACH || row - last_error > REACH)
             continue;
         for (int plane = 0; plane < colours; plane++)
@@ -36,7 +36,7 @@ static double band_loss(const Comparison *comparison, const Difference *found, B
             comparison->kernels->add_ssim_losses(alpha_sums, rows, PLANE_ALPHA);
     }
     double loss = 0;
-    for (int i = 0; i < SEGMENT_PIXELS; i++)
+    for (int i = 0; i < STRETCH_PIXELS; i++)
         loss += colour_sums[i] * 3 / colours + alpha_sums[i];
     return loss;
 }
@@ -51,9 +51,9 @@ static double mean_ssim(const Comparison *comparison, const Difference *found, i
                       touched.height + 2 * REACH};
     const Box area = box_within(near, (Box){0, 0, shape.width, shape.height});
     double loss = 0;
-    for (int x = area.x; x + REACH < area.x + area.width; x += SEGMENT_PIXELS - REACH)
+    for (int x = area.x; x + REACH < area.x + area.width; x += STRETCH_PIXELS - REACH)
         loss += band_loss(comparison, found,
-                          box_within((Box){x, area.y, SEGMENT_PIXELS, area.height}, area));
+                          box_within((Box){x, area.y, STRETCH_PIXELS, area.height}, area));
     return 1 - loss / ((double)(shape.width - REACH) * (shape.height - REACH) * channels);
 }
 

@@ -43,16 +43,16 @@ static Colour faded(const Plane *planes, int i)
     return (Colour){level, level, level};
 }
 
-static void draw_segment(Drawing *drawing, int x, int y, const Segment *segment)
+static void draw_stretch(Drawing *drawing, int x, int y, const Stretch *stretch)
 {
     const int tolerance = comparison_tolerance(drawing->comparison), cell = drawing->cell;
     Colour *to = colour_at(drawing, x, y);
-    for (int i = 0; i < segment->count; i++)
-        to[i] = segment->errors[i] > tolerance ? DIFFERENT
-                : segment->errors[i]           ? TOLERATED
-                                               : faded(segment->expected, i);
-    for (int i = 0; i < segment->count && segment->largest > tolerance; i++)
-        if (segment->errors[i] > tolerance) {
+    for (int i = 0; i < stretch->count; i++)
+        to[i] = stretch->errors[i] > tolerance ? DIFFERENT
+                : stretch->errors[i]           ? TOLERATED
+                                               : faded(stretch->expected, i);
+    for (int i = 0; i < stretch->count && stretch->largest > tolerance; i++)
+        if (stretch->errors[i] > tolerance) {
             mark_cell(drawing, (x + i) / cell, y / cell);
             i += cell - 1 - (x + i) % cell;
         }
@@ -61,10 +61,10 @@ static void draw_segment(Drawing *drawing, int x, int y, const Segment *segment)
 static void draw_row(Drawing *drawing, int y)
 {
     const int shared = y < drawing->shared.height ? drawing->shared.width : 0;
-    for (int x = 0; x < shared; x += SEGMENT_PIXELS) {
-        Segment segment;
-        comparison_load(drawing->comparison, x, y, imin(SEGMENT_PIXELS, shared - x), &segment);
-        draw_segment(drawing, x, y, &segment);
+    for (int x = 0; x < shared; x += STRETCH_PIXELS) {
+        Stretch stretch;
+        comparison_load(drawing->comparison, x, y, imin(STRETCH_PIXELS, shared - x), &stretch);
+        draw_stretch(drawing, x, y, &stretch);
     }
     for (int x = shared; x < drawing->view->shape.width; x++) {
         *colour_at(drawing, x, y) = UNMATCHED;

@@ -5,6 +5,8 @@
 #include "src/compare/compare.h"
 #include "src/core/file.h"
 
+#define DIFF_PICTURE_ENDING ".diff.png"
+
 /* RGB8, and within reason large enough for both. */
 imgpipe_shape picture_shape(imgpipe_shape expected, imgpipe_shape actual);
 

@@ -11,7 +11,8 @@
 enum { LONGEST_NAME = 80, HASH_DIGITS = 16 };
 enum { EXPECTED, ACTUAL, DIFF, PICTURE_COUNT };
 
-static const char *const ENDINGS[PICTURE_COUNT] = {".expected.png", ".actual.png", ".diff.png"};
+static const char *const ENDINGS[PICTURE_COUNT] = {".expected.png", ".actual.png",
+                                                   DIFF_PICTURE_ENDING};
 
 /* A picture is drawn or put into PNG's layout, and its file may be as large again. */
 uint64_t pictures_need(imgpipe_shape expected, imgpipe_shape actual)

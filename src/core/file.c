@@ -138,6 +138,8 @@ static imgpipe_status write_and_rename(const char *temporary, const char *path, 
     const int file = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (file < 0)
         return fail_errno("can't write %s", path);
+    if (how->mode)
+        (void)fchmod(file, how->mode); /* some file systems have no permissions */
     const bool written = write_all(file, bytes) && !(how->sync && fsync(file));
     const imgpipe_status status = !close(file) && written ? give_name(temporary, path, how)
                                                           : fail_errno("can't write %s", path);

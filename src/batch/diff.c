@@ -1,0 +1,197 @@
+/* imgpipe_diff. Whatever could stop the run is tried before anything is written. */
+#include <stdio.h>
+#include <string.h>
+
+#include "src/batch/gallery.h"
+#include "src/compare/picture.h"
+
+typedef struct Diff {
+    Survey survey;
+    Pairs pairs;
+    Gallery gallery;
+} Diff;
+
+/* One pair's texts. */
+typedef struct Names {
+    Buffer name, paths[SIDE_COUNT];
+    Buffer stem, picture; /* empty without the option "out" */
+} Names;
+
+static imgpipe_status name_pair(const Diff *diff, const Pair *pair, Names *names)
+{
+    TRY(pair_name(&diff->pairs, pair, &names->name));
+    for (Side side = 0; side < SIDE_COUNT; side++)
+        TRY(pair_path(&diff->pairs, pair, side, &names->paths[side]));
+    if (!gallery_is_open(&diff->gallery))
+        return IMGPIPE_OK;
+    TRY(pictures_stem(buffer_text(&diff->gallery.pictures), buffer_text(&names->name),
+                      &names->stem));
+    return buffer_printf(&names->picture, "%s" DIFF_PICTURE_ENDING, buffer_text(&names->stem));
+}
+
+static void names_free(Names *names)
+{
+    buffer_free(&names->name);
+    for (Side side = 0; side < SIDE_COUNT; side++)
+        buffer_free(&names->paths[side]);
+    buffer_free(&names->stem);
+    buffer_free(&names->picture);
+}
+
+/* ---- Updating ---- */
+
+static imgpipe_status spare_actual_files(const void *tree, const char *path)
+{
+    return tree_holds(tree, path) ? fail(IMGPIPE_ERROR_IO, "%s is an actual file too", path)
+                                  : IMGPIPE_OK;
+}
+
+static imgpipe_status spare_everything(const void *nothing, const char *path)
+{
+    (void)nothing;
+    return fail(IMGPIPE_ERROR_IO, "%s exists, but was not compared", path);
+}
+
+static imgpipe_status check_renewable(const Pair *pair, const Names *names, const Finding *finding,
+                                      const Source *actual)
+{
+    if (!pair_has(pair, SIDE_ACTUAL))
+        return fail(IMGPIPE_ERROR_ARGUMENT, "delete the expected file if it is no longer wanted");
+    if (finding->reading[SIDE_ACTUAL])
+        return fail(IMGPIPE_ERROR_ARGUMENT, "only a readable file can become the expected one");
+    if (finding->reading[SIDE_EXPECTED] && finding->reading[SIDE_EXPECTED] != IMGPIPE_ERROR_DAMAGED)
+        return fail(IMGPIPE_ERROR_ARGUMENT, "the expected file may be sound");
+    if (finding->pictures_failed)
+        return fail(IMGPIPE_ERROR_IO, "the change would go unseen");
+
+    /* Only two files that were named on their own can disagree so. */
+    const FileType named = filetype_of_path(buffer_text(&names->paths[SIDE_EXPECTED]));
+    if (named && named != actual->probe.type &&
+        named != filetype_of_path(buffer_text(&names->paths[SIDE_ACTUAL])))
+        return fail(IMGPIPE_ERROR_ARGUMENT, "the expected file is not named as a %s",
+                    filetype_traits(actual->probe.type)->name);
+    return IMGPIPE_OK;
+}
+
+/* Writes the very bytes that were judged. Always synced, since the old file is given up for them.
+ */
+static imgpipe_status renew(const Diff *diff, const Pair *pair, const Names *names,
+                            const Finding *finding, const Source *actual)
+{
+    TRY(check_renewable(pair, names, finding, actual));
+    const char *path = buffer_text(&names->paths[SIDE_EXPECTED]);
+    const bool is_new = !pair_has(pair, SIDE_EXPECTED);
+    struct stat old;
+    const Writing how = {.sync = true,
+                         .guard = is_new ? spare_everything : spare_actual_files,
+                         .guarded = &diff->pairs.trees[SIDE_ACTUAL],
+                         .mode = is_new || stat(path, &old) ? 0 : old.st_mode & ACCESSPERMS};
+    TRY(folder_make(path, (size_t)(path_name(path) - path), how.sync));
+    return file_write(path, &actual->bytes, how);
+}
+
+/* ---- Pairs ---- */
+
+static void tell(Diff *diff, const Names *names, Verdict verdict, const Finding *finding)
+{
+    const bool has_picture =
+        finding->is_pictured[SIDE_EXPECTED] && finding->is_pictured[SIDE_ACTUAL];
+    enum { TEXT_COUNT = 6 };
+    Field fields[TEXT_COUNT + FIGURE_COUNT + 1] = {
+        {"name", .text = names->name.size ? buffer_text(&names->name) : ""},
+        {"expected", .text = buffer_text(&names->paths[SIDE_EXPECTED])},
+        {"actual", .text = buffer_text(&names->paths[SIDE_ACTUAL])},
+        {"result", .text = verdict == VERDICT_SKIPPED ? NULL : RESULT_NAMES[finding->result]},
+        {"error", .text = verdict == VERDICT_FAILED ? finding->cause : NULL},
+        {"picture", .text = has_picture ? buffer_text(&names->picture) : NULL}};
+    for (Figure figure = 0; figure < FIGURE_COUNT; figure++)
+        fields[TEXT_COUNT + figure] =
+            (Field){FIGURE_NAMES[figure], .number = &finding->figures[figure]};
+    events_verdict(&diff->survey.events, verdict, fields);
+}
+
+static Verdict settle(Diff *diff, Reader *reader, const Pair *pair, const Names *names,
+                      Finding *finding)
+{
+    const Hearing hearing = {&diff->pairs,
+                             pair,
+                             buffer_text(&names->stem),
+                             {.guard = pairs_spare, .guarded = &diff->pairs}};
+    judge_pair(reader, &hearing, finding);
+    for (Side side = 0; side < SIDE_COUNT; side++)
+        if (reader->sources[side].remarks.warning && !finding->reading[side])
+            events_note(&diff->survey.events, "warning", buffer_text(&names->paths[side]),
+                        reader->sources[side].remarks.warning);
+
+    if (finding->result < RESULT_DIFFERENT)
+        return VERDICT_OK;
+    if (!diff->survey.options.update)
+        return VERDICT_FAILED;
+    if (!renew(diff, pair, names, finding, &reader->sources[SIDE_ACTUAL]))
+        return VERDICT_UPDATED;
+    finding_add(finding, "not updated: %s", imgpipe_error());
+    return VERDICT_FAILED;
+}
+
+static void take_pair(Reader *reader, size_t index, void *shared)
+{
+    Diff *diff = shared;
+    const Pair *pair = pairs_at(&diff->pairs, index);
+    Names names = {0};
+    Finding finding;
+    finding_clear(&finding);
+    Verdict verdict = VERDICT_SKIPPED;
+    if (name_pair(diff, pair, &names)) {
+        verdict = VERDICT_FAILED;
+        finding.result = RESULT_UNREADABLE;
+        finding_add(&finding, "%s", imgpipe_error());
+    } else if (pair->is_image) {
+        verdict = settle(diff, reader, pair, &names, &finding);
+    }
+    if (verdict != VERDICT_SKIPPED && gallery_is_open(&diff->gallery))
+        gallery_add(&diff->gallery, buffer_text(&names.name), buffer_text(&names.stem), verdict,
+                    &finding);
+    tell(diff, &names, verdict, &finding);
+    names_free(&names);
+}
+
+static imgpipe_status run_diff(Diff *diff)
+{
+    Survey *survey = &diff->survey;
+    const Options *options = &survey->options;
+    if (options->update && path_is_standard_stream(diff->pairs.roots[SIDE_EXPECTED]))
+        return fail(IMGPIPE_ERROR_ARGUMENT, "stdin can't be updated");
+    if (*options->out)
+        TRY(gallery_name(&diff->gallery, options->out));
+    TRY(pairs_find(&diff->pairs, buffer_text(&diff->gallery.pictures), options->update,
+                   survey->interrupted));
+    if (*options->out)
+        TRY(gallery_prepare(&diff->gallery, &diff->pairs));
+
+    events_start(&survey->events, diff->pairs.count);
+    TRY(survey_run(survey, diff->pairs.count, take_pair, diff));
+    const bool is_interrupted = *survey->interrupted;
+    const imgpipe_status status =
+        *options->out ? gallery_write(&diff->gallery, &diff->pairs, &survey->events) : IMGPIPE_OK;
+    char cause[ERROR_SIZE]; /* the listener may make calls of its own */
+    (void)snprintf(cause, sizeof(cause), "%s", imgpipe_error());
+    events_summary(&survey->events);
+    if (status && !is_interrupted)
+        return fail(status, "%s", cause);
+    return events_result(&survey->events, is_interrupted, IMGPIPE_ERROR_MISMATCH);
+}
+
+imgpipe_status imgpipe_diff(imgpipe_context *context, const char *expected, const char *actual,
+                            imgpipe_listener *listener, void *user)
+{
+    if (!expected || !*expected || !actual || !*actual)
+        return fail(IMGPIPE_ERROR_ARGUMENT, "the expected and the actual side each need a path");
+
+    Diff diff = {.pairs.roots = {expected, actual}, .gallery.lock = PTHREAD_MUTEX_INITIALIZER};
+    survey_open(&diff.survey, context, listener, user);
+    const imgpipe_status status = run_diff(&diff);
+    gallery_free(&diff.gallery);
+    pairs_free(&diff.pairs);
+    survey_close(&diff.survey);
+    return status;
+}

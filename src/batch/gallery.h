@@ -1,0 +1,32 @@
+/* The folder that diff's option "out" names: the failures' pictures, and a page to see them on. */
+#ifndef BATCH_GALLERY_H
+#define BATCH_GALLERY_H
+
+#include "src/batch/judge.h"
+
+typedef struct Gallery {
+    Buffer index, pictures; /* paths */
+    pthread_mutex_t lock;
+    Buffer rows;        /* JavaScript, a line for each pair */
+    bool has_lost_rows; /* for want of memory */
+} Gallery;
+
+/* Sets the paths, and writes nothing. */
+imgpipe_status gallery_name(Gallery *gallery, const char *out);
+
+/* Makes the folder, and removes what an earlier run left in it. Nothing else there is touched. */
+imgpipe_status gallery_prepare(const Gallery *gallery, const Pairs *pairs);
+
+/* Any thread may call. */
+void gallery_add(Gallery *gallery, const char *name, const char *stem, Verdict verdict,
+                 const Finding *finding);
+
+imgpipe_status gallery_write(const Gallery *gallery, const Pairs *pairs, const Events *events);
+void gallery_free(Gallery *gallery);
+
+static inline bool gallery_is_open(const Gallery *gallery)
+{
+    return gallery->index.size > 0;
+}
+
+#endif

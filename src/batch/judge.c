@@ -1,0 +1,249 @@
+#include "src/batch/judge.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "src/compare/likeness.h"
+#include "src/compare/picture.h"
+
+const char *const RESULT_NAMES[RESULT_COUNT] = {"same",  "tolerated", "different", "size",
+                                                "pages", "missing",   "extra",     "unreadable"};
+
+const char *const FIGURE_NAMES[FIGURE_COUNT] = {
+    "page",      "width", "height", "differing_pixels", "box_x", "box_y", "box_width", "box_height",
+    "max_error", "psnr",  "ssim"};
+
+static const char *const SIDE_NAMES[SIDE_COUNT] = {"expected", "actual"};
+
+typedef struct Judge {
+    Reader *reader;
+    const Options *options;
+    const Hearing *hearing;
+    Finding *finding;
+    bool has_same_bytes; /* so only the expected file is decoded */
+    bool has_failed;     /* on an earlier page */
+    int failed_pages;    /* of those that both files have */
+} Judge;
+
+static void clear_figures(Finding *finding)
+{
+    for (Figure figure = 0; figure < FIGURE_COUNT; figure++)
+        finding->figures[figure] = NAN;
+}
+
+void finding_clear(Finding *finding)
+{
+    *finding = (Finding){RESULT_SAME};
+    clear_figures(finding);
+}
+
+void finding_add(Finding *finding, const char *format, ...)
+{
+    char clause[ERROR_SIZE] = "";
+    va_list args;
+    va_start(args, format);
+    (void)vsnprintf(clause, sizeof(clause), format, args);
+    va_end(args);
+    const size_t used = strlen(finding->cause);
+    (void)snprintf(finding->cause + used, ERROR_SIZE - used, "%s%s", used ? "; " : "", clause);
+}
+
+/* The gravest result stands. */
+static void conclude(Finding *finding, PairResult result)
+{
+    finding->result = result > finding->result ? result : finding->result;
+}
+
+static void note_reading(const Judge *judge, Side side, imgpipe_status status)
+{
+    Finding *finding = judge->finding;
+    if (!status)
+        return;
+    finding->reading[side] = status;
+    if (judge->has_same_bytes)
+        finding->reading[!side] = status;
+    conclude(finding, RESULT_UNREADABLE);
+    finding_add(finding, "%s: %s", judge->has_same_bytes ? "both files" : SIDE_NAMES[side],
+                imgpipe_error());
+}
+
+static bool is_readable(const Judge *judge, Side side)
+{
+    return pair_has(judge->hearing->pair, side) && !judge->finding->reading[side];
+}
+
+static bool has_page(const Judge *judge, Side side, int page)
+{
+    return is_readable(judge, side) && page < judge->reader->sources[side].pages;
+}
+
+static bool decodes(const Judge *judge, Side side, int page)
+{
+    return has_page(judge, side, page) && !(judge->has_same_bytes && side == SIDE_ACTUAL);
+}
+
+static void note_absence(const Judge *judge, Side side)
+{
+    const Hearing *hearing = judge->hearing;
+    const uint32_t namesake = hearing->pair->namesake;
+    conclude(judge->finding, side == SIDE_ACTUAL ? RESULT_MISSING : RESULT_EXTRA);
+    finding_add(judge->finding, "there is no %s file%s%s", SIDE_NAMES[side],
+                namesake ? " of this name, only " : "",
+                namesake ? tree_name(&hearing->pairs->trees[side], namesake) : "");
+}
+
+static void open_files(Judge *judge)
+{
+    const Hearing *hearing = judge->hearing;
+    Source *sources = judge->reader->sources;
+    for (Side side = 0; side < SIDE_COUNT; side++) {
+        sources[side].remarks = (Remarks){0};
+        if (pair_has(hearing->pair, side))
+            note_reading(judge, side,
+                         source_open(&sources[side], judge->options, &hearing->pairs->trees[side],
+                                     hearing->pair->entries[side]));
+        else
+            note_absence(judge, side);
+    }
+    if (!is_readable(judge, SIDE_EXPECTED) || !is_readable(judge, SIDE_ACTUAL))
+        return;
+    const Source *want = &sources[SIDE_EXPECTED], *got = &sources[SIDE_ACTUAL];
+    judge->has_same_bytes = want->bytes.size == got->bytes.size &&
+                            !memcmp(want->bytes.data, got->bytes.data, want->bytes.size);
+    if (want->pages != got->pages) {
+        conclude(judge->finding, RESULT_PAGES);
+        finding_add(judge->finding, "it has %d page%s, not %d", got->pages,
+                    got->pages == 1 ? "" : "s", want->pages);
+    }
+}
+
+static void decode_page(const Judge *judge, int page)
+{
+    Source *sources = judge->reader->sources;
+    imgpipe_shape shapes[SIDE_COUNT] = {0};
+    uint64_t need = judge->has_same_bytes ? sources[SIDE_ACTUAL].bytes.size : 0;
+    for (Side side = 0; side < SIDE_COUNT; side++) {
+        if (page && decodes(judge, side, page))
+            note_reading(judge, side, source_turn(&sources[side], judge->options, page));
+        if (decodes(judge, side, page)) {
+            need += source_need(&sources[side], judge->options);
+            shapes[side] = sources[side].header.shape;
+        }
+    }
+    if (judge->hearing->stem && !judge->has_same_bytes)
+        need += pictures_need(shapes[SIDE_EXPECTED], shapes[SIDE_ACTUAL]);
+    reader_reserve(judge->reader, need);
+    for (Side side = 0; side < SIDE_COUNT; side++)
+        if (decodes(judge, side, page))
+            note_reading(judge, side, source_decode(&sources[side], judge->options));
+}
+
+static void take_figures(Finding *finding, int page, const Comparison *comparison,
+                         const Difference *found)
+{
+    double *figures = finding->figures;
+    clear_figures(finding);
+    figures[FIGURE_PAGE] = page + 1;
+    if (!found)
+        return;
+    const Likeness likeness = likeness_of(comparison, found);
+    figures[FIGURE_WIDTH] = comparison->expected->shape.width;
+    figures[FIGURE_HEIGHT] = comparison->expected->shape.height;
+    figures[FIGURE_PIXELS] = (double)found->pixels;
+    figures[FIGURE_MAX_ERROR] = (double)found->largest / LEVEL_STEPS;
+    figures[FIGURE_PSNR] = likeness.psnr;
+    figures[FIGURE_SSIM] = likeness.ssim;
+    if (!found->pixels)
+        return;
+    figures[FIGURE_BOX_X] = found->box.x;
+    figures[FIGURE_BOX_Y] = found->box.y;
+    figures[FIGURE_BOX_WIDTH] = found->box.width;
+    figures[FIGURE_BOX_HEIGHT] = found->box.height;
+}
+
+/* Returns whether the page passes. */
+static bool compare_page(Judge *judge, int page, const Comparison *comparison)
+{
+    Finding *finding = judge->finding;
+    Difference found = {0};
+    const imgpipe_status status = judge->has_same_bytes ? IMGPIPE_OK : compare(comparison, &found);
+    judge->failed_pages += status != IMGPIPE_OK;
+    if (judge->has_failed)
+        return !status;
+
+    const bool has_one_size = comparison_has_one_size(comparison);
+    if (source_blame(&judge->reader->sources[SIDE_EXPECTED], status)) {
+        conclude(finding, has_one_size ? RESULT_DIFFERENT : RESULT_SIZE);
+        finding_add(finding, "%s", imgpipe_error());
+    } else if (found.largest) {
+        conclude(finding, RESULT_TOLERATED);
+    }
+    if (status || !page || (found.largest && !(finding->figures[FIGURE_MAX_ERROR] > 0)))
+        take_figures(finding, page, comparison, has_one_size ? &found : NULL);
+    return !status;
+}
+
+static void leave_pictures(const Judge *judge, const Comparison *comparison)
+{
+    Finding *finding = judge->finding;
+    if (!judge->hearing->stem || (!comparison->expected && !comparison->actual))
+        return;
+    finding->pictures_failed =
+        pictures_write(comparison, judge->hearing->stem, judge->hearing->how);
+    if (finding->pictures_failed) {
+        finding_add(finding, "there are no pictures: %s", imgpipe_error());
+        return;
+    }
+    finding->is_pictured[SIDE_EXPECTED] = comparison->expected;
+    finding->is_pictured[SIDE_ACTUAL] = comparison->actual;
+}
+
+static const imgpipe_view *view_of(const Judge *judge, Side side, int page)
+{
+    const Source *source = &judge->reader->sources[judge->has_same_bytes ? SIDE_EXPECTED : side];
+    return has_page(judge, side, page) ? &source->image.view : NULL;
+}
+
+static void judge_page(Judge *judge, int page)
+{
+    decode_page(judge, page);
+    const Comparison comparison =
+        comparison_of(view_of(judge, SIDE_EXPECTED, page), view_of(judge, SIDE_ACTUAL, page),
+                      &judge->options->leniency);
+    const bool has_both = comparison.expected && comparison.actual;
+    if ((has_both && compare_page(judge, page, &comparison)) || judge->has_failed)
+        return;
+    judge->has_failed = true;
+    if (!has_both)
+        take_figures(judge->finding, page, NULL, NULL);
+    leave_pictures(judge, &comparison);
+}
+
+/* A decoder that stops after a file's first picture says so in its warning. */
+static bool is_read_in_part(const Source *source)
+{
+    const char *warning = source->remarks.warning;
+    return warning && (strstr(warning, "animation") || strstr(warning, "the first image"));
+}
+
+void judge_pair(Reader *reader, const Hearing *hearing, Finding *finding)
+{
+    Judge judge = {reader, &reader->survey->options, hearing, .finding = finding};
+    finding_clear(finding);
+    open_files(&judge);
+    /* All pages are read, also after a failure: only a file that is whole may renew another. */
+    for (int page = 0; has_page(&judge, SIDE_EXPECTED, page) || has_page(&judge, SIDE_ACTUAL, page);
+         page++)
+        judge_page(&judge, page);
+
+    if (judge.failed_pages > 1)
+        finding_add(finding, "%d pages differ in all", judge.failed_pages);
+    if (finding->result < RESULT_DIFFERENT && !judge.has_same_bytes &&
+        (is_read_in_part(&reader->sources[SIDE_EXPECTED]) ||
+         is_read_in_part(&reader->sources[SIDE_ACTUAL]))) {
+        conclude(finding, RESULT_PAGES);
+        finding_add(finding, "the bytes differ, and frames after the first can't be compared");
+    }
+}

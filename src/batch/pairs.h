@@ -1,0 +1,53 @@
+/* Which expected file goes with which actual one: those with the same path under their trees. */
+#ifndef BATCH_PAIRS_H
+#define BATCH_PAIRS_H
+
+#include "src/batch/tree.h"
+
+typedef enum Side { SIDE_EXPECTED, SIDE_ACTUAL, SIDE_COUNT } Side;
+
+#define NO_ENTRY UINT32_MAX
+
+/* Where diff keeps its pictures, under --out. A folder of this name is never compared. */
+#define PICTURES_FOLDER "imgpipe-pictures"
+
+typedef struct Pair {
+    uint32_t entries[SIDE_COUNT]; /* at most one is NO_ENTRY */
+    uint32_t namesake;            /* then the entry on that side with another extension, or 0 */
+    bool is_image;
+} Pair;
+
+typedef struct Pairs {
+    const char *roots[SIDE_COUNT];
+    Tree trees[SIDE_COUNT]; /* one has no entries if its root does not exist */
+    Buffer list;
+    size_t count;
+} Pairs;
+
+/*
+ * Walks both roots, without the folder `out`, which may be NULL. One of two files may be absent,
+ * and with `may_be_new` so may the expected folder. Free the pairs even if this fails.
+ */
+imgpipe_status pairs_find(Pairs *pairs, const char *out, bool may_be_new, const atomic_bool *stop);
+void pairs_free(Pairs *pairs);
+
+/* A guard for writing: refuses a path that leads to a file of either tree. */
+imgpipe_status pairs_spare(const void *pairs, const char *path);
+
+/* Where a side's file is, or would be. */
+imgpipe_status pair_path(const Pairs *pairs, const Pair *pair, Side side, Buffer *path);
+
+/* The path under the trees. For two files, the actual one's name. */
+imgpipe_status pair_name(const Pairs *pairs, const Pair *pair, Buffer *name);
+
+static inline const Pair *pairs_at(const Pairs *pairs, size_t index)
+{
+    return (const Pair *)pairs->list.data + index;
+}
+
+static inline bool pair_has(const Pair *pair, Side side)
+{
+    return pair->entries[side] != NO_ENTRY;
+}
+
+#endif
