@@ -7,10 +7,11 @@ import tempfile
 from pathlib import Path
 
 import cv2
+import diff
 import memory
 import speed
 from corpus import Corpus, Size, cores
-from jobs import DEVICES, JOBS, PEERS, SCRIPT, Command, version_of
+from jobs import DEVICES, JOBS, MAGICK, PEERS, SCRIPT, Command, version_of
 from race import Track
 from report import print_targets
 
@@ -26,10 +27,11 @@ def parse_arguments() -> argparse.Namespace:
     add = parser.add_argument
     add("build", type=Path, help="the folder that holds imgpipe and jpeg-decode")
     add("photos", type=Path, help="a folder of JPEG photographs")
-    add("parts", nargs="+", choices=["folders", "startup", "memory", "scale", "huge"])
+    add("parts", nargs="+", choices=["folders", "startup", "memory", "scale", "huge", "diff"])
     add("--jobs", nargs="+", choices=JOBS, default=list(JOBS))
     add("--files", nargs="+", type=count, default=[1000], help="the sizes of the folders")
     add("--distinct", type=count, default=1000, help="further files are links to these")
+    add("--pairs", type=count, default=100, help="for the part diff; each is distinct")
     add("--size", type=Size.parse, default=speed.FULL_HD, metavar="WxH")
     add("--devices", nargs="+", choices=DEVICES, help="by default cpu, and cuda if it works")
     add("--peers", nargs="*", choices=PEERS, default=PEERS, help="besides the script")
@@ -78,6 +80,7 @@ def main() -> None:
             "memory": memory.peak(track, corpora),
             "scale": memory.scale(track),
             "huge": memory.huge(track, jobs),
+            "diff": diff.race(track, Corpus(args.size, args.pairs, args.pairs), MAGICK in peers),
         }
         targets = [target for part in args.parts for target in parts[part]]
     if targets:

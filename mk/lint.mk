@@ -26,9 +26,7 @@ $(BUILD)/lint/kernels/cpu/%.ok: kernels/cpu/% $(HEADERS) .clang-tidy
 # Debian has no ruff.
 VENV := $(BUILD)/lint/venv
 $(VENV)/ready: tools/lint-requirements.txt
-	python3 -m venv $(VENV)
-	$(VENV)/bin/pip install --quiet --disable-pip-version-check -r $<
-	@touch $@
+	$(MAKE_VENV)
 
 .PHONY: lint lint-format lint-tidy lint-python lint-shell format
 

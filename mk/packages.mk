@@ -32,6 +32,13 @@ PACKAGES = CC='$(CC)' CXX='$(CXX)' FUZZ_CC='$(FUZZ_CC)' PKG_CONFIG='$(PKG_CONFIG
 # A target that installs goes on in a second make, which can see what was installed.
 PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
+# The recipe for FOLDER/ready, whose first prerequisite lists what the environment takes from PyPI.
+define MAKE_VENV
+python3 -m venv $(@D)
+$(@D)/bin/pip install --quiet --disable-pip-version-check --no-compile -r $<
+@touch $@
+endef
+
 install-%-packages: FORCE
 	@$(if $(filter python peers,$*),PYTHON='$(PYTHON)') $(PACKAGES) install $*
 

@@ -51,6 +51,23 @@ test-threads:
 	@$(MAKE) BUILD=$(BUILD)/threads CUDA_SIM=1 SANITIZE=thread \
 	    CFLAGS='-O1 -g1' KERNEL_OPT=-O1 ONLY='$(WEIGHT) $(or $(ONLY),$(THREAD_TESTS))' test
 
+# `make test-NAME` runs pytest on tests/NAME, in an environment that has its requirements.txt.
+PYTEST_SUITES := python browser
+.PHONY: $(PYTEST_SUITES:%=test-%)
+
+$(BUILD)/venv/%/ready: tests/%/requirements.txt | install-pytest-packages
+	$(MAKE_VENV)
+
+$(PYTEST_SUITES:%=test-%): test-%: $(BUILD)/venv/%/ready install-pytest-packages
+	@$(MAKE) $(PARALLEL) all
+	BUILD='$(BUILD)' SHARED='$(SHARED)' PYTHONPYCACHEPREFIX='$(abspath $(BUILD))/venv/bytecode' \
+	    $(<D)/bin/pytest tests/$* $(if $(ONLY),-k '$(ONLY)')
+
+test-browser: install-browser-packages
+
+# Only one apt-get can run at a time.
+install-browser-packages: install-pytest-packages
+
 golden: test-programs
 	rm -f images/golden/*.png
 	RENEW_GOLDEN=1 $(RUN_TESTS) golden

@@ -1,4 +1,4 @@
-/* The comparison and its picture, on views. tests/python/test_diff.py has the command. */
+/* The comparison and its picture, on views. tests/python has the command. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>

@@ -6,7 +6,7 @@
 #include "src/core/error.h"
 
 /* The picture is cut into cells. A line is drawn around those at or next to a difference. */
-enum { CELLS_A_SIDE = 64, SMALLEST_CELL = 4, CELL_PER_LINE = 6 };
+enum { CELLS_A_SIDE = 64, SMALLEST_CELL = 4, CELL_PER_LINE = 3 };
 
 typedef struct Colour {
     uint8_t red, green, blue;

@@ -29,7 +29,7 @@ function element(tag, className, ...children) {
 
 // One character of percent-encoded UTF-8, or else one byte.
 const ENCODED = /%[CD].%[89AB].|%E.(?:%[89AB].){2}|%F.(?:%[89AB].){3}|%../g;
-const UNPRINTABLE = /[\p{Cc}\p{Bidi_Control}\p{Zl}\p{Zp}]/u;
+const UNPRINTABLE = /[\p{Cc}\p{Cn}\p{Bidi_Control}\p{Zl}\p{Zp}]/u;
 
 // Bytes that are not printable UTF-8 are shown as \xNN, as the command shows them.
 function decode(text) {
