@@ -16,7 +16,7 @@
             ".incbin \"src/batch/gallery/" file "\"\n"                                             \
             ".byte 0\n"                                                                            \
             ".popsection");                                                                        \
-    extern const char name[] __attribute__((visibility("hidden")))
+    extern const char(name)[] __attribute__((visibility("hidden")))
 
 EMBED(gallery_html, "index.html");
 EMBED(gallery_style, "style.css");

@@ -35,7 +35,7 @@ static void clear_figures(Finding *finding)
 
 void finding_clear(Finding *finding)
 {
-    *finding = (Finding){RESULT_SAME};
+    *finding = (Finding){.result = RESULT_SAME};
     clear_figures(finding);
 }
 

@@ -78,7 +78,7 @@ function draw() {
     const right = pane.width - left - image.naturalWidth * view.scale;
     const bottom = pane.height - top - image.naturalHeight * view.scale;
     image.previousSibling.style.inset =
-      [top, right, bottom, left].map((gap) => `${Math.max(gap, 0)}px`).join(" ");
+      [top, right, bottom, left].map((gap) => `${Math.max(Math.ceil(gap), 0)}px`).join(" ");
   }
   stage.classList.toggle("enlarged", view.scale >= 1);
   byId("scale").value = `${Math.round(view.scale * 100)}%`;
