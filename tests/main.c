@@ -112,8 +112,8 @@ static void find_folders(void)
 
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
 {
-    (void)status, (void)kind, (void)place;
-    return remove(path);
+    (void)status, (void)kind;
+    return place->level ? remove(path) : 0;
 }
 
 /* Asks in a child, because a process that has used CUDA can't fork and use it again. */
@@ -213,6 +213,9 @@ static int run_case(Case *c, bool forked)
         printf("ok   %s%s\n", c->name, SIMULATED && (c->needs & ANY_GPU) ? " (simulated)" : "");
     free(results);
     srunner_free(runner);
+    /* Files that have not reached the disk yet are far quicker to remove. */
+    if (nftw(scratch_root, remove_entry, 16, FTW_DEPTH | FTW_PHYS) != 0)
+        perror(scratch_root);
     return failed;
 }
 
@@ -257,7 +260,7 @@ int main(int argc, char **argv)
         }
     }
 
-    if (nftw(scratch_root, remove_entry, 16, FTW_DEPTH | FTW_PHYS) != 0)
+    if (rmdir(scratch_root) != 0)
         perror(scratch_root);
     if (SIMULATED)
         puts("The GPU was simulated on the CPU: no test ran on a real one.");

@@ -1,7 +1,7 @@
 #include "tests/numbers.h"
 
 #include "src/core/context.h"
-#include "src/numbers/team.h"
+#include "src/cpu/team.h"
 
 static void free_context(void *context)
 {
@@ -17,8 +17,8 @@ imgpipe_context *context_on(Backend backend, int threads)
     if (backend == BACKEND_REFERENCE || backend == BACKEND_CUDA) {
         ASSERT_OK(imgpipe_set(context, "device", backend == BACKEND_CUDA ? "cuda" : "reference"));
     } else {
-        ASSERT_OK(team_hire(&context->team, threads));
-        context->team->isa = (Isa)(backend - BACKEND_PORTABLE);
+        ASSERT_OK(context_use_device(context, context->options.device));
+        cpu_team(context->executor)->isa = (Isa)(backend - BACKEND_PORTABLE);
     }
     return context;
 }

@@ -165,9 +165,9 @@ IMGPIPE_API imgpipe_status imgpipe_bench(const imgpipe_context *context,
 
 /*
  * Counts the samples of `count` views of one format into `bins` equal bins from `low` up to, but
- * not including, `high`, as cv::calcHist does. The format has 8 or 16 bits, or is IMGPIPE_FLOAT.
- * `counts` is host memory for `bins` numbers for each channel, in the views' order of channels, and
- * is overwritten. The device and `stream` are as for imgpipe_decode.
+ * not including, `high`, as cv::calcHist does, which puts NaN in the first. The format has 8 or 16
+ * bits, or is IMGPIPE_FLOAT. `counts` is host memory for `bins` numbers for each channel, in the
+ * views' order of channels, and is overwritten. The device and `stream` are as for imgpipe_decode.
  */
 IMGPIPE_API imgpipe_status imgpipe_histogram(imgpipe_context *context, const imgpipe_view *views,
                                              size_t count, float low, float high, size_t bins,

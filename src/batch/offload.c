@@ -29,6 +29,8 @@ static bool gpu_encodes(const Setup *setup, const Page *page)
 
 uint64_t offload_gain(const Setup *setup, const Page *page)
 {
+    if (!pipeline_stays_on_gpu(setup->pipeline))
+        return 0;
     /* The CPU packs a mask faster than it could send the picture. */
     const bool is_mask = pipeline_makes_mask(setup->pipeline, page->header.shape.format, false);
     return (gpu_decodes(setup, page) ? shape_pixels(page->header.shape) : 0) +

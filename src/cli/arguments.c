@@ -11,7 +11,7 @@
 typedef struct Flag {
     const char *name;
     const char *value; /* as --help shows it; NULL for a switch */
-    unsigned verbs;    /* a bit for each that takes it */
+    size_t verbs;      /* a bit for each that takes it */
     const char *help;
     size_t field;   /* where in Arguments the value goes, or 0 */
     bool is_option; /* of the library's, by the same name */
@@ -86,12 +86,16 @@ static const struct {
               "Compares the pixels of two files or two folders, exactly by default.",
               "Exit status: 0 the same; 1 a file differs, is missing, extra or unreadable;\n"
               "2 could not start; 130 interrupted."},
-    [HIST] = {"hist", "Usage: imgpipe hist IN [options]\n"
-                      "Counts the levels in each channel of a file, or of a whole folder."},
-    [BENCH] = {"bench", "Usage: imgpipe bench [options]\n"
-                        "Times a chain, by default gray,thresh, on the CPU and the GPU by size."},
-    [OPS] = {"ops", "Usage: imgpipe ops [NAME]\nLists the ops, or describes one."},
-    [DEVICES] = {"devices", "Usage: imgpipe devices\nLists the CPU and the GPUs."},
+    [HIST] = {"hist",
+              "Usage: imgpipe hist IN [options]\n"
+              "Counts the levels in each channel of a file, or of a whole folder.",
+              NULL},
+    [BENCH] = {"bench",
+               "Usage: imgpipe bench [options]\n"
+               "Times a chain, by default gray,thresh, on the CPU and the GPU by size.",
+               NULL},
+    [OPS] = {"ops", "Usage: imgpipe ops [NAME]\nLists the ops, or describes one.", NULL},
+    [DEVICES] = {"devices", "Usage: imgpipe devices\nLists the CPU and the GPUs.", NULL},
 };
 
 void arguments_print_help(Verb verb)

@@ -9,7 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "src/cli/commands.h"
@@ -36,7 +35,7 @@ typedef struct Count {
     imgpipe_context *context;
     Histogram histogram;
     pthread_mutex_t lock; /* of the histogram's levels and counts */
-    struct timespec start;
+    double start;
     bool plot_exists, plot_is_input;
     struct stat plot;
     atomic_bool out_of_memory;
@@ -104,13 +103,6 @@ static bool is_plot(const Count *count, const char *input)
            about.st_dev == count->plot.st_dev && about.st_ino == count->plot.st_ino;
 }
 
-static double seconds_since(struct timespec start)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)(now.tv_sec - start.tv_sec) + (double)(now.tv_nsec - start.tv_nsec) / 1e9;
-}
-
 static void hear(const imgpipe_event *event, void *user)
 {
     Count *count = user;
@@ -130,7 +122,7 @@ static void hear(const imgpipe_event *event, void *user)
     if (!strcmp(kind, "warning"))
         message("warning: %s: %s", input, imgpipe_event_text(event, "text"));
     progress_show(imgpipe_event_count(event, "done"), imgpipe_event_count(event, "total"),
-                  seconds_since(count->start));
+                  clock_seconds() - count->start);
 }
 
 /* Returns the exit status. Unless that is 0 or 1, there is nothing to show. */
@@ -138,7 +130,7 @@ static int count_files(Count *count)
 {
     const char *in = count->arguments->words[0], *plot = count->arguments->plot;
     count->plot_exists = plot && !stat(plot, &count->plot);
-    clock_gettime(CLOCK_MONOTONIC, &count->start);
+    count->start = clock_seconds();
     signals_interrupt(count->context);
     const imgpipe_status status = imgpipe_visit(count->context, in, count_page, hear, count);
     signals_interrupt(NULL);
@@ -176,7 +168,7 @@ static bool show(const Count *count)
     if (!arguments->quiet)
         message("%" PRId64 " counted, %" PRId64 " failed, %" PRId64 " skipped, in %.2f s",
                 histogram->files, histogram->failed, histogram->skipped,
-                seconds_since(count->start));
+                clock_seconds() - count->start);
     return !failed;
 }
 

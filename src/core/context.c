@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "src/core/error.h"
-#include "src/numbers/team.h"
 
 const char *imgpipe_version(void)
 {
@@ -27,7 +26,6 @@ void imgpipe_context_free(imgpipe_context *context)
     if (!context)
         return;
     executor_close(context->executor);
-    team_free(context->team);
     plugins_free(&context->plugins);
     free(context);
 }

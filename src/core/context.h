@@ -14,7 +14,6 @@ struct imgpipe_context {
     Executor *executor;
     Device executor_device;
     int executor_jobs;
-    struct Team *team; /* for histograms and matrices on the CPU */
 };
 
 /* The context's options, or the defaults for NULL. */

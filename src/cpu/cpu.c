@@ -6,9 +6,9 @@
 #include <string.h>
 
 #include "src/core/error.h"
-#include "src/core/pool.h"
 #include "src/cpu/relay.h"
 #include "src/cpu/strip.h"
+#include "src/cpu/team.h"
 #include "src/ops/plugin_call.h"
 #include "src/plan/curve.h"
 #include "src/plan/plan.h"
@@ -16,11 +16,9 @@
 /* Smaller strips would not pay for waking a thread. */
 enum { STRIP_PIXELS = 1 << 18 };
 
-enum { ROOM_ALIGNMENT = 64 };
-
 /* One thread's memory. The pages that 8-bit images don't reach are never touched. */
 typedef struct Workspace {
-    Buffer scratch, room;
+    Buffer scratch;
     imgpipe_status status; /* a plugin's failure, and its message */
     char error[ERROR_SIZE];
     uint32_t tally[TALLY_SIZE];
@@ -31,8 +29,7 @@ typedef struct Workspace {
 typedef struct Cpu {
     Executor executor;
     const RowKernels *kernels;
-    int threads;
-    Pool *pool;
+    Team team;
     Workspace *workspaces;
     /* The run in progress */
     const Run *run;
@@ -51,28 +48,18 @@ static void strip_task(void *shared, size_t index, int worker)
     strip_run(pass, first, end, cpu->workspaces[worker].tally);
 }
 
-static imgpipe_status room_reset(Buffer *room, size_t size)
-{
-    return buffer_reset(room, size + ROOM_ALIGNMENT);
-}
-
-static uint8_t *room_start(const Buffer *room)
-{
-    return room->data + -(uintptr_t)room->data % ROOM_ALIGNMENT;
-}
-
 /* Work has a share for each thread, and no more, since each share reads a margin of its own. */
 static int share_count(const Cpu *cpu)
 {
     const Pass *pass = cpu->relay->legs;
     const size_t pixels = size_max(shape_pixels(pass->from.shape), shape_pixels(pass->to.shape));
-    return (int)size_min(ceil_div(pixels, STRIP_PIXELS), (size_t)cpu->threads);
+    return (int)size_min(ceil_div(pixels, STRIP_PIXELS), (size_t)cpu->team.threads);
 }
 
 static void share_task(void *shared, size_t index, int worker)
 {
     const Cpu *cpu = shared;
-    const Share share = {(int)index, share_count(cpu), room_start(&cpu->workspaces[worker].room)};
+    const Share share = {(int)index, share_count(cpu), team_room(&cpu->team, (size_t)worker)};
     if (cpu->relay->count > 1)
         relay_run(cpu->relay, share);
     else
@@ -85,22 +72,22 @@ static void run_together(Cpu *cpu, const Relay *relay)
     const WorkKernel *kernel = cpu->kernels->works[pass->stage->work.kind];
     cpu->relay = relay;
     if (relay->count > 1)
-        pool_for(cpu->pool, (size_t)share_count(cpu), share_task, cpu);
+        pool_for(cpu->team.pool, (size_t)share_count(cpu), share_task, cpu);
     else if (!kernel)
-        pool_for(cpu->pool, ceil_div(shape_pixels(pass->from.shape), STRIP_PIXELS), strip_task,
+        pool_for(cpu->team.pool, ceil_div(shape_pixels(pass->from.shape), STRIP_PIXELS), strip_task,
                  cpu);
     else
         for (int i = 0; i < MAX_PHASES && (cpu->phase = kernel->phases[i]); i++)
-            pool_for(cpu->pool, (size_t)share_count(cpu), share_task, cpu);
+            pool_for(cpu->team.pool, (size_t)share_count(cpu), share_task, cpu);
     cpu->relay = NULL;
 }
 
-static void run_alone(const Relay *relay, Workspace *own)
+static void run_alone(const Relay *relay, uint8_t *room, uint32_t *tally)
 {
     if (relay->count > 1)
-        relay_run(relay, (Share){0, 1, room_start(&own->room)});
+        relay_run(relay, (Share){0, 1, room});
     else
-        pass_run(relay->legs, room_start(&own->room), own->tally);
+        pass_run(relay->legs, room, tally);
 }
 
 static void run_plugin(const Pass *pass, Workspace *own)
@@ -118,8 +105,9 @@ imgpipe_status cpu_do_work(const Work *work, const imgpipe_view *from, const img
     const Pass pass = {isa_row_kernels(isa_best()), &stage, stage.map, .from = *from, .to = *to};
     const WorkKernel *kernel = pass.kernels->works[work->kind];
     Buffer room = {0};
-    TRY(room_reset(&room, kernel->room_size ? kernel->room_size(&pass) : 0));
-    pass_run(&pass, room_start(&room), NULL);
+    Team alone = {.rooms = &room};
+    TRY(team_make_rooms(&alone, 1, kernel->room_size ? kernel->room_size(&pass) : 0));
+    pass_run(&pass, team_room(&alone, 0), NULL);
     buffer_free(&room);
     return IMGPIPE_OK;
 }
@@ -161,13 +149,14 @@ static void run_image(Cpu *cpu, size_t index, Workspace *own)
         const Stage *stage = &plan->stages[done];
         relay_gather(&relay, cpu->kernels, &route, stage, cpu->run->fuse ? plan->count - done : 1);
         if (done && stage[-1].measure)
-            make_table(own, large ? cpu->threads : 1, stage[-1].rule, &relay.legs[0].map.steps[0]);
+            make_table(own, large ? cpu->team.threads : 1, stage[-1].rule,
+                       &relay.legs[0].map.steps[0]);
         if (stage->work.kind == WORK_PLUGIN)
             run_plugin(relay.legs, own);
         else if (large)
             run_together(cpu, &relay);
         else
-            run_alone(&relay, own);
+            run_alone(&relay, team_room(&cpu->team, (size_t)(own - cpu->workspaces)), own->tally);
     }
 }
 
@@ -199,7 +188,7 @@ static imgpipe_status prepare(Cpu *cpu, const Run *run)
     for (size_t i = 0; i < run->count; i++)
         pixels += shape_pixels(run->inputs[i].shape);
     cpu->run = run;
-    cpu->large = size_max(pixels / (size_t)cpu->threads, STRIP_PIXELS);
+    cpu->large = size_max(pixels / (size_t)cpu->team.threads, STRIP_PIXELS);
 
     const unsigned style = run_style(run, IMGPIPE_HOST);
     size_t scratch[2] = {0}; /* for the small images, and for the large */
@@ -212,23 +201,22 @@ static imgpipe_status prepare(Cpu *cpu, const Run *run)
         *size = size_max(*size, plan_scratch_size(*plan, shape, IMGPIPE_HOST));
         room = size_max(room, room_size(cpu, *plan, shape));
     }
-    for (int i = 0; i < cpu->threads; i++) {
+    for (int i = 0; i < cpu->team.threads; i++) {
         TRY(buffer_reset(&cpu->workspaces[i].scratch, size_max(scratch[0], i ? 0 : scratch[1])));
-        TRY(room_reset(&cpu->workspaces[i].room, room));
         cpu->workspaces[i].status = IMGPIPE_OK;
     }
-    return IMGPIPE_OK;
+    return team_make_rooms(&cpu->team, (size_t)cpu->team.threads, room);
 }
 
 static imgpipe_status cpu_run(Executor *executor, const Run *run)
 {
     Cpu *cpu = (Cpu *)executor;
     TRY(prepare(cpu, run));
-    pool_for(cpu->pool, run->count, image_task, cpu);
+    pool_for(cpu->team.pool, run->count, image_task, cpu);
     for (size_t i = 0; i < run->count; i++)
         if (is_large(cpu, i))
             run_image(cpu, i, cpu->workspaces);
-    for (const Workspace *own = cpu->workspaces; own < cpu->workspaces + cpu->threads; own++)
+    for (const Workspace *own = cpu->workspaces; own < cpu->workspaces + cpu->team.threads; own++)
         if (own->status)
             return fail(own->status, "%s", own->error);
     return IMGPIPE_OK;
@@ -237,19 +225,23 @@ static imgpipe_status cpu_run(Executor *executor, const Run *run)
 static void cpu_rest(Executor *executor)
 {
     Cpu *cpu = (Cpu *)executor;
-    for (int i = 0; cpu->workspaces && i < cpu->threads; i++) {
+    for (int i = 0; cpu->workspaces && i < cpu->team.threads; i++)
         buffer_vacate(&cpu->workspaces[i].scratch);
-        buffer_vacate(&cpu->workspaces[i].room);
-    }
+    team_rest(&cpu->team);
 }
 
 static void cpu_close(Executor *executor)
 {
     Cpu *cpu = (Cpu *)executor;
-    pool_free(cpu->pool);
     cpu_rest(executor);
+    team_close(&cpu->team);
     free(cpu->workspaces);
     free(cpu);
+}
+
+Team *cpu_team(Executor *executor)
+{
+    return &((Cpu *)executor)->team;
 }
 
 imgpipe_status cpu_open(Isa isa, int threads, Executor **executor)
@@ -259,9 +251,9 @@ imgpipe_status cpu_open(Isa isa, int threads, Executor **executor)
         return fail_memory();
     *cpu = (Cpu){.executor = {"cpu", .run = cpu_run, .close = cpu_close, .rest = cpu_rest},
                  .kernels = isa_row_kernels(isa),
-                 .threads = threads,
                  .workspaces = calloc((size_t)threads, sizeof(Workspace))};
-    const imgpipe_status status = cpu->workspaces ? pool_new(threads, &cpu->pool) : fail_memory();
+    const imgpipe_status status =
+        cpu->workspaces ? team_open(&cpu->team, isa, threads) : fail_memory();
     if (status)
         cpu_close(&cpu->executor);
     else

@@ -4,7 +4,7 @@
 
 #include "kernels/bins.h"
 #include "src/core/view.h"
-#include "src/numbers/team.h"
+#include "src/cpu/team.h"
 
 /* Checked views of one format, whose samples are to be added to `counts`. */
 struct Census {

@@ -7,6 +7,8 @@
 #include "src/core/error.h"
 #include "src/numbers/census.h"
 
+enum { MAX_BINS = 1 << 30 };
+
 static imgpipe_status check_views(const imgpipe_view *views, size_t count)
 {
     const imgpipe_format format = views[0].shape.format;
@@ -32,7 +34,7 @@ static imgpipe_status check_bins(float low, float high, size_t bins)
                     high);
     if (!bins)
         return fail(IMGPIPE_ERROR_ARGUMENT, "a histogram needs at least one bin");
-    if (bins > size_min(1 << 30, SIZE_MAX / (4 * sizeof(uint64_t))))
+    if (bins > MAX_BINS)
         return fail(IMGPIPE_ERROR_LIMIT, "%zu bins are too many: a histogram has at most 2^30",
                     bins);
     return IMGPIPE_OK;
@@ -60,8 +62,7 @@ static imgpipe_status count_fast(imgpipe_context *context, const Census *census,
 {
     if (context->executor->census)
         return context->executor->census(context->executor, census, stream);
-    TRY(team_hire(&context->team, context->options.jobs));
-    return census_on_cpu(context->team, census);
+    return census_on_cpu(cpu_team(context->executor), census);
 }
 
 static imgpipe_status count_by_level(imgpipe_context *context, const Census *census, void *stream)

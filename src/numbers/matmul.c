@@ -98,8 +98,7 @@ static imgpipe_status multiply_in(imgpipe_context *context, const Matmul *matmul
     }
     if (matmul_by_blas(matmul))
         return IMGPIPE_OK;
-    TRY(team_hire(&context->team, context->options.jobs));
-    return matmul_by_tiles(context->team, matmul);
+    return matmul_by_tiles(cpu_team(context->executor), matmul);
 }
 
 imgpipe_status imgpipe_matmul(imgpipe_context *context, const imgpipe_view *a,

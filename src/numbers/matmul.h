@@ -3,7 +3,7 @@
 #define NUMBERS_MATMUL_H
 
 #include "src/core/view.h"
-#include "src/numbers/team.h"
+#include "src/cpu/team.h"
 
 /* The arguments of imgpipe_matmul, already checked. */
 struct Matmul {
