@@ -1,6 +1,7 @@
 # The libraries, the OpenCV module and the command.
 
-SONAME     := libimgpipe.so.0
+VERSION    := $(shell sed -n 's/^.define IMGPIPE_VERSION "\(.*\)"/\1/p' include/imgpipe/imgpipe.h)
+SONAME     := libimgpipe.so.$(firstword $(subst ., ,$(VERSION)))
 SHARED_LIB := $(BUILD)/libimgpipe.so
 STATIC_LIB := $(BUILD)/libimgpipe.a
 MODULE     := $(BUILD)/libimgpipe-opencv.so
@@ -34,7 +35,10 @@ $(BUILD)/obj/libimgpipe.o: $(LIB_OBJECTS) $(LINK_STAMP)
 	$(call step,LINK) $(CC) -r -nostdlib -Wl,--force-group-allocation $(LINK_IO) $(CUDA_LIBS)
 	@$(OBJCOPY) --wildcard --keep-global-symbol='imgpipe_*' $@
 
-$(STATIC_LIB): $(BUILD)/obj/libimgpipe.o | $(MODULE)
+# What a program needs beside the static library, kept for the pkg-config file.
+STAMP.libs = $(LIBS)
+
+$(STATIC_LIB): $(BUILD)/obj/libimgpipe.o $(BUILD)/flags/libs | $(MODULE)
 	$(call step,AR) $(AR) rcs $@ $<
 
 # Loaded on first use, since linking Debian's OpenCV adds 100 ms to every start.

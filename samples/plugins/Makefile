@@ -1,13 +1,20 @@
 # Copy this folder anywhere. It builds against an installed imgpipe, and needs only its headers.
 
-CFLAGS   ?= -O2
-CPPFLAGS += $(shell pkg-config --cflags imgpipe)
-NVCC     ?= $(shell command -v nvcc)
+CFLAGS     ?= -O2
+PKG_CONFIG ?= pkg-config
+NVCC       ?= $(shell command -v nvcc)
+
+override CPPFLAGS += $(shell $(PKG_CONFIG) --cflags imgpipe)
+
+.PHONY: all clean
 
 all: posterize.so pixelate.so
 
+clean:
+	rm -f posterize.so pixelate.so
+
 %.so: %.c
-	$(CC) $(CPPFLAGS) $(CFLAGS) -fPIC -shared -o $@ $<
+	$(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -fPIC -shared -o $@ $<
 
 pixelate.so: pixelate.h
 

@@ -21,7 +21,20 @@
 static const OpenCvModule *module;
 static char load_error[ERROR_SIZE];
 
-/* The module's path if it lies beside the library or program that holds this code. */
+/*
+ * The folder of the installed module: absolute, or from that of the file that holds this code.
+ * packaging/install fills the section in its copies, so that a new prefix needs no new build.
+ */
+__attribute__((used, section("imgpipe_module_folder"))) static char installed_folder[4096];
+
+static bool module_is_in(const char *folder, const char *self, char path[PATH_MAX])
+{
+    const int start = *folder == '/' ? 0 : (int)(path_name(self) - self);
+    return snprintf(path, PATH_MAX, "%.*s%s" MODULE_NAME, start, self, folder) < PATH_MAX &&
+           !access(path, F_OK);
+}
+
+/* Looks beside the library or program that holds this code, and then where it was installed. */
 static bool find_module(char path[PATH_MAX])
 {
     Dl_info symbol;
@@ -30,9 +43,7 @@ static bool find_module(char path[PATH_MAX])
     /* A program's own dli_fname is only its argv[0], which could lead to the current folder. */
     return dladdr1(load_error, &symbol, (void **)&object, RTLD_DL_LINKMAP) &&
            realpath(*object->l_name ? object->l_name : "/proc/self/exe", self) &&
-           snprintf(path, PATH_MAX, "%.*s" MODULE_NAME, (int)(path_name(self) - self), self) <
-               PATH_MAX &&
-           !access(path, F_OK);
+           (module_is_in("", self, path) || module_is_in(installed_folder, self, path));
 }
 
 static void load_module(void)
