@@ -14,7 +14,7 @@ SCRIPT_ENV  = BUILD='$(BUILD)' VERSION='$(VERSION)' SONAME='$(SONAME)' OBJCOPY='
 INSTALL_ENV = $(SCRIPT_ENV) LDCONFIG='$(LDCONFIG)' DESTDIR='$(call from_home,$(DESTDIR))' \
               PREFIX='$(call from_home,$(PREFIX))' LIBDIR='$(call from_home,$(LIBDIR))'
 
-.PHONY: products install uninstall dist deb test-install test-install-all
+.PHONY: products install uninstall dist deb test-install test-install-all test-slurm
 
 products: $(PRODUCTS)
 	@:
@@ -46,3 +46,7 @@ test-install: install-consumer-packages
 
 test-install-all: install-consumer-packages
 	@$(SCRIPT_ENV) MAKE='$(MAKE) $(PARALLEL)' tests/install/run archive clone deb
+
+test-slurm: install-slurm-packages
+	@$(MAKE) $(PARALLEL) $(COMMAND)
+	@BUILD='$(BUILD)' tests/slurm/run
