@@ -14,7 +14,7 @@ SCRIPT_ENV  = BUILD='$(BUILD)' VERSION='$(VERSION)' SONAME='$(SONAME)' OBJCOPY='
 INSTALL_ENV = $(SCRIPT_ENV) LDCONFIG='$(LDCONFIG)' DESTDIR='$(call from_home,$(DESTDIR))' \
               PREFIX='$(call from_home,$(PREFIX))' LIBDIR='$(call from_home,$(LIBDIR))'
 
-.PHONY: products install uninstall dist deb test-install test-install-all test-slurm
+.PHONY: products install uninstall dist deb interface test-install test-install-all test-slurm
 
 products: $(PRODUCTS)
 	@:
@@ -39,6 +39,9 @@ dist:
 deb: install-deb-packages
 	@$(MAKE) $(PARALLEL) products
 	@$(SCRIPT_ENV) packaging/deb
+
+interface: test-programs
+	RENEW_GOLDEN=1 $(RUN_TESTS) interface
 
 test-install: install-consumer-packages
 	@$(MAKE) $(PARALLEL) products

@@ -44,7 +44,7 @@ lint-python: $(VENV)/ready
 	$(VENV)/bin/mypy --cache-dir $(BUILD)/lint/mypy
 
 lint-shell:
-	shellcheck .ci/run tools/packages tests/fuzz/jpeg_seeds tests/slurm/* \
+	shellcheck .ci/run tools/packages tests/fuzz/jpeg_seeds tests/interface/describe tests/slurm/* \
 	    $(addprefix tests/install/,run completion.bash) \
 	    $(addprefix packaging/,install deb manual completion.bash imgpipe.sbatch)
 
