@@ -6,7 +6,7 @@ HEADERS   := $(filter %.h %.hpp %.cuh,$(FORMATTED))
 
 # The CUDA code is checked against the simulator's headers, so that no toolkit is needed. The GPU
 # benchmark needs the real ones.
-GPU_BENCH  := $(patsubst %,bench/%.cpp,gpu gpu_ops codec npp nvjpeg)
+GPU_BENCH  := $(patsubst %,bench/%.cpp,gpu gpu_numbers gpu_ops codec npp nvjpeg)
 TIDIED     := $(filter-out $(HEADERS) $(if $(filter real,$(CUDA_MODE)),,$(GPU_BENCH)),$(FORMATTED))
 TIDY_FLAGS  = $(INCLUDES) $(CODEC_CFLAGS) $(WARNINGS) -D_GNU_SOURCE $(TIDY_CUDA) $(TIDY_FLAGS$(suffix $<))
 TIDY_CUDA   = $(if $(filter $(GPU_BENCH),$<),$(CUDA_CPPFLAGS) $(PEER_FLAGS),$(SIM_CPPFLAGS))
@@ -20,8 +20,11 @@ TIDY = clang-tidy --quiet $< -- -fno-caret-diagnostics $(TIDY_FLAGS) $(TIDY_BUDG
 $(BUILD)/lint/%.ok: % $(HEADERS) .clang-tidy
 	$(call step,TIDY) $(TIDY) && touch $@
 
+# A file with no #if of its own is the same code for each instruction set.
+TIDY_ISAS = $(if $(shell grep -l '^.if' $<),$(ISAS),$(lastword $(ISAS)))
+
 $(BUILD)/lint/kernels/cpu/%.ok: kernels/cpu/% $(HEADERS) .clang-tidy
-	$(call step,TIDY) $(foreach isa,$(ISAS),$(TIDY) -DISA=$(isa) $(FLAGS.$(isa)) &&) touch $@
+	$(call step,TIDY) $(foreach isa,$(TIDY_ISAS),$(TIDY) -DISA=$(isa) $(FLAGS.$(isa)) &&) touch $@
 
 # Debian has no ruff.
 VENV := $(BUILD)/lint/venv

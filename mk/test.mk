@@ -45,7 +45,8 @@ test-sanitize:
 	    CFLAGS='-O1 -g1' KERNEL_OPT=-O1 ONLY='$(WEIGHT) $(ONLY)' test
 
 # What runs on several threads: the scheduler, the GPU's lanes, the pool, and shared pipelines.
-THREAD_TESTS := api cli/ run resume visit diff faults in_memory gpu_folders
+THREAD_TESTS := api cli/ run resume visit diff faults in_memory gpu_folders hist/ \
+                histogram/adds matmul/fills
 
 test-threads:
 	@$(MAKE) BUILD=$(BUILD)/threads CUDA_SIM=1 SANITIZE=thread \
