@@ -48,7 +48,7 @@ $(BUILD)/obj/%.cu.o: %.cu $(BUILD)/flags/cu
 	$(call step,CUDA) $(COMPILE.cu) $(COMPILE_IO)
 
 # The assembler embeds these, which the compiler's list of dependencies does not show.
-$(call objects,src/batch/gallery.c): $(wildcard src/batch/gallery/*)
+$(call objects,src/diff/gallery.c): $(wildcard src/diff/gallery/*)
 
 define isa_rule
 $$(BUILD)/obj/%.$1.o: % $$(BUILD)/flags/c

@@ -102,7 +102,7 @@ Executor *backend_open(Backend backend, int threads)
     return executor;
 }
 
-static void free_pipeline(void *pipeline)
+void free_pipeline(void *pipeline)
 {
     imgpipe_pipeline_free(pipeline);
 }
@@ -116,9 +116,23 @@ imgpipe_pipeline *test_parse(const char *chain)
     return pipeline;
 }
 
-static void free_image(void *image)
+void free_image(void *image)
 {
     imgpipe_image_free(image);
+}
+
+static void free_context(void *context)
+{
+    imgpipe_context_free(context);
+}
+
+imgpipe_context *context_with(const char *option, const char *value)
+{
+    imgpipe_context *context;
+    ASSERT_OK(imgpipe_context_new(&context));
+    test_defer(free_context, context);
+    ASSERT_OK(imgpipe_set(context, option, value));
+    return context;
 }
 
 const imgpipe_view *test_read(const char *path)

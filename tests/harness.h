@@ -89,6 +89,8 @@ void assert_contains(const char *text, const char *words, const char *file, int 
 /* ---- Things that are released when the test ends ---- */
 
 void test_defer(void (*release)(void *), void *thing);
+void free_image(void *image);
+void free_pipeline(void *pipeline);
 __attribute__((returns_nonnull)) void *test_alloc(size_t size); /* zeroed */
 __attribute__((format(printf, 1, 2))) char *test_printf(const char *format, ...);
 
@@ -103,6 +105,7 @@ char *shared_path(const char *name);
 
 const char *backend_name(Backend backend);
 Executor *backend_open(Backend backend, int threads);
+imgpipe_context *context_with(const char *option, const char *value);
 imgpipe_pipeline *test_parse(const char *chain);
 const imgpipe_view *test_read(const char *path);
 

@@ -3,17 +3,9 @@
 #include "src/core/context.h"
 #include "src/cpu/team.h"
 
-static void free_context(void *context)
-{
-    imgpipe_context_free(context);
-}
-
 imgpipe_context *context_on(Backend backend, int threads)
 {
-    imgpipe_context *context;
-    ASSERT_OK(imgpipe_context_new(&context));
-    test_defer(free_context, context);
-    ASSERT_OK(imgpipe_set(context, "jobs", test_printf("%d", threads)));
+    imgpipe_context *context = context_with("jobs", test_printf("%d", threads));
     if (backend == BACKEND_REFERENCE || backend == BACKEND_CUDA) {
         ASSERT_OK(imgpipe_set(context, "device", backend == BACKEND_CUDA ? "cuda" : "reference"));
     } else {

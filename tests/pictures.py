@@ -39,6 +39,11 @@ def put(path, data):
     Path(path).write_bytes(data)
 
 
+def png_chunk(name_and_data):
+    size, crc = len(name_and_data) - 4, zlib.crc32(name_and_data)
+    return struct.pack(">I", size) + name_and_data + struct.pack(">I", crc)
+
+
 def png(pixels, level=1):
     """Pillow can't write 16 bits of colour."""
     height, width, channels = pixels.shape
@@ -49,10 +54,7 @@ def png(pixels, level=1):
         b"IDAT" + zlib.compress(b"".join(b"\0" + row.tobytes() for row in rows), level),
         b"IEND",
     )
-    return b"\x89PNG\r\n\x1a\n" + b"".join(
-        struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))
-        for chunk in chunks
-    )
+    return b"\x89PNG\r\n\x1a\n" + b"".join(map(png_chunk, chunks))
 
 
 def put_pair(name, expected, actual):

@@ -7,25 +7,6 @@
 #include "src/cpu/cpu.h"
 #include "tests/harness.h"
 
-static void free_context(void *context)
-{
-    imgpipe_context_free(context);
-}
-
-static void free_image(void *image)
-{
-    imgpipe_image_free(image);
-}
-
-static imgpipe_context *context_with(const char *name, const char *value)
-{
-    imgpipe_context *context;
-    ASSERT_OK(imgpipe_context_new(&context));
-    test_defer(free_context, context);
-    ASSERT_OK(imgpipe_set(context, name, value));
-    return context;
-}
-
 /* In 16 bits, whatever the format. */
 static int plane_at(const imgpipe_view *view, int x, int y, int plane)
 {

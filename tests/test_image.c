@@ -4,11 +4,6 @@
 #include "src/compare/compare.h"
 #include "tests/files.h"
 
-static void free_image(void *image)
-{
-    imgpipe_image_free(image);
-}
-
 static imgpipe_image *image_of(const void *samples, imgpipe_shape shape)
 {
     imgpipe_image *image;

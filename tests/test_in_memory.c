@@ -3,20 +3,6 @@
 
 #include "tests/jpeg_files.h"
 
-static void free_context(void *context)
-{
-    imgpipe_context_free(context);
-}
-
-static imgpipe_context *context_with(const char *name, const char *value)
-{
-    imgpipe_context *context;
-    ASSERT_OK(imgpipe_context_new(&context));
-    test_defer(free_context, context);
-    ASSERT_OK(imgpipe_set(context, name, value));
-    return context;
-}
-
 static void check_mixed_batch(imgpipe_context *context, Placement placement)
 {
     enum { COUNT = 6, CUT = 2, MISSHAPEN = 5 };

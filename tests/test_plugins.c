@@ -87,21 +87,9 @@ static const imgpipe_op ops[] = {
      .size = corner_size},
 };
 
-static void free_context(void *context)
-{
-    imgpipe_context_free(context);
-}
-
-static void free_pipeline(void *pipeline)
-{
-    imgpipe_pipeline_free(pipeline);
-}
-
 static imgpipe_context *context_with_ops(void)
 {
-    imgpipe_context *context;
-    ASSERT_OK(imgpipe_context_new(&context));
-    test_defer(free_context, context);
+    imgpipe_context *context = context_with("device", "auto");
     ASSERT_OK(plugins_add(&context->plugins,
                           &(imgpipe_plugin){IMGPIPE_PLUGIN_VERSION, COUNT_OF(ops), ops}, 1));
     return context;

@@ -154,6 +154,7 @@ static imgpipe_status skip_to_trailer(GifReader *reader, Remarks *remarks)
         if (!found)
             return IMGPIPE_OK;
         remarks->warning = "only the first frame of the animation was read";
+        remarks->is_partial = true;
         GifByteType *block;
         do
             TRY(check(reader, DGifGetCodeNext(reader->gif, &block)));

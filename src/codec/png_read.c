@@ -87,6 +87,7 @@ imgpipe_status png_decode_with(Isa isa, const Probe *probe, imgpipe_image *image
     TRY(read_metadata(&file, &image->metadata));
     image->is_mask = file.is_mask;
     remarks->warning = file.warning;
+    remarks->is_partial = file.has_more_frames;
     return IMGPIPE_OK;
 }
 

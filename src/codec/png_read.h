@@ -22,7 +22,7 @@ typedef struct PngFile {
     bool is_plain; /* stored row by row, as whole samples or as a mask */
     PngChunk first_data, resolution, profile, exif;
     size_t data_size; /* of all the IDAT chunks, which follow each other */
-    bool may_copy_data;
+    bool may_copy_data, has_more_frames;
     const char *warning;
 } PngFile;
 

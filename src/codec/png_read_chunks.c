@@ -157,10 +157,11 @@ imgpipe_status png_file_parse(const Probe *probe, PngFile *file)
         at += FRAME_SIZE + chunk.size;
     } while (!is_named(parser.previous, "IEND"));
 
-    if (parser.frames && !parser.starts_with_frame)
-        file->warning = "only the still image of this animation was read";
-    else if (parser.frames > 1)
-        file->warning = "only the first frame of this animation was read";
+    file->has_more_frames = parser.frames > parser.starts_with_frame;
+    if (file->has_more_frames)
+        file->warning = parser.starts_with_frame
+                            ? "only the first frame of this animation was read"
+                            : "only the still image of this animation was read";
     file->may_copy_data = file->data_size <= CODEC_MAX_COPY;
     return file->data_size ? IMGPIPE_OK : damaged_png("it has no image data");
 }

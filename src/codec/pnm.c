@@ -164,7 +164,8 @@ static imgpipe_status decode(const Probe *probe, int page, imgpipe_image *image,
     }
     while (take_separator(&reader))
         continue;
-    if (reader.at < reader.end)
+    remarks->is_partial = reader.at < reader.end;
+    if (remarks->is_partial)
         remarks->warning = "what follows the first image was not read";
     return IMGPIPE_OK;
 }

@@ -101,7 +101,8 @@ static imgpipe_status decode(const Probe *probe, int page, imgpipe_image *image,
     TRY(image_reset(image, file.canvas));
     TRY(buffer_append(&image->metadata.profile, file.profile.bytes, file.profile.size));
     TRY(buffer_append(&image->metadata.exif, file.exif.bytes, file.exif.size));
-    if (file.frame.num_frames > 1)
+    remarks->is_partial = file.frame.num_frames > 1;
+    if (remarks->is_partial)
         remarks->warning = "only the first frame of the animation was read";
     if (!fills_canvas(&file))
         memset(image->pixels.data, 0, image->pixels.size);

@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 import pytest
 from PIL import Image
 
-from pictures import HOSTILE_NAMES, changed, noise, png, put, put_pair
+from pictures import HOSTILE_NAMES, changed, noise, png, png_chunk, put, put_pair
 
 PIXELS = noise()
 
@@ -158,6 +158,17 @@ def test_a_change_in_a_later_frame_does_not_pass(diff, extension):
             put_pages(f"{folder}/x.{extension}", PIXELS, later, lossless=True)
     assert diff(status=1)[f"x.{extension}"]["result"] == "pages"
     diff(paths=("e", "e"), status=0)
+
+
+@pytest.mark.parametrize("codec", ["auto", "opencv"])
+def test_another_warning_does_not_hide_later_frames(diff, codec):
+    after_header = 33
+    for folder, seed in ("e", 1), ("a", 2):
+        put_pages(f"{folder}/x.png", PIXELS, noise(seed=seed))
+        data = Path(folder, "x.png").read_bytes()
+        damaged_profile = png_chunk(b"iCCP" + b"name\0\0not deflated")
+        put(f"{folder}/x.png", data[:after_header] + damaged_profile + data[after_header:])
+    assert diff("--codec", codec, status=1)["x.png"]["result"] == "pages"
 
 
 def test_one_tree_may_lie_in_the_other(diff):

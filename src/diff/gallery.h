@@ -1,8 +1,8 @@
 /* The folder that diff's option "out" names: the failures' pictures, and a page to see them on. */
-#ifndef BATCH_GALLERY_H
-#define BATCH_GALLERY_H
+#ifndef DIFF_GALLERY_H
+#define DIFF_GALLERY_H
 
-#include "src/batch/judge.h"
+#include "src/diff/judge.h"
 
 typedef struct Gallery {
     Buffer index, pictures; /* paths */

@@ -1,4 +1,4 @@
-#include "src/batch/pairs.h"
+#include "src/diff/pairs.h"
 
 #include <errno.h>
 #include <stdlib.h>

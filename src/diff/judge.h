@@ -1,9 +1,9 @@
 /* Reads the files of one pair, and compares them page by page. */
-#ifndef BATCH_JUDGE_H
-#define BATCH_JUDGE_H
+#ifndef DIFF_JUDGE_H
+#define DIFF_JUDGE_H
 
-#include "src/batch/pairs.h"
 #include "src/batch/survey.h"
+#include "src/diff/pairs.h"
 
 /* From RESULT_DIFFERENT on, the pair fails. */
 typedef enum PairResult {

@@ -1,6 +1,6 @@
 /* Which expected file goes with which actual one: those with the same path under their trees. */
-#ifndef BATCH_PAIRS_H
-#define BATCH_PAIRS_H
+#ifndef DIFF_PAIRS_H
+#define DIFF_PAIRS_H
 
 #include "src/batch/tree.h"
 

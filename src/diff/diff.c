@@ -2,8 +2,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "src/batch/gallery.h"
 #include "src/compare/picture.h"
+#include "src/diff/gallery.h"
 
 typedef struct Diff {
     Survey survey;
@@ -73,8 +73,7 @@ static imgpipe_status check_renewable(const Pair *pair, const Names *names, cons
     return IMGPIPE_OK;
 }
 
-/* Writes the very bytes that were judged. Always synced, since the old file is given up for them.
- */
+/* Writes the very bytes that were judged, and syncs, since the old file is given up for them. */
 static imgpipe_status renew(const Diff *diff, const Pair *pair, const Names *names,
                             const Finding *finding, const Source *actual)
 {

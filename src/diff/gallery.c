@@ -1,4 +1,4 @@
-#include "src/batch/gallery.h"
+#include "src/diff/gallery.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -10,10 +10,10 @@
 #include "src/compare/picture.h"
 #include "src/core/c_locale.h"
 
-/* Defines `name` as the text of a file in src/batch/gallery. */
+/* Defines `name` as the text of a file in src/diff/gallery. */
 #define EMBED(name, file)                                                                          \
     __asm__(".pushsection .rodata\n" #name ":\n"                                                   \
-            ".incbin \"src/batch/gallery/" file "\"\n"                                             \
+            ".incbin \"src/diff/gallery/" file "\"\n"                                              \
             ".byte 0\n"                                                                            \
             ".popsection");                                                                        \
     extern const char(name)[] __attribute__((visibility("hidden")))

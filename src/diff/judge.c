@@ -1,4 +1,4 @@
-#include "src/batch/judge.h"
+#include "src/diff/judge.h"
 
 #include <math.h>
 #include <stdarg.h>
@@ -221,13 +221,6 @@ static void judge_page(Judge *judge, int page)
     leave_pictures(judge, &comparison);
 }
 
-/* A decoder that stops after a file's first picture says so in its warning. */
-static bool is_read_in_part(const Source *source)
-{
-    const char *warning = source->remarks.warning;
-    return warning && (strstr(warning, "animation") || strstr(warning, "the first image"));
-}
-
 void judge_pair(Reader *reader, const Hearing *hearing, Finding *finding)
 {
     Judge judge = {reader, &reader->survey->options, hearing, .finding = finding};
@@ -241,8 +234,8 @@ void judge_pair(Reader *reader, const Hearing *hearing, Finding *finding)
     if (judge.failed_pages > 1)
         finding_add(finding, "%d pages differ in all", judge.failed_pages);
     if (finding->result < RESULT_DIFFERENT && !judge.has_same_bytes &&
-        (is_read_in_part(&reader->sources[SIDE_EXPECTED]) ||
-         is_read_in_part(&reader->sources[SIDE_ACTUAL]))) {
+        (reader->sources[SIDE_EXPECTED].remarks.is_partial ||
+         reader->sources[SIDE_ACTUAL].remarks.is_partial)) {
         conclude(finding, RESULT_PAGES);
         finding_add(finding, "the bytes differ, and frames after the first can't be compared");
     }
