@@ -11,6 +11,7 @@
     std::printf("member %s.%s is number %d, at byte %zu: ", #type, #name, index,                   \
                 offsetof(type, name));                                                             \
     print_type<decltype(type::name)>();
+#define MEMBER_COUNT(type, count) std::printf("members of %s: %d\n", #type, count);
 #define OBJECT(kind, name)                                                                         \
     std::printf("%s %s: ", #kind, #name);                                                          \
     print_type<decltype(name)>();

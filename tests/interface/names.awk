@@ -41,8 +41,10 @@ BEGIN { RS = ";" }
     sub(/.*\{/, "")
 }
 
+# The count shows up a new member that fits in the padding at the end.
 struct && /\}/ {
     print "SIZE(" struct ")"
+    print "MEMBER_COUNT(" struct ", " members ")"
     struct = ""
     next
 }
