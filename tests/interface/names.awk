@@ -50,7 +50,7 @@ struct && /\}/ {
 }
 
 struct { declare_members($0); next }
-/typedef/ { print "TYPE(" part($0, "imgpipe_[a-z0-9_]+ *(\\(|$)", 0, /\(/) ")"; next }
+/typedef/ { print "TYPE(" part($0, "imgpipe_[a-z0-9_]+ *(\\(|$)", 0, $0 ~ /\(/) ")"; next }
 /static inline/ { print "OBJECT(inline, " part($0, "imgpipe_[a-z0-9_]+\\(", 0, 1) ")"; next }
 /extern/ { print "OBJECT(variable, " part($0, "imgpipe_[a-z0-9_]+ *$", 0, 0) ")"; next }
 /^[ }]*return/ { next }
