@@ -24,6 +24,7 @@ static const struct {
     {"equalize", "landscape.jpg", "equalize"},
     {"normalize-16", "scans/cells16.png", "normalize"},
     /* test_op_reference.c has a picture of each op by itself. */
+    {"sauvola", "scans/page.png", "sauvola"}, /* the README shows it */
     {"ocr", "scans/page.png", "gray,median:3,sauvola,open"},
     {"clean", "landscape.jpg", "gray,blur:5,otsu,open:3"},
     {"edges", "landscape.jpg", "gray,blur:5,canny:50:150"},
