@@ -39,6 +39,9 @@ imgpipe_status op_type_find(const Plugins *plugins, Span name, const OpType **ty
 {
     NameSearch search = {.typed = name};
     for (int i = 0; (*type = known_op_at(plugins, (size_t)i)); i++) {
+        /* A plugin's op comes before a built-in one that was added after it. */
+        if ((*type)->plugin && !edit_distance(name, (*type)->name))
+            return IMGPIPE_OK;
         name_offer(&search, (*type)->name, i);
         if ((*type)->alias)
             name_offer(&search, (*type)->alias, i);

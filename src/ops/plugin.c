@@ -78,11 +78,29 @@ static const char *fault_of(const imgpipe_op *op)
     return op->flags >> COUNT_OF(traits) ? "has a flag that this imgpipe does not know" : NULL;
 }
 
+/* The ops and aliases of 0.1. Never add one: a later op yields to a plugin's of its name. */
+static bool is_reserved(const char *name)
+{
+    static const char *const reserved[] = {
+        "adaptive", "bc",       "blackhat",  "blur",      "box",       "brightness", "canny",
+        "channel",  "clahe",    "close",     "contrast",  "conv",      "crop",       "depth",
+        "dilate",   "equalise", "equalize",  "erode",     "fit",       "flatten",    "flip",
+        "gamma",    "gaussian", "gradient",  "gray",      "grey",      "inrange",    "invert",
+        "matrix",   "median",   "negate",    "normalise", "normalize", "open",       "otsu",
+        "pad",      "resize",   "rgb",       "rotate",    "sauvola",   "scale",      "sharpen",
+        "sobel",    "thresh",   "threshold", "tophat",    "triangle",  "unsharp"};
+    for (size_t i = 0; i < COUNT_OF(reserved); i++)
+        if (!strcmp(name, reserved[i]))
+            return true;
+    return false;
+}
+
 static imgpipe_status add_op(Plugins *plugins, const imgpipe_op *op, uint64_t fingerprint)
 {
     TRY(check_name(op->name));
     const OpType *namesake;
-    if (!op_type_find(plugins, (Span){op->name, (int)strlen(op->name)}, &namesake))
+    if (!op_type_find(plugins, (Span){op->name, (int)strlen(op->name)}, &namesake) &&
+        (namesake->plugin || is_reserved(op->name)))
         return namesake->plugin == op
                    ? IMGPIPE_OK
                    : fail(IMGPIPE_ERROR_ARGUMENT, "there is already an op \"%s\"", op->name);
