@@ -60,6 +60,13 @@ TEST(take_the_smallest_size_and_no_less, .count = COUNT_OF(samples))
     ASSERT_CONTAINS(expect_exit(2, sample(samples[_i].name, "0")).err, "usage");
 }
 
+TEST(opencv_swap_gives_opencvs_pixels)
+{
+    ASSERT_CONTAINS(expect_exit(0, sample("opencv_swap", test_is_light() ? "101" : "")).out,
+                    ": the same\n");
+    ASSERT_CONTAINS(expect_exit(2, sample("opencv_swap", "0")).err, "usage");
+}
+
 /* The sheet has a gap of 8 pixels around each picture. */
 static void assert_on_sheet(const char *name, int x)
 {
