@@ -12,8 +12,7 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory
 all:
 
 include mk/packages.mk mk/cuda.mk mk/compile.mk mk/product.mk mk/samples.mk mk/plugins.mk
-include mk/test.mk mk/bench.mk mk/lint.mk mk/fuzz.mk mk/install.mk
--include mk/python.mk
+include mk/test.mk mk/bench.mk mk/lint.mk mk/fuzz.mk mk/install.mk mk/python.mk
 
 demo: install-build-packages
 	@$(MAKE) $(PARALLEL) run-demo

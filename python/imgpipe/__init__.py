@@ -1,0 +1,31 @@
+"""Chains of image ops on an NVIDIA GPU or the CPU, with OpenCV's pixels on both.
+
+    mask = imgpipe.apply("gray,thresh", imgpipe.imread("scan.jpg"))
+
+Colour is BGR, as in cv2, unless order="rgb" is given. Keyword arguments that a function does not
+name are the library's options, with _ for -: device="cuda", max_pixels="64M", fuse=False.
+"""
+
+from . import _library
+from ._decode import decode, imread
+from ._error import Error, Status
+from ._folders import diff, run
+from ._pipeline import Pipeline, apply
+from ._report import File, Note, Pair, Report
+
+__version__: str = _library.library.imgpipe_version().decode()
+
+__all__ = [
+    "Error",
+    "File",
+    "Note",
+    "Pair",
+    "Pipeline",
+    "Report",
+    "Status",
+    "apply",
+    "decode",
+    "diff",
+    "imread",
+    "run",
+]

@@ -1,0 +1,99 @@
+"""What the command does: run and diff."""
+
+import math
+import os
+from concurrent.futures import ThreadPoolExecutor, wait
+from dataclasses import fields
+from typing import Any
+
+from ._context import Context, Option, StrPath, settings_of
+from ._error import Error, Status
+from ._library import Listener, c_text, last_message, library, lookups
+from ._pipeline import Chain
+from ._report import Entry, File, Note, Pair, Report
+
+POLL_SECONDS = 0.05
+
+
+def event_text(event: int, name: bytes) -> Any:
+    text = lookups.imgpipe_event_text(event, name)
+    return None if text is None else os.fsdecode(text)
+
+
+def event_number(event: int, name: bytes) -> float | None:
+    number = lookups.imgpipe_event_number(event, name)
+    return None if math.isnan(number) else float(number)
+
+
+def event_integer(event: int, name: bytes) -> int | None:
+    number = event_number(event, name)
+    return None if number is None else int(number)
+
+
+READERS: dict[object, Any] = {int | None: event_integer, float | None: event_number}
+
+
+def call_interruptibly(context: Context, function: Any, *arguments: object) -> Error | None:
+    """On a thread of its own, since Python raises KeyboardInterrupt only between calls."""
+
+    def call() -> Error | None:
+        status = function(context.handle, *arguments)
+        return Error(last_message(), status) if status else None
+
+    with ThreadPoolExecutor(1) as thread:
+        outcome = thread.submit(call)
+        try:
+            while not outcome.done():  # a signal that another thread got would end no wait
+                wait([outcome], POLL_SECONDS)
+        finally:
+            while not outcome.done():  # a call that has yet to begin would forget an interrupt
+                lookups.imgpipe_interrupt(context.handle)
+                wait([outcome], POLL_SECONDS)
+    return outcome.result()
+
+
+def listener_for(report: Report[Entry], entry: type[Entry]) -> Any:
+    readers = [(READERS.get(each.type, event_text), each.name.encode()) for each in fields(entry)]
+
+    def listen(event: int, user: None) -> None:
+        kind = event_text(event, b"event")
+        if kind == "file":
+            report.files.append(entry(*[read(event, name) for read, name in readers]))
+        elif kind in ("warning", "plan", "explain"):
+            report.notes.append(Note(kind, event_text(event, b"input"), event_text(event, b"text")))
+
+    return Listener(listen)
+
+
+def run(
+    in_dir: StrPath, out_dir: StrPath, ops: str = "", *, strict: bool = True, **options: Option
+) -> Report[File]:
+    """Runs the chain on a folder or a file, as `imgpipe IN OUT --ops CHAIN` does.
+
+    A file that fails does not stop the others. Afterwards it raises an Error that holds the report,
+    unless strict=False.
+    """
+    context = Context(settings_of(options))
+    chain = Chain(ops, context)
+    report: Report[File] = Report()
+    arguments = chain.handle, c_text(in_dir), c_text(out_dir), listener_for(report, File), None
+    error = call_interruptibly(context, library.imgpipe_process, *arguments)
+    report.files.sort(key=lambda file: file.input)
+    if error and error.status != Status.FILES:
+        raise error
+    if error and strict:
+        first = report.failures[0]
+        raise Error(f"{error}, first {first.input}: {first.error}", error.status, report)
+    return report
+
+
+def diff(expected: StrPath, actual: StrPath, **options: Option) -> Report[Pair]:
+    """Compares two files or folders, as `imgpipe diff` does. The verdict is in `passed`."""
+    context = Context(settings_of(options))
+    report: Report[Pair] = Report()
+    arguments = c_text(expected), c_text(actual), listener_for(report, Pair), None
+    error = call_interruptibly(context, library.imgpipe_diff, *arguments)
+    report.files.sort(key=lambda pair: pair.name)
+    if error and error.status != Status.MISMATCH:
+        raise error
+    return report

@@ -1,0 +1,131 @@
+"""What differs between NumPy, PyTorch and CuPy. Only NumPy is imported unasked.
+
+Work is queued on the framework's current stream, like its own kernels. So it follows what made the
+inputs and precedes what reads the outputs with no wait, and the framework's allocator, which reuses
+memory in that stream's order, may have back a temporary array at once.
+"""
+
+import sys
+from abc import ABC, abstractmethod
+from functools import cache
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+
+from ._dlpack import Layout, layout_of
+from ._error import Error, Status
+
+SAMPLE_TYPES: dict[int, np.dtype[Any]] = {1: np.dtype(np.uint8), 2: np.dtype(np.uint16)}
+
+
+class Framework(ABC):
+    @abstractmethod
+    def layout(self, array: Any) -> Layout: ...
+
+    @abstractmethod
+    def empty(self, shape: tuple[int, ...], size: int, gpu: int | None) -> tuple[Any, int]:
+        """A packed array whose samples have `size` bytes, and its address."""
+
+    def assign(self, to: Any, array: Any) -> None:
+        to[...] = array
+
+    def is_writable(self, array: Any) -> bool:
+        return True
+
+    def gpu_for(self, device: str) -> int | None:
+        """Where arrays go that are decoded with this value of the option `device`."""
+        return None
+
+    def stream(self, gpu: int) -> int:
+        """The current cudaStream_t."""
+        raise NotImplementedError
+
+
+class NumPy(Framework):
+    def layout(self, array: Any) -> Layout:
+        dtype = array.dtype
+        size = dtype.itemsize if dtype.kind == "u" else 0
+        return array.ctypes.data if dtype.isnative else 0, array.shape, array.strides, size, None
+
+    def empty(self, shape: tuple[int, ...], size: int, gpu: int | None) -> tuple[Any, int]:
+        array = np.empty(shape, SAMPLE_TYPES[size])
+        return array, array.ctypes.data
+
+    def is_writable(self, array: Any) -> bool:
+        return bool(array.flags.writeable)
+
+
+class Torch(Framework):
+    def __init__(self) -> None:
+        self.torch = import_module("torch")
+        self.to_dlpack = import_module("torch.utils.dlpack").to_dlpack
+
+    def layout(self, array: Any) -> Layout:
+        try:
+            return layout_of(self.to_dlpack(array), array.shape)
+        except (BufferError, RuntimeError) as error:
+            raise Error(f"the tensor has no pixels to share: {error}") from None
+
+    def empty(self, shape: tuple[int, ...], size: int, gpu: int | None) -> tuple[Any, int]:
+        torch = self.torch
+        dtype = torch.uint8 if size == 1 else torch.uint16
+        tensor = torch.empty(size=shape, dtype=dtype, device=self.device(gpu))  # named is quicker
+        return tensor, tensor.data_ptr()
+
+    @cache  # noqa: B019 (the one instance lives for ever)
+    def device(self, gpu: int | None) -> Any:
+        return self.torch.device("cpu" if gpu is None else f"cuda:{gpu}")
+
+    def gpu_for(self, device: str) -> int | None:
+        kind, _, index = device.partition(":")
+        if kind != "cuda":
+            return None
+        if int(index or 0) >= self.torch.cuda.device_count():
+            raise Error(f"no usable GPU: PyTorch has no {device}", Status.DEVICE)
+        return int(index or self.torch.cuda.current_device())
+
+    def stream(self, gpu: int) -> int:
+        """As Triton and compiled models get it. current_stream spends microseconds on an object."""
+        return int(self.torch._C._cuda_getCurrentRawStream(gpu))
+
+
+class CuPy(Framework):
+    def __init__(self) -> None:
+        self.cupy = import_module("cupy")
+
+    def layout(self, array: Any) -> Layout:
+        return layout_of(array.__dlpack__(stream=-1), array.shape)  # -1: there is no need to wait
+
+    def empty(self, shape: tuple[int, ...], size: int, gpu: int | None) -> tuple[Any, int]:
+        with self.cupy.cuda.Device(gpu):
+            array = self.cupy.ndarray(shape, SAMPLE_TYPES[size])
+        return array, array.data.ptr
+
+    def assign(self, to: Any, array: Any) -> None:
+        with to.device:
+            to[...] = array
+
+    def gpu_for(self, device: str) -> int | None:
+        return int(device.partition(":")[2] or self.cupy.cuda.Device().id)
+
+    def stream(self, gpu: int) -> int:
+        return int(self.cupy.cuda.get_current_stream(gpu).ptr)
+
+
+NUMPY = NumPy()
+
+
+@cache
+def framework_named(name: str) -> Framework:
+    if name not in ("numpy", "torch", "cupy"):
+        raise Error(f"to must be 'numpy', 'torch' or 'cupy', not {name!r}")
+    return NUMPY if name == "numpy" else Torch() if name == "torch" else CuPy()
+
+
+@cache
+def framework_of(array_type: type) -> Framework:
+    for name, base in ("numpy", "ndarray"), ("torch", "Tensor"), ("cupy", "ndarray"):
+        if issubclass(array_type, getattr(sys.modules.get(name), base, ())):
+            return framework_named(name)
+    raise Error(f"an image is an array of NumPy, PyTorch or CuPy, not a {array_type.__name__}")

@@ -1,0 +1,75 @@
+"""imgpipe.h, for ctypes."""
+
+import ctypes
+import os
+import struct
+from ctypes import POINTER, c_char_p, c_double, c_int, c_int32, c_size_t, c_void_p
+from pathlib import Path
+
+from ._error import Error
+
+# The bits of imgpipe_format.
+CHANNELS, BGR, WIDE = 0x07, 0x08, 0x10
+
+# imgpipe_view. Packing bytes is several times quicker than filling a ctypes structure.
+VIEW = struct.Struct("NPniiii")
+
+
+class Shape(ctypes.Structure):
+    _fields_ = (("width", c_int32), ("height", c_int32), ("format", c_int))
+
+
+Listener = ctypes.CFUNCTYPE(None, c_void_p, c_void_p)
+
+PATH = Path(__file__).with_name("libimgpipe.so")
+try:
+    library = ctypes.CDLL(str(PATH))  # its calls release the GIL
+except OSError as error:
+    raise ImportError(f"imgpipe can't load its library: {error}") from None
+
+# Calls that only look something up keep the GIL, which could take milliseconds to get back.
+lookups = ctypes.PyDLL(str(PATH))
+
+
+def declare(where: ctypes.CDLL, name: str, result: type | None, *arguments: type) -> None:
+    function = getattr(where, f"imgpipe_{name}")
+    function.restype, function.argtypes = result, arguments
+
+
+declare(library, "version", c_char_p)
+declare(library, "context_new", c_int, POINTER(c_void_p))
+declare(library, "context_free", None, c_void_p)
+declare(library, "set", c_int, c_void_p, c_char_p, c_char_p)
+declare(library, "parse", c_int, c_void_p, c_char_p, POINTER(c_void_p))
+declare(library, "pipeline_free", None, c_void_p)
+declare(library, "run", c_int, c_void_p, c_void_p, c_char_p, c_char_p, c_size_t, c_void_p)
+declare(library, "inspect", c_int, c_void_p, c_void_p, c_size_t, POINTER(Shape))
+declare(
+    library, "decode", c_int, c_void_p, c_void_p, c_void_p, c_char_p, c_size_t, c_void_p, c_void_p
+)
+declare(library, "process", c_int, c_void_p, c_void_p, c_char_p, c_char_p, Listener, c_void_p)
+declare(library, "diff", c_int, c_void_p, c_char_p, c_char_p, Listener, c_void_p)
+declare(lookups, "error", c_char_p)
+declare(lookups, "interrupt", None, c_void_p)
+declare(lookups, "output_shape", c_int, c_void_p, Shape, POINTER(Shape))
+declare(lookups, "event_text", c_char_p, c_void_p, c_char_p)
+declare(lookups, "event_number", c_double, c_void_p, c_char_p)
+
+
+def last_message() -> str:
+    return str(lookups.imgpipe_error().decode(errors="backslashreplace"))
+
+
+def check(status: int) -> None:
+    if status:
+        raise Error(last_message(), status)
+
+
+def c_text(text: str | os.PathLike[str]) -> bytes:
+    try:
+        encoded = os.fsencode(text)
+    except (TypeError, UnicodeError):
+        raise Error(f"expected text or a path, not this {type(text).__name__}") from None
+    if b"\0" in encoded:
+        raise Error(f"{text!r} has a NUL in it")
+    return encoded

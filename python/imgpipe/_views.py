@@ -1,0 +1,133 @@
+"""From arrays to the library's views, and back."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any, Literal
+
+from ._error import Error, Status
+from ._frameworks import Framework, framework_of
+from ._library import BGR, CHANNELS, VIEW, WIDE
+
+Order = Literal["bgr", "rgb"]
+
+# These are plain tuples since a call has only microseconds to spend.
+Shape = tuple[int, int, int]  # width, height, format
+View = tuple[int, int, Shape]  # address, stride, shape
+
+# The library would wait for work on the NULL stream. By this other name, it only queues it there.
+CUDA_STREAM_LEGACY = 1
+
+
+def order_bit(order: Order) -> int:
+    if order not in ("bgr", "rgb"):
+        raise Error(f"order must be 'bgr' or 'rgb', not {order!r}")
+    return BGR if order == "bgr" else 0
+
+
+def format_of(channels: int, is_wide: bool, order: int) -> int:
+    return channels | (WIDE if is_wide else 0) | (order if channels >= 3 else 0)
+
+
+@lru_cache(maxsize=1024)
+def read_layout(
+    sides: tuple[int, ...], strides: tuple[int, ...], size: int, order: int
+) -> tuple[Shape, int]:
+    """The image's shape, and its stride, or 0 if no view can express the layout."""
+    if len(sides) == 2:
+        sides, strides = (*sides, 1), (*strides, size)
+    if len(sides) != 3 or not 1 <= sides[2] <= 4:
+        raise Error(f"an image is (height, width) or (height, width, 1 to 4), not {tuple(sides)}")
+    (height, width, channels), (down, across, between) = sides, strides
+    if not width or not height:
+        raise Error(f"an image can't be {width}x{height}")
+    if width * height >= 1 << 31:
+        raise Error(f"{width}x{height} is too large: it has 2^31 pixels or more", Status.LIMIT)
+    row = width * channels * size
+    stride = down if height > 1 else row
+    is_viewable = (
+        (channels == 1 or between == size)
+        and (width == 1 or across == channels * size)
+        and abs(stride) >= row
+        and stride % size == 0
+    )
+    return (width, height, format_of(channels, size == 2, order)), stride if is_viewable else 0
+
+
+@lru_cache(maxsize=1024)
+def packed_layout(shape: Shape) -> tuple[tuple[int, ...], int, int]:
+    """An array's sides, the bytes in a sample, and the bytes in a row."""
+    width, height, form = shape
+    channels, size = form & CHANNELS, 2 if form & WIDE else 1
+    sides = (height, width, channels) if channels > 1 else (height, width)
+    return sides, size, width * channels * size
+
+
+def describe(shape: Shape) -> str:
+    sides, size, _ = packed_layout(shape)
+    return f"{sides} uint{8 * size}"
+
+
+def extent(view: View) -> tuple[int, int]:
+    address, stride, shape = view
+    last = address + stride * (shape[1] - 1)
+    row = packed_layout(shape)[2]
+    return (address, last + row) if stride > 0 else (last, address + row)
+
+
+def overwritten(inputs: Sequence[View], outputs: Sequence[View]) -> list[int]:
+    """The inputs that an output may overlap. One that is exactly its own output does not count."""
+    if len(inputs) == 1:  # the usual case, without the microseconds of sorting
+        (start, end), (out_start, out_end) = extent(inputs[0]), extent(outputs[0])
+        return [0] if start < out_end and out_start < end and inputs[0] != outputs[0] else []
+    starts, ends = map(sorted, zip(*map(extent, outputs), strict=True))
+    found = []
+    for index, view in enumerate(inputs):
+        start, end = extent(view)
+        if bisect_left(starts, end) - bisect_right(ends, start) > (view == outputs[index]):
+            found.append(index)
+    return found
+
+
+class Place:
+    """Where all arrays of one call are: in one framework, and on one GPU or on the host."""
+
+    __slots__ = ("framework", "gpu", "is_known", "order")
+
+    def __init__(self, framework: Framework, order: int) -> None:
+        self.framework, self.order = framework, order
+        self.gpu: int | None = None
+        self.is_known = False
+
+    def view(self, array: Any) -> View:
+        """Its stride is 0 if the array must be copied."""
+        if framework_of(array.__class__) is not self.framework:
+            raise Error("the arrays of one call must be all NumPy, all PyTorch or all CuPy")
+        address, sides, strides, size, gpu = self.framework.layout(array)
+        if size not in (1, 2):
+            raise Error(f"an image is uint8 or uint16, not {array.dtype}")
+        if self.is_known and gpu != self.gpu:
+            raise Error("the arrays of one call must be on one device")
+        self.gpu, self.is_known = gpu, True
+        shape, stride = read_layout(sides, strides, size, self.order)
+        return address, stride if address and not address % size else 0, shape
+
+    def empty(self, shape: Shape, like: Any = None) -> tuple[Any, View]:
+        """`like` decides whether one channel has an axis."""
+        sides, size, row = packed_layout(shape)
+        array, address = self.framework.empty(sides if like is None else like.shape, size, self.gpu)
+        return array, (address, row, shape)
+
+    def copy(self, array: Any, shape: Shape) -> tuple[Any, View]:
+        copy, view = self.empty(shape, array)
+        self.framework.assign(copy, array)
+        return copy, view
+
+    def stream(self) -> int | None:
+        return None if self.gpu is None else self.framework.stream(self.gpu) or CUDA_STREAM_LEGACY
+
+    def pack(self, views: Sequence[View]) -> bytes:
+        memory, packed = self.gpu is not None, []
+        for address, stride, (width, height, form) in views:
+            packed.append(VIEW.pack(VIEW.size, address, stride, width, height, form, memory))
+        return b"".join(packed)

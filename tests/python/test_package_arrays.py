@@ -1,0 +1,194 @@
+"""The Python package on NumPy arrays, beside cv2."""
+
+import gc
+import multiprocessing
+import os
+import pickle
+import sys
+import threading
+import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
+
+import cv2
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+import imgpipe
+from arrays import LAYOUTS, noise, refuses
+from imgpipe import Pipeline, Status
+
+cv2.ipp.setUseIPP(False)
+
+
+def gray(image):
+    return cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)
+
+
+LIKE_CV2 = {
+    "gray": gray,
+    "blur:5": lambda image: cv2.GaussianBlur(image, (5, 5), 0),
+    "median:3": lambda image: cv2.medianBlur(image, 3),
+    "gray,erode:3": lambda image: cv2.erode(gray(image), None),
+    "rotate:90": lambda image: cv2.rotate(image, cv2.ROTATE_90_CLOCKWISE),
+    "resize:20x11": lambda image: cv2.resize(image, (20, 11), interpolation=cv2.INTER_AREA),
+    "channel:b": lambda image: image[..., 0],
+}
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "uint16"])
+@pytest.mark.parametrize("ops", LIKE_CV2)
+def test_gives_the_pixels_of_cv2(ops, dtype):
+    image = noise(37, 53, 3, dtype=dtype)
+    assert_array_equal(imgpipe.apply(ops, image), LIKE_CV2[ops](image), strict=True)
+
+
+def test_colour_is_bgr_unless_told():
+    image = noise(9, 7, 3)
+    mask = cv2.threshold(gray(image), 127, 255, cv2.THRESH_BINARY)[1]
+    assert_array_equal(imgpipe.apply("gray,thresh", image), mask)
+    assert_array_equal(imgpipe.apply("gray", image, order="rgb"), gray(image[..., ::-1]))
+    assert_array_equal(imgpipe.apply("channel:r", image, order="rgb"), image[..., 0])
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "uint16", ">u2"])
+@pytest.mark.parametrize("channels", [(), (1,), (2,), (3,), (4,)])
+def test_any_layout_in_and_out(dtype, channels):
+    flip = Pipeline("flip:h")
+    for cut in LAYOUTS.values():
+        image = cut(noise(12, 10, *channels, dtype=dtype))
+        assert_array_equal(flip(image).reshape(image.shape), image[:, ::-1])
+        canvas = noise(12, 10, *channels, dtype=dtype, seed=1)
+        expected, out = canvas.copy(), cut(canvas)
+        cut(expected)[...] = image[:, ::-1]
+        assert flip(image, out) is out
+        assert_array_equal(canvas, expected)
+
+
+def test_layouts_that_only_numpy_has():
+    odd = noise(25)[1:].view(np.uint16).reshape(3, 4)
+    odd_rows = np.ndarray((3, 4), np.uint16, noise(27), strides=(9, 2))
+    repeated = np.broadcast_to(noise(5, 3), (4, 5, 3))
+    windows = np.lib.stride_tricks.sliding_window_view(noise(9), 5)
+    for image in odd, odd_rows, repeated, windows, np.asfortranarray(noise(4, 5, 3)):
+        assert_array_equal(imgpipe.apply("invert", image), ~image, strict=True)
+
+
+@pytest.mark.parametrize("layout", ["whole", "region", "bottom-up", "every other row"])
+def test_makes_no_copy(layout):
+    image, out = (LAYOUTS[layout](noise(600, 600, 3, seed=seed)) for seed in (0, 1))
+    invert = Pipeline("invert")
+    tracemalloc.start()
+    invert(image, out)
+    invert(out, out)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < image.nbytes / 10
+    assert_array_equal(out, image)
+
+
+def test_out_may_overlap_any_input():
+    rng = np.random.default_rng(1)
+    for seed in range(200):
+        canvas = noise(24, 12, seed=seed)
+        starts = rng.integers(0, 17, 3)
+        images = [canvas[y : y + 8, 1:9][:: rng.choice([1, -1])] for y in starts]
+        outs = [canvas[y : y + 8, rng.integers(2) :][:, :8] for y in rng.permutation([0, 8, 16])]
+        expected = [cv2.blur(image.copy(), (3, 3)) for image in images]
+        assert_array_equal(imgpipe.apply("box:3", images, outs), expected)
+
+
+def test_a_list_is_a_batch_of_any_shapes():
+    images = [noise(9, 7, 3), noise(3, 20, 3, dtype="uint16"), noise(8, 8, 3)[:, ::2]]
+    results = imgpipe.apply("gray", tuple(images))
+    for result, image in zip(results, images, strict=True):
+        assert_array_equal(result, gray(image), strict=True)
+    assert imgpipe.apply("gray", []) == []
+
+
+def test_refuses_with_a_status():
+    image, invert = noise(4, 5, 3), Pipeline("invert")
+    refuses(Status.CHAIN, "gray", Pipeline, "grau")
+    refuses(Status.CHAIN, "crop", imgpipe.apply, "crop:9x9", image)
+    refuses(Status.DEVICE, "GPU", imgpipe.apply, "gray", image, device="cuda:999")
+    refuses(Status.LIMIT, "too large", invert, np.broadcast_to(np.uint8(0), (1, 2**32 + 1)))
+    for words, function, *arguments in [
+        ("NUL", Pipeline, "gray\0,invert"),
+        ("chain comes first", imgpipe.apply, image, "gray"),
+        ("not float32", invert, image.astype("float32")),
+        ("not int16", invert, image.astype("int16")),
+        ("not uint32", invert, image.astype("uint32")),
+        ("not a NoneType", invert, None),
+        ("not a list", invert, [[1, 2]]),
+        (r"not \(3, 4, 5\)", invert, image.transpose(2, 0, 1)),
+        (r"not \(3,\)", invert, image[0, 0]),
+        ("can't be 5x0", invert, image[:0]),
+        (r"makes \(4, 5, 3\) uint8", invert, image, image[..., 0]),
+        ("read-only", invert, image, np.broadcast_to(image, image.shape)),
+        ("each of the 2", invert, [image, image], [image]),
+    ]:
+        refuses(Status.ARGUMENT, words, function, *arguments)
+    refuses(Status.ARGUMENT, "no option 'job'", Pipeline, "", job=2)
+    refuses(Status.ARGUMENT, "jobs must be", Pipeline, "", jobs=0)
+    refuses(Status.ARGUMENT, "order must be", Pipeline, "", order="gbr")
+
+
+def test_errors_and_pipelines_pickle(build, root):
+    error = pickle.loads(pickle.dumps(refuses(Status.CHAIN, "grau", Pipeline, "grau")))
+    assert error.status is Status.CHAIN and "grau" in str(error)
+
+    plugin = os.path.relpath(build / "samples/plugins/posterize.so")
+    pickled = pickle.dumps(Pipeline("channel:r,posterize:2", order="rgb", plugin=[plugin]))
+    os.chdir(root / "tests")
+    assert pickle.loads(pickled)(np.uint8([[[200, 0, 9]]])).tolist() == [[255]]
+    refuses(Status.CHAIN, "posterize", Pipeline, "posterize:2")
+
+
+def test_threads_share_a_pipeline():
+    blur = Pipeline("blur:5", jobs=2)
+    images = [noise(200 + seed, 300, 3, seed=seed) for seed in range(64)]
+    with ThreadPoolExecutor(8) as pool:
+        for result, image in zip(pool.map(blur, images), images, strict=True):
+            assert np.array_equal(result, LIKE_CV2["blur:5"](image))
+
+
+def test_releases_the_gil():
+    """With no forced switches, this thread can only go on if the other lets go."""
+    image, invert, calls, seen = noise(300, 300), Pipeline("invert"), [], []
+
+    def work():
+        while not seen and len(calls) < 20_000:
+            calls.append(invert(image, image))
+
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1000)
+    try:
+        thread = threading.Thread(target=work)
+        thread.start()
+        seen.append(len(calls))
+        thread.join()
+    finally:
+        sys.setswitchinterval(interval)
+    assert seen[0] < 20_000
+
+
+def use_and_drop(pipelines, images, results):
+    results.put(pipelines.pop()(images))
+    imgpipe._context.contexts_for.cache_clear()
+    gc.collect()
+
+
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+@pytest.mark.parametrize("method", ["fork", "spawn"])
+def test_works_in_a_child_process(method):
+    images = [noise(400, 400, seed=seed) for seed in range(4)]
+    pipelines = [Pipeline("invert", jobs=3)]
+    pipelines[0](images)  # starts threads, which a forked child lacks
+    processes = multiprocessing.get_context(method)
+    results = processes.Queue()
+    child = processes.Process(target=use_and_drop, args=(pipelines, images, results), daemon=True)
+    child.start()
+    assert_array_equal(results.get(timeout=60), ~np.array(images))
+    child.join(60)
+    assert child.exitcode == 0
+    assert_array_equal(pipelines[0](images), ~np.array(images))
