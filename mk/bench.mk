@@ -1,11 +1,12 @@
 # imgpipe beside its peers. CASES picks rows of the cpu and gpu parts by how their names begin.
 
-PARTS  ?= cpu gpu codec folders startup memory scale huge diff
+PARTS  ?= cpu gpu codec folders startup memory scale huge diff python
 PHOTOS ?= $(SHARED)/data/photos
 BENCH  := $(BUILD)/imgpipe-bench
 
 PROGRAM_PARTS := $(filter cpu gpu codec,$(PARTS))
-SCRIPT_PARTS  := $(filter-out cpu gpu codec,$(PARTS))
+SCRIPT_PARTS  := $(filter-out cpu gpu codec python,$(PARTS))
+PYTHON_PART   := $(filter python,$(PARTS))
 
 BENCH_SOURCES := $(wildcard bench/*.cpp)
 ifeq ($(CUDA_MODE),real)
@@ -35,6 +36,9 @@ $(BENCH): $(call objects,$(BENCH_SOURCES)) $(LIB_OBJECTS) $(LINK_STAMP)
 $(BUILD)/jpeg-decode: $(call objects,bench/decode.c) $(LINK_STAMP)
 	$(call step,LINK) $(CC) $(LINK_FLAGS) $(LINK_IO) -ljpeg -pthread $(LDLIBS)
 
+$(BUILD)/call-loop.so: $(call objects,bench/call_loop.c) $(LINK_STAMP)
+	$(call step,LINK) $(CC) $(LINK_FLAGS) -shared $(LINK_IO)
+
 # Debian has no pyvips.
 PYVIPS := $(BUILD)/pyvips
 $(PYVIPS)/ready: bench/requirements.txt | install-peers-packages
@@ -45,13 +49,15 @@ $(PYVIPS)/ready: bench/requirements.txt | install-peers-packages
 .PHONY: bench bench-program
 
 bench-program: $(if $(PROGRAM_PARTS),$(BENCH)) $(COMMAND) $(BUILD)/jpeg-decode
+bench-program: python $(BUILD)/call-loop.so
 
 # Other goals go first, so that nothing runs beside the measurements. A peer that can't be installed
 # is left out.
 bench: | $(filter test%,$(MAKECMDGOALS))
-	@$(MAKE) install-$(if $(SCRIPT_PARTS),python,test)-packages
+	@$(MAKE) install-$(if $(SCRIPT_PARTS)$(PYTHON_PART),python,test)-packages
 	$(if $(SCRIPT_PARTS),-@$(MAKE) $(PYVIPS)/ready)
 	@$(MAKE) $(PARALLEL) bench-program
 	$(if $(PROGRAM_PARTS),@$(BENCH) $(PHOTOS) $(PROGRAM_PARTS) $(if $(CASES),--only $(CASES)))
 	$(if $(SCRIPT_PARTS),@PYTHONPATH="$(PYVIPS)$${PYTHONPATH:+:$$PYTHONPATH}" \
 	    $(PYTHON) -B bench/folders.py $(BUILD) $(PHOTOS) $(SCRIPT_PARTS) $(FOLDERS))
+	$(if $(PYTHON_PART),@$(PYTHON) -B bench/python_calls.py $(BUILD)/call-loop.so)
