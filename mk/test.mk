@@ -66,9 +66,6 @@ $(PYTEST_SUITES:%=test-%): test-%: $(BUILD)/venv/%/ready install-pytest-packages
 
 test-browser: install-browser-packages
 
-# Two makes must not build one file at once.
-$(PYTEST_SUITES:%=test-%): | $(if $(filter test,$(MAKECMDGOALS)),test-programs)
-
 # Only one apt-get can run at a time.
 install-browser-packages: install-pytest-packages
 
