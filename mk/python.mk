@@ -1,4 +1,4 @@
-# The Python package with its libraries, as a wheel holds it. python/build_backend.py packs it.
+# The Python package with its libraries, as a wheel holds it.
 
 PACKAGE := $(BUILD)/python/imgpipe
 PACKAGE_SOURCES := $(wildcard python/imgpipe/*.py) python/imgpipe/py.typed

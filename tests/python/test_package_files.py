@@ -146,6 +146,7 @@ def test_the_wheel_stands_alone(root, tmp_path):
     subprocess.run([*pip, "install", "--no-deps", "--target", "site", wheel], check=True)
     shutil.move("site", "moved")
     assert Path("moved/imgpipe/py.typed").exists()
+    assert {path.name.split("-")[0] for path in Path("moved").iterdir()} == {"imgpipe"}
 
     put("a.jp2", noise(64, 64))
     script = "import imgpipe; imgpipe.imread('a.jp2'); print(open('/proc/self/maps').read())"

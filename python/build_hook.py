@@ -1,0 +1,24 @@
+"""Has make build a wheel's libraries. make's variables come from the environment."""
+
+import os
+import subprocess
+from pathlib import Path
+from typing import Any
+
+from hatchling.builders.hooks.plugin.interface import BuildHookInterface
+from packaging.tags import platform_tags
+
+
+class MakeHook(BuildHookInterface[Any]):
+    def initialize(self, version: str, build_data: dict[str, Any]) -> None:
+        if version == "editable":
+            raise ValueError("imgpipe has no editable install: run make, and import build/python")
+        build = os.environ.get("BUILD", "build")
+        jobs = len(os.sched_getaffinity(0))
+        subprocess.run(["make", f"-j{jobs}", f"BUILD={build}", "python"], check=True)
+        for library in Path(build, "python/imgpipe").glob("*.so"):
+            build_data["force_include"][str(library)] = f"imgpipe/{library.name}"
+        build_data["pure_python"] = False
+        # ctypes ties the wheel to the platform, but to no version of Python.
+        platform = next(tag for tag in platform_tags() if tag.startswith("linux"))
+        build_data["tag"] = f"py3-none-{platform}"
