@@ -63,6 +63,16 @@ static void takes_every_type()
         }
 }
 
+static void makes_bgr_of_gray()
+{
+    const Mat image = noise(CV_8UC1);
+    Mat expected, result;
+    cv::cvtColor(image, expected, cv::COLOR_GRAY2BGR);
+    cv::copyMakeBorder(expected, expected, 1, 1, 1, 1, cv::BORDER_CONSTANT, cv::Scalar(0, 9, 255));
+    imgpipe::apply("rgb,pad:55x39:255/9/0", image, result);
+    CV_Assert(same(result, expected));
+}
+
 static void writes_only_a_region()
 {
     const Mat image = noise(CV_8UC3);
@@ -267,6 +277,7 @@ try {
 #endif
     CV_Assert(argv[1] == std::string("host"));
     takes_every_type();
+    makes_bgr_of_gray();
     writes_only_a_region();
     makes_no_copy();
     dst_may_be_or_overlap_src();

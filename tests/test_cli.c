@@ -130,6 +130,7 @@ static const char *const refusals[][2] = {
     {"in -", "stdout takes one image"},
     {"in/a.png - --report -", "can't both go to stdout"},
     {"in out --report in/a.png", "is an image"},
+    {"in out --files-from list --report list", "is the list of files"},
     {"in out --shard 2/2", "K from 0 to N-1"},
     {"in out --shard 1", "K/N"},
     {"in out --files-from list", "list: can't be read"},

@@ -47,6 +47,15 @@ TEST(gives_each_namesake_its_own_output)
         assert_result(test_printf("in/%s", pairs[i][0]), "", test_printf("out/%s", pairs[i][1]));
 }
 
+TEST(a_lone_file_spares_its_neighbour)
+{
+    put_picture("in/a.jpg");
+    put_text("in/a.png", "an original");
+    ASSERT_CONTAINS(expect_exit(0, "imgpipe in/a.jpg in --ops otsu").err, "written as a.jpg.png");
+    expect_exit(0, "grep -q original in/a.png && imgpipe in/a.jpg out --ops otsu");
+    assert_files("out", "a.png");
+}
+
 TEST(takes_a_file_to_a_file_or_a_folder)
 {
     put_picture("in/a.jpg");

@@ -56,6 +56,10 @@ TEST(tells_of_each_pair_and_renews_the_failures)
     ck_assert(exists("out/index.html"));
 
     ASSERT_OK(imgpipe_set(context, "update", "yes"));
+    ASSERT_OK(imgpipe_set(context, "dry-run", "yes"));
+    ASSERT_FAILS(imgpipe_diff(context, expected, actual, NULL, NULL), IMGPIPE_ERROR_ARGUMENT,
+                 "no dry run");
+    ASSERT_OK(imgpipe_set(context, "dry-run", "no"));
     ASSERT_OK(imgpipe_diff(context, expected, actual, hear, &heard));
     ck_assert_int_eq(heard.updated, 7);
     imgpipe_context_free(context);

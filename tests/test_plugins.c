@@ -296,6 +296,23 @@ TEST(resume_redoes_the_work_of_a_changed_plugin)
     ASSERT_CONTAINS(expect_exit(0, run).out, "\"ok\":2");
 }
 
+static const char *posterize_spelt_out(void)
+{
+    imgpipe_pipeline *pipeline;
+    ASSERT_OK(imgpipe_parse(context_with("plugin", scratch_path("posterize.so")), "posterize",
+                            &pipeline));
+    test_defer(free_pipeline, pipeline);
+    return pipeline_text(pipeline);
+}
+
+TEST(the_journal_names_the_code_that_is_loaded)
+{
+    put_samples();
+    const char *before = posterize_spelt_out();
+    expect_exit(0, "cp posterize.so new && echo >>new && mv new posterize.so");
+    ck_assert_str_eq(posterize_spelt_out(), before);
+}
+
 TEST(a_file_that_is_no_plugin_is_refused)
 {
     put_text("text.so", "no ELF here");

@@ -131,7 +131,10 @@ IMGPIPE_API imgpipe_status imgpipe_parse(const imgpipe_context *context, const c
                                          imgpipe_pipeline **pipeline);
 IMGPIPE_API void imgpipe_pipeline_free(imgpipe_pipeline *pipeline);
 
-/* The shape that the pipeline makes of an input. Colour keeps its order, RGB or BGR. */
+/*
+ * The shape that the pipeline makes of an input. Colour keeps its order, RGB or BGR. Colour that is
+ * made of a gray input has the order that the option "order" gave when the chain was parsed.
+ */
 IMGPIPE_API imgpipe_status imgpipe_output_shape(const imgpipe_pipeline *pipeline,
                                                 imgpipe_shape input, imgpipe_shape *output);
 

@@ -273,6 +273,7 @@ class Contexts
         imgpipe_context *opened;
         check(imgpipe_context_new(&opened));
         Context context(opened);
+        check(imgpipe_set(opened, "order", "bgr"));
         for (const auto &option : options_)
             check(imgpipe_set(opened, option.first.c_str(), option.second.c_str()));
         return context;

@@ -8,6 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 from weakref import WeakSet
 
+from ._error import Error
 from ._library import c_text, check, library
 
 StrPath = str | os.PathLike[str]
@@ -17,14 +18,22 @@ Option = StrPath | int | float | Sequence[StrPath] | None
 Settings = tuple[tuple[str, str], ...]
 
 
-def settings_of(options: Mapping[str, Option]) -> Settings:
+def settings_of(options: Mapping[str, Option], known: set[str]) -> Settings:
+    """The library would pass over an option that a call does not use, such as verify."""
     settings = []
     for name, given in options.items():
-        for value in given if isinstance(given, (list, tuple)) else (given,):
+        if name not in known:
+            raise Error(f"this call has no option {name!r}, only {', '.join(sorted(known))}")
+        values = given if isinstance(given, (list, tuple)) else (given,)
+        if values is given and name not in ("ignore", "plugin"):
+            raise Error(f"{name} takes one value, as on the command line, and not a list")
+        for value in values:
             if value is None:
                 continue
             if isinstance(value, bool):
                 value = "yes" if value else "no"
+            if isinstance(value, float):
+                value = f"{value:f}".rstrip("0").rstrip(".")
             text = os.fspath(value) if isinstance(value, os.PathLike) else str(value)
             if name == "plugin":  # later contexts load it too, perhaps from another folder
                 text = str(Path(text).absolute())

@@ -19,6 +19,8 @@ from ._views import Order, Place, Shape, format_of, order_bit
 Bytes = NDArray[np.uint8]
 Source = StrPath | bytes | bytearray | memoryview | Bytes
 
+FOR_DECODING = {"codec", "device", "jobs", "max_pixels"}
+
 
 def bytes_of(source: Source) -> Bytes:
     if isinstance(source, (str, os.PathLike)):
@@ -97,7 +99,7 @@ def decode(
     """
     if isinstance(files, (str, os.PathLike, bytes, bytearray, memoryview)):
         raise Error("decode takes a list of files")
-    settings = settings_of(options)
+    settings = settings_of(options, FOR_DECODING)
     contexts = contexts_for(settings)
     contexts.give_back(None, contexts.borrow(None))  # the library checks the options
     place = Place(framework_named(to), order_bit(order))

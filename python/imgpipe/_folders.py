@@ -14,6 +14,14 @@ from ._report import Entry, File, Note, Pair, Report
 
 POLL_SECONDS = 0.05
 
+FOR_READING = {"codec", "jobs", "max_memory", "max_pixels"}
+FOR_DIFF = FOR_READING | {"allow", "ignore", "out", "tolerance", "update"}
+FOR_RUN = FOR_READING.union(
+    {"device", "explain", "fuse", "plugin", "verify"},
+    {"dry_run", "files_from", "resume", "shard"},
+    {"format", "keep_exif", "quality", "sync"},
+)
+
 
 def event_text(event: int, name: bytes) -> Any:
     text = lookups.imgpipe_event_text(event, name)
@@ -73,7 +81,7 @@ def run(
     A file that fails does not stop the others. Afterwards it raises an Error that holds the report,
     unless strict=False.
     """
-    context = Context(settings_of(options))
+    context = Context(settings_of(options, FOR_RUN))
     chain = Chain(ops, context)
     report: Report[File] = Report()
     arguments = chain.handle, c_text(in_dir), c_text(out_dir), listener_for(report, File), None
@@ -89,7 +97,7 @@ def run(
 
 def diff(expected: StrPath, actual: StrPath, **options: Option) -> Report[Pair]:
     """Compares two files or folders, as `imgpipe diff` does. The verdict is in `passed`."""
-    context = Context(settings_of(options))
+    context = Context(settings_of(options, FOR_DIFF))
     report: Report[Pair] = Report()
     arguments = c_text(expected), c_text(actual), listener_for(report, Pair), None
     error = call_interruptibly(context, library.imgpipe_diff, *arguments)

@@ -22,6 +22,8 @@ class Array(Protocol):
 Image = TypeVar("Image", bound=Array)
 Images = list[Image] | tuple[Image, ...]
 
+FOR_ARRAYS = {"device", "fuse", "jobs", "plugin"}
+
 
 class Chain:
     """An imgpipe_pipeline."""
@@ -47,7 +49,7 @@ class Pipeline:
     __module__ = "imgpipe"
 
     def __init__(self, ops: str, *, order: Order = "bgr", **options: Option) -> None:
-        self.__setstate__((ops, order, settings_of(options)))
+        self.__setstate__((ops, order, settings_of(options, FOR_ARRAYS)))
 
     def __getstate__(self) -> tuple[str, Order, Settings]:
         return self._state
@@ -55,7 +57,7 @@ class Pipeline:
     def __setstate__(self, state: tuple[str, Order, Settings]) -> None:
         ops, order, settings = self._state = state
         self._order = order_bit(order)
-        self._contexts = contexts_for(settings)
+        self._contexts = contexts_for((("order", order), *settings))
         context = self._contexts.borrow(None)
         try:
             self._chain = Chain(ops, context)
@@ -158,4 +160,4 @@ def apply(ops: str, image: Any, out: Any = None, *, order: Order = "bgr", **opti
     """Pipeline(ops, order=order, **options)(image, out), with recent chains kept parsed."""
     if not isinstance(ops, str):
         raise Error(f"the chain comes first, as text, not as a {type(ops).__name__}")
-    return recent_pipeline(ops, order, settings_of(options))(image, out)
+    return recent_pipeline(ops, order, settings_of(options, FOR_ARRAYS))(image, out)

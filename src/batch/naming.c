@@ -125,6 +125,24 @@ static imgpipe_status place(const Naming *naming, size_t index, const Bid *bid, 
     return buffer_printf(&target->path, "%s%s", has_slash ? "" : "/", (const char *)bid->name.data);
 }
 
+/* A lone input's neighbours are not walked, so any of them may be an original. */
+static imgpipe_status spare_neighbour(const Naming *naming, Bid *bid, Target *target)
+{
+    const char *input = tree_name(naming->tree, 0);
+    Buffer path = {0};
+    TRY(buffer_printf(&path, "%.*s%s", (int)(path_name(input) - input), input,
+                      buffer_text(&bid->name)));
+    struct stat neighbour, output;
+    const bool is_hit = !stat(buffer_text(&path), &neighbour) &&
+                        !stat(buffer_text(&target->path), &output) &&
+                        neighbour.st_dev == output.st_dev && neighbour.st_ino == output.st_ino;
+    buffer_free(&path);
+    if (!is_hit)
+        return IMGPIPE_OK;
+    TRY(bid_again(path_name(input), bid));
+    return place(naming, 0, bid, target);
+}
+
 imgpipe_status naming_target(const Naming *naming, size_t index, FileType content, Target *target)
 {
     const Tree *tree = naming->tree;
@@ -147,6 +165,8 @@ imgpipe_status naming_target(const Naming *naming, size_t index, FileType conten
     imgpipe_status status = settle(naming, index, content, first, bids, end - first);
     if (!status)
         status = place(naming, index, &bids[index - first], target);
+    if (!status && !index && bids->extension && !tree_is_piped(tree))
+        status = spare_neighbour(naming, bids, target);
     for (size_t i = 0; i < end - first; i++)
         buffer_free(&bids[i].name);
     free(bids);

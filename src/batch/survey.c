@@ -105,11 +105,13 @@ uint64_t source_need(const Source *source, const Options *options)
 
 imgpipe_status source_decode(Source *source, const Options *options)
 {
-    const char *earlier = source->remarks.warning;
+    const Remarks earlier = source->remarks;
     const imgpipe_status status = codec_decode(options, &source->probe, source->page,
                                                &source->header, &source->image, &source->remarks);
     if (!source->remarks.warning)
-        source->remarks.warning = earlier;
+        source->remarks.warning = earlier.warning;
+    source->remarks.is_partial |= earlier.is_partial;
+    source->remarks.is_rounded |= earlier.is_rounded;
     return source_blame(source, status);
 }
 

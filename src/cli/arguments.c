@@ -45,7 +45,8 @@ static const Flag flags[] = {
     {"plugin", "FILE", R | B | 1 << OPS, "load ops of your own; may be repeated", OPTION},
     {"resume", NULL, R, "redo only what is missing or stale", OPTION},
     {"shard", "K/N", R, "take share K of N, counting from 0", OPTION},
-    {"files-from", "FILE", R, "take only the files listed, one a line; - is stdin", OPTION},
+    {"files-from", "FILE", R, "take only the files listed, one a line; - is stdin",
+     BOTH(files_from)},
     {"report", "FILE", R | D, "write a line of JSON for each file; - is stdout", OWN(report)},
     {"dry-run", NULL, R, "list what would be written, and write nothing", BOTH(dry_run)},
     {"sync", NULL, R, "wait until each output is on the disk", OPTION},
@@ -219,4 +220,14 @@ bool arguments_parse(int argc, char **argv, imgpipe_context *context, Arguments 
         given[flag - flags] = true;
     }
     return take_verb(arguments, given);
+}
+
+bool names_a_format(const char *path)
+{
+    const char *dot = strrchr(path, '.');
+    imgpipe_context *context = NULL;
+    const bool does = dot && strcasecmp(dot, ".auto") != 0 && !imgpipe_context_new(&context) &&
+                      !imgpipe_set(context, "format", dot + 1);
+    imgpipe_context_free(context);
+    return does;
 }

@@ -13,7 +13,7 @@ typedef struct Arguments {
     char **words; /* all that is neither a flag nor the verb, in order */
     int word_count;
     /* The flags that the command itself acts on. Each is NULL if it is not given. */
-    const char *chain, *report, *junit, *bins, *plot;
+    const char *chain, *report, *junit, *bins, *plot, *files_from;
     const char *json, *quiet, *dry_run, *update, *help, *version;
 } Arguments;
 
@@ -21,5 +21,8 @@ typedef struct Arguments {
 bool arguments_parse(int argc, char **argv, imgpipe_context *context, Arguments *arguments);
 
 void arguments_print_help(Verb verb);
+
+/* Whether the path's extension is that of a format which can be written. */
+bool names_a_format(const char *path);
 
 #endif

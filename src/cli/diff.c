@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "src/cli/commands.h"
 #include "src/cli/junit.h"
@@ -102,8 +103,6 @@ static void show_summary(Display *display, const imgpipe_event *event, double se
 {
     if (display->report)
         report_diff_summary(display->report, event, seconds);
-    if (display->junit_file)
-        display->lost_junit = !junit_write(&display->junit, display->junit_file, event, seconds);
     if (display->arguments->quiet)
         return;
     char line[LINE_SIZE] = "";
@@ -123,14 +122,22 @@ static bool open_if_asked(const char *path, FILE **file)
     return *file || !path;
 }
 
-/* Only now, since they may lie under --out, and a refused run must not empty old ones. */
+static bool is_one_file(FILE *a, FILE *b)
+{
+    struct stat first, second;
+    return !fstat(fileno(a), &first) && !fstat(fileno(b), &second) && S_ISREG(first.st_mode) &&
+           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
 static void open_reports(Display *display)
 {
-    display->has_started = true;
     display->is_refused = !open_if_asked(display->arguments->report, &display->report) ||
                           !open_if_asked(display->arguments->junit, &display->junit_file);
-    if (display->is_refused)
-        imgpipe_interrupt(display->context);
+    if (display->report && display->junit_file &&
+        is_one_file(display->report, display->junit_file)) {
+        message("--report and --junit can't both go to %s", display->arguments->junit);
+        display->is_refused = true;
+    }
 }
 
 static void show(const imgpipe_event *event, void *user)
@@ -139,8 +146,12 @@ static void show(const imgpipe_event *event, void *user)
     const char *kind = imgpipe_event_text(event, "event");
     const bool is_quiet = display->arguments->quiet;
     const double seconds = clock_seconds() - display->start;
-    if (!strcmp(kind, "start"))
+    if (!strcmp(kind, "start")) { /* only now, since the reports may lie under --out */
+        display->has_started = true;
         open_reports(display);
+        if (display->is_refused)
+            imgpipe_interrupt(display->context);
+    }
     if (display->is_refused)
         return;
 
@@ -179,12 +190,12 @@ static bool can_start(const Arguments *arguments)
     return false;
 }
 
-static int exit_status(const Display *display, imgpipe_status status)
+static int exit_status(const Display *display, imgpipe_status status, const char *error)
 {
-    if (display->is_refused)
+    if (display->is_refused && display->has_started)
         return EXIT_USAGE;
-    if (status && status != IMGPIPE_ERROR_MISMATCH)
-        message("%s", imgpipe_error());
+    if (error)
+        message("%s", error);
     if (display->lost_junit)
         message("out of memory, so %s is empty", display->arguments->junit);
     return status == IMGPIPE_ERROR_INTERRUPTED ? EXIT_INTERRUPTED
@@ -203,7 +214,13 @@ int command_diff(imgpipe_context *context, const Arguments *arguments)
     const imgpipe_status status =
         imgpipe_diff(context, arguments->words[0], arguments->words[1], show, &display);
     signals_interrupt(NULL);
-    const int code = exit_status(&display, status);
+    if (!display.has_started) /* or an earlier run's verdict would stand */
+        open_reports(&display);
+    const char *error = status && status != IMGPIPE_ERROR_MISMATCH ? imgpipe_error() : NULL;
+    if (display.junit_file && !display.is_refused)
+        display.lost_junit = !junit_write(&display.junit, display.junit_file, error,
+                                          clock_seconds() - display.start);
+    const int code = exit_status(&display, status, error);
 
     junit_free(&display.junit);
     bool reported = !display.report || report_close(display.report, arguments->report);

@@ -182,17 +182,6 @@ static bool parse_bins(const char *text, size_t *bins)
     return false;
 }
 
-/* Asked now, so that a slip does not cost the count of a whole folder. */
-static bool names_a_format(imgpipe_context *context, const char *plot)
-{
-    const char *dot = strrchr(plot, '.');
-    if (dot && strcasecmp(dot, ".auto") != 0 && !imgpipe_set(context, "format", dot + 1))
-        return true;
-    message("--plot needs the name of an image that can be written, such as plot.png, not '%s'",
-            plot);
-    return false;
-}
-
 int command_hist(imgpipe_context *context, const Arguments *arguments)
 {
     Count count = {arguments,
@@ -204,9 +193,14 @@ int command_hist(imgpipe_context *context, const Arguments *arguments)
         message("give one file or folder, as in: imgpipe hist photos/");
         return EXIT_USAGE;
     }
-    if ((arguments->bins && !parse_bins(arguments->bins, &count.histogram.bins)) ||
-        (arguments->plot && !names_a_format(context, arguments->plot)))
+    if (arguments->bins && !parse_bins(arguments->bins, &count.histogram.bins))
         return EXIT_USAGE;
+    /* Asked now, so that a slip does not cost the count of a whole folder. */
+    if (arguments->plot && !names_a_format(arguments->plot)) {
+        message("--plot needs the name of an image that can be written, such as plot.png, not '%s'",
+                arguments->plot);
+        return EXIT_USAGE;
+    }
 
     int code = count_files(&count);
     if (code <= EXIT_FILE_FAILED && !show(&count))

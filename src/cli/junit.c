@@ -1,6 +1,5 @@
 #include "src/cli/junit.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -50,6 +49,7 @@ static bool keep_case(Junit *junit, const imgpipe_event *event, const char *line
 void junit_add(Junit *junit, const imgpipe_event *event, const char *line)
 {
     junit->has_lost_cases |= !keep_case(junit, event, line);
+    junit->failures += imgpipe_event_text(event, "error") != NULL;
 }
 
 static int compare_cases(const void *a, const void *b)
@@ -57,18 +57,14 @@ static int compare_cases(const void *a, const void *b)
     return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
-bool junit_write(const Junit *junit, FILE *file, const imgpipe_event *summary, double seconds)
+bool junit_write(const Junit *junit, FILE *file, const char *error, double seconds)
 {
     if (junit->has_lost_cases)
         return false;
-    /* A run that was cut short must not look like one that passed. */
-    const int64_t left =
-        imgpipe_event_count(summary, "total") - imgpipe_event_count(summary, "done");
     char counts[128];
     (void)snprintf(counts, sizeof(counts),
-                   "tests=\"%zu\" failures=\"%" PRId64 "\" errors=\"%d\" time=\"%.3f\"",
-                   junit->count + (left > 0), imgpipe_event_count(summary, "failed"), left > 0,
-                   seconds);
+                   "tests=\"%zu\" failures=\"%zu\" errors=\"%d\" time=\"%.3f\"",
+                   junit->count + !!error, junit->failures, !!error, seconds);
     (void)fprintf(file,
                   "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites %s>\n"
                   "  <testsuite name=\"imgpipe diff\" %s>\n",
@@ -77,11 +73,11 @@ bool junit_write(const Junit *junit, FILE *file, const imgpipe_event *summary, d
         qsort(junit->cases, junit->count, sizeof(char *), compare_cases);
     for (size_t i = 0; i < junit->count; i++)
         (void)fputs(junit->cases[i], file);
-    if (left)
-        (void)fprintf(file,
-                      "    <testcase classname=\"imgpipe.diff\" name=\"interrupted\">\n"
-                      "      <error message=\"%" PRId64 " not reached\"/>\n    </testcase>\n",
-                      left);
+    if (error) {
+        (void)fputs("    <testcase classname=\"imgpipe.diff\" name=\"run\">\n      <error", file);
+        put_attribute(file, "message", error);
+        (void)fputs("/>\n    </testcase>\n", file);
+    }
     (void)fputs("  </testsuite>\n</testsuites>\n", file);
     return true;
 }

@@ -5,17 +5,25 @@
 #include <math.h>
 #include <string.h>
 
+#include "src/cli/arguments.h"
 #include "src/cli/messages.h"
 #include "src/cli/text.h"
 
 enum { REPORT_VERSION = 1, DIFF_REPORT_VERSION = 1 };
 
-bool report_path_is_safe(const char *path)
+/* Also one that is damaged, or that can't be read here. */
+static bool is_image(const char *path)
 {
     imgpipe_image *image;
-    if (imgpipe_read(NULL, path, &image))
-        return true;
+    const imgpipe_status status = imgpipe_read(NULL, path, &image);
     imgpipe_image_free(image);
+    return status != IMGPIPE_ERROR_IO && (status != IMGPIPE_ERROR_DAMAGED || names_a_format(path));
+}
+
+bool report_path_is_safe(const char *path)
+{
+    if (!is_image(path))
+        return true;
     message("%s is an image, which the report would overwrite", path);
     return false;
 }

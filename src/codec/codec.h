@@ -18,7 +18,8 @@ typedef struct Header {
 typedef struct Remarks {
     const char *decoder; /* the name of the codec that ran */
     const char *warning; /* static text, or NULL */
-    bool is_partial;     /* the file has frames or images that were not read */
+    bool is_partial;     /* the file has frames, images or bands that were not read */
+    bool is_rounded;     /* its samples have more precision than 16 bits keep */
 } Remarks;
 
 /* PNG's decoder copies a file's compressed data, to go faster, unless there is more than this. */

@@ -252,6 +252,11 @@ static imgpipe_status read_image(TiffReader *reader, imgpipe_image *image, Remar
     else
         TRY(tiff_read_blocks(reader, &image->view));
     tiff_finish(reader, &image->view);
+    remarks->is_partial = reader->samples > reader->colours + (reader->alpha != TIFF_NO_ALPHA);
+    if (remarks->is_partial)
+        remarks->warning = "its bands beyond colour and alpha were not read";
+    remarks->is_rounded =
+        reader->sample_format == SAMPLEFORMAT_IEEEFP || (reader->bits > 16 && !reader->as_16_bits);
     return IMGPIPE_OK;
 }
 

@@ -65,13 +65,23 @@ static bool parse_switch(const char *value, void *field)
     return true;
 }
 
+static bool parse_either(const char *value, const char *off, const char *on, bool *field)
+{
+    const bool is_on = !strcasecmp(value, on);
+    if (!is_on && strcasecmp(value, off) != 0)
+        return false;
+    *field = is_on;
+    return true;
+}
+
 static bool parse_codec(const char *value, void *field)
 {
-    const bool opencv = !strcasecmp(value, "opencv");
-    if (!opencv && strcasecmp(value, "auto") != 0)
-        return false;
-    *(bool *)field = opencv;
-    return true;
+    return parse_either(value, "auto", "opencv", field);
+}
+
+static bool parse_order(const char *value, void *field)
+{
+    return parse_either(value, "rgb", "bgr", field);
 }
 
 /* A whole number above 0. K, M, G and T are powers of 1024, and may have B or iB after them. */
@@ -190,6 +200,7 @@ static const struct {
     {"keep-exif", offsetof(Options, keep_exif), parse_switch, "yes or no"},
     {"max-memory", offsetof(Options, max_memory), parse_amount, "a size such as 512M or 4G"},
     {"max-pixels", offsetof(Options, max_pixels), parse_amount, "a whole number such as 50000000"},
+    {"order", offsetof(Options, gray_to_bgr), parse_order, "rgb or bgr"},
     {"out", offsetof(Options, out), parse_path, "a path"},
     {"quality", offsetof(Options, quality), parse_quality, "a whole number from 1 to 100"},
     {"resume", offsetof(Options, resume), parse_switch, "yes or no"},

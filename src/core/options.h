@@ -49,6 +49,7 @@ typedef struct Options {
     FileType format;  /* FILE_UNKNOWN leaves it to the input, or to the output's name */
     int quality;      /* 0 for the format's default */
     bool only_opencv; /* --codec opencv */
+    bool gray_to_bgr; /* the option "order" */
     uint64_t max_pixels, max_memory;
     bool fuse, verify, explain, keep_exif, resume, dry_run, sync, update;
     Shard shard;

@@ -1,4 +1,4 @@
-/* imgpipe_diff. Whatever could stop the run is tried before anything is written. */
+/* imgpipe_diff. Whatever could stop the run is tried before a pair is judged or updated. */
 #include <stdio.h>
 #include <string.h>
 
@@ -46,12 +46,6 @@ static imgpipe_status spare_actual_files(const void *tree, const char *path)
                                   : IMGPIPE_OK;
 }
 
-static imgpipe_status spare_everything(const void *nothing, const char *path)
-{
-    (void)nothing;
-    return fail(IMGPIPE_ERROR_IO, "%s exists, but was not compared", path);
-}
-
 static imgpipe_status check_renewable(const Pair *pair, const Names *names, const Finding *finding,
                                       const Source *actual)
 {
@@ -65,9 +59,11 @@ static imgpipe_status check_renewable(const Pair *pair, const Names *names, cons
         return fail(IMGPIPE_ERROR_IO, "the change would go unseen");
 
     /* Only two files that were named on their own can disagree so. */
-    const FileType named = filetype_of_path(buffer_text(&names->paths[SIDE_EXPECTED]));
-    if (named && named != actual->probe.type &&
-        named != filetype_of_path(buffer_text(&names->paths[SIDE_ACTUAL])))
+    const char *expected_name = path_name(buffer_text(&names->paths[SIDE_EXPECTED]));
+    const char *actual_name = path_name(buffer_text(&names->paths[SIDE_ACTUAL]));
+    const FileType named = filetype_of_path(expected_name);
+    if (named ? named != actual->probe.type && named != filetype_of_path(actual_name)
+              : finding->reading[SIDE_EXPECTED] && strcmp(expected_name, actual_name) != 0)
         return fail(IMGPIPE_ERROR_ARGUMENT, "the expected file is not named as a %s",
                     filetype_traits(actual->probe.type)->name);
     return IMGPIPE_OK;
@@ -82,7 +78,7 @@ static imgpipe_status renew(const Diff *diff, const Pair *pair, const Names *nam
     const bool is_new = !pair_has(pair, SIDE_EXPECTED);
     struct stat old;
     const Writing how = {.sync = true,
-                         .guard = is_new ? spare_everything : spare_actual_files,
+                         .guard = is_new ? spare_any_file : spare_actual_files,
                          .guarded = &diff->pairs.trees[SIDE_ACTUAL],
                          .mode = is_new || stat(path, &old) ? 0 : old.st_mode & ACCESSPERMS};
     TRY(folder_make(path, (size_t)(path_name(path) - path), how.sync));
@@ -160,8 +156,10 @@ static imgpipe_status run_diff(Diff *diff)
     const Options *options = &survey->options;
     if (options->update && path_is_standard_stream(diff->pairs.roots[SIDE_EXPECTED]))
         return fail(IMGPIPE_ERROR_ARGUMENT, "stdin can't be updated");
+    if (options->update && options->dry_run)
+        return fail(IMGPIPE_ERROR_ARGUMENT, "an update has no dry run: compare without it first");
     if (*options->out)
-        TRY(gallery_name(&diff->gallery, options->out));
+        TRY(gallery_open(&diff->gallery, options->out));
     TRY(pairs_find(&diff->pairs, buffer_text(&diff->gallery.pictures), options->update,
                    survey->interrupted));
     if (*options->out)

@@ -28,16 +28,7 @@ enum { SIGNATURE_REACH = 1024 };
 
 /* ---- The folder ---- */
 
-imgpipe_status gallery_name(Gallery *gallery, const char *out)
-{
-    if (path_is_standard_stream(out))
-        return fail(IMGPIPE_ERROR_ARGUMENT, "out must be a folder, not stdout");
-    const char *slash = *path_name(out) ? "/" : "";
-    TRY(buffer_printf(&gallery->index, "%s%sindex.html", out, slash));
-    return buffer_printf(&gallery->pictures, "%s%s" PICTURES_FOLDER, out, slash);
-}
-
-/* At once, so that a run that is killed does not leave an earlier run's verdict. */
+/* At once, so that a run that is killed or refused does not leave an earlier run's verdict. */
 static imgpipe_status remove_old_index(const char *path)
 {
     struct stat about;
@@ -51,6 +42,16 @@ static imgpipe_status remove_old_index(const char *path)
         return fail(IMGPIPE_ERROR_IO, "%s was not written by imgpipe diff, and is never replaced",
                     path);
     return unlink(path) ? fail_errno("can't replace %s", path) : IMGPIPE_OK;
+}
+
+imgpipe_status gallery_open(Gallery *gallery, const char *out)
+{
+    if (path_is_standard_stream(out))
+        return fail(IMGPIPE_ERROR_ARGUMENT, "out must be a folder, not stdout");
+    const char *slash = *path_name(out) ? "/" : "";
+    TRY(buffer_printf(&gallery->index, "%s%sindex.html", out, slash));
+    TRY(buffer_printf(&gallery->pictures, "%s%s" PICTURES_FOLDER, out, slash));
+    return remove_old_index(buffer_text(&gallery->index));
 }
 
 static imgpipe_status remove_listed(DIR *listing, const char *folder, const Pairs *pairs,
@@ -83,7 +84,6 @@ static imgpipe_status remove_old_pictures(const char *folder, const Pairs *pairs
 imgpipe_status gallery_prepare(const Gallery *gallery, const Pairs *pairs)
 {
     const char *pictures = buffer_text(&gallery->pictures);
-    TRY(remove_old_index(buffer_text(&gallery->index)));
     TRY(folder_make(pictures, gallery->pictures.size, false));
     if (eaccess(pictures, W_OK | X_OK))
         return fail_errno("can't write to %s", pictures);
@@ -181,7 +181,8 @@ imgpipe_status gallery_write(const Gallery *gallery, const Pairs *pairs, const E
     Buffer page = {0};
     imgpipe_status status = compose(&page, gallery, pairs, events);
     if (!status)
-        status = file_write(buffer_text(&gallery->index), &page, (Writing){0});
+        status =
+            file_write(buffer_text(&gallery->index), &page, (Writing){.guard = spare_any_file});
     buffer_free(&page);
     return status;
 }

@@ -11,10 +11,10 @@ typedef struct Gallery {
     bool has_lost_rows; /* for want of memory */
 } Gallery;
 
-/* Sets the paths, and writes nothing. */
-imgpipe_status gallery_name(Gallery *gallery, const char *out);
+/* Sets the paths, and removes an earlier run's page. */
+imgpipe_status gallery_open(Gallery *gallery, const char *out);
 
-/* Makes the folder, and removes what an earlier run left in it. Nothing else there is touched. */
+/* Makes the folder, and removes an earlier run's pictures. Nothing else there is touched. */
 imgpipe_status gallery_prepare(const Gallery *gallery, const Pairs *pairs);
 
 /* Any thread may call. */

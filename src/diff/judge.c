@@ -221,6 +221,21 @@ static void judge_page(Judge *judge, int page)
     leave_pictures(judge, &comparison);
 }
 
+static void doubt_what_was_not_read(const Judge *judge)
+{
+    const Remarks *want = &judge->reader->sources[SIDE_EXPECTED].remarks;
+    const Remarks *got = &judge->reader->sources[SIDE_ACTUAL].remarks;
+    if (want->is_partial || got->is_partial) {
+        conclude(judge->finding, RESULT_PAGES);
+        finding_add(judge->finding,
+                    "the bytes differ, and further frames or bands can't be compared");
+    } else if ((want->is_rounded || got->is_rounded) && !judge->options->leniency.tolerance) {
+        conclude(judge->finding, RESULT_DIFFERENT);
+        finding_add(judge->finding, "the bytes differ, and only 16 bits of a sample can be "
+                                    "compared; a tolerance of 0.004 accepts that");
+    }
+}
+
 void judge_pair(Reader *reader, const Hearing *hearing, Finding *finding)
 {
     Judge judge = {reader, &reader->survey->options, hearing, .finding = finding};
@@ -233,10 +248,6 @@ void judge_pair(Reader *reader, const Hearing *hearing, Finding *finding)
 
     if (judge.failed_pages > 1)
         finding_add(finding, "%d pages differ in all", judge.failed_pages);
-    if (finding->result < RESULT_DIFFERENT && !judge.has_same_bytes &&
-        (reader->sources[SIDE_EXPECTED].remarks.is_partial ||
-         reader->sources[SIDE_ACTUAL].remarks.is_partial)) {
-        conclude(finding, RESULT_PAGES);
-        finding_add(finding, "the bytes differ, and frames after the first can't be compared");
-    }
+    if (finding->result < RESULT_DIFFERENT && !judge.has_same_bytes)
+        doubt_what_was_not_read(&judge);
 }

@@ -3,7 +3,9 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
+#include "kernels/common.h"
 #include "src/core/error.h"
 
 /* What an entry's children need to know of it. */
@@ -27,6 +29,19 @@ static bool is_file(const Tree *tree, size_t index)
 {
     return index < tree->count && (tree_entry(tree, index)->kind == ENTRY_FILE ||
                                    tree_entry(tree, index)->kind == ENTRY_UNREADABLE);
+}
+
+/* A run skips the formats that imgpipe does not know. A gate must not let them change unseen. */
+static bool is_foreign_image(const Tree *tree, size_t index)
+{
+    static const char *const extensions[] = {".dds",  ".exr", ".hdr", ".ico", ".ktx",
+                                             ".ktx2", ".pam", ".pcx", ".pfm", ".psd",
+                                             ".qoi",  ".ras", ".tga"};
+    const char *dot = is_file(tree, index) ? strrchr(tree_name(tree, index), '.') : NULL;
+    for (size_t i = 0; dot && i < COUNT_OF(extensions); i++)
+        if (!strcasecmp(dot, extensions[i]))
+            return true;
+    return false;
 }
 
 static imgpipe_status walk_both(Pairs *pairs, const char *out, bool may_be_new,
@@ -70,8 +85,8 @@ static imgpipe_status add_pair(Pairs *pairs, Side side, uint32_t index, uint32_t
     if (twin != NO_ENTRY && side == SIDE_ACTUAL)
         return IMGPIPE_OK; /* it was added with its twin */
 
-    Pair pair = {.is_image =
-                     tree_is_image(own, index) || (twin != NO_ENTRY && tree_is_image(other, twin))};
+    Pair pair = {.is_image = tree_is_image(own, index) || is_foreign_image(own, index) ||
+                             (twin != NO_ENTRY && tree_is_image(other, twin))};
     pair.entries[side] = index;
     pair.entries[!side] = twin;
     const uint32_t namesake =
@@ -133,6 +148,12 @@ imgpipe_status pairs_spare(const void *pairs, const char *path)
             return fail(IMGPIPE_ERROR_IO, "%s is being compared", path);
     }
     return IMGPIPE_OK;
+}
+
+imgpipe_status spare_any_file(const void *nothing, const char *path)
+{
+    (void)nothing;
+    return fail(IMGPIPE_ERROR_IO, "%s exists, but was not compared", path);
 }
 
 static imgpipe_status path_under(const Pairs *pairs, const Pair *pair, const char *root,

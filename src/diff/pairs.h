@@ -34,6 +34,9 @@ void pairs_free(Pairs *pairs);
 /* A guard for writing: refuses a path that leads to a file of either tree. */
 imgpipe_status pairs_spare(const void *pairs, const char *path);
 
+/* A guard for a path that was free when the run began. */
+imgpipe_status spare_any_file(const void *nothing, const char *path);
+
 /* Where a side's file is, or would be. */
 imgpipe_status pair_path(const Pairs *pairs, const Pair *pair, Side side, Buffer *path);
 

@@ -33,8 +33,9 @@ int op_param_count(const OpType *type)
 imgpipe_format op_widened_format(const Op *op, imgpipe_format input, imgpipe_format origin)
 {
     int format = (int)input | (op->traits & OP_NEEDS_16BIT ? FORMAT_WIDE : 0);
+    const bool is_bgr = format_colours(origin) == 1 ? op->gray_to_bgr : format_is_bgr(origin);
     if ((op->traits & OP_NEEDS_COLOUR) && format_colours(input) == 1)
-        format = (format + 2) | ((int)origin & FORMAT_BGR);
+        format = (format + 2) | (is_bgr ? FORMAT_BGR : 0);
     return (imgpipe_format)format;
 }
 

@@ -69,6 +69,7 @@ typedef struct Op {
     unsigned traits;
     Arg args[OP_MAX_PARAMS];
     PluginCall *call; /* NULL for a built-in op */
+    bool gray_to_bgr; /* in a chain that begins with gray, colour is made in this order */
 } Op;
 
 #define FUSED_FORMULA                                                                              \
@@ -124,7 +125,7 @@ int op_param_count(const OpType *type);
 /* For a parameter that is one number, and in the C locale. */
 bool param_accepts_number(const Param *param, const char *text);
 
-/* Gray that becomes colour takes the order of `origin`, the format that the chain began with. */
+/* Gray that becomes colour takes the order of `origin`, the chain's input, if that has one. */
 imgpipe_format op_widened_format(const Op *op, imgpipe_format input, imgpipe_format origin);
 imgpipe_format op_output_format(const Op *op, imgpipe_format input, imgpipe_format origin);
 

@@ -303,6 +303,8 @@ imgpipe_status imgpipe_parse(const imgpipe_context *context, const char *chain,
     if (!parsed)
         return fail_memory();
     parsed->count = count;
+    for (int i = 0; i < count; i++)
+        parsed->ops[i].gray_to_bgr = context && context->options.gray_to_bgr;
     imgpipe_status status = parse_ops(parsed, context_plugins(context), chain, text);
     if (!status)
         status = plan_cache_new(&parsed->plans);

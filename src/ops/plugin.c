@@ -1,6 +1,7 @@
 #include "src/ops/plugin.h"
 
 #include <dlfcn.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -135,6 +136,31 @@ imgpipe_status plugins_add(Plugins *plugins, const imgpipe_plugin *plugin, uint6
     return status;
 }
 
+typedef struct Loaded {
+    void *handle;
+    uint64_t fingerprint;
+} Loaded;
+
+/* dlopen keeps the code that it first loaded from a path, so the fingerprint must be kept too. */
+static Buffer loaded_files;
+static pthread_mutex_t loading = PTHREAD_MUTEX_INITIALIZER;
+
+static imgpipe_status add_loaded(Plugins *plugins, Loaded file)
+{
+    const imgpipe_plugin *plugin = dlsym(file.handle, "imgpipe_plugin_ops");
+    if (!plugin)
+        return fail(IMGPIPE_ERROR_ARGUMENT, "it does not list its ops with IMGPIPE_PLUGIN");
+    const Loaded *earlier = (const Loaded *)loaded_files.data;
+    for (size_t i = 0; i < loaded_files.size / sizeof(Loaded); i++)
+        if (earlier[i].handle == file.handle)
+            return plugins_add(plugins, plugin, earlier[i].fingerprint);
+
+    TRY(buffer_append(&loaded_files, &file, sizeof(file)));
+    const imgpipe_status status = plugins_add(plugins, plugin, file.fingerprint);
+    loaded_files.size -= status ? sizeof(file) : 0;
+    return status;
+}
+
 static imgpipe_status load_file(Plugins *plugins, const char *path, Buffer *room)
 {
     TRY(file_read(path, SIZE_MAX, room));
@@ -146,10 +172,7 @@ static imgpipe_status load_file(Plugins *plugins, const char *path, Buffer *room
     void *handle = dlopen(buffer_text(room), RTLD_NOW | RTLD_LOCAL);
     if (!handle)
         return fail(IMGPIPE_ERROR_ARGUMENT, "%s", dlerror());
-    const imgpipe_plugin *plugin = dlsym(handle, "imgpipe_plugin_ops");
-    const imgpipe_status status =
-        plugin ? plugins_add(plugins, plugin, fingerprint)
-               : fail(IMGPIPE_ERROR_ARGUMENT, "it does not list its ops with IMGPIPE_PLUGIN");
+    const imgpipe_status status = add_loaded(plugins, (Loaded){handle, fingerprint});
     if (status)
         (void)dlclose(handle);
     return status;
@@ -158,7 +181,9 @@ static imgpipe_status load_file(Plugins *plugins, const char *path, Buffer *room
 imgpipe_status plugins_load(Plugins *plugins, const char *path)
 {
     Buffer room = {0};
+    pthread_mutex_lock(&loading);
     const imgpipe_status status = load_file(plugins, path, &room);
+    pthread_mutex_unlock(&loading);
     buffer_free(&room);
     return status ? fail(status, "can't load the plugin %s: %s", path, imgpipe_error())
                   : IMGPIPE_OK;

@@ -8,6 +8,7 @@ import tarfile
 from pathlib import Path
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 from PIL import Image
 
@@ -171,6 +172,43 @@ def test_another_warning_does_not_hide_later_frames(diff, codec):
     assert diff("--codec", codec, status=1)["x.png"]["result"] == "pages"
 
 
+@pytest.mark.parametrize("levels", [np.float32([1e-6, 7e-6]), np.int32([1 << 20, 1 + (1 << 20)])])
+def test_bits_beyond_16_do_not_pass_unseen(diff, levels):
+    for folder, level in zip("ea", levels, strict=True):
+        put_pages(f"{folder}/x.tif", np.full((9, 9), level), np.zeros((9, 9), np.uint8))
+    assert "only 16 bits" in diff(status=1)["x.tif"]["error"]
+    diff("--tolerance=0.004", status=0)
+    diff(paths=("e", "e"), status=0)
+
+
+def test_further_bands_do_not_pass_unseen(diff):
+    for folder, level in ("e", 0), ("a", 255):
+        Path(folder).mkdir()
+        Image.new("RGBX", (9, 9), (1, 2, 3, level)).save(f"{folder}/x.tif")
+    assert results(diff(status=1)) == {"x.tif": "pages"}
+
+
+def test_a_run_that_finds_nothing_leaves_no_earlier_pass(command):
+    put_pair("x.png", PIXELS, PIXELS)
+    flags = "--junit=junit.xml", "--report=report.jsonl", "--out=out"
+    command("diff", "e", "a", *flags)
+    command("diff", "e", "absent", *flags, status=2)
+    suite = ElementTree.parse("junit.xml").find("testsuite")
+    assert suite.get("errors") == "1" and "absent" in suite.find("*/error").get("message")
+    assert not Path("report.jsonl").read_text() and not Path("out/index.html").exists()
+
+
+def test_an_image_in_an_unknown_format_fails(diff):
+    put_pair("x.png", PIXELS, PIXELS)
+    for path in "e/x.tga", "a/x.tga", "e/gone.TGA":
+        Image.fromarray(PIXELS).save(path)
+    assert results(diff(status=1)) == {
+        "x.png": "same",
+        "x.tga": "unreadable",
+        "gone.TGA": "unreadable",
+    }
+
+
 def test_one_tree_may_lie_in_the_other(diff):
     put("e/x.png", png(PIXELS))
     put("e/new/x.png", png(PIXELS, level=0))
@@ -196,6 +234,8 @@ def test_one_tree_may_lie_in_the_other(diff):
         ("e a --junit e/x.png", "is an image"),
         ("e/x.png texts/notes.txt --junit texts/notes.txt", "to be compared"),
         ("e a --report r --junit r", "both go"),
+        ("e a --report r --junit ./r", "both go"),
+        ("e a --report cut.png", "is an image"),
         ("e a --update --junit absent/r.xml", "can't write"),
         ("e a --update --out texts/notes.txt", "can't make"),
     ],
@@ -203,6 +243,7 @@ def test_one_tree_may_lie_in_the_other(diff):
 def test_refuses_to_start(command, words, cause):
     put_pair("x.png", PIXELS, changed(PIXELS))
     put("texts/notes.txt", b"notes")
+    put("cut.png", png(PIXELS)[:-100])
     Path("empty").mkdir()
     assert cause in command("diff", *words.split(), status=2).stderr
     assert Path("e/x.png").read_bytes() == png(PIXELS)

@@ -67,6 +67,19 @@ def test_update_loses_nothing(diff):
     assert contents(".") == before
 
 
+def test_update_spares_a_file_of_an_unknown_kind(command):
+    put("x.png", png(PIXELS))
+    put("drawing.psd", b"8BPS")
+    assert "not updated" in command("diff", "drawing.psd", "x.png", "--update", status=1).stdout
+    assert Path("drawing.psd").read_bytes() == b"8BPS"
+
+
+def test_the_page_does_not_replace_a_report(command):
+    put_pair("x.png", PIXELS, PIXELS)
+    command("diff", "e", "a", "--out=out", "--report=out/index.html", status=1)
+    assert '"summary"' in Path("out/index.html").read_text()
+
+
 def test_update_keeps_the_old_file_if_the_new_one_does_not_fit(diff):
     put_pair("x.png", PIXELS, OTHER)
 

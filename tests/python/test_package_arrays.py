@@ -129,6 +129,9 @@ def test_refuses_with_a_status():
     ]:
         refuses(Status.ARGUMENT, words, function, *arguments)
     refuses(Status.ARGUMENT, "no option 'job'", Pipeline, "", job=2)
+    refuses(Status.ARGUMENT, "no option 'verify'", Pipeline, "", verify=True)
+    refuses(Status.ARGUMENT, "not a list", imgpipe.run, "in", "out", files_from=[])
+    assert "jobs='2'" in repr(Pipeline("", jobs=2.0))
     refuses(Status.ARGUMENT, "jobs must be", Pipeline, "", jobs=0)
     refuses(Status.ARGUMENT, "order must be", Pipeline, "", order="gbr")
 
@@ -142,6 +145,14 @@ def test_errors_and_pipelines_pickle(build, root):
     os.chdir(root / "tests")
     assert pickle.loads(pickled)(np.uint8([[[200, 0, 9]]])).tolist() == [[255]]
     refuses(Status.CHAIN, "posterize", Pipeline, "posterize:2")
+
+
+@pytest.mark.parametrize("device", ["cpu", "reference"])
+@pytest.mark.parametrize(("order", "red"), [("bgr", [0, 0, 255]), ("rgb", [255, 0, 0])])
+def test_colour_made_of_gray_has_the_order(order, red, device):
+    out = np.empty((3, 3, 3), np.uint8)
+    imgpipe.apply("rgb,pad:3x3:255/0/0", np.uint8([[7]]), out, order=order, device=device)
+    assert (out[0, 0].tolist(), out[1, 1].tolist()) == (red, [7, 7, 7])
 
 
 def test_threads_share_a_pipeline():
