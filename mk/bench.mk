@@ -55,6 +55,7 @@ bench-program: python $(BUILD)/call-loop.so
 # is left out.
 bench: | $(filter test%,$(MAKECMDGOALS))
 	@$(MAKE) install-$(if $(SCRIPT_PARTS)$(PYTHON_PART),python,test)-packages
+	$(if $(filter cpu,$(PARTS)),-@$(MAKE) install-blas-packages)
 	$(if $(SCRIPT_PARTS),-@$(MAKE) $(PYVIPS)/ready)
 	@$(MAKE) $(PARALLEL) bench-program
 	$(if $(PROGRAM_PARTS),@$(BENCH) $(PHOTOS) $(PROGRAM_PARTS) $(if $(CASES),--only $(CASES)))

@@ -24,7 +24,9 @@ test-threads: export TSAN_OPTIONS += suppressions='$(CURDIR)/tests/suppressions/
 test-programs: install-test-packages
 	@$(MAKE) $(PARALLEL) all $(TESTS)
 
+# Where OpenBLAS can't be installed, its test is skipped.
 test: test-programs
+	-@$(MAKE) install-blas-packages
 	$(RUN_TESTS) $(ONLY)
 
 test-gpu: test-programs

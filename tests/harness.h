@@ -33,6 +33,7 @@ typedef enum Need {
     NEED_AVX512 = 1 << 4,
     NEED_SHARED = 1 << 5,         /* the public images, under shared_path("data") */
     NEED_PROMPT_SIGNALS = 1 << 6, /* ThreadSanitizer holds one back until a blocked call returns */
+    NEED_BLAS = 1 << 7,
 } Need;
 
 typedef enum Backend {

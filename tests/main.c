@@ -7,6 +7,7 @@
  * fails without a GPU. --light gives smaller cases, for sanitizers, and --full gives
  * the simulator the cases of a real GPU.
  */
+#include <dlfcn.h>
 #include <ftw.h>
 #include <limits.h>
 #include <stdio.h>
@@ -40,7 +41,8 @@ static const char *const LACKS[] = {"no GPU",
                                     "no AVX2",
                                     "no AVX-512",
                                     "no public images in $SHARED",
-                                    "ThreadSanitizer delays signals"};
+                                    "ThreadSanitizer delays signals",
+                                    "no OpenBLAS"};
 
 static const unsigned BACKEND_NEEDS[BACKEND_COUNT] = {
     [BACKEND_AVX2] = NEED_AVX2, [BACKEND_AVX512] = NEED_AVX512, [BACKEND_CUDA] = NEED_GPU};
@@ -116,18 +118,27 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
     return place->level ? remove(path) : 0;
 }
 
-/* Asks in a child, because a process that has used CUDA can't fork and use it again. */
 static bool has_gpu(void)
+{
+    Executor *executor = NULL;
+    const imgpipe_status status = executor_open((Device){DEVICE_CUDA, 0}, 1, &executor);
+    if (status && gpu_only)
+        (void)fprintf(stderr, "The GPU tests can't run: %s\n", imgpipe_error());
+    return !status;
+}
+
+static bool has_blas(void)
+{
+    return dlopen("libopenblas.so.0", RTLD_LAZY);
+}
+
+/* A process that has used CUDA can't fork and use it again, and OpenBLAS starts threads. */
+static bool ask_in_child(bool (*question)(void))
 {
     const pid_t child = fork();
     require(child >= 0, "fork");
-    if (child == 0) {
-        Executor *executor = NULL;
-        const imgpipe_status status = executor_open((Device){DEVICE_CUDA, 0}, 1, &executor);
-        if (status && gpu_only)
-            (void)fprintf(stderr, "The GPU tests can't run: %s\n", imgpipe_error());
-        _exit(status != IMGPIPE_OK);
-    }
+    if (child == 0)
+        _exit(!question());
     int status = 0;
     require(waitpid(child, &status, 0) == child, "waitpid");
     return status == 0;
@@ -141,9 +152,10 @@ static bool find_shared(void)
 
 static unsigned needs_met(void)
 {
-    const unsigned gpu = SIMULATED ? NEED_GPU : has_gpu() ? ANY_GPU : NEED_NO_GPU;
+    const unsigned gpu = SIMULATED ? NEED_GPU : ask_in_child(has_gpu) ? ANY_GPU : NEED_NO_GPU;
     return gpu | PROMPT_SIGNALS | (isa_best() >= ISA_AVX2 ? NEED_AVX2 : 0) |
-           (isa_best() >= ISA_AVX512 ? NEED_AVX512 : 0) | (find_shared() ? NEED_SHARED : 0);
+           (isa_best() >= ISA_AVX512 ? NEED_AVX512 : 0) | (find_shared() ? NEED_SHARED : 0) |
+           (ask_in_child(has_blas) ? NEED_BLAS : 0);
 }
 
 static bool is_picked(const Case *c, char **prefixes)

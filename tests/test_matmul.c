@@ -170,13 +170,13 @@ TEST(rounds_about_as_opencv_does, .backends = ALL_BACKENDS, .count = 2)
     }
 }
 
-TEST(floats_go_to_the_blas, .count = 2)
+TEST(floats_go_to_the_blas, .count = 2, .needs = NEED_BLAS)
 {
     Rng rng = {5};
     const imgpipe_view a = exact_matrix(9, 7, FORMATS[1 + _i], &rng);
     const imgpipe_view b = exact_matrix(7, 5, FORMATS[1 + _i], &rng);
     const Canvas product = product_canvas(&a, &b, (Placement){.between = 8});
-    ck_assert_msg(matmul_by_blas(&(Matmul){a, b, product.view}), "is OpenBLAS installed?");
+    ck_assert(matmul_by_blas(&(Matmul){a, b, product.view}));
     assert_product(&a, &b, product);
 }
 
