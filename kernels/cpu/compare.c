@@ -80,6 +80,19 @@ static uint64_t sum_squares(const Stretch *stretch, int plane)
     return sum;
 }
 
+enum { LANES = VECTOR_SIZE / sizeof(float) };
+
+HOST_DEVICE Floats floats_of(const uint16_t *samples)
+{
+#ifdef SIMD
+    long long half __attribute__((vector_size(VECTOR_SIZE / 2)));
+    memcpy(&half, samples, sizeof(half));
+    return SIMD(cvtepi32_ps)(SIMD(cvtepu16_epi32)(half));
+#else
+    return (Floats){samples[0], samples[1], samples[2], samples[3]};
+#endif
+}
+
 HOST_DEVICE float sum_across(const float *columns)
 {
     float sum = columns[0];
@@ -99,16 +112,20 @@ static void add_ssim_losses(double *restrict sums, const Stretch *rows, int plan
     const float c1 = k1 * k1 * n * n, c2 = k2 * k2 * n * (n - 1);
     const int count = rows->count;
     float xs[STRETCH_PIXELS], ds[STRETCH_PIXELS], xys[STRETCH_PIXELS], dds[STRETCH_PIXELS];
-    for (int i = 0; i < count; i++) {
-        float x_sum = 0, d_sum = 0, xy_sum = 0, dd_sum = 0;
+    for (int i = 0; i < count; i += LANES) { /* lanes past the count are not used */
+        Floats x_sum = {0}, d_sum = {0}, xy_sum = {0}, dd_sum = {0};
         for (int row = 0; row < SSIM_SIDE; row++) {
-            const float x = rows[row].expected[plane][i], y = rows[row].actual[plane][i];
+            const Floats x = floats_of(&rows[row].expected[plane][i]);
+            const Floats y = floats_of(&rows[row].actual[plane][i]);
             x_sum += x;
             d_sum += x - y;
             xy_sum += x * y;
             dd_sum += (x - y) * (x - y);
         }
-        xs[i] = x_sum, ds[i] = d_sum, xys[i] = xy_sum, dds[i] = dd_sum;
+        vector_store(xs + i, (Vector)x_sum);
+        vector_store(ds + i, (Vector)d_sum);
+        vector_store(xys + i, (Vector)xy_sum);
+        vector_store(dds + i, (Vector)dd_sum);
     }
     for (int i = 0; i + SSIM_SIDE <= count; i++) {
         const float x = sum_across(xs + i), d = sum_across(ds + i), means = x * (x - d);

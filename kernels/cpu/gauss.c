@@ -132,8 +132,6 @@ void PER_ISA(stencil_gauss)(Sweep *sweep)
 
 /* ---- In floats ---- */
 
-typedef float Floats __attribute__((vector_size(VECTOR_SIZE)));
-
 /* The order of GAUSS_ADD_PAIR is fixed, so only several sums at once can hide its latency. */
 static void weigh_floats(void *restrict to, uint8_t *const *taps, size_t count,
                          const Stencil *stencil)

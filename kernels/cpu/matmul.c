@@ -7,7 +7,6 @@
 enum { PATCH_ROWS = 6, PATCH_VECTORS = VECTOR_SIZE == 64 ? 4 : 2 };
 enum { STRIP_SIZE = PATCH_VECTORS * VECTOR_SIZE };
 
-typedef float Floats __attribute__((vector_size(VECTOR_SIZE)));
 typedef double Doubles __attribute__((vector_size(VECTOR_SIZE)));
 
 #define MULTIPLY_ADD(a, b, sum) ((a) * (b) + (sum))

@@ -31,6 +31,7 @@ enum { CACHE_LINE = 64, LANE_SIZE = 16 };
 
 typedef uint8_t Bytes __attribute__((vector_size(VECTOR_SIZE)));
 typedef uint16_t Words __attribute__((vector_size(VECTOR_SIZE)));
+typedef float Floats __attribute__((vector_size(VECTOR_SIZE)));
 
 HOST_DEVICE Vector vector_load(const void *from)
 {
