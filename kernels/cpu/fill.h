@@ -22,8 +22,11 @@ static inline void paint_bytes(uint8_t *to, size_t size, const Paint *paint)
 {
     for (; size >= sizeof(*paint); size -= sizeof(*paint), to += sizeof(*paint))
         memcpy(to, paint, sizeof(*paint));
-    if (size)
-        memcpy(to, paint, size);
+    /* One memcpy of the rest would become `rep movs`, which is slow to start. */
+    size_t at = 0;
+    for (; at + LANE_SIZE <= size; at += LANE_SIZE)
+        memcpy(to + at, paint->bytes + at, LANE_SIZE);
+    memcpy(to + at, paint->bytes + at, size % LANE_SIZE);
 }
 
 #endif

@@ -14,13 +14,26 @@ static Pattern widening(imgpipe_format from, imgpipe_format to)
     return pattern;
 }
 
+static void triple(uint8_t *restrict to, const uint8_t *restrict from, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        to[3 * i] = to[3 * i + 1] = to[3 * i + 2] = from[i];
+}
+
 static void widen_band(const Pass *pass, Band band, void *room)
 {
     const Pattern pattern = widening(pass->from.shape.format, pass->to.shape.format);
-    PER_ISA(picker_plan_evenly)(room, band.width, (ptrdiff_t)pattern.span, &pattern);
+    /* Where a picker's shuffles have only 16 bytes, the compiler does better on the usual case. */
+    const bool triples = PICK_SIZE == LANE_SIZE && pattern.span == 1 && pattern.count == 3;
+    if (!triples)
+        PER_ISA(picker_plan_evenly)(room, band.width, (ptrdiff_t)pattern.span, &pattern);
     for (int y = band.top; y < band.bottom; y++) {
         uint8_t *to = view_pixel(&pass->to, band.left, y);
-        PER_ISA(pick)(room, to, view_pixel(&pass->from, band.left, y));
+        const uint8_t *from = view_pixel(&pass->from, band.left, y);
+        if (triples)
+            triple(to, from, (size_t)band.width);
+        else
+            PER_ISA(pick)(room, to, from);
         pass_stored(pass, band.left, y, (size_t)band.width);
     }
 }
