@@ -43,14 +43,22 @@ static void overlook(const Comparison *comparison, int x, int y, Stretch *stretc
         comparison->kernels->hide(stretch);
 }
 
+/* Asks for the stretch below too, since processors don't foresee a step of a whole row. */
+static void load_side(const Comparison *comparison, const imgpipe_view *view, int x, int y,
+                      int count, Plane *planes)
+{
+    enum { CACHE_LINE = 64 };
+    const uint8_t *below = view_pixel(view, x, imin(y + 1, view->shape.height - 1));
+    for (int at = 0; at < count * format_pixel_size(view->shape.format); at += CACHE_LINE)
+        __builtin_prefetch(below + at);
+    comparison->kernels->load(planes, view_pixel(view, x, y), count, view->shape.format);
+}
+
 void comparison_load(const Comparison *comparison, int x, int y, int count, Stretch *stretch)
 {
-    const imgpipe_view *expected = comparison->expected, *actual = comparison->actual;
     stretch->count = count;
-    comparison->kernels->load(stretch->expected, view_pixel(expected, x, y), count,
-                              expected->shape.format);
-    comparison->kernels->load(stretch->actual, view_pixel(actual, x, y), count,
-                              actual->shape.format);
+    load_side(comparison, comparison->expected, x, y, count, stretch->expected);
+    load_side(comparison, comparison->actual, x, y, count, stretch->actual);
     if (comparison->leniency)
         overlook(comparison, x, y, stretch);
     comparison->kernels->subtract(stretch);
