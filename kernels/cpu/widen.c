@@ -24,7 +24,7 @@ static void widen_band(const Pass *pass, Band band, void *room)
 {
     const Pattern pattern = widening(pass->from.shape.format, pass->to.shape.format);
     /* Where a picker's shuffles have only 16 bytes, the compiler does better on the usual case. */
-    const bool triples = PICK_SIZE == LANE_SIZE && pattern.span == 1 && pattern.count == 3;
+    const bool triples = VECTOR_SIZE < 64 && pattern.span == 1 && pattern.count == 3;
     if (!triples)
         PER_ISA(picker_plan_evenly)(room, band.width, (ptrdiff_t)pattern.span, &pattern);
     for (int y = band.top; y < band.bottom; y++) {
