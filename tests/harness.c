@@ -116,6 +116,11 @@ imgpipe_pipeline *test_parse(const char *chain)
     return pipeline;
 }
 
+void free_buffer(void *buffer)
+{
+    buffer_free(buffer);
+}
+
 void free_image(void *image)
 {
     imgpipe_image_free(image);

@@ -90,6 +90,7 @@ void assert_contains(const char *text, const char *words, const char *file, int 
 /* ---- Things that are released when the test ends ---- */
 
 void test_defer(void (*release)(void *), void *thing);
+void free_buffer(void *buffer);
 void free_image(void *image);
 void free_pipeline(void *pipeline);
 __attribute__((returns_nonnull)) void *test_alloc(size_t size); /* zeroed */

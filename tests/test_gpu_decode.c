@@ -139,11 +139,6 @@ TEST(damage_harms_no_neighbour, .needs = NEED_GPU, .count = 4)
     ck_assert_ptr_nonnull(strchr(letters, 'n'));
 }
 
-static void release_buffer(void *buffer)
-{
-    buffer_free(buffer);
-}
-
 static const char *decode_matches(const char *pattern)
 {
     glob_t found;
@@ -151,7 +146,7 @@ static const char *decode_matches(const char *pattern)
     const size_t count = found.gl_pathc;
     Buffer *files = test_alloc(count * sizeof(*files));
     for (size_t i = 0; i < count; i++) {
-        test_defer(release_buffer, &files[i]);
+        test_defer(free_buffer, &files[i]);
         ASSERT_OK(file_read(found.gl_pathv[i], SIZE_MAX, &files[i]));
     }
     globfree(&found);

@@ -6,11 +6,6 @@
 
 enum { MOST = 96 };
 
-static void release_buffer(void *buffer)
-{
-    buffer_free(buffer);
-}
-
 static void assert_same_files(const imgpipe_image *images, size_t count, FileType type, int quality,
                               Rng *rng)
 {
@@ -27,7 +22,7 @@ static void assert_same_files(const imgpipe_image *images, size_t count, FileTyp
         placed[i] = images[i];
         placed[i].view = canvas_new(&images[i].view, placement).view;
         asked[i] = (Encode){&placed[i], &options, type, .bytes = test_alloc(sizeof(Buffer))};
-        test_defer(release_buffer, asked[i].bytes);
+        test_defer(free_buffer, asked[i].bytes);
     }
     Executor *cuda = backend_open(BACKEND_CUDA, 2);
     ASSERT_OK(cuda->encode(cuda, asked, count, NULL));

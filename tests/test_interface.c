@@ -13,16 +13,11 @@
 
 #define PRINT(...) ASSERT_OK(buffer_printf(lines, __VA_ARGS__))
 
-static void release_buffer(void *buffer)
-{
-    buffer_free(buffer);
-}
-
 /* A text of lines that also begins with a newline, so that each has one on either side. */
 static Buffer *lines_new(void)
 {
     Buffer *lines = test_alloc(sizeof(*lines));
-    test_defer(release_buffer, lines);
+    test_defer(free_buffer, lines);
     PRINT("\n");
     return lines;
 }
@@ -67,14 +62,12 @@ static void print_op(Buffer *lines, const OpType *type)
 /* Nothing lists the options, so imgpipe_set is asked about each word that its sources quote. */
 static void print_options(Buffer *lines)
 {
-    imgpipe_context *context;
-    ASSERT_OK(imgpipe_context_new(&context));
+    imgpipe_context *context = context_with("device", "auto");
     ASSERT_FAILS(imgpipe_set(context, "nonesuch", ""), IMGPIPE_ERROR_ARGUMENT, "is no option");
     const char *words = output_in_tree("grep -ho '\"[a-z0-9-]*\"' src/core/*.c | tr -d '\"'");
     for (const char *word; (word = next_line(&words));)
         if (!imgpipe_set(context, word, "") || !strstr(imgpipe_error(), "is no option"))
             PRINT("option %s\n", word);
-    imgpipe_context_free(context);
 }
 
 static const char *interface_today(void)
