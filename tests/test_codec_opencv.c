@@ -20,7 +20,8 @@ static const Reading *assert_both_read_alike(Buffer file, int page)
     ASSERT_OK(opencv->status);
     ck_assert_str_eq(opencv->remarks.decoder, "opencv");
     ASSERT_OK(compare_views(&direct->image.view, &opencv->image.view));
-    ck_assert_pstr_eq(opencv->remarks.warning, direct->remarks.warning);
+    ck_assert_pstr_eq(warnings_text(&opencv->remarks.warnings),
+                      warnings_text(&direct->remarks.warnings));
     ck_assert_int_eq(opencv->image.is_mask, direct->image.is_mask);
     return opencv;
 }
@@ -133,7 +134,8 @@ TEST(refuses_a_file_cut_anywhere, .count = COUNT_OF(writable))
     Buffer file = coding_write("auto", &image, writable[_i], 0);
     if (writable[_i] == FILE_JPEG) {
         file.size -= 2;
-        ASSERT_CONTAINS(assert_both_read_alike(file, 0)->remarks.warning, "end marker");
+        ASSERT_CONTAINS(warnings_text(&assert_both_read_alike(file, 0)->remarks.warnings),
+                        "end marker");
     }
     assert_cuts_are_refused("opencv", file, file.size - (writable[_i] == FILE_PNG ? 16 : 0));
 }
@@ -159,7 +161,7 @@ TEST(gives_the_pixels_of_opencv_and_warns_where_they_are_wrong)
     const Buffer file = LITERAL("P5 1 1 100\n\x64");
     const Reading *read =
         assert_reads_as("opencv", file, (imgpipe_shape){1, 1, IMGPIPE_GRAY8}, "\x64");
-    ASSERT_CONTAINS(read->remarks.warning, "differ");
+    ASSERT_CONTAINS(warnings_text(&read->remarks.warnings), "differ");
 }
 
 /* A bare code stream of one gray pixel with no coded data, which makes it the middle level. */
@@ -181,8 +183,10 @@ TEST(reads_jpeg_2000_and_warns_of_unscaled_samples)
     Buffer file = jpeg2000_of_depth(8);
     const Reading *read =
         assert_reads_as("auto", file, (imgpipe_shape){1, 1, IMGPIPE_GRAY8}, "\x80");
-    ck_assert_ptr_null(read->remarks.warning);
-    ASSERT_CONTAINS(coding_read_well("auto", jpeg2000_of_depth(12))->remarks.warning, "not scaled");
+    ck_assert_ptr_null(warnings_text(&read->remarks.warnings));
+    ASSERT_CONTAINS(
+        warnings_text(&coding_read_well("auto", jpeg2000_of_depth(12))->remarks.warnings),
+        "not scaled");
     memset(file.data + file.size - 3, 0, 3);
     ASSERT_FAILS(coding_read("auto", file, 0)->status, IMGPIPE_ERROR_DAMAGED, "cut short");
     file.size -= 3;

@@ -73,9 +73,9 @@ TEST(draws_the_first_frame_on_its_canvas, .count = COUNT_OF(kinds))
     const Buffer file = gif_of(recipe);
     const Reading *read = assert_reads_as("auto", file, expected.shape, expected.data);
     if (recipe.later_frames)
-        ASSERT_CONTAINS(read->remarks.warning, "first frame");
+        ASSERT_CONTAINS(warnings_text(&read->remarks.warnings), "first frame");
     else
-        ck_assert_ptr_null(read->remarks.warning);
+        ck_assert_ptr_null(warnings_text(&read->remarks.warnings));
     assert_survives_damage(file);
 }
 
@@ -84,7 +84,7 @@ TEST(needs_everything_but_the_trailer)
     Buffer file = gif_of(kinds[0].recipe);
     file.size--;
     assert_cuts_are_refused("auto", file, file.size);
-    ASSERT_CONTAINS(coding_read_well("auto", file)->remarks.warning, "end marker");
+    ASSERT_CONTAINS(warnings_text(&coding_read_well("auto", file)->remarks.warnings), "end marker");
 
     Buffer animation = gif_of(kinds[3].recipe);
     animation.size -= 5;

@@ -42,7 +42,8 @@ static const char *decode_all(const Buffer *files, size_t count, Rng *rng)
             continue;
         letters[indices[i]] = 'y';
         Reading *reading = coding_read_well("auto", files[indices[i]]);
-        ck_assert_pstr_eq(asked[i].warning, reading->remarks.warning);
+        ck_assert_pstr_eq(warnings_text(&asked[i].warnings),
+                          warnings_text(&reading->remarks.warnings));
         ASSERT_OK(image_set_format(&reading->image, asked[i].to.shape.format));
         assert_canvas(&reading->image.view, &canvases[i], test_printf("file %zu", indices[i]));
     }

@@ -109,10 +109,11 @@ static const imgpipe_view *pixels_of(Buffer file)
 static const imgpipe_view *assert_read_as_by_opencv(Buffer file, const char *name)
 {
     const Reading *read = coding_read("auto", file, 0);
-    if (read->status || read->remarks.warning ||
+    if (read->status || warnings_text(&read->remarks.warnings) ||
         compare_views(&coding_read_well("opencv", file)->image.view, &read->image.view))
         ck_abort_msg("%s: %s", name,
-                     read->remarks.warning ? read->remarks.warning : imgpipe_error());
+                     warnings_text(&read->remarks.warnings) ? warnings_text(&read->remarks.warnings)
+                                                            : imgpipe_error());
     return &read->image.view;
 }
 
@@ -302,9 +303,9 @@ static void assert_quirk(Buffer file, const imgpipe_view *expected, const char *
         const Reading *read =
             assert_reads_as(i ? "opencv" : "auto", file, expected->shape, expected->data);
         if (warning)
-            ASSERT_CONTAINS(read->remarks.warning, warning);
+            ASSERT_CONTAINS(warnings_text(&read->remarks.warnings), warning);
         else
-            ck_assert_ptr_null(read->remarks.warning);
+            ck_assert_ptr_null(warnings_text(&read->remarks.warnings));
     }
 }
 
@@ -409,7 +410,7 @@ TEST(drops_a_profile_that_lacks_a_part)
     const Buffer first_of_two = LITERAL("ICC_PROFILE\0\1\2data");
     const Reading *read =
         coding_read_well("auto", with_segment(made(kinds[0]), APP2, first_of_two));
-    ASSERT_CONTAINS(read->remarks.warning, "profile");
+    ASSERT_CONTAINS(warnings_text(&read->remarks.warnings), "profile");
     ck_assert_uint_eq(read->image.metadata.profile.size, 0);
 }
 

@@ -73,9 +73,10 @@ static imgpipe_image *decoded(Buffer file, const char *warning)
     ck_assert_pstr_eq(remarks.decoder, "png");
     assert_inflates_alike(file);
     if (warning)
-        ASSERT_CONTAINS(remarks.warning ? remarks.warning : "", warning);
+        ASSERT_CONTAINS(warnings_text(&remarks.warnings) ? warnings_text(&remarks.warnings) : "",
+                        warning);
     else
-        ck_assert_pstr_eq(remarks.warning, NULL);
+        ck_assert_pstr_eq(warnings_text(&remarks.warnings), NULL);
     return image;
 }
 

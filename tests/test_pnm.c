@@ -25,7 +25,7 @@ TEST(reads_every_kind_to_the_full_range, .count = COUNT_OF(good))
 {
     const Buffer file = good[_i].file;
     const Reading *read = assert_reads_as("auto", file, good[_i].shape, good[_i].samples);
-    ck_assert_ptr_null(read->remarks.warning);
+    ck_assert_ptr_null(warnings_text(&read->remarks.warnings));
     ck_assert_int_eq(read->image.is_mask, file.data[1] == '1' || file.data[1] == '4');
     assert_cuts_are_refused("auto", file, file.size);
     assert_survives_damage(file);
@@ -57,7 +57,7 @@ TEST(warns_of_a_second_image)
 {
     const Buffer file = LITERAL("P5 1 1 255\naP5 1 1 255\nb");
     const Reading *read = assert_reads_as("auto", file, (imgpipe_shape){1, 1, IMGPIPE_GRAY8}, "a");
-    ASSERT_CONTAINS(read->remarks.warning, "follows the first image");
+    ASSERT_CONTAINS(warnings_text(&read->remarks.warnings), "follows the first image");
 }
 
 TEST(writes_the_bytes_of_opencv, .count = FORMAT_COUNT)

@@ -160,13 +160,13 @@ TEST(scales_deep_gray_only_if_16_bits_are_too_few, .count = 4)
                          .height = 1,
                          .stored = by_column};
     const Reading *read = coding_read_well("auto", tiff_file("w", layout));
-    ASSERT_CONTAINS(read->remarks.warning, "fit 16 bits");
+    ASSERT_CONTAINS(warnings_text(&read->remarks.warnings), "fit 16 bits");
     for (int x = 0; x < layout.width; x++)
         if (view_get(&read->image.view, x, 0, 0) != x)
             ck_abort_msg("sample %d differs", x);
     layout.width++;
     read = coding_read_well("auto", tiff_file("w", layout));
-    ASSERT_CONTAINS(read->remarks.warning, "whole range");
+    ASSERT_CONTAINS(warnings_text(&read->remarks.warnings), "whole range");
     ck_assert_int_eq(view_get(&read->image.view, 100, 0, 0), _i % 2 * 32768);
 }
 
@@ -373,8 +373,9 @@ TEST(thumbnails_and_masks_are_not_pages, .count = 2)
     ck_assert_int_eq(inspect(file, 0).shape.width, 2);
     ck_assert_int_eq(coding_read("auto", file, 1)->image.view.shape.width, 4);
     ASSERT_FAILS(coding_read("auto", file, 2)->status, IMGPIPE_ERROR_DAMAGED, "no page 3");
-    ASSERT_CONTAINS(coding_read_well("auto", file_of_kinds("w", kinds, 1))->remarks.warning,
-                    "thumbnail");
+    ASSERT_CONTAINS(
+        warnings_text(&coding_read_well("auto", file_of_kinds("w", kinds, 1))->remarks.warnings),
+        "thumbnail");
 }
 
 TEST(refuses_a_loop_of_directories, .count = 5)

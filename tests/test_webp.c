@@ -78,8 +78,9 @@ TEST(draws_the_first_frame_on_its_canvas)
             view_set(&canvas, 4 + i / 4, 2 + y, i % 4,
                      i % 4 < 3 ? view_get(&frames[0].view, i / 4, y, i % 4) : 255);
     const Buffer file = {(uint8_t *)data.bytes, data.size, 0};
-    ASSERT_CONTAINS(assert_reads_as("auto", file, canvas.shape, canvas.data)->remarks.warning,
-                    "first frame");
+    ASSERT_CONTAINS(
+        warnings_text(&assert_reads_as("auto", file, canvas.shape, canvas.data)->remarks.warnings),
+        "first frame");
     assert_cuts_are_refused("auto", file, file.size);
     assert_survives_damage(file);
 }

@@ -7,12 +7,13 @@
 #include "src/core/buffer.h"
 #include "src/core/error.h"
 #include "src/core/options.h"
+#include "src/core/warnings.h"
 
 /* What came of one file. */
 typedef struct Outcome {
     imgpipe_status status;
     char error[ERROR_SIZE];
-    const char *warning;                    /* static text, or NULL */
+    Warnings warnings;
     const char *decoder, *device, *encoder; /* NULL for a step that was not reached */
 } Outcome;
 

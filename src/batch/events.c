@@ -81,6 +81,13 @@ void events_note(Events *events, const char *kind, const char *input, const char
     tell(events, (imgpipe_event){.kind = kind, .fields = fields}, NULL);
 }
 
+void events_warn(Events *events, const char *input, const Warnings *warnings)
+{
+    Warnings line;
+    for (size_t cursor = 0; warnings_next(warnings, &cursor, &line);)
+        events_note(events, "warning", input, line.text);
+}
+
 void events_verdict(Events *events, Verdict verdict, const Field *fields)
 {
     const imgpipe_event event = {.kind = "file", .status = verdict_name(verdict), .fields = fields};

@@ -35,6 +35,9 @@ void events_start(Events *events, size_t total);
 /* `kind` is "explain", "plan" or "warning". */
 void events_note(Events *events, const char *kind, const char *input, const char *text);
 
+/* A "warning" event for each line. */
+void events_warn(Events *events, const char *input, const Warnings *warnings);
+
 void events_file(Events *events, Verdict verdict, const char *input, const char *output,
                  const Outcome *outcome);
 

@@ -82,7 +82,7 @@ static imgpipe_status decode(Trip *trip)
         const Decode *own = page->is_decoded ? NULL : file++;
         if (own && own->is_done) {
             page->item->outcome.decoder = gpu_codec_name(FILE_JPEG);
-            page->item->outcome.warning = own->warning;
+            warnings_merge(&page->item->outcome.warnings, &own->warnings);
         } else if (!page_settle(page, decode_on_cpu(trip->setup, page))) {
             continue;
         }

@@ -11,7 +11,8 @@ uint64_t page_bytes_need(const Probe *probe)
 uint64_t page_pixels_need(const Options *options, const Header *header)
 {
     return (uint64_t)shape_size(header->shape) *
-           (header->orientation > 1 || options->only_opencv ? 2 : 1);
+               (header->orientation > 1 || options->only_opencv ? 2 : 1) +
+           header->scratch;
 }
 
 imgpipe_status page_start(Page *page, const Options *options, const imgpipe_pipeline *pipeline,
@@ -35,7 +36,7 @@ imgpipe_status page_decode(Page *page, const Options *options)
     const imgpipe_status status =
         codec_decode(options, &page->probe, page->number, &page->header, &page->decoded, &remarks);
     outcome->decoder = remarks.decoder;
-    outcome->warning = remarks.warning ? remarks.warning : outcome->warning;
+    warnings_merge(&outcome->warnings, &remarks.warnings);
     page->is_decoded = !status;
     return status;
 }

@@ -108,8 +108,7 @@ imgpipe_status source_decode(Source *source, const Options *options)
     const Remarks earlier = source->remarks;
     const imgpipe_status status = codec_decode(options, &source->probe, source->page,
                                                &source->header, &source->image, &source->remarks);
-    if (!source->remarks.warning)
-        source->remarks.warning = earlier.warning;
+    warnings_merge(&source->remarks.warnings, &earlier.warnings);
     source->remarks.is_partial |= earlier.is_partial;
     source->remarks.is_rounded |= earlier.is_rounded;
     return source_blame(source, status);

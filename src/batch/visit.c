@@ -50,8 +50,8 @@ static void visit_entry(Reader *reader, size_t index, void *shared)
 
     Events *events = &reader->survey->events;
     const char *input = source->path.size ? buffer_text(&source->path) : tree_name(tree, index);
-    if (!outcome.status && source->remarks.warning)
-        events_note(events, "warning", input, source->remarks.warning);
+    if (!outcome.status)
+        events_warn(events, input, &source->remarks.warnings);
     const Verdict verdict = outcome.status ? VERDICT_FAILED
                             : is_image     ? VERDICT_OK
                                            : VERDICT_SKIPPED;

@@ -157,8 +157,8 @@ static void report(Job *job, Task *task)
     const char *input =
         task->path.size ? buffer_text(&task->path) : tree_name(&job->tree, task->index);
     const char *output = has_output && !outcome->status ? buffer_text(&task->page_path) : NULL;
-    if (verdict == VERDICT_OK && outcome->warning)
-        events_note(&job->events, "warning", input, outcome->warning);
+    if (verdict == VERDICT_OK)
+        events_warn(&job->events, input, &outcome->warnings);
     if (verdict == VERDICT_OK && output && task->target.clashed) {
         error_set("written as %s, since another input would get its name", path_name(output));
         events_note(&job->events, "warning", input, imgpipe_error());

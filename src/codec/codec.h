@@ -5,21 +5,23 @@
 #include "src/codec/probe.h"
 #include "src/core/image.h"
 #include "src/core/options.h"
+#include "src/core/warnings.h"
 
 /* What a page's header tells, before any memory is taken for its pixels. */
 typedef struct Header {
     imgpipe_shape shape; /* as decoding will give it, but for the order of the colours */
     int orientation;     /* Exif's, from 1 to 8 */
     int pages;           /* of the whole file; an animation counts as one */
-    bool is_plain_jpeg;  /* of the kind that the GPU decodes */
+    uint64_t scratch; /* the decoder's memory beside the file and the pixels, if it can be large */
+    bool is_plain_jpeg; /* of the kind that the GPU decodes */
 } Header;
 
 /* What a decoder has to say beside the pixels. */
 typedef struct Remarks {
     const char *decoder; /* the name of the codec that ran */
-    const char *warning; /* static text, or NULL */
-    bool is_partial;     /* the file has frames, images or bands that were not read */
-    bool is_rounded;     /* its samples have more precision than 16 bits keep */
+    Warnings warnings;
+    bool is_partial; /* the file has frames, images or bands that were not read */
+    bool is_rounded; /* its samples have more precision than 16 bits keep */
 } Remarks;
 
 /* PNG's decoder copies a file's compressed data, to go faster, unless there is more than this. */

@@ -153,15 +153,15 @@ static imgpipe_status skip_to_trailer(GifReader *reader, Remarks *remarks)
         TRY(find_frame(reader, &found));
         if (!found)
             return IMGPIPE_OK;
-        remarks->warning = "only the first frame of the animation was read";
+        warnings_add(&remarks->warnings, "only the first frame of the animation was read");
         remarks->is_partial = true;
         GifByteType *block;
         do
             TRY(check(reader, DGifGetCodeNext(reader->gif, &block)));
         while (block);
     }
-    if (!remarks->warning)
-        remarks->warning = "the end marker is missing, but every pixel is there";
+    if (!warnings_text(&remarks->warnings))
+        warnings_add(&remarks->warnings, "the end marker is missing, but every pixel is there");
     return IMGPIPE_OK;
 }
 

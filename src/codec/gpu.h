@@ -11,7 +11,7 @@ struct Decode {
     const Probe *probe; /* whose header suits the GPU */
     imgpipe_view to;    /* of the header's shape, in either order of colours */
     Metadata *metadata; /* empty, to be filled; or NULL */
-    const char *warning;
+    Warnings warnings;
     bool is_done;
 };
 

@@ -350,7 +350,8 @@ imgpipe_status jpeg_decode(const Probe *probe, int page, imgpipe_image *image, R
     (void)page;
     JpegReader reader;
     const imgpipe_status status = read_image(&reader, probe, image);
-    remarks->warning = reader.warning;
+    if (reader.warning)
+        warnings_add(&remarks->warnings, "%s", reader.warning);
     jpeg_reader_close(&reader);
     return status;
 }

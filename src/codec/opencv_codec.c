@@ -125,7 +125,7 @@ static imgpipe_status decode_jpeg(const Probe *probe, Buffer *copy, imgpipe_imag
 {
     TRY(jpeg_check(probe, remarks));
     /* OpenCV refuses some files that lack only the end marker. A second one does no harm. */
-    if (remarks->warning) {
+    if (warnings_text(&remarks->warnings)) {
         TRY(buffer_append(copy, probe->bytes, probe->size));
         TRY(buffer_append(copy, (uint8_t[]){0xff, JPEG_EOI}, 2));
     }
@@ -159,7 +159,8 @@ static imgpipe_status decode_beside(imgpipe_image *witness, const Probe *probe, 
     TRY(status);
     TRY(trim_channels(image, witness->view.shape.format));
     if (compare_views(&witness->view, &image->view))
-        remarks->warning = "OpenCV's pixels differ from those that --codec auto reads";
+        warnings_add(&remarks->warnings,
+                     "OpenCV's pixels differ from those that --codec auto reads");
     else
         image->is_mask = witness->is_mask;
     return IMGPIPE_OK;
@@ -175,7 +176,8 @@ static imgpipe_status check_jpeg2000(const Probe *probe, Remarks *remarks)
         return refuse(IMGPIPE_ERROR_DAMAGED, "read", probe->type, "the file is cut short");
     const int bits = (int)probe_field(probe, start + FIRST_DEPTH, 1, true) + 1;
     if (bits != 8 && bits != 16)
-        remarks->warning = "its samples have neither 8 nor 16 bits, and were not scaled";
+        warnings_add(&remarks->warnings,
+                     "its samples have neither 8 nor 16 bits, and were not scaled");
     return IMGPIPE_OK;
 }
 

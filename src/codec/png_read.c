@@ -86,7 +86,8 @@ imgpipe_status png_decode_with(Isa isa, const Probe *probe, imgpipe_image *image
                       : decode_rare(probe, &file, image));
     TRY(read_metadata(&file, &image->metadata));
     image->is_mask = file.is_mask;
-    remarks->warning = file.warning;
+    if (file.warning)
+        warnings_add(&remarks->warnings, "%s", file.warning);
     remarks->is_partial = file.has_more_frames;
     return IMGPIPE_OK;
 }

@@ -166,7 +166,7 @@ static imgpipe_status decode(const Probe *probe, int page, imgpipe_image *image,
         continue;
     remarks->is_partial = reader.at < reader.end;
     if (remarks->is_partial)
-        remarks->warning = "what follows the first image was not read";
+        warnings_add(&remarks->warnings, "what follows the first image was not read");
     return IMGPIPE_OK;
 }
 

@@ -233,10 +233,12 @@ static imgpipe_status read_deep_gray(TiffReader *reader, const imgpipe_view *vie
     reader->as_16_bits = true;
     TRY(tiff_read_blocks(reader, view));
     if (!reader->needs_depth) {
-        remarks->warning = "its samples all fit 16 bits, and were read as 16-bit ones";
+        warnings_add(&remarks->warnings,
+                     "its samples all fit 16 bits, and were read as 16-bit ones");
         return IMGPIPE_OK;
     }
-    remarks->warning = "its samples were scaled from their type's whole range to 16 bits";
+    warnings_add(&remarks->warnings,
+                 "its samples were scaled from their type's whole range to 16 bits");
     reader->as_16_bits = false;
     return tiff_read_blocks(reader, view);
 }
@@ -254,7 +256,7 @@ static imgpipe_status read_image(TiffReader *reader, imgpipe_image *image, Remar
     tiff_finish(reader, &image->view);
     remarks->is_partial = reader->samples > reader->colours + (reader->alpha != TIFF_NO_ALPHA);
     if (remarks->is_partial)
-        remarks->warning = "its bands beyond colour and alpha were not read";
+        warnings_add(&remarks->warnings, "its bands beyond colour and alpha were not read");
     remarks->is_rounded =
         reader->sample_format == SAMPLEFORMAT_IEEEFP || (reader->bits > 16 && !reader->as_16_bits);
     return IMGPIPE_OK;
@@ -267,7 +269,7 @@ imgpipe_status tiff_decode(const Probe *probe, int page, imgpipe_image *image, R
     if (!status)
         status = read_image(&reader, image, remarks);
     if (reader.is_reduced)
-        remarks->warning = "its only page is marked as a thumbnail";
+        warnings_add(&remarks->warnings, "its only page is marked as a thumbnail");
     close_page(&reader);
     return status;
 }

@@ -103,7 +103,7 @@ static imgpipe_status decode(const Probe *probe, int page, imgpipe_image *image,
     TRY(buffer_append(&image->metadata.exif, file.exif.bytes, file.exif.size));
     remarks->is_partial = file.frame.num_frames > 1;
     if (remarks->is_partial)
-        remarks->warning = "only the first frame of the animation was read";
+        warnings_add(&remarks->warnings, "only the first frame of the animation was read");
     if (!fills_canvas(&file))
         memset(image->pixels.data, 0, image->pixels.size);
     return draw_frame(&file.frame, &image->view);

@@ -205,6 +205,7 @@ static const struct {
     {"quality", offsetof(Options, quality), parse_quality, "a whole number from 1 to 100"},
     {"resume", offsetof(Options, resume), parse_switch, "yes or no"},
     {"shard", offsetof(Options, shard), parse_shard, "K/N, with K from 0 to N-1"},
+    {"strict", offsetof(Options, strict), parse_switch, "yes or no"},
     {"sync", offsetof(Options, sync), parse_switch, "yes or no"},
     {"tolerance", offsetof(Options, leniency.tolerance), parse_tolerance, "a number from 0 to 255"},
     {"update", offsetof(Options, update), parse_switch, "yes or no"},

@@ -51,7 +51,7 @@ typedef struct Options {
     bool only_opencv; /* --codec opencv */
     bool gray_to_bgr; /* the option "order" */
     uint64_t max_pixels, max_memory;
-    bool fuse, verify, explain, keep_exif, resume, dry_run, sync, update;
+    bool fuse, verify, explain, keep_exif, resume, dry_run, sync, update, strict;
     Shard shard;
     char files_from[PATH_MAX]; /* empty for all files */
     char out[PATH_MAX];        /* for diff's pictures; empty for none */

@@ -56,7 +56,8 @@ static bool read_header(Decode *file, Member *member)
         member->file = file;
         member->orientation = jpeg_reader_header(&reader).orientation;
         measure(member);
-        file->warning = reader.warning;
+        if (reader.warning)
+            warnings_add(&file->warnings, "%s", reader.warning);
         if (file->metadata)
             metadata_turn_upright(file->metadata, member->orientation);
     }

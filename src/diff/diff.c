@@ -114,9 +114,9 @@ static Verdict settle(Diff *diff, Reader *reader, const Pair *pair, const Names 
                              {.guard = pairs_spare, .guarded = &diff->pairs}};
     judge_pair(reader, &hearing, finding);
     for (Side side = 0; side < SIDE_COUNT; side++)
-        if (reader->sources[side].remarks.warning && !finding->reading[side])
-            events_note(&diff->survey.events, "warning", buffer_text(&names->paths[side]),
-                        reader->sources[side].remarks.warning);
+        if (!finding->reading[side])
+            events_warn(&diff->survey.events, buffer_text(&names->paths[side]),
+                        &reader->sources[side].remarks.warnings);
 
     if (finding->result < RESULT_DIFFERENT)
         return VERDICT_OK;

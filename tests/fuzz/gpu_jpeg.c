@@ -23,7 +23,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         Remarks remarks;
         REQUIRE(!codec_decode(&options, &probe, 0, &header, &expected, &remarks));
         REQUIRE(!compare_views(&expected.view, &actual.view));
-        REQUIRE(remarks.warning == file.warning);
+        REQUIRE(!strcmp(remarks.warnings.text, file.warnings.text));
     }
     image_release(&actual);
     image_release(&expected);
