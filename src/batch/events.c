@@ -72,13 +72,18 @@ static void tell(Events *events, imgpipe_event event, int64_t *count)
 void events_start(Events *events, size_t total)
 {
     events->total = (int64_t)total;
-    tell(events, (imgpipe_event){.kind = "start"}, NULL);
+    events_tell(events, "start", NULL);
+}
+
+void events_tell(Events *events, const char *kind, const Field *fields)
+{
+    tell(events, (imgpipe_event){.kind = kind, .fields = fields}, NULL);
 }
 
 void events_note(Events *events, const char *kind, const char *input, const char *text)
 {
     const Field fields[] = {{"input", .text = input}, {"text", .text = text}, {0}};
-    tell(events, (imgpipe_event){.kind = kind, .fields = fields}, NULL);
+    events_tell(events, kind, fields);
 }
 
 void events_warn(Events *events, const char *input, const Warnings *warnings)
@@ -100,6 +105,7 @@ void events_file(Events *events, Verdict verdict, const char *input, const char 
     const Field fields[] = {{"input", .text = input},
                             {"output", .text = output},
                             {"error", .text = outcome->status ? outcome->error : NULL},
+                            {"warnings", .text = warnings_text(&outcome->warnings)},
                             {"decoder", .text = outcome->decoder},
                             {"device", .text = outcome->device},
                             {"encoder", .text = outcome->encoder},
@@ -109,7 +115,7 @@ void events_file(Events *events, Verdict verdict, const char *input, const char 
 
 void events_summary(Events *events)
 {
-    tell(events, (imgpipe_event){.kind = "summary"}, NULL);
+    events_tell(events, "summary", NULL);
 }
 
 imgpipe_status events_result(const Events *events, bool interrupted, imgpipe_status failure)

@@ -32,6 +32,9 @@ const char *verdict_name(Verdict verdict);
 
 void events_start(Events *events, size_t total);
 
+/* An event that counts no file. The last of the fields, if there are any, has no name. */
+void events_tell(Events *events, const char *kind, const Field *fields);
+
 /* `kind` is "explain", "plan" or "warning". */
 void events_note(Events *events, const char *kind, const char *input, const char *text);
 

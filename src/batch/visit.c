@@ -50,8 +50,9 @@ static void visit_entry(Reader *reader, size_t index, void *shared)
 
     Events *events = &reader->survey->events;
     const char *input = source->path.size ? buffer_text(&source->path) : tree_name(tree, index);
+    outcome.warnings = source->remarks.warnings;
     if (!outcome.status)
-        events_warn(events, input, &source->remarks.warnings);
+        events_warn(events, input, &outcome.warnings);
     const Verdict verdict = outcome.status ? VERDICT_FAILED
                             : is_image     ? VERDICT_OK
                                            : VERDICT_SKIPPED;

@@ -122,6 +122,18 @@ static bool parse_format(const char *value, void *field)
     return true;
 }
 
+static bool parse_overwrite(const char *value, void *field)
+{
+    static const char *const names[] = {
+        [OVERWRITE_BACKUP] = "backup", [OVERWRITE_YES] = "yes", [OVERWRITE_NO] = "no"};
+    for (Overwrite choice = OVERWRITE_BACKUP; choice <= OVERWRITE_NO; choice++)
+        if (!strcasecmp(value, names[choice])) {
+            *(Overwrite *)field = choice;
+            return true;
+        }
+    return false;
+}
+
 static bool parse_shard(const char *value, void *field)
 {
     Shard shard;
@@ -202,6 +214,7 @@ static const struct {
     {"max-pixels", offsetof(Options, max_pixels), parse_amount, "a whole number such as 50000000"},
     {"order", offsetof(Options, gray_to_bgr), parse_order, "rgb or bgr"},
     {"out", offsetof(Options, out), parse_path, "a path"},
+    {"overwrite", offsetof(Options, overwrite), parse_overwrite, "backup, yes or no"},
     {"quality", offsetof(Options, quality), parse_quality, "a whole number from 1 to 100"},
     {"resume", offsetof(Options, resume), parse_switch, "yes or no"},
     {"shard", offsetof(Options, shard), parse_shard, "K/N, with K from 0 to N-1"},

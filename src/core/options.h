@@ -14,6 +14,14 @@ typedef struct Device {
     int index; /* of the GPU; -1 for the one that holds the views, or else the current one */
 } Device;
 
+/* What becomes of a file that is in an output's way, and that no run into OUT wrote. */
+typedef enum Overwrite {
+    OVERWRITE_DEFAULT, /* backup if OUT is a folder, yes if it is a file */
+    OVERWRITE_BACKUP,
+    OVERWRITE_YES,
+    OVERWRITE_NO
+} Overwrite;
+
 typedef struct Shard {
     int index, count;
 } Shard;
@@ -52,6 +60,7 @@ typedef struct Options {
     bool gray_to_bgr; /* the option "order" */
     uint64_t max_pixels, max_memory;
     bool fuse, verify, explain, keep_exif, resume, dry_run, sync, update, strict;
+    Overwrite overwrite;
     Shard shard;
     char files_from[PATH_MAX]; /* empty for all files */
     char out[PATH_MAX];        /* for diff's pictures; empty for none */
