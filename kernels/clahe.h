@@ -45,6 +45,38 @@ HOST_DEVICE int clahe_level(Tiling tiling, uint32_t running)
     return pixel_round((float)running * tiling.scale, tiling.bins - 1);
 }
 
+/*
+ * A table of 65536 levels would dwarf a small tile. Such a tile is sparse: in place of a table it
+ * has the number of its samples that are within the limit, and then those, in ascending order.
+ */
+enum { CLAHE_SPARSE_AREA = 2048 };
+
+HOST_DEVICE bool clahe_is_sparse(Tiling tiling)
+{
+    return tiling.bins > 256 && (int64_t)tiling.width * tiling.height <= CLAHE_SPARSE_AREA;
+}
+
+/* The samples that one tile's table takes. */
+HOST_DEVICE size_t clahe_table_length(Tiling tiling)
+{
+    return (size_t)(clahe_is_sparse(tiling) ? tiling.width * tiling.height + 1 : tiling.bins);
+}
+
+HOST_DEVICE int clahe_sparse_level(Tiling tiling, const uint16_t *table, int level)
+{
+    int below = 0;
+    for (int end = table[0]; below < end;) {
+        const int middle = (below + end) / 2;
+        if (table[1 + middle] <= level)
+            below = middle + 1;
+        else
+            end = middle;
+    }
+    const int excess = tiling.width * tiling.height - table[0];
+    const int spread = excess ? imin(level / (tiling.bins / excess) + 1, excess) : 0;
+    return clahe_level(tiling, (uint32_t)(below + spread));
+}
+
 /* The two tiles whose centres a column or row lies between, and the second's share. */
 typedef struct Between {
     int first, second;

@@ -71,6 +71,17 @@ TEST(works_in_the_output_where_it_can)
         plan_scratch_size(plan_of("invert,gray", shape.format, false), shape, IMGPIPE_HOST), 7680);
 }
 
+TEST(clahe_takes_memory_in_proportion_to_the_image)
+{
+    const Plan *plan = plan_of("clahe:2:64", IMGPIPE_GRAY16, true);
+    for (int side = 8; side <= 2048; side *= 4) {
+        const imgpipe_shape shape = {side, side, IMGPIPE_GRAY16};
+        for (imgpipe_memory memory = IMGPIPE_HOST; memory <= IMGPIPE_CUDA; memory++)
+            ck_assert_uint_le(plan_scratch_size(plan, shape, memory),
+                              8 * shape_size(shape) + 65536);
+    }
+}
+
 static char *explain_chain(const char *chain, const char *device, imgpipe_memory memory)
 {
     imgpipe_context *context;

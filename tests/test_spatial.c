@@ -233,6 +233,11 @@ TEST(clahe_with_many_tiles, .backends = ALL_BACKENDS)
     try_on(&bench, (Extent){200, 70}, IMGPIPE_RGB16, view_scene);
     bench.trial.op = "clahe:700:3";
     try_on(&bench, (Extent){200, 70}, IMGPIPE_GRAY16, view_dull);
+    bench.trial.op = "clahe:200:2"; /* tiles on either side of CLAHE_SPARSE_AREA */
+    try_on(&bench, (Extent){128, 64}, IMGPIPE_GRAYA16, view_scene);
+    try_on(&bench, (Extent){130, 64}, IMGPIPE_BGR16, view_scene);
+    bench.trial.op = "clahe:2:9";
+    try_on(&bench, (Extent){8, 8}, IMGPIPE_GRAY16, view_noise);
 }
 
 /* Running sums take the largest tiles of a GPU, of about 2048x64 pixels. */

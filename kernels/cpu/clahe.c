@@ -1,4 +1,6 @@
 /* CLAHE: first a table for each tile, and then each pixel from the four tables around it. */
+#include <stdlib.h>
+
 #include "kernels/cpu/band.h"
 
 /* Curves are applied to whole vectors, which may go beyond a band. */
@@ -23,10 +25,9 @@ static imgpipe_format luma_format(const Pass *pass)
     return format_make(1, format_is_wide(pass->from.shape.format));
 }
 
-static uint8_t *table_of(const Pass *pass, int column, int row)
+static uint8_t *table_of(const Pass *pass, Tiling tiling, int column, int row)
 {
-    const imgpipe_format format = luma_format(pass);
-    const size_t size = ((size_t)format_max(format) + 1) * format_sample_size(format);
+    const size_t size = clahe_table_length(tiling) * format_sample_size(luma_format(pass));
     return pass->work + ((size_t)row * pass->stage->work.clahe.tiles + column) * size;
 }
 
@@ -79,6 +80,31 @@ HOST_DEVICE void make_table(void *restrict table, uint32_t *restrict counts, Til
         sample_set(table, i, wide, clahe_level(tiling, counts[i]));
 }
 
+static int compare_levels(const void *a, const void *b)
+{
+    return *(const uint16_t *)a - *(const uint16_t *)b;
+}
+
+static void make_sparse_table(uint16_t *table, const Pass *pass, Tiling tiling, int column, int row)
+{
+    const imgpipe_shape shape = pass->from.shape;
+    const int area = tiling.width * tiling.height;
+    uint16_t *samples = table + 1;
+    for (int i = 0; i < area; i++) {
+        const int x =
+            border_index(column * tiling.width + i % tiling.width, shape.width, BORDER_REFLECT);
+        const int y =
+            border_index(row * tiling.height + i / tiling.width, shape.height, BORDER_REFLECT);
+        PER_ISA(row_luma)(&samples[i], view_pixel(&pass->from, x, y), 1, shape.format);
+    }
+    qsort(samples, (size_t)area, sizeof(*samples), compare_levels);
+    uint32_t kept = 0;
+    for (int i = 0; i < area; i++)
+        if (kept < tiling.limit || samples[kept - tiling.limit] != samples[i])
+            samples[kept++] = samples[i];
+    table[0] = (uint16_t)kept;
+}
+
 static void make_tables(const Pass *pass, Share share)
 {
     Room *room = (Room *)share.room;
@@ -86,8 +112,12 @@ static void make_tables(const Pass *pass, Share share)
     const int tiles = pass->stage->work.clahe.tiles;
     for (int i = share_start(share, share.index, tiles * tiles);
          i < share_start(share, share.index + 1, tiles * tiles); i++) {
+        uint8_t *table = table_of(pass, tiling, i % tiles, i / tiles);
+        if (clahe_is_sparse(tiling)) {
+            make_sparse_table((uint16_t *)table, pass, tiling, i % tiles, i / tiles);
+            continue;
+        }
         count_tile(room, pass, tiling, i % tiles, i / tiles);
-        uint8_t *table = table_of(pass, i % tiles, i / tiles);
         if (format_is_wide(pass->from.shape.format))
             make_table(table, room->tally, tiling, true);
         else
@@ -108,7 +138,7 @@ static void plan_columns(Room *room, Band band, int tile_width, int tiles)
     }
 }
 
-static void look_up_corners(Room *room, const Pass *pass, Between rows, int width)
+static void look_up_corners(Room *room, const Pass *pass, Tiling tiling, Between rows, int width)
 {
     const imgpipe_format format = luma_format(pass);
     Step curve = {.kind = STEP_CURVE, .in = format, .out = format};
@@ -118,10 +148,15 @@ static void look_up_corners(Room *room, const Pass *pass, Between rows, int widt
         const size_t count =
             round_up((size_t)(span->end - x), format_is_wide(format) ? 1 : VECTOR_SIZE);
         for (int i = 0; i < 4; i++) {
-            curve.curve.table = table_of(pass, i % 2 ? span->second : span->first,
+            curve.curve.table = table_of(pass, tiling, i % 2 ? span->second : span->first,
                                          i / 2 ? rows.second : rows.first);
             uint8_t *to = (uint8_t *)&room->corners[i] + offset;
-            PER_ISA(row_curve)(to, (uint8_t *)&room->luma + offset, count, &curve);
+            if (!clahe_is_sparse(tiling))
+                PER_ISA(row_curve)(to, (uint8_t *)&room->luma + offset, count, &curve);
+            else
+                for (int at = x; at < span->end; at++)
+                    room->corners[i].samples[at] = (uint16_t)clahe_sparse_level(
+                        tiling, curve.curve.table, room->luma.samples[at]);
         }
     }
 }
@@ -154,7 +189,7 @@ static void equalize_band(const Pass *pass, Band band, void *memory)
         uint8_t *to = view_pixel(&pass->to, band.left, y);
         void *result = format_channels(format) > 1 ? (void *)&room->result : to;
         PER_ISA(row_luma)(&room->luma, from, count, format);
-        look_up_corners(room, pass, rows, band.width);
+        look_up_corners(room, pass, tiling, rows, band.width);
         if (format_is_wide(format))
             blend(result, room, rows.share, count, true);
         else

@@ -7,7 +7,7 @@ enum { ROWS_PER_BLOCK = 64, MOST_BLOCKS_PER_TILE = 64 };
 
 DEVICE uint32_t *counts_of(const WorkJob &job, int tile)
 {
-    return (uint32_t *)job.work + (size_t)tile * job.tiling.bins;
+    return (uint32_t *)job.work + (size_t)tile * clahe_table_length(job.tiling);
 }
 
 DEVICE uint8_t *tables_of(const WorkLaunch &launch, const WorkJob &job)
@@ -40,6 +40,8 @@ DEVICE float level_as_float(int level)
 static __global__ void clear_kernel(const WorkLaunch launch)
 {
     const WorkJob job = job_of(launch);
+    if (clahe_is_sparse(job.tiling))
+        return;
     for (int bin = (int)threadIdx.x; bin < job.tiling.bins; bin += WORK_THREADS)
         counts_of(job, (int)blockIdx.x)[bin] = 0;
 }
@@ -53,6 +55,8 @@ static __global__ __launch_bounds__(WORK_THREADS) void count_kernel(const WorkLa
     static_assert(WORK_THREADS == 256, "a thread for each level");
     __shared__ uint32_t near[WORK_THREADS];
     const WorkJob job = job_of(launch);
+    if (WIDE && clahe_is_sparse(job.tiling))
+        return;
     const imgpipe_shape shape = job.from.shape;
     const int tile = (int)blockIdx.x / blocks_per_tile, tiles = launch.work.clahe.tiles;
     const int left = tile % tiles * job.tiling.width, right = left + job.tiling.width;
@@ -90,6 +94,8 @@ static __global__ void tables_kernel(const WorkLaunch launch)
 {
     const WorkJob job = job_of(launch);
     const Tiling tiling = job.tiling;
+    if (clahe_is_sparse(tiling))
+        return;
     const uint32_t *counts = counts_of(job, (int)blockIdx.x);
     const uint32_t share = tiling.bins / WORK_THREADS, first = threadIdx.x * share;
     uint32_t over = 0, own = 0;
@@ -103,6 +109,51 @@ static __global__ void tables_kernel(const WorkLaunch launch)
         running += clahe_bin(tiling, bin, counts[bin], excess);
         sample_set(tables_of(launch, job), (size_t)blockIdx.x * tiling.bins + bin,
                    format_is_wide(launch.format), clahe_level(tiling, running));
+    }
+}
+
+/* Sorts by rank: a sample's place is the number of kept ones that come before it. */
+static __global__ void sparse_tables_kernel(const WorkLaunch launch)
+{
+    __shared__ uint16_t samples[CLAHE_SPARSE_AREA];
+    __shared__ bool is_kept[CLAHE_SPARSE_AREA];
+    const WorkJob job = job_of(launch);
+    const Tiling tiling = job.tiling;
+    if (!clahe_is_sparse(tiling))
+        return;
+    const imgpipe_shape shape = job.from.shape;
+    const int tile = (int)blockIdx.x, tiles = launch.work.clahe.tiles;
+    const int area = tiling.width * tiling.height;
+    for (int i = (int)threadIdx.x; i < area; i += WORK_THREADS) {
+        const int x = border_index(tile % tiles * tiling.width + i % tiling.width, shape.width,
+                                   BORDER_REFLECT);
+        const int y = border_index(tile / tiles * tiling.height + i / tiling.width, shape.height,
+                                   BORDER_REFLECT);
+        const uint8_t *pixel = row_of(job.from, y) + (size_t)x * format_pixel_size(shape.format);
+        int levels[3];
+        for (int c = 0; c < 3; c++)
+            levels[c] = load_sample(pixel, c % format_colours(shape.format), true);
+        samples[i] = (uint16_t)luma_of(levels, format_is_bgr(shape.format));
+    }
+    __syncthreads();
+    uint32_t kept = 0;
+    for (int i = (int)threadIdx.x; i < area; i += WORK_THREADS) {
+        uint32_t equal = 0;
+        for (int j = 0; j < i; j++)
+            equal += samples[j] == samples[i];
+        kept += is_kept[i] = equal < tiling.limit;
+    }
+    __syncthreads();
+    uint16_t *table = (uint16_t *)tables_of(launch, job) + tile * clahe_table_length(tiling);
+    kept = sum_together(kept).total;
+    if (!threadIdx.x)
+        table[0] = (uint16_t)kept;
+    for (int i = (int)threadIdx.x; i < area; i += WORK_THREADS) {
+        int rank = 0;
+        for (int j = 0; j < area; j++)
+            rank += is_kept[j] && samples[j] < samples[i] + (j < i);
+        if (is_kept[i])
+            table[1 + rank] = samples[i];
     }
 }
 
@@ -130,8 +181,12 @@ static __global__ __launch_bounds__(WORK_THREADS) void blend_kernel(const WorkLa
             load_pixel<CHANNELS, WIDE>(levels, row_of(job.from, y.at), x.at);
             const int luma = luma_of(levels, bgr);
             const auto entry = [&](int row, int column) {
-                return level_as_float(
-                    load_sample(tables, (row * tiles + column) * BINS + luma, WIDE));
+                const int tile = row * tiles + column;
+                if (WIDE && clahe_is_sparse(job.tiling))
+                    return level_as_float(clahe_sparse_level(
+                        job.tiling,
+                        (const uint16_t *)tables + tile * clahe_table_length(job.tiling), luma));
+                return level_as_float(load_sample(tables, tile * BINS + luma, WIDE));
             };
             const auto across = [&](int row) {
                 return clahe_mix(entry(row, columns.first), entry(row, columns.second),
@@ -160,6 +215,9 @@ cudaError_t launch_clahe(const WorkLaunch *batch, cudaStream_t stream)
     TRY_LAUNCH(kernel_for(counters, batch->format), dim3(tiles * blocks_per_tile, batch->count),
                WORK_THREADS, 0, stream, *batch, blocks_per_tile);
     TRY_LAUNCH(tables_kernel, dim3(tiles, batch->count), WORK_THREADS, 0, stream, *batch);
+    if (most_of(batch, [](const WorkJob &job) { return clahe_is_sparse(job.tiling); }))
+        TRY_LAUNCH(sparse_tables_kernel, dim3(tiles, batch->count), WORK_THREADS, 0, stream,
+                   *batch);
     return launch_tiles(kernel_for(blenders, batch->format), batch, pixel_tiles(batch->format),
                         stream);
 }

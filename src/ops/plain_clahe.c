@@ -1,4 +1,5 @@
 #include <stdlib.h>
+#include <string.h>
 
 #include "src/core/error.h"
 #include "src/ops/colour.h"
@@ -6,6 +7,7 @@
 
 static void make_table(uint32_t *table, Tiling tiling, const imgpipe_view *in, int left, int top)
 {
+    memset(table, 0, (size_t)tiling.bins * sizeof(*table));
     for (int y = top; y < top + tiling.height; y++)
         for (int x = left; x < left + tiling.width; x++)
             table[view_get_luma(in, border_index(x, in->shape.width, BORDER_REFLECT),
@@ -30,20 +32,24 @@ imgpipe_status plain_clahe(Clahe clahe, const imgpipe_view *in, const imgpipe_vi
 {
     const Tiling tiling = clahe_tiling(clahe, in->shape);
     const size_t bins = (size_t)tiling.bins, row_size = clahe.tiles * bins;
-    uint32_t *tables = calloc(clahe.tiles * row_size, sizeof(*tables));
+    uint32_t *tables =
+        calloc(2 * row_size, sizeof(*tables)); /* of an even row of tiles, and an odd one */
     if (!tables)
         return fail_memory();
-    for (int i = 0; i < clahe.tiles * clahe.tiles; i++)
-        make_table(tables + i * bins, tiling, in, i % clahe.tiles * tiling.width,
-                   i / clahe.tiles * tiling.height);
-    for (int y = 0; y < in->shape.height; y++) {
+    const int across =
+        clahe_between(in->shape.width - 1, 1 / (float)tiling.width, clahe.tiles).second + 1;
+    for (int y = 0, made = 0; y < in->shape.height; y++) {
         const Between rows = clahe_between(y, 1 / (float)tiling.height, clahe.tiles);
+        for (; made <= rows.second; made++)
+            for (int i = 0; i < across; i++)
+                make_table(tables + made % 2 * row_size + i * bins, tiling, in, i * tiling.width,
+                           made * tiling.height);
         for (int x = 0; x < in->shape.width; x++) {
             const Between columns = clahe_between(x, 1 / (float)tiling.width, clahe.tiles);
             const uint32_t *entries = tables + view_get_luma(in, x, y);
-            const float level =
-                clahe_mix(mix_across(entries + rows.first * row_size, bins, columns),
-                          mix_across(entries + rows.second * row_size, bins, columns), rows.share);
+            const float level = clahe_mix(
+                mix_across(entries + rows.first % 2 * row_size, bins, columns),
+                mix_across(entries + rows.second % 2 * row_size, bins, columns), rows.share);
             view_set_luma(out, in, x, y, pixel_round(level, tiling.bins - 1));
         }
     }

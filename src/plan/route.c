@@ -25,9 +25,11 @@ size_t stage_work_size(const Stage *stage, imgpipe_shape input, imgpipe_memory m
         return on_gpu
                    ? round_up((size_t)from.width, 16) * from.height + (shape_pixels(from) + 1) * 4
                    : canny_cells_per_row(from.width) * ((size_t)from.height + 3) * CANNY_CELL_SIZE;
-    case WORK_CLAHE: /* a level for each bin of each tile, and on a GPU a count too */
-        return (size_t)work->clahe.tiles * work->clahe.tiles * (format_max(from.format) + 1) *
+    case WORK_CLAHE: { /* a table for each tile, and on a GPU its counts too */
+        const Tiling tiling = clahe_tiling(work->clahe, from);
+        return (size_t)work->clahe.tiles * work->clahe.tiles * clahe_table_length(tiling) *
                (on_gpu ? 4 + 2 : format_sample_size(from.format));
+    }
     case WORK_RESIZE:
         return on_gpu ? ((size_t)to.width + to.height) * sizeof(Taps) : 0;
     default:
