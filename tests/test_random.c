@@ -39,7 +39,7 @@ static const char *draw_size(Rng *rng, const Param *param)
     const int most = one_in(rng, 2) ? 12 : 150;
     const int width = rng_int(rng, 1, one_in(rng, 12) ? 1300 : 2 * most);
     const int height = rng_int(rng, 1, most / 2);
-    switch (param->kind == PARAM_SCALE ? rng_int(rng, 0, 5) : 0) {
+    switch (param->kind == PARAM_BOX ? 0 : rng_int(rng, 0, param->kind == PARAM_SCALE ? 5 : 2)) {
     case 1:
         return test_printf("%dx", width);
     case 2:
@@ -89,6 +89,7 @@ static const char *draw_arg(Rng *rng, const Param *param)
         text = test_printf("%d", draw_whole(rng, param));
         break;
     case PARAM_BOX:
+    case PARAM_BOUNDS:
     case PARAM_SCALE:
         text = draw_size(rng, param);
         break;

@@ -53,7 +53,9 @@ static Work resize(const Op *op, imgpipe_format format)
 
 static imgpipe_status fit_size(const Op *op, imgpipe_shape *shape)
 {
-    const double width = op->args[0].items[ITEM_WIDTH], height = op->args[0].items[ITEM_HEIGHT];
+    const double *size = op->args[0].items;
+    const double width = size[ITEM_WIDTH] > 0 ? size[ITEM_WIDTH] : INFINITY;
+    const double height = size[ITEM_HEIGHT] > 0 ? size[ITEM_HEIGHT] : INFINITY;
     if (shape->width > width || shape->height > height)
         *shape = width * shape->height <= height * shape->width
                      ? at_scale(*shape, width, shape->width)
@@ -206,7 +208,8 @@ const OpType geometry_ops[] = {
         .opencv = "resize with INTER_AREA",
         .formula = "at 16 bits, whole blocks are computed in float. OpenCV's vary by 1",
         .example = "fit:100x100",
-        .params = {{"size", PARAM_BOX, NULL, "of the box", 1, MAX_SIDE, NULL}},
+        .params = {{"size", PARAM_BOUNDS, NULL, "of the box; 300x bounds only the width", 1,
+                    MAX_SIDE, NULL}},
         .size = fit_size,
         .work = fit,
     },

@@ -33,8 +33,9 @@ imgpipe_status help_accepted(Buffer *text, const Param *param)
         [PARAM_NUMBER] = {"a number", ""},
         [PARAM_WHOLE] = {"a whole number", ""},
         [PARAM_ODD] = {"an odd number", ""},
-        [PARAM_COLOUR] = {"a number", ", or three as r/g/b, or black or white"},
+        [PARAM_COLOUR] = {"a number", ", or three as r/g/b, or #rrggbb, black or white"},
         [PARAM_BOX] = {"WxH, with sides", ""},
+        [PARAM_BOUNDS] = {"WxH, Wx or xH, with sides", ""},
         [PARAM_SCALE] = {"WxH, Wx or xH, with sides", ", or a share from 0.001% to 100000%"},
         [PARAM_LIST] = {"up to 961 numbers", ", with / between them"}};
     if (param->kind != PARAM_CHOICE) {

@@ -1,5 +1,7 @@
 #include "src/ops/names.h"
 
+#include <fnmatch.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "src/core/error.h"
@@ -28,11 +30,38 @@ static int edit_distance(Span typed, const char *name)
     return row[length];
 }
 
+static bool is_other_spelling(Span text, const char *word)
+{
+    static const char *const twins[][2] = {
+        {"color", "colour"},   {"center", "centre"},     {"grayscale", "gray"},
+        {"greyscale", "gray"}, {"bilinear", "linear"},   {"horizontal", "h"},
+        {"vertical", "v"},     {"transparent", "clear"}, {"rectangle", "rect"},
+        {"red", "r"},          {"green", "g"},           {"blue", "b"},
+        {"alpha", "a"}};
+    for (size_t i = 0; i < COUNT_OF(twins); i++)
+        if (!strcmp(word, twins[i][1]) && !edit_distance(text, twins[i][0]))
+            return true;
+    return false;
+}
+
+bool is_word(Span text, const char *word)
+{
+    return word && (!edit_distance(text, word) || is_other_spelling(text, word));
+}
+
 void name_offer(NameSearch *search, const char *name, int index)
 {
-    const int distance = edit_distance(search->typed, name);
+    int distance = edit_distance(search->typed, name);
+    /* A plugin may have a name in either spelling, so the very name comes first. */
+    distance = !distance ? -1 : is_other_spelling(search->typed, name) ? 0 : distance;
     if (!search->best || distance < search->distance)
         *search = (NameSearch){search->typed, name, index, distance};
+}
+
+bool name_is_close(const NameSearch *search)
+{
+    return search->distance <= (search->typed.length > 3 ? 2 : 1) &&
+           2 * search->distance <= (int)strlen(search->best);
 }
 
 imgpipe_status op_type_find(const Plugins *plugins, Span name, const OpType **type)
@@ -47,8 +76,57 @@ imgpipe_status op_type_find(const Plugins *plugins, Span name, const OpType **ty
             name_offer(&search, (*type)->alias, i);
     }
     *type = known_op_at(plugins, (size_t)search.best_index);
-    if (search.distance)
-        return fail(IMGPIPE_ERROR_CHAIN, "there is no op \"%.*s\"; the nearest is \"%s\"",
-                    imin(name.length, NAME_MAX_LENGTH), name.start, (*type)->name);
-    return IMGPIPE_OK;
+    if (name_is_found(&search))
+        return IMGPIPE_OK;
+    error_set("there is no op \"%.*s\"", imin(name.length, NAME_MAX_LENGTH), name.start);
+    if (habit_advice(name))
+        return fail(IMGPIPE_ERROR_CHAIN, "%s; %s", imgpipe_error(), habit_advice(name));
+    return name_is_close(&search)
+               ? fail(IMGPIPE_ERROR_CHAIN, "%s; the nearest is \"%s\"", imgpipe_error(),
+                      (*type)->name)
+               : fail(IMGPIPE_ERROR_CHAIN, "%s; `imgpipe ops` lists them", imgpipe_error());
+}
+
+const char *habit_advice(Span op)
+{
+    static const char *const habits[][2] = {
+        {"@(resize|scale)[: ]*>", "to shrink only, use fit:640x480"},
+        {"@(resize|scale)[: ]*!", "resize:640x480 gives just that size, and fit keeps the aspect"},
+        {"@(resize|scale)[: ]*^", "to fill a box, use resize:640x and then crop:640x480"},
+        {"crop[: ]*x*+*", "its corner follows colons, as in crop:100x80:10:20"},
+        {"@(blur|gaussian?(-blur))[: ]*x*", "for a sigma of 3, use blur:0:3"},
+        {"@(sharpen|unsharp)[: ]*x*", "`imgpipe ops sharpen` tells its arguments"},
+        {"thresh?(old)[: ]*%", "levels go from 0 to 255, so 50% is thresh:127"},
+        {"thumbnail", "use fit:200x200"},
+        {"sample", "use resize:50%:nearest"},
+        {"@(extent|border)", "use pad:640x480:white"},
+        {"shave", "use crop:640x480"},
+        {"flop", "use flip:h"},
+        {"transpose", "use rotate:90,flip:h"},
+        {"@(colorspace|type)", "use gray or rgb"},
+        {"@(monochrome|auto-threshold)", "use otsu"},
+        {"lat", "use adaptive or sauvola"},
+        {"@(auto-level|contrast-stretch)", "use normalize"},
+        {"@(level|brightness-contrast|modulate)", "use bc:1.25:10, gamma or matrix"},
+        {"gaussian-blur", "use blur"},
+        {"@(despeckle|enhance|statistic)", "use median:3, or close on a black and white page"},
+        {"morphology", "use erode, dilate, open or close"},
+        {"convolve", "use conv"},
+        {"color-matrix", "use matrix"},
+        {"edge", "use sobel or canny"},
+        {"@(alpha|background)", "use flatten:white, or channel:a"},
+        {"separate", "use channel:r"},
+        {"auto-orient", "every image is turned upright as it is read"},
+        {"strip", "Exif is dropped unless --keep-exif is given"},
+        {"quality", "use the option --quality"},
+    };
+    char text[2 * NAME_MAX_LENGTH];
+    (void)snprintf(text, sizeof(text), "%.*s", op.length, op.start);
+    const char *name = text + strspn(text, "-");
+    for (size_t i = 0; i < COUNT_OF(habits); i++)
+        if (!fnmatch(habits[i][0], name, FNM_EXTMATCH | FNM_CASEFOLD))
+            return habits[i][1];
+    if (name != text || strchr(name, ' '))
+        return "an op has no dash, and its arguments follow colons, as in gray,resize:50%";
+    return NULL;
 }

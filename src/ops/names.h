@@ -12,7 +12,10 @@ typedef struct Span {
     int length;
 } Span;
 
-/* Offer each valid name in turn; `best` ends up as the nearest, at distance 0 if it is the same. */
+/* Whether the text is the word, in any case or in another spelling: "Color" is "colour". */
+bool is_word(Span text, const char *word);
+
+/* Offer each valid name in turn; `best` ends up as the nearest. */
 typedef struct NameSearch {
     Span typed;
     const char *best;
@@ -21,7 +24,18 @@ typedef struct NameSearch {
 
 void name_offer(NameSearch *search, const char *name, int index);
 
-/* Finds an op by name or alias, or fails with the nearest one. */
+static inline bool name_is_found(const NameSearch *search)
+{
+    return search->distance <= 0;
+}
+
+/* Whether the nearest name is near enough to be what was meant. */
+bool name_is_close(const NameSearch *search);
+
+/* Finds an op by name or alias, or fails with what may have been meant. */
 imgpipe_status op_type_find(const Plugins *plugins, Span name, const OpType **type);
+
+/* For a wrong op that is written as for ImageMagick, what to write in its place; or NULL. */
+const char *habit_advice(Span op);
 
 #endif

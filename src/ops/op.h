@@ -25,11 +25,12 @@ typedef enum ParamKind {
     PARAM_NUMBER,
     PARAM_WHOLE,
     PARAM_ODD,    /* or 0, if that is in range */
-    PARAM_COLOUR, /* one number for all channels, r/g/b, black or white */
+    PARAM_COLOUR, /* one number for all channels, r/g/b, #rrggbb, black or white */
     PARAM_CHOICE,
-    PARAM_BOX,   /* WxH */
-    PARAM_SCALE, /* the same, or Wx, xH or N% */
-    PARAM_LIST,  /* numbers with a / between them */
+    PARAM_BOX,    /* WxH */
+    PARAM_BOUNDS, /* the same, or Wx or xH */
+    PARAM_SCALE,  /* any of those, or N% */
+    PARAM_LIST,   /* numbers with a / between them */
 } ParamKind;
 
 /* The items of a box or a scale. Those that were not given are 0. */
@@ -53,6 +54,11 @@ typedef struct Param {
     double min, max;
     const Choice *choices; /* ends with an empty one */
 } Param;
+
+static inline bool param_is_size(const Param *param)
+{
+    return param->kind >= PARAM_BOX && param->kind <= PARAM_SCALE;
+}
 
 typedef struct Arg {
     bool given;

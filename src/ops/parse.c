@@ -2,7 +2,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #include "src/core/c_locale.h"
 #include "src/core/context.h"
@@ -52,11 +51,6 @@ static bool parse_number(Span text, const Param *param, double *number)
            *number <= param->max;
 }
 
-static bool is_word(Span text, const char *word)
-{
-    return word && !strncasecmp(text.start, word, (size_t)text.length) && !word[text.length];
-}
-
 static bool parse_whole(Span text, const Param *param, double *number)
 {
     return parse_number(text, param, number) && *number == rint(*number) &&
@@ -71,8 +65,23 @@ bool param_accepts_number(const Param *param, const char *text)
                                        : parse_whole(span, param, &number);
 }
 
+/* #rrggbb or #rgb */
+static bool parse_hex_colour(Span text, double rgb[3])
+{
+    const int digits = text.length - 1, bits = 4 * digits / 3;
+    if ((digits != 3 && digits != 6) ||
+        strspn(text.start + 1, "0123456789abcdefABCDEF") != (size_t)digits)
+        return false;
+    const unsigned long all = strtoul(text.start + 1, NULL, 16), max = (1UL << bits) - 1;
+    for (int c = 0; c < 3; c++)
+        rgb[c] = (double)(all >> (2 - c) * bits & max) * 255 / (double)max;
+    return true;
+}
+
 static bool parse_colour(Span text, const Param *param, double rgb[3])
 {
+    if (text.length && text.start[0] == '#')
+        return parse_hex_colour(text, rgb);
     if (is_word(text, "black") || is_word(text, "white")) {
         rgb[0] = rgb[1] = rgb[2] = is_word(text, "white") ? 255 : 0;
         return true;
@@ -88,8 +97,8 @@ static bool parse_colour(Span text, const Param *param, double rgb[3])
 
 static bool parse_size(Span text, const Param *param, double *size)
 {
-    const bool may_scale = param->kind == PARAM_SCALE;
-    if (may_scale && text.length && text.start[text.length - 1] == '%') {
+    const bool may_omit = param->kind != PARAM_BOX;
+    if (param->kind == PARAM_SCALE && text.length && text.start[text.length - 1] == '%') {
         const Param percent = {.min = MIN_PERCENT, .max = MAX_PERCENT};
         return parse_number(trim((Span){text.start, text.length - 1}), &percent,
                             &size[ITEM_PERCENT]);
@@ -99,8 +108,8 @@ static bool parse_size(Span text, const Param *param, double *size)
         return false;
     const Span height = trim(text);
     return (parse_whole(width, param, &size[ITEM_WIDTH]) ||
-            (may_scale && !width.length && height.length)) &&
-           (parse_whole(height, param, &size[ITEM_HEIGHT]) || (may_scale && !height.length));
+            (may_omit && !width.length && height.length)) &&
+           (parse_whole(height, param, &size[ITEM_HEIGHT]) || (may_omit && !height.length));
 }
 
 /* `arg` has room for ARG_MAX_LIST numbers. */
@@ -119,7 +128,7 @@ static bool parse_choice(Span text, const Param *param, Op *op, double *index)
         name_offer(&search, param->choices[i].name, i);
     *index = search.best_index;
     op->traits |= param->choices[search.best_index].traits;
-    return !search.distance;
+    return name_is_found(&search);
 }
 
 static bool parse_as_kind(Span text, const Param *param, Op *op, Arg *arg)
@@ -175,9 +184,10 @@ static imgpipe_status parse_argument(Parser *parser, Op *op, int *index, Span te
         NameSearch search = {.typed = next_field(&text, '=')};
         for (int i = 0; i < params; i++)
             name_offer(&search, type->params[i].name, i);
-        if (search.distance) {
-            error_set("%s has no argument \"%.*s\" (the nearest is \"%s\")", type->name,
-                      QUOTE(search.typed), search.best);
+        if (!name_is_found(&search)) {
+            error_set("%s has no argument \"%.*s\"", type->name, QUOTE(search.typed));
+            if (name_is_close(&search))
+                error_set("%s (the nearest is \"%s\")", imgpipe_error(), search.best);
             return misused(parser, type);
         }
         *index = search.best_index;
@@ -215,19 +225,24 @@ static imgpipe_status fill_defaults(Parser *parser, Op *op)
 
 static imgpipe_status parse_op(Parser *parser, Op *op, Span text)
 {
+    const char *end = text.start + text.length;
     const Span name = next_field(&text, ':');
     parser->place = name.start;
     if (!name.length)
         return fail(IMGPIPE_ERROR_CHAIN, "the name of an op is missing");
-    if (strchr("0123456789+-.", name.start[0]))
+    if (strspn(name.start, "0123456789+-.") > strspn(name.start, "-"))
         return fail(IMGPIPE_ERROR_CHAIN,
                     "\"%.*s\" is not an op; a comma parts ops, a colon parts arguments, and "
                     "decimals have a point",
                     QUOTE(name));
     TRY(op_type_find(parser->plugins, name, &op->type));
     op->traits = op->type->traits;
-    for (int index = 0; text.start;)
-        TRY(parse_argument(parser, op, &index, next_field(&text, ':')));
+    const char *advice = habit_advice((Span){name.start, (int)(end - name.start)});
+    for (int index = 0; text.start;) {
+        const imgpipe_status status = parse_argument(parser, op, &index, next_field(&text, ':'));
+        if (status)
+            return advice ? fail(status, "%s; %s", imgpipe_error(), advice) : status;
+    }
     parser->place = name.start;
     TRY(fill_defaults(parser, op));
     TRY(plugin_bind(op));
@@ -247,7 +262,7 @@ static imgpipe_status spell_arg(Buffer *text, const Param *param, const Arg *arg
 {
     if (param->kind == PARAM_CHOICE)
         return buffer_printf(text, ":%s", param->choices[(int)arg->items[0]].name);
-    if (param->kind == PARAM_BOX || param->kind == PARAM_SCALE)
+    if (param_is_size(param))
         return spell_size(text, arg->items);
     if (!arg->list && arg->items[0] < param->min)
         return buffer_printf(text, ":%s", param->fallback);
