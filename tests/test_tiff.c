@@ -5,8 +5,10 @@
 #include "src/compare/compare.h"
 #include "tests/tiff_files.h"
 
-enum { WHITE, BLACK, RGB, PALETTE, CMYK = 5, YCBCR, LAB = 8 };
+enum { WHITE, BLACK, RGB, PALETTE, CMYK = 5, YCBCR, LAB = 8, ICC_LAB };
 enum { SPARE, PREMULTIPLIED, STRAIGHT };
+
+enum { HAS_64_BIT_PREDICTOR = TIFFLIB_VERSION >= 20220520 }; /* libtiff 4.4 */
 
 /* ---- Layouts ---- */
 
@@ -89,7 +91,7 @@ static void choose_storage(TiffLayout *layout, Rng *rng)
     const bool is_fax = layout->bits * layout->samples == 1 && rng_int(rng, 0, 1);
     layout->compression = is_fax ? PICK(rng, faxes) : PICK(rng, compressions);
     if (layout->bits % 8 == 0 && layout->bits != 24 && layout->compression != COMPRESSION_NONE &&
-        layout->compression != COMPRESSION_PACKBITS)
+        layout->compression != COMPRESSION_PACKBITS && (layout->bits < 64 || HAS_64_BIT_PREDICTOR))
         layout->predictor = rng_int(rng, PREDICTOR_NONE, PREDICTOR_HORIZONTAL);
 }
 
@@ -228,6 +230,66 @@ TEST(turns_every_orientation_upright, .count = 8)
     ck_assert_double_eq_tol(read->image.metadata.x_dpi, _i < 4 ? 254 : 127, 1e-6);
 }
 
+/* ---- Lab ---- */
+
+/* Published values for sRGB's primaries, adapted to D50, and then as they are under D65. */
+static const struct {
+    double lab[2][3];
+    int rgb[3];
+} patches[] = {
+    {{{100, 0, 0}, {100, 0, 0}}, {255, 255, 255}},
+    {{{0, 0, 0}, {0, 0, 0}}, {0, 0, 0}},
+    {{{53.585, 0, 0}, {53.585, 0, 0}}, {128, 128, 128}},
+    {{{54.291, 80.805, 69.891}, {53.237, 80.090, 67.203}}, {255, 0, 0}},
+    {{{87.819, -79.271, 80.995}, {87.736, -86.182, 83.187}}, {0, 255, 0}},
+    {{{29.568, 68.287, -112.030}, {32.301, 79.195, -107.855}}, {0, 0, 255}},
+};
+
+static struct {
+    bool is_icc, is_d65;
+} lab_kind;
+
+static uint64_t lab_patch(int x, int y, int sample, int bits)
+{
+    if (sample == 3 || x >= (int)COUNT_OF(patches))
+        return tiff_noise(x, y, sample, bits);
+    const int unit = bits == 16 ? 256 : 1, max = 256 * unit - 1;
+    const double value = patches[x].lab[lab_kind.is_d65][sample];
+    return sample ? lround((value + 128 * lab_kind.is_icc) * unit) & max
+                  : lround(value / 100 * (lab_kind.is_icc ? 255 * unit : max));
+}
+
+TEST(reads_every_kind_of_lab, .count = 16)
+{
+    static const int sample_counts[] = {1, 3, 3, 4};
+    lab_kind.is_icc = _i & 1;
+    lab_kind.is_d65 = _i / 4 == 2;
+    const int bits = _i & 2 ? 16 : 8, count = sample_counts[_i / 4], scale = bits == 16 ? 257 : 1;
+    TIFF *tiff = tiff_begin(_i % 3 ? "wl" : "wb");
+    if (lab_kind.is_d65)
+        TIFFSetField(tiff, TIFFTAG_WHITEPOINT, (float[]){0.3127F, 0.329F});
+    tiff_add_page(tiff, (TiffLayout){lab_kind.is_icc ? ICC_LAB : LAB,
+                                     count,
+                                     bits,
+                                     count == 4,
+                                     {STRAIGHT},
+                                     .planar = _i % 5 == 0,
+                                     .tile = _i % 7 ? 0 : 16,
+                                     .width = COUNT_OF(patches),
+                                     .stored = lab_patch});
+    const imgpipe_view *view = &coding_read_well("auto", tiff_end(tiff))->image.view;
+    ck_assert_int_eq(view->shape.format, format_make(count, bits == 16));
+    for (int x = 0; x < (count == 1 ? 3 : view->shape.width); x++) {
+        /* Near 0 the curve is steep, and shows how coarse 8 bits of Lab are. */
+        const double tolerance = x < 2 ? 0 : x == 2 || bits == 16 ? 1 : 16;
+        for (int c = 0; c < imin(count, 3); c++)
+            ck_assert_double_le(fabs((double)view_get(view, x, 1, c) / scale - patches[x].rgb[c]),
+                                tolerance);
+        if (count == 4)
+            ck_assert_int_eq(view_get(view, x, 1, 3), tiff_noise(x, 1, 3, bits));
+    }
+}
+
 /* ---- Against libtiff's own conversion, which is what OpenCV uses ---- */
 
 static void assert_like_rgba(const char *path, const imgpipe_view *view)
@@ -260,8 +322,6 @@ static const TiffLayout converted[] = {
     {RGB, 3, 8, .compression = COMPRESSION_JPEG, .planar = true},
     {BLACK, 1, 8, .compression = COMPRESSION_JPEG, .strip_rows = 8},
     {CMYK, 4, 8, .compression = COMPRESSION_JPEG},
-    {LAB, 3, 8, .tile = 16},
-    {LAB, 3, 16, .strip_rows = 7},
 };
 
 TEST(converts_colour_as_libtiff_does, .count = COUNT_OF(converted))
@@ -330,7 +390,10 @@ TEST(reads_the_public_samples_and_no_cut_of_them, .count = COUNT_OF(samples), .n
     Buffer file = get_bytes("sample");
     const Reading *read = coding_read("auto", file, 0);
     if (samples[_i].judge == REFUSED) {
-        ASSERT_FAILS(read->status, IMGPIPE_ERROR_UNSUPPORTED, "from 0 to 1, and one is 107");
+        if (HAS_64_BIT_PREDICTOR)
+            ASSERT_FAILS(read->status, IMGPIPE_ERROR_UNSUPPORTED, "from 0 to 1, and one is 107");
+        else
+            ASSERT_FAILS(read->status, IMGPIPE_ERROR_DAMAGED, "not supported with 64-bit");
         return;
     }
     ASSERT_OK(read->status);

@@ -6,7 +6,7 @@
 
 imgpipe_status probe_bytes(const uint8_t *bytes, size_t size, Probe *probe)
 {
-    *probe = (Probe){bytes, size, filetype_of_content(bytes, size)};
+    *probe = (Probe){bytes, size, .type = filetype_of_content(bytes, size)};
     if (probe->type)
         return IMGPIPE_OK;
     if (size >= 17 && memmem(bytes + 11, 6, "IHDR", 4)) /* line ends may have been converted */

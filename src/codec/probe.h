@@ -4,6 +4,12 @@
 
 #include "src/codec/filetype.h"
 
+/* The page of a TIFF that was last asked for, from which the next is one step. Zeroed at first. */
+typedef struct Bookmark {
+    int page, pages;
+    uint64_t directory;
+} Bookmark;
+
 typedef struct Probe {
     const uint8_t *bytes; /* the whole file, borrowed */
     size_t size;

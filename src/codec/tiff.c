@@ -1,48 +1,6 @@
 #include "src/codec/tiff.h"
 
-#include <fnmatch.h>
 #include <string.h>
-
-/* ---- Complaints ---- */
-
-/* libtiff only warns of much that is damage, such as a fax or JPEG strip that ends early. */
-static bool is_harmless(const char *module, const char *warning)
-{
-    static const char *const patterns[] = {
-        "Old-style LZW codes*",
-        "Dep*ated and troublesome old-style JPEG*",
-        "JPEG strip size exceeds expected dimensions*",
-        "*is encoded with progressive mode*",
-        "* [1-8] extraneous bytes before marker 0xd9",
-    };
-    for (size_t i = 0; i < COUNT_OF(patterns); i++)
-        if (!fnmatch(patterns[i], warning, 0))
-            return true;
-    return module && !strcmp(module, "OJPEGSubsamplingCorrect");
-}
-
-/* Returning 1 keeps libtiff from its global handlers, which print. */
-__attribute__((format(printf, 4, 0))) static int
-on_error(TIFF *tiff, void *owner, const char *module, const char *format, va_list args)
-{
-    (void)tiff, (void)module;
-    TiffFile *file = owner;
-    if (!*file->complaint)
-        (void)vsnprintf(file->complaint, sizeof(file->complaint), format, args);
-    return 1;
-}
-
-__attribute__((format(printf, 4, 0))) static int
-on_warning(TIFF *tiff, void *owner, const char *module, const char *format, va_list args)
-{
-    TiffFile *file = owner;
-    if (file->strict && !*file->complaint) {
-        on_error(tiff, owner, module, format, args);
-        if (is_harmless(module, file->complaint))
-            *file->complaint = 0;
-    }
-    return 1;
-}
 
 imgpipe_status tiff_failure(const TiffFile *file)
 {
@@ -116,15 +74,9 @@ static int close_nothing(thandle_t handle)
 
 imgpipe_status tiff_open(TiffFile *file, Buffer *bytes, const char *mode)
 {
+    static const TiffIo io = {read_bytes, write_bytes, seek, close_nothing, count_bytes, map};
     *file = (TiffFile){.bytes = bytes, .writing = *mode != 'r'};
-    TIFFOpenOptions *options = TIFFOpenOptionsAlloc();
-    if (!options)
-        return fail_memory();
-    TIFFOpenOptionsSetErrorHandlerExtR(options, on_error, file);
-    TIFFOpenOptionsSetWarningHandlerExtR(options, on_warning, file);
-    file->tiff = TIFFClientOpenExt("", mode, file, read_bytes, write_bytes, seek, close_nothing,
-                                   count_bytes, map, NULL, options);
-    TIFFOpenOptionsFree(options);
+    tiff_attach(file, mode, &io);
     return file->tiff ? IMGPIPE_OK : tiff_failure(file);
 }
 
@@ -132,7 +84,7 @@ void tiff_close(TiffFile *file)
 {
     file->writing = false;
     if (file->tiff)
-        TIFFClose(file->tiff);
+        tiff_detach(file);
 }
 
 static imgpipe_format layout(imgpipe_format format)

@@ -7,9 +7,6 @@
 /* A larger strip is converted row by row. Others are not, as some writers let runs cross rows. */
 enum { LARGEST_WHOLE_STRIP = 8 << 20 };
 
-/* How far a block may reach beyond the image: a small one may well lie in an ordinary tile. */
-enum { ALLOWANCE = 64 << 20 };
-
 typedef struct Blocks {
     TiffReader *reader;
     TIFF *tiff;
@@ -24,15 +21,27 @@ static uint64_t stored_size(const TiffReader *reader, uint32_t rows)
     return TIFFIsTiled(tiff) ? TIFFVTileSize64(tiff, rows) : TIFFVStripSize64(tiff, rows);
 }
 
-imgpipe_status tiff_check_blocks(TiffReader *reader)
+/* A tile is whole, but a strip ends with the image. */
+static uint64_t block_size(const TiffReader *reader)
+{
+    return stored_size(reader, TIFFIsTiled(reader->file.tiff)
+                                   ? reader->block_height
+                                   : size_min(reader->block_height, reader->header.shape.height));
+}
+
+static bool is_in_proportion(const TiffReader *reader)
 {
     enum { WIDEST_SAMPLE_RATIO = 4 };
+    const uint64_t size = block_size(reader);
+    return size && size <= TIFF_OVERHANG + WIDEST_SAMPLE_RATIO * shape_size(reader->header.shape);
+}
+
+imgpipe_status tiff_check_blocks(TiffReader *reader)
+{
     TIFF *tiff = reader->file.tiff;
     const bool tiled = TIFFIsTiled(tiff);
     const imgpipe_shape shape = reader->header.shape;
-    const uint64_t size = stored_size(reader, tiled ? reader->block_height
-                                                    : size_min(reader->block_height, shape.height));
-    if (!size || size > ALLOWANCE + WIDEST_SAMPLE_RATIO * shape_size(shape))
+    if (!is_in_proportion(reader))
         return tiff_refuse(IMGPIPE_ERROR_LIMIT, "its %s are out of proportion to its %dx%d pixels",
                            tiled ? "tiles" : "strips", shape.width, shape.height);
     const uint32_t count = tiled ? TIFFNumberOfTiles(tiff) : TIFFNumberOfStrips(tiff);
@@ -81,7 +90,7 @@ static imgpipe_status inflate(Blocks *self, uint32_t block, uint8_t *to, size_t 
     if (result == LIBDEFLATE_INSUFFICIENT_SPACE) { /* it may have rows below the image */
         Buffer *all = &self->scratch;
         TRY(buffer_reset(all, size_min(stored_size(self->reader, self->reader->block_height),
-                                       size + ALLOWANCE)));
+                                       size + TIFF_OVERHANG)));
         result =
             libdeflate_zlib_decompress(self->inflater, from, length, all->data, all->size, &got);
         memcpy(to, all->data, size_min(got, size));
@@ -136,6 +145,14 @@ typedef struct Block {
     int plane, x, y, width, height; /* the part that lies within the image */
 } Block;
 
+/* Fax and JPEG decoders may stop early without saying where, which a mark in the last row shows. */
+enum { MARK = 0xa7 };
+
+static bool is_marked(const uint8_t *row, size_t size)
+{
+    return !size || (*row == MARK && !memcmp(row, row + 1, size - 1));
+}
+
 /* All of the block's rows, or else the one that is `row` from its top. */
 static imgpipe_status decompress(Blocks *self, const Block *block, int row, int rows, uint8_t *to)
 {
@@ -143,11 +160,16 @@ static imgpipe_status decompress(Blocks *self, const Block *block, int row, int 
         return inflate_rows(self, block->number, to, rows);
     TIFF *tiff = self->tiff;
     const tmsize_t size = (tmsize_t)stored_size(self->reader, rows);
+    TiffReader *reader = self->reader;
+    const size_t marked =
+        tiff_is_fax(reader) || reader->compression == COMPRESSION_JPEG ? size / rows : 0;
+    const uint8_t *last_row = memset(to + size - marked, MARK, marked);
+    reader->file.flaws = (TiffFlaws){0};
     const bool done = TIFFIsTiled(tiff) ? TIFFReadEncodedTile(tiff, block->number, to, size) == size
                       : rows == block->height
                           ? TIFFReadEncodedStrip(tiff, block->number, to, size) == size
                           : TIFFReadScanline(tiff, to, block->y + row, block->plane) > 0;
-    return done && !*self->reader->file.complaint ? IMGPIPE_OK : tiff_failure(&self->reader->file);
+    return tiff_judge_block(reader, block->number, rows, done, !is_marked(last_row, marked));
 }
 
 static imgpipe_status place_rows(Blocks *self, const Block *block, int row, int rows,
@@ -167,15 +189,51 @@ static imgpipe_status place_rows(Blocks *self, const Block *block, int row, int 
     return IMGPIPE_OK;
 }
 
+static bool is_in_place(const TiffReader *reader)
+{
+    return tiff_is_direct(reader) && reader->block_width == (uint32_t)reader->header.shape.width;
+}
+
+static bool can_split(const TiffReader *reader)
+{
+    return !is_in_place(reader) && !TIFFIsTiled(reader->file.tiff) && !reader->rgba.ycbcr &&
+           reader->compression != COMPRESSION_JBIG && !tiff_is_fax(reader);
+}
+
+/* The other decoders may keep a whole block: as coefficients, as a window, or as it is. */
+static bool decodes_as_it_goes(const TiffReader *reader)
+{
+    const unsigned method = reader->compression;
+    return method <= COMPRESSION_LZW || method == COMPRESSION_PACKBITS ||
+           method == COMPRESSION_ADOBE_DEFLATE || method == COMPRESSION_DEFLATE;
+}
+
+uint64_t tiff_scratch_size(const TiffReader *reader)
+{
+    enum { PER_COLUMN = 20 }; /* a fax's runs, or a band on its way to the image */
+    if (!is_in_proportion(reader))
+        return 0; /* it will be refused */
+    const uint64_t block = block_size(reader);
+    uint64_t size = (uint64_t)PER_COLUMN * reader->block_width;
+    if (can_split(reader))
+        size += size_min(block, size_max(LARGEST_WHOLE_STRIP, stored_size(reader, 1)));
+    else if (!is_in_place(reader))
+        size += block;
+    if (!decodes_as_it_goes(reader))
+        size += 2 * block;
+    if (can_inflate(reader) && reader->header.shape.height % reader->block_height)
+        size += size_min(size_min(stored_size(reader, reader->block_height), block + TIFF_OVERHANG),
+                         TIFF_DEFLATE_RATIO * reader->bytes.size);
+    return size;
+}
+
 static imgpipe_status read_block(Blocks *self, const Block *block, const imgpipe_view *image)
 {
     const TiffReader *reader = self->reader;
-    const bool in_place =
-        tiff_is_direct(reader) && reader->block_width == (uint32_t)image->shape.width;
-    const bool can_split = !in_place && !TIFFIsTiled(self->tiff) && !reader->rgba.ycbcr &&
-                           reader->compression != COMPRESSION_JBIG;
-    const int rows =
-        can_split && stored_size(reader, block->height) > LARGEST_WHOLE_STRIP ? 1 : block->height;
+    const bool in_place = is_in_place(reader);
+    const int rows = can_split(reader) && stored_size(reader, block->height) > LARGEST_WHOLE_STRIP
+                         ? 1
+                         : block->height;
     if (!in_place)
         TRY(buffer_reset(&self->stored, stored_size(reader, rows)));
     for (int row = 0; row < block->height; row += rows) {

@@ -1,5 +1,6 @@
 #include "src/codec/tiff_directory.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "src/codec/tiff.h"
@@ -106,6 +107,95 @@ bool tiff_has_tag(const Buffer *file, uint64_t directory, unsigned tag)
     return find_entry(&in, directory, tag).count;
 }
 
+/* ---- The work that a file asks for ---- */
+
+/* In bytes, or what takes about as long. Doubles hold any product of a file's numbers. */
+typedef struct Work {
+    double tags;         /* reading the directories and their values */
+    double excess;       /* reading and decoding blocks, beyond four times each page's pixels */
+    double data;         /* the blocks as stored, counted as often as they are used */
+    double pixels, most; /* of all pages, and of the largest */
+} Work;
+
+static uint64_t value_at(const Structure *in, Entry entry, uint64_t index)
+{
+    const size_t width = TIFFDataWidth(entry.type);
+    return index < entry.count ? get(in, entry.at + index * width, width) : 0;
+}
+
+static double first_value(const Structure *in, uint64_t directory, unsigned tag, double otherwise)
+{
+    const uint64_t value = value_at(in, find_entry(in, directory, tag), 0);
+    return value ? (double)value : otherwise;
+}
+
+/* libtiff takes a tile's tag and a strip's for the same. */
+static Entry either_entry(const Structure *in, uint64_t directory, unsigned tag, unsigned other)
+{
+    const Entry entry = find_entry(in, directory, tag);
+    return entry.size ? entry : find_entry(in, directory, other);
+}
+
+static double weigh_tags(const Structure *in, uint64_t directory)
+{
+    enum { PER_PAIR = 16 }; /* libtiff sorts its table of tags anew for each that it doesn't know */
+    const size_t count = count_entries(in, directory);
+    double work = (double)(PER_PAIR * count * count);
+    for (size_t i = 0; i < count; i++) {
+        const Entry entry = entry_at(in, directory, i);
+        work += holds(in, entry.at, entry.size) ? (double)entry.size : 0;
+    }
+    return work;
+}
+
+static void weigh_page(const Structure *in, uint64_t at, Work *work)
+{
+    enum { PER_BLOCK = 256, MOST_SAMPLES_READ = 5 };
+    const Entry offsets = either_entry(in, at, TIFFTAG_TILEOFFSETS, TIFFTAG_STRIPOFFSETS);
+    const Entry sizes = either_entry(in, at, TIFFTAG_TILEBYTECOUNTS, TIFFTAG_STRIPBYTECOUNTS);
+    const uint64_t blocks = sizes.size ? sizes.count : 0;
+    uint64_t data = 0;
+    for (uint64_t i = 0; i < blocks; i++)
+        if (holds(in, value_at(in, offsets, i), value_at(in, sizes, i)))
+            data += value_at(in, sizes, i);
+
+    const double width = first_value(in, at, TIFFTAG_IMAGEWIDTH, 1);
+    const double height = first_value(in, at, TIFFTAG_IMAGELENGTH, 1);
+    const double samples = first_value(in, at, TIFFTAG_SAMPLESPERPIXEL, 1);
+    const double sample_size = first_value(in, at, TIFFTAG_BITSPERSAMPLE, 1) / 8;
+    const double across = first_value(in, at, TIFFTAG_TILEWIDTH, width);
+    const double tile_rows = first_value(in, at, TIFFTAG_TILELENGTH, 0);
+    const double down =
+        tile_rows ? tile_rows : first_value(in, at, TIFFTAG_ROWSPERSTRIP, UINT32_MAX);
+    const double row_size = ceil(width / across) * across * samples * sample_size;
+    double below = (ceil(height / down) * down - height) * row_size;
+    /* Strips often claim rows that they don't have. libtiff guesses a size that is not given. */
+    if (!tile_rows && first_value(in, at, TIFFTAG_COMPRESSION, 1) == COMPRESSION_NONE)
+        below = 0;
+    else if (!tile_rows)
+        below = fmin(fmin(below, TIFF_OVERHANG),
+                     TIFF_DEFLATE_RATIO * (double)(data ? data : in->bytes->size));
+    const double pixels = width * height * fmin(samples, MOST_SAMPLES_READ) * ceil(sample_size);
+
+    work->tags += weigh_tags(in, at) + PER_BLOCK * (double)blocks;
+    work->excess += fmax(0, (double)data + height * row_size + below - 4 * pixels);
+    work->data += (double)data;
+    work->pixels += pixels;
+    work->most = fmax(work->most, pixels);
+}
+
+/* Pages may be as large as compression can make them, unless they reuse each other's data. */
+static imgpipe_status check_work(const Structure *in, const Work *work)
+{
+    enum { FOR_ANY_FILE = 256 << 20, PER_BYTE = 2048 };
+    const double size = (double)in->bytes->size;
+    const double repeated = work->data > 2 * size ? work->pixels - work->most : 0;
+    return work->tags + work->excess + repeated > FOR_ANY_FILE + PER_BYTE * size
+               ? tiff_refuse(IMGPIPE_ERROR_LIMIT, "its tiles, strips or tags are out of proportion "
+                                                  "to its size and pixels, past the limit on work")
+               : IMGPIPE_OK;
+}
+
 /* ---- Pages ---- */
 
 /* Entries are sorted, and these two tags are the lowest. */
@@ -119,8 +209,10 @@ static bool is_page(const Structure *in, uint64_t directory)
                                       : kind != OFILETYPE_REDUCEDIMAGE;
 }
 
-static imgpipe_status walk_chain(const Structure *in, int page, TiffPage *found)
+static imgpipe_status count_pages(const Structure *in, int *pages)
 {
+    Work work = {0};
+    *pages = 0;
     /* A mark that moves up at each power of two is met again in any loop. */
     uint64_t at = first_directory(in), mark = 0;
     for (unsigned seen = 1; at; seen++) {
@@ -132,22 +224,40 @@ static imgpipe_status walk_chain(const Structure *in, int page, TiffPage *found)
         if (seen > TIFF_PAGE_LIMIT)
             return tiff_refuse(IMGPIPE_ERROR_LIMIT, "it has more than the limit of %d pages",
                                TIFF_PAGE_LIMIT);
-        if (is_page(in, at) && found->pages++ == page)
-            found->directory = at;
+        *pages += is_page(in, at);
+        if (is_page(in, at) || seen == 1) /* the first may have to stand in */
+            weigh_page(in, at, &work);
+        TRY(check_work(in, &work));
         mark = seen & (seen - 1) ? mark : at;
         at = get(in, link, in->word);
     }
     return IMGPIPE_OK;
 }
 
-imgpipe_status tiff_find_page(const Buffer *file, int page, TiffPage *found)
+/* In a chain that count_pages has passed. Gives 0 if there is no such page. */
+static uint64_t seek_page(const Structure *in, Bookmark from, int page)
 {
-    const Structure in = structure_of(file);
-    *found = (TiffPage){0};
+    if (!from.directory || from.page > page)
+        from = (Bookmark){.directory = first_directory(in)};
+    uint64_t at = from.directory;
+    while (at && !(is_page(in, at) && from.page++ == page))
+        at = get(in, link_of(in, at), in->word);
+    return at;
+}
+
+imgpipe_status tiff_find_page(const Probe *probe, int page, TiffPage *found)
+{
+    const Buffer file = {(uint8_t *)probe->bytes, probe->size, 0};
+    const Structure in = structure_of(&file);
+    Bookmark *bookmark = &(Bookmark){0};
     if (!holds(&in, in.word, in.word))
         return tiff_cut_short();
-    TRY(walk_chain(&in, page, found));
-    if (!found->pages && !page)
+    int pages = bookmark->pages;
+    if (!pages)
+        TRY(count_pages(&in, &pages));
+    *found = (TiffPage){seek_page(&in, *bookmark, page), pages, false};
+    *bookmark = (Bookmark){page, pages, found->directory};
+    if (!pages && !page)
         *found = (TiffPage){first_directory(&in), 1, true};
     if (!found->directory)
         return tiff_refuse(IMGPIPE_ERROR_DAMAGED, "it has no page %d", page + 1);
@@ -162,7 +272,7 @@ imgpipe_status tiff_find_page(const Buffer *file, int page, TiffPage *found)
 imgpipe_status tiff_select_page(Buffer *file, int page)
 {
     TiffPage found;
-    TRY(tiff_find_page(file, page, &found));
+    TRY(tiff_find_page(&(Probe){file->data, file->size, .type = FILE_TIFF}, page, &found));
     const Structure in = structure_of(file);
     put(&in, in.word, in.word, found.directory);
     for (size_t i = 0, count = count_entries(&in, found.directory); i < count; i++) {
@@ -170,6 +280,34 @@ imgpipe_status tiff_select_page(Buffer *file, int page)
         if (entry.tag == TIFFTAG_ORIENTATION && entry.count == 1)
             put(&in, entry.at, entry.size, ORIENTATION_TOPLEFT);
     }
+    return IMGPIPE_OK;
+}
+
+/* ---- Adding pages ---- */
+
+TiffChain tiff_hide_pages(Buffer *file)
+{
+    const Structure in = structure_of(file);
+    TiffChain chain = {first_directory(&in), link_of(&in, first_directory(&in))};
+    if (get(&in, chain.last_link, in.word)) {
+        chain.last_link = get(&in, file->size - in.word, in.word);
+        file->size -= in.word;
+    }
+    if (chain.first)
+        put(&in, in.word, in.word, 0);
+    return chain;
+}
+
+imgpipe_status tiff_join_pages(Buffer *file, TiffChain earlier)
+{
+    if (!earlier.first)
+        return IMGPIPE_OK;
+    const Structure in = structure_of(file);
+    const uint64_t added = first_directory(&in);
+    TRY(buffer_append(file, &(uint64_t){0}, in.word));
+    put(&in, file->size - in.word, in.word, link_of(&in, added));
+    put(&in, earlier.last_link, in.word, added);
+    put(&in, in.word, in.word, earlier.first);
     return IMGPIPE_OK;
 }
 
@@ -182,6 +320,7 @@ static uint64_t shift_offset(const Structure *in, uint64_t at, uint64_t shift)
 /* The second file goes whole behind the first, and its offsets move with it. */
 imgpipe_status tiff_append_page(Buffer *file, const Buffer *page)
 {
+    const TiffChain earlier = tiff_hide_pages(file);
     const size_t start = round_up(file->size, 2);
     if (start + page->size > UINT32_MAX)
         return fail(IMGPIPE_ERROR_LIMIT, "can't write this TIFF: it would have 4 GiB or more");
@@ -198,11 +337,8 @@ imgpipe_status tiff_append_page(Buffer *file, const Buffer *page)
             shift_offset(&in, entry.at + at, start);
     }
 
-    uint64_t last = first_directory(&in);
-    while (get(&in, link_of(&in, last), in.word))
-        last = get(&in, link_of(&in, last), in.word);
-    put(&in, link_of(&in, last), in.word, directory);
-    return IMGPIPE_OK;
+    put(&in, in.word, in.word, directory);
+    return tiff_join_pages(file, earlier);
 }
 
 /* ---- Exif ---- */

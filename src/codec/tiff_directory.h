@@ -7,6 +7,7 @@
 
 #include <stdbool.h>
 
+#include "src/codec/probe.h"
 #include "src/core/buffer.h"
 
 enum { TIFF_PAGE_LIMIT = 65535 };
@@ -17,8 +18,22 @@ typedef struct TiffPage {
     bool is_reduced; /* the file has nothing but thumbnails, so the first stands as its page */
 } TiffPage;
 
-/* Fails if the chain of directories, or a value of this page's, is not all there. */
-imgpipe_status tiff_find_page(const Buffer *file, int page, TiffPage *found);
+/*
+ * Fails if the chain of directories, or a value of this page's, is not all there, or if the file
+ * asks for work out of all proportion.
+ */
+imgpipe_status tiff_find_page(const Probe *probe, int page, TiffPage *found);
+
+/*
+ * Adding a page without walking the chain. Between the two calls the file seems to have no pages,
+ * and is given one. A file of several then ends with a word that tells where its last link lies.
+ */
+typedef struct TiffChain {
+    uint64_t first, last_link;
+} TiffChain;
+
+TiffChain tiff_hide_pages(Buffer *file);
+imgpipe_status tiff_join_pages(Buffer *file, TiffChain earlier);
 
 /*
  * For OpenCV, which in 4.6 reads and writes only one page in memory, and always turns it. The first

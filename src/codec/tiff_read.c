@@ -24,11 +24,10 @@ static imgpipe_status choose_decompression(TiffReader *reader)
     reader->samples = tag_or(tiff, TIFFTAG_SAMPLESPERPIXEL, 1);
     reader->planar =
         reader->samples > 1 && tag_or(tiff, TIFFTAG_PLANARCONFIG, 0) == PLANARCONFIG_SEPARATE;
-    const bool is_fax = compression >= COMPRESSION_CCITTRLE && compression <= COMPRESSION_CCITTFAX4;
     reader->photometric = tag_or(tiff, TIFFTAG_PHOTOMETRIC,
-                                 reader->samples >= 3 ? PHOTOMETRIC_RGB
-                                 : is_fax             ? PHOTOMETRIC_MINISWHITE
-                                                      : PHOTOMETRIC_MINISBLACK);
+                                 reader->samples >= 3  ? PHOTOMETRIC_RGB
+                                 : tiff_is_fax(reader) ? PHOTOMETRIC_MINISWHITE
+                                                       : PHOTOMETRIC_MINISBLACK);
     if (reader->photometric == PHOTOMETRIC_YCBCR && reader->samples == 1) {
         reader->photometric = PHOTOMETRIC_MINISBLACK;
     } else if (reader->photometric == PHOTOMETRIC_YCBCR && compression == COMPRESSION_JPEG &&
@@ -83,15 +82,13 @@ static imgpipe_status begin_conversion(TiffReader *reader)
 {
     char reason[1024] = "";
     if (reader->samples != 3 || reader->sample_format == SAMPLEFORMAT_IEEEFP)
-        return unsupported("YCbCr and Lab are supported only as three integer samples");
+        return unsupported("YCbCr is supported only as three integer samples");
     TIFFRGBAImage rgba = {0};
     if (!TIFFRGBAImageBegin(&rgba, reader->file.tiff, true, reason))
-        return unsupported("this kind of %s is not supported (%s)",
-                           reader->photometric == PHOTOMETRIC_YCBCR ? "YCbCr" : "Lab", reason);
+        return unsupported("this kind of YCbCr is not supported (%s)", reason);
     reader->rgba = rgba;
     uint16_t across, down = 1;
-    if (reader->photometric == PHOTOMETRIC_YCBCR)
-        TIFFGetFieldDefaulted(rgba.tif, TIFFTAG_YCBCRSUBSAMPLING, &across, &down);
+    TIFFGetFieldDefaulted(rgba.tif, TIFFTAG_YCBCRSUBSAMPLING, &across, &down);
     reader->band = down;
     return IMGPIPE_OK;
 }
@@ -109,9 +106,15 @@ static imgpipe_status read_colour_model(TiffReader *reader)
         reader->colours = 3;
         return IMGPIPE_OK;
     case PHOTOMETRIC_YCBCR:
-    case PHOTOMETRIC_CIELAB:
         reader->colours = 3;
         return begin_conversion(reader);
+    case PHOTOMETRIC_CIELAB:
+    case PHOTOMETRIC_ICCLAB:
+        reader->colours = reader->samples < 3 ? 1 : 3; /* L may stand alone */
+        return (reader->bits == 8 || reader->bits == 16) &&
+                       reader->sample_format != SAMPLEFORMAT_IEEEFP
+                   ? IMGPIPE_OK
+                   : unsupported("Lab is supported only as integers of 8 or 16 bits");
     case PHOTOMETRIC_SEPARATED:
         reader->colours = 4;
         return reader->samples >= 4 &&
@@ -140,8 +143,9 @@ static imgpipe_status find_alpha(TiffReader *reader)
             reader->premultiplied =
                 kinds[i] == EXTRASAMPLE_ASSOCALPHA && reader->photometric != PHOTOMETRIC_PALETTE;
         }
-    return reader->premultiplied && reader->photometric == PHOTOMETRIC_SEPARATED
-               ? unsupported("CMYK with premultiplied alpha is not supported")
+    return reader->premultiplied &&
+                   (reader->photometric == PHOTOMETRIC_SEPARATED || tiff_is_lab(reader))
+               ? unsupported("CMYK or Lab with premultiplied alpha is not supported")
                : IMGPIPE_OK;
 }
 
@@ -163,7 +167,7 @@ static imgpipe_status read_geometry(TiffReader *reader)
     } else {
         TIFFGetFieldDefaulted(tiff, TIFFTAG_ROWSPERSTRIP, &reader->block_height);
     }
-    const int colours = reader->photometric <= PHOTOMETRIC_MINISBLACK ? 1 : 3;
+    const int colours = reader->colours == 1 && reader->photometric != PHOTOMETRIC_PALETTE ? 1 : 3;
     const bool wide = reader->bits > 8 && !reader->rgba.tif;
     const imgpipe_format format = format_make(colours + (reader->alpha != TIFF_NO_ALPHA), wide);
     reader->header.shape = (imgpipe_shape){(int)width, (int)height, format};
@@ -177,7 +181,7 @@ static imgpipe_status open_page(TiffReader *reader, const Probe *probe, int numb
 {
     *reader = (TiffReader){.bytes = {(uint8_t *)probe->bytes, probe->size, 0}};
     TiffPage page;
-    TRY(tiff_find_page(&reader->bytes, number, &page));
+    TRY(tiff_find_page(probe, number, &page));
     reader->directory = page.directory;
     reader->header.pages = page.pages;
     reader->is_reduced = page.is_reduced;
@@ -203,8 +207,10 @@ imgpipe_status tiff_inspect(const Probe *probe, int page, Header *header)
 {
     TiffReader reader;
     const imgpipe_status status = open_page(&reader, probe, page);
-    if (!status)
+    if (!status) {
         *header = reader.header;
+        header->scratch = tiff_scratch_size(&reader);
+    }
     close_page(&reader);
     return status;
 }
@@ -245,6 +251,7 @@ static imgpipe_status read_deep_gray(TiffReader *reader, const imgpipe_view *vie
 
 static imgpipe_status read_image(TiffReader *reader, imgpipe_image *image, Remarks *remarks)
 {
+    reader->warnings = &remarks->warnings;
     TRY(tiff_check_blocks(reader));
     TRY(image_reset(image, reader->header.shape));
     image->is_mask = reader->bilevel;
@@ -254,6 +261,9 @@ static imgpipe_status read_image(TiffReader *reader, imgpipe_image *image, Remar
     else
         TRY(tiff_read_blocks(reader, &image->view));
     tiff_finish(reader, &image->view);
+    if (reader->bad_lines)
+        warnings_add(&remarks->warnings,
+                     "its fax data has bad lines, so pixels in and below them may be wrong");
     remarks->is_partial = reader->samples > reader->colours + (reader->alpha != TIFF_NO_ALPHA);
     if (remarks->is_partial)
         warnings_add(&remarks->warnings, "its bands beyond colour and alpha were not read");

@@ -89,7 +89,8 @@ static bool unpack_16_low_bits(uint16_t *to, Series from, unsigned bits)
 static imgpipe_status unpack(TiffReader *reader, uint16_t *to, Series from, bool is_index)
 {
     const unsigned bits = reader->bits;
-    const bool is_signed = reader->sample_format == SAMPLEFORMAT_INT && bits > 1 && !is_index;
+    const bool is_signed =
+        reader->sample_format == SAMPLEFORMAT_INT && bits > 1 && !is_index && !tiff_is_lab(reader);
     const uint32_t max = format_max(reader->header.shape.format);
     if (reader->sample_format == SAMPLEFORMAT_IEEEFP)
         return unpack_reals(to, from, bits);
@@ -243,6 +244,8 @@ static void convert_ycbcr(TIFFYCbCrToRGB *tables, uint8_t *pixel, int width)
 void tiff_finish(const TiffReader *reader, const imgpipe_view *image)
 {
     const bool is_inverted_already = reader->bilevel && reader->samples == 1;
+    if (tiff_is_lab(reader))
+        tiff_convert_lab(reader, *image);
     for (int y = 0; y < image->shape.height; y++) {
         if (reader->premultiplied)
             divide_by_alpha(*image, y);

@@ -196,11 +196,12 @@ imgpipe_status tiff_encode(const imgpipe_image *image, const Encoding *encoding,
 {
     static const PngPackKernels *const kernels[ISA_COUNT] = EACH_ISA(&png_pack);
     Writer self = {.kernels = kernels[isa_best()], .image = &image->view};
+    const TiffChain earlier = tiff_hide_pages(bytes);
     const imgpipe_status status = write_page(&self, encoding, bytes);
     tiff_close(&self.file);
     libdeflate_free_compressor(self.compressor);
     buffer_free(&self.rows);
     buffer_free(&self.with_runs);
     buffer_free(&self.with_matches);
-    return status;
+    return status ? status : tiff_join_pages(bytes, earlier);
 }

@@ -1,0 +1,103 @@
+/* What TIFF may take of time, memory and stack, and of libtiff's global state. */
+#include <pthread.h>
+#include <string.h>
+
+#include "src/codec/tiff.h"
+#include "tests/tiff_files.h"
+
+static imgpipe_status inspect(Buffer file, Header *header)
+{
+    const Options options = options_default();
+    Probe probe;
+    ASSERT_OK(probe_bytes(file.data, file.size, &probe));
+    return codec_inspect(&options, &probe, 0, header);
+}
+
+static uint64_t blank(int x, int y, int sample, int bits)
+{
+    (void)x, (void)y, (void)sample, (void)bits;
+    return 0;
+}
+
+static Buffer blank_file(int side, int tile)
+{
+    return tiff_file("wl", (TiffLayout){PHOTOMETRIC_MINISBLACK, 1, 8,
+                                        .compression = COMPRESSION_ADOBE_DEFLATE, .tile = tile,
+                                        .width = side, .height = side, .stored = blank});
+}
+
+/* Copies of the only directory, which all use the same data. */
+static Buffer repeated(Buffer file, int pages)
+{
+    const size_t first = tiff_get32(file.data + 4);
+    const size_t size = (size_t)(tiff_link(file, 0) + 4 - file.data) - first;
+    Buffer all = {memcpy(test_alloc(file.size + pages * size), file.data, file.size), file.size, 0};
+    for (uint8_t *link = tiff_link(all, 0); --pages; link = all.data + all.size - 4) {
+        memcpy(all.data + all.size, file.data + first, size);
+        tiff_set32(link, all.size);
+        all.size += size;
+    }
+    return all;
+}
+
+TEST(refuses_pages_that_share_much_work, .count = 3)
+{
+    enum { SIDE = 2048 };
+    /* Small pages in a large tile, large pages, and a strip that goes on below the page. */
+    const Buffer file = blank_file(_i ? SIDE : 16, _i < 2 ? SIDE : 0);
+    if (_i == 2)
+        tiff_set32(tiff_value(file, TIFFTAG_IMAGELENGTH), 1);
+    Header header;
+    ASSERT_OK(inspect(repeated(file, 20), &header));
+    ck_assert_int_eq(header.pages, 20);
+    ASSERT_FAILS(inspect(repeated(file, 2000), &header), IMGPIPE_ERROR_LIMIT, "limit on work");
+}
+
+TEST(refuses_a_page_of_many_tiles_that_lie_mostly_outside)
+{
+    const Buffer file = blank_file(16, 16);
+    tiff_set32(tiff_value(file, TIFFTAG_IMAGEWIDTH), 65520);
+    tiff_set32(tiff_value(file, TIFFTAG_TILELENGTH), 65520);
+    ASSERT_FAILS(inspect(file, &(Header){0}), IMGPIPE_ERROR_LIMIT, "limit on work");
+}
+
+TEST(counts_a_large_tile_as_scratch)
+{
+    Header header;
+    ASSERT_OK(inspect(blank_file(16, 1024), &header));
+    ck_assert_uint_ge(header.scratch, 1024 * 1024);
+    ASSERT_OK(inspect(blank_file(1024, 16), &header));
+    ck_assert_uint_le(header.scratch, 1024);
+}
+
+static int heard;
+
+static void hear(const char *module, const char *format, va_list args)
+{
+    (void)module, (void)format, (void)args;
+    heard++;
+}
+
+static void *complain(void *unused)
+{
+    TIFFError("another user", "of libtiff");
+    return unused;
+}
+
+TEST(leaves_other_users_of_libtiff_their_handlers)
+{
+    Buffer bytes = blank_file(16, 0);
+    tiff_set32(tiff_value(bytes, TIFFTAG_IMAGEWIDTH), 0);
+    heard = 0;
+    const TIFFErrorHandler before = TIFFSetErrorHandler(hear);
+    ASSERT_FAILS(coding_read("auto", bytes, 0)->status, IMGPIPE_ERROR_DAMAGED, "scanline size");
+    ck_assert_int_eq(heard, 0);
+
+    TiffFile file;
+    pthread_t thread;
+    ASSERT_OK(tiff_open(&file, &bytes, "rh"));
+    ck_assert(!pthread_create(&thread, NULL, complain, NULL) && !pthread_join(thread, NULL));
+    tiff_close(&file);
+    ck_assert(heard == 1 && !*file.complaint);
+    ck_assert(TIFFSetErrorHandler(before) == hear && !TIFFSetErrorHandlerExt(NULL));
+}
