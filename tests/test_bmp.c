@@ -42,10 +42,12 @@ static Buffer bmp_of(Recipe recipe)
 static const Recipe good[] = {
     {40, 24, 0, {1, 2, IMGPIPE_RGB8}, NONE, LITERAL("fed.cba."), "abcdef", false},
     {124, 24, 0, {1, 2, IMGPIPE_RGB8}, NONE, LITERAL("cba.fed."), "abcdef", true},
-    /* The fourth byte: padding of either kind, and alpha. */
+    /* The fourth byte: padding, whatever it holds, and alpha where the header has its mask. */
     {40, 32, 0, {2, 1, IMGPIPE_RGB8}, NONE, LITERAL("cba\0fed\0"), "abcdef", false},
     {40, 32, 0, {2, 1, IMGPIPE_RGB8}, NONE, LITERAL("cba\xffzyx\xff"), "abcxyz", false},
-    {40, 32, 0, {1, 2, IMGPIPE_RGBA8}, NONE, LITERAL("fed\0cba\xff"), "abc\xff" "def\0", false},
+    {40, 32, 0, {1, 2, IMGPIPE_RGB8}, NONE, LITERAL("fed\0cba\xff"), "abcdef", false},
+    {124, 32, 0, {1, 2, IMGPIPE_RGB8}, NONE, LITERAL("fed?cba!"), "abcdef", false},
+    {124, 32, 0, {1, 2, IMGPIPE_RGBA8}, RGBA_MASKS, LITERAL("fed?cba!"), "abc!def?", false},
     /* Bit fields. */
     {108, 32, 3, {1, 1, IMGPIPE_RGBA8}, RGBA_MASKS, LITERAL("abcd"), "abcd", false},
     {40, 32, 6, {1, 1, IMGPIPE_RGBA8}, RGBA_MASKS, LITERAL("abcd"), "abcd", false},
@@ -100,6 +102,14 @@ TEST(names_what_is_wrong)
     assert_refused(recipe, IMGPIPE_ERROR_LIMIT, "--max-pixels");
     recipe.shape.height = INT32_MIN;
     assert_refused(recipe, IMGPIPE_ERROR_DAMAGED, "header");
+}
+
+TEST(warns_if_the_unused_byte_could_be_alpha)
+{
+    Recipe recipe = {40, 32, 0, {2, 1, IMGPIPE_RGB8}, NONE, .data = LITERAL("cba\0fed\0")};
+    ck_assert_str_eq(coding_read_well("auto", bmp_of(recipe))->remarks.warnings.text, "");
+    recipe.data = (Buffer)LITERAL("cba\0fed?");
+    ASSERT_CONTAINS(coding_read_well("auto", bmp_of(recipe))->remarks.warnings.text, "fourth byte");
 }
 
 TEST(reads_an_embedded_profile)

@@ -1,4 +1,5 @@
 /* --codec opencv, and the formats that only OpenCV reads. */
+#include <endian.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <tiffio.h>
@@ -191,6 +192,78 @@ TEST(reads_jpeg_2000_and_warns_of_unscaled_samples)
     ASSERT_FAILS(coding_read("auto", file, 0)->status, IMGPIPE_ERROR_DAMAGED, "cut short");
     file.size -= 3;
     ASSERT_FAILS(coding_read("auto", file, 0)->status, IMGPIPE_ERROR_DAMAGED, "cut short");
+}
+
+static void add_box(Buffer *to, const char *name, Buffer content)
+{
+    const uint32_t size = htobe32(8 + (uint32_t)content.size);
+    ck_assert(!buffer_append(to, &size, 4) && !buffer_append(to, name, 4) &&
+              !buffer_append(to, content.data, content.size));
+}
+
+/* Its one pixel has the index 128, which is the last entry of `entries`. */
+static Buffer jpeg2000_with_palette(Buffer depths, Buffer entry, int entries, Buffer definitions)
+{
+    Buffer *parts = test_alloc(3 * sizeof(*parts)), *file = parts, *header = parts + 1;
+    Buffer *palette = parts + 2;
+    for (int i = 0; i < 3; i++)
+        test_defer(free_buffer, &parts[i]);
+    const size_t earlier = (size_t)(entries - 1) * entry.size;
+    ck_assert(!buffer_append(palette, (uint8_t[]){0, entries, depths.size}, 3) &&
+              !buffer_append(palette, depths.data, depths.size) &&
+              !buffer_append(palette, test_alloc(earlier), earlier) &&
+              !buffer_append(palette, entry.data, entry.size));
+    add_box(header, "ihdr", (Buffer)LITERAL("\0\0\0\1\0\0\0\1\0\1\7\7\0\0"));
+    add_box(header, "colr", (Buffer)LITERAL("\1\0\0\0\0\0\x10"));
+    add_box(header, "pclr", *palette);
+    add_box(header, "cmap",
+            (Buffer){(uint8_t *)"\0\0\1\0\0\0\1\1\0\0\1\2\0\0\1\3", 4 * depths.size, 0});
+    if (definitions.size)
+        add_box(header, "cdef", definitions);
+    add_box(file, "jP  ", (Buffer)LITERAL("\r\n\x87\n"));
+    add_box(file, "ftyp", (Buffer)LITERAL("jp2 \0\0\0\0jp2 "));
+    add_box(file, "jp2h", *header);
+    add_box(file, "jp2c", jpeg2000_of_depth(8));
+    return *file;
+}
+
+static const struct {
+    Buffer depths, entry, definitions;
+    imgpipe_format format;
+    const char *pixel;
+} palettes[] = {
+    {LITERAL("\7\7\7"), LITERAL("abc"), LITERAL(""), IMGPIPE_RGB8, "abc"},
+    {LITERAL("\7\7\7\7"), LITERAL("abcd"), LITERAL(""), IMGPIPE_RGBA8, "abcd"},
+    {LITERAL("\4\5\4"), LITERAL("\x1f\x20\0"), LITERAL(""), IMGPIPE_RGB8, "\xff\x82\0"},
+    {LITERAL("\x0f"), LITERAL("aa"), LITERAL(""), IMGPIPE_GRAY16, "aa"},
+    {LITERAL("\7\7\7"), LITERAL("abc"), LITERAL("\0\3\0\0\0\0\0\3\0\1\0\0\0\2\0\2\0\0\0\1"),
+     IMGPIPE_RGB8, "cba"},
+};
+
+TEST(applies_the_palette_of_jpeg_2000, .count = COUNT_OF(palettes))
+{
+    const Buffer depths = palettes[_i].depths, entry = palettes[_i].entry;
+    const Buffer file = jpeg2000_with_palette(depths, entry, 129, palettes[_i].definitions);
+    const imgpipe_shape shape = {1, 1, palettes[_i].format};
+    assert_reads_as("auto", file, shape, test_printf("%s", palettes[_i].pixel));
+    assert_cuts_are_refused("auto", file, file.size);
+    assert_survives_damage(file);
+    const Buffer short_one = jpeg2000_with_palette(depths, entry, 128, palettes[_i].definitions);
+    ASSERT_FAILS(coding_read("auto", short_one, 0)->status, IMGPIPE_ERROR_DAMAGED, "outside");
+}
+
+TEST(counts_the_tiles_of_jpeg_2000_before_opencv_sees_them)
+{
+    enum { WIDTH = 8, HEIGHT = 12, TILE_WIDTH = 24, TILE_HEIGHT = 28 };
+    const Buffer file = jpeg2000_of_depth(8);
+    const Probe probe = {file.data, file.size, FILE_JPEG2000};
+    const Options options = options_default();
+    Header header;
+    file.data[WIDTH + 2] = file.data[HEIGHT + 2] = 1;
+    ASSERT_FAILS(codec_inspect(&options, &probe, 0, &header), IMGPIPE_ERROR_DAMAGED, "cut short");
+    file.data[TILE_WIDTH + 2] = file.data[TILE_HEIGHT + 2] = 1;
+    ASSERT_OK(codec_inspect(&options, &probe, 0, &header));
+    ck_assert_uint_ge(header.scratch, 8 * shape_pixels(header.shape));
 }
 
 TEST(does_not_call_a_format_without_a_decoder_damaged)

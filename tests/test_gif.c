@@ -1,7 +1,7 @@
 #include <gif_lib.h>
 #include <stdlib.h>
 
-#include "tests/coding.h"
+#include "tests/jpeg_files.h"
 
 typedef struct Recipe {
     int canvas_width, canvas_height, left, top;
@@ -79,6 +79,32 @@ TEST(draws_the_first_frame_on_its_canvas, .count = COUNT_OF(kinds))
     assert_survives_damage(file);
 }
 
+/* Enough pixels to fill the table many times, with strings both short and long. */
+TEST(undoes_the_lzw_of_giflib, .count = 8)
+{
+    const int bits = _i + 1;
+    const imgpipe_shape shape = {400, 300, IMGPIPE_GRAY8};
+    const imgpipe_view indices = view_varied(shape, &(Rng){(uint64_t)_i});
+    const imgpipe_view expected = view_blank(shape_as(shape, IMGPIPE_RGB8));
+    GifColorType colours[256];
+    for (int i = 0; i < 256; i++)
+        colours[i] = (GifColorType){i, 0, 0};
+    Buffer file = {0};
+    GifFileType *gif = EGifOpen(&file, append, NULL);
+    ck_assert(EGifPutScreenDesc(gif, shape.width, shape.height, bits, 0,
+                                &(ColorMapObject){1 << bits, bits, false, colours}));
+    ck_assert(EGifPutImageDesc(gif, 0, 0, shape.width, shape.height, false, NULL));
+    for (int y = 0; y < shape.height; y++)
+        for (int x = 0; x < shape.width; x++) {
+            const int index = view_get(&indices, x, y, 0) >> (8 - bits);
+            view_set(&expected, x, y, 0, index);
+            EGifPutPixel(gif, (GifPixelType)index);
+        }
+    ck_assert(EGifCloseFile(gif, NULL));
+    test_defer(free, file.data);
+    assert_reads_as("auto", file, expected.shape, expected.data);
+}
+
 TEST(needs_everything_but_the_trailer)
 {
     Buffer file = gif_of(kinds[0].recipe);
@@ -92,17 +118,39 @@ TEST(needs_everything_but_the_trailer)
 }
 
 #define TWO_COLOURS "GIF89a\1\0\1\0\x80\0\0uvwxyz"
-#define FRAME ",\0\0\0\0\1\0\1\0\0\2"
+#define PLACE ",\0\0\0\0\1\0\1\0\0"
+#define FRAME PLACE "\2"
+#define INDEX_1 "\2\x4c\1\0"
+
+static const struct {
+    Buffer file;
+    const char *pixel, *warning;
+} odd[] = {
+    {LITERAL(TWO_COLOURS "\0" FRAME INDEX_1 ";"), "xyz", "stray"},
+    {LITERAL(TWO_COLOURS "!\xfe\1c\0??" FRAME INDEX_1 ";"), "xyz", "stray"},
+    {LITERAL(TWO_COLOURS FRAME INDEX_1 "\0;"), "xyz", "stray"},
+    {LITERAL(TWO_COLOURS PLACE "\x09\3\0\6\0\0;"), "xyz", "code size"},
+    {LITERAL(TWO_COLOURS PLACE "\x0b\3\0\x18\0\0;"), "xyz", "code size"},
+    {LITERAL("GIF89a\1\0\1\0\0\0\0" FRAME INDEX_1 ";"), "\1\1\1", "no palette"},
+};
+
+TEST(reads_odd_files_with_a_warning, .count = COUNT_OF(odd))
+{
+    const Reading *read =
+        assert_reads_as("auto", odd[_i].file, (imgpipe_shape){1, 1, IMGPIPE_RGB8}, odd[_i].pixel);
+    ASSERT_CONTAINS(read->remarks.warnings.text, odd[_i].warning);
+}
 
 static const struct {
     Buffer file;
     const char *cause;
 } bad[] = {
     {LITERAL(TWO_COLOURS ";"), "no first frame"},
-    {LITERAL(TWO_COLOURS "?"), "no known kind"},
+    {LITERAL(TWO_COLOURS "?"), "cut short"},
     {LITERAL(TWO_COLOURS FRAME "\2\x5c\1\0;"), "outside the palette"},
     {LITERAL(TWO_COLOURS FRAME "\1\x2c\0;"), "data is damaged"},
-    {LITERAL("GIF89a\1\0\1\0\0\0\0" FRAME "\2\x44\1\0;"), "no palette"},
+    {LITERAL(TWO_COLOURS PLACE "\x0c\2\0\0\0;"), "code size"},
+    {LITERAL(TWO_COLOURS FRAME "\2\x44\0\0\0\0"), "cut short"},
 };
 
 TEST(names_what_is_wrong, .count = COUNT_OF(bad))

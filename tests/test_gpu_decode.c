@@ -140,6 +140,22 @@ TEST(damage_harms_no_neighbour, .needs = NEED_GPU, .count = 4)
     ck_assert_ptr_nonnull(strchr(letters, 'n'));
 }
 
+TEST(spare_bytes_get_the_cpus_warning_or_are_left_to_it, .needs = NEED_GPU)
+{
+    Rng rng = {6};
+    Buffer files[24];
+    for (size_t spare = 0; spare < COUNT_OF(files); spare++) {
+        const Buffer whole = random_file(&rng, 40);
+        files[spare] = (Buffer){test_alloc(whole.size + spare), whole.size + spare, 0};
+        uint8_t *end = mempcpy(files[spare].data, whole.data, whole.size - 2);
+        for (size_t i = 0; i < spare; i++)
+            *end++ = (uint8_t)(spare % 2 * rng_int(&rng, 0, 254));
+        memcpy(end, whole.data + whole.size - 2, 2);
+        coding_read_well("auto", files[spare]);
+    }
+    ck_assert_int_eq(*decode_all(files, COUNT_OF(files), &rng), 'y');
+}
+
 static const char *decode_matches(const char *pattern)
 {
     glob_t found;

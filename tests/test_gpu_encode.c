@@ -42,7 +42,8 @@ static imgpipe_image random_image(Rng *rng, int side, imgpipe_format format)
     const int width = rng_int(rng, 1, side), height = rng_int(rng, 1, side);
     imgpipe_image image = {.view = view_varied((imgpipe_shape){width, height, format}, rng)};
     if (rng_int(rng, 0, 3) == 0)
-        image.metadata = (Metadata){300, 150, .exif = exif_with_orientation(1)};
+        image.metadata =
+            (Metadata){300, 150, .exif = exif_with_orientation(1), .colour.has[COLOUR_GAMA] = true};
     return image;
 }
 

@@ -320,6 +320,34 @@ TEST(reads_irregular_files_that_have_every_pixel, .count = 2)
     assert_quirk(with_bytes(file, file.size - 2, test_alloc(100), 100), whole, "stray");
 }
 
+/* Markers of every kind turn up in the noise. */
+TEST(ignores_anything_after_the_last_block, .count = COUNT_OF(kinds))
+{
+    const Buffer file = made(kinds[_i]), open = {file.data, file.size - 2, 0};
+    const imgpipe_view *whole = pixels_of(file);
+    const char *spare = "thirty-one bytes of spare data.";
+    assert_quirk(with_bytes(file, open.size, spare, strlen(spare)), whole, "after the last block");
+    if (kinds[_i].arithmetic)
+        return;
+    assert_quirk(with_bytes(open, open.size, test_alloc(99), 99), whole, "end marker");
+    assert_quirk(with_bytes(open, open.size, file.data, file.size), whole, "after the last block");
+    for (int code = 1; code < 256; code++) {
+        const size_t mark = test_mark();
+        uint8_t *trailer = view_noise((imgpipe_shape){300, 1, IMGPIPE_GRAY8}, &(Rng){code}).data;
+        memcpy(trailer + code % 3 * 20, (uint8_t[]){0xff, code}, 2);
+        const Buffer trailed = with_bytes(open, open.size, trailer, 300);
+        assert_reads_as(code % 8 ? "auto" : "opencv", trailed, whole->shape, whole->data);
+        test_release(mark);
+    }
+}
+
+TEST(a_trailer_does_not_mend_a_cut, .count = COUNT_OF(kinds))
+{
+    const Buffer file = made(kinds[_i]), trailer = LITERAL("\xff\x23\xff\x23\xff\x23\xff\x23 a trailer");
+    for (size_t size = 3; size < file.size - 12; size += 7)
+        ck_assert(coding_read("auto", with_bytes(trailer, 0, file.data, size), 0)->status);
+}
+
 /* ---- Limits ---- */
 
 static imgpipe_status inspect(Buffer file)
@@ -340,6 +368,18 @@ TEST(refuses_too_many_scans_from_the_header)
     ASSERT_OK(inspect(file));
     ASSERT_FAILS(inspect(with_bytes(file, file.size - 2, scan, sizeof(scan))), IMGPIPE_ERROR_LIMIT,
                  "256 scans");
+}
+
+TEST(counts_the_coefficients_of_several_scans_as_scratch, .count = COUNT_OF(kinds))
+{
+    const Kind kind = kinds[_i];
+    const Buffer file = made(kind);
+    const Options options = options_default();
+    Header header;
+    ASSERT_OK(codec_inspect(&options, &(Probe){file.data, file.size, FILE_JPEG}, 0, &header));
+    const size_t blocks = kind.space == JCS_GRAYSCALE ? 5 * 3 : 3 * 2 * 6;
+    ck_assert_uint_eq(header.scratch,
+                      kind.progressive || kind.scan_for_each_colour ? blocks * sizeof(JBLOCK) : 0);
 }
 
 TEST(refuses_too_many_pixels_from_the_header)
@@ -371,7 +411,7 @@ TEST(keeps_resolution_profile_and_exif)
     const Buffer profile = {noise((imgpipe_shape){THREE_SEGMENTS, 1, IMGPIPE_GRAY8}).view.data,
                             THREE_SEGMENTS, 0};
     memcpy(profile.data + SPACE, (char[]){'R', 'G', 'B', ' '}, 4);
-    image.metadata = (Metadata){204, 98, profile, exif_with_orientation(6)};
+    image.metadata = (Metadata){204, 98, profile, .exif = exif_with_orientation(6)};
     const Buffer file = coding_write("auto", &image, FILE_JPEG, 0);
     put_bytes("in.jpg", file.data, file.size);
     expect_exit(0, "imgpipe in.jpg with.jpg --keep-exif && imgpipe in.jpg without.jpg");

@@ -8,30 +8,35 @@
 #include "src/core/file.h"
 #include "tests/coding.h"
 
-enum { FILE_COUNT = 135 };
+enum { MOST_FILES = 135 };
 
 typedef struct Row {
     const char *file, *verdict;
     double tolerance; /* the mean error, in 8-bit levels */
 } Row;
 
-/* Leaves in/ and truth/ in the scratch folder, and gives the rows of the manifest. */
-static const Row *unpack(void)
+/* Leaves in/ and truth/ in the scratch folder. Gives the manifest's rows, and an empty one. */
+static const Row *unpack_set(const char *name)
 {
-    char *archive = realpath("tests/data/ordinary-files.tar.gz", NULL);
+    char *archive = realpath(test_printf("tests/data/%s-files.tar.gz", name), NULL);
     test_defer(free, archive);
     expect_exit(0, test_printf("tar xzf '%s' --no-same-owner --strip-components 1", archive));
-    Row *rows = test_alloc(FILE_COUNT * sizeof(*rows));
+    Row *rows = test_alloc((MOST_FILES + 1) * sizeof(*rows));
     char *rest = (char *)get_bytes("manifest.tsv").data;
     strsep(&rest, "\n");
-    for (int i = 0; i < FILE_COUNT; i++) {
+    for (Row *row = rows; *rest && row < rows + MOST_FILES; row++) {
         char *line = strsep(&rest, "\n");
-        rows[i].file = strsep(&line, "\t");
-        rows[i].verdict = strsep(&line, "\t");
-        rows[i].tolerance = strtod(line, NULL);
+        row->file = strsep(&line, "\t");
+        row->verdict = strsep(&line, "\t");
+        row->tolerance = strtod(line, NULL);
     }
-    ck_assert_str_eq(rest, "");
+    ck_assert(rows->file && !*rest);
     return rows;
+}
+
+static const Row *unpack(void)
+{
+    return unpack_set("ordinary");
 }
 
 /* ---- The manifest ---- */
@@ -90,13 +95,17 @@ static void assert_verdict(const Row *row, int number, const Result *run)
     assert_true_pixels(row, line_with(output, "out/"));
 }
 
-TEST(each_file_gets_its_verdict, .count = FILE_COUNT)
+TEST(each_file_gets_its_verdict, .count = 1)
 {
-    const Row *row = &unpack()[_i];
-    set_apart(row, _i);
-    const Result run =
-        expect_exit(!strcmp(row->verdict, "error"), "imgpipe apart out --format png --report -");
-    assert_verdict(row, _i, &run);
+    const Row *rows = unpack_set(_i ? "reported" : "ordinary");
+    bool has_error = false;
+    for (int i = 0; rows[i].file; i++) {
+        set_apart(&rows[i], i);
+        has_error |= !strcmp(rows[i].verdict, "error");
+    }
+    const Result run = expect_exit(has_error, "imgpipe apart out --format png --report -");
+    for (int i = 0; rows[i].file; i++)
+        assert_verdict(&rows[i], i, &run);
 }
 
 /* What OpenCV 4.6 misreads or can't read. Other versions may do better. */
@@ -108,11 +117,11 @@ static const char BEYOND_OPENCV[] = "other/animated.gif other/maxval_100.pgm oth
 TEST(opencv_gives_the_same_verdicts_or_says_why_not)
 {
     const Row *rows = unpack();
-    for (int i = 0; i < FILE_COUNT; i++)
+    for (int i = 0; rows[i].file; i++)
         set_apart(&rows[i], i);
     expect_exit(1, "imgpipe apart direct --format png");
     const Result run = expect_exit(1, "imgpipe apart out --format png --report - --codec opencv");
-    for (int i = 0; i < FILE_COUNT; i++) {
+    for (int i = 0; rows[i].file; i++) {
         const char *message = line_with(run.err, test_printf("apart/%d/", i));
         if (strstr(BEYOND_OPENCV, rows[i].file) &&
             (strstr(message, "pixels differ") || strstr(message, "can't read")))
@@ -220,6 +229,24 @@ TEST(every_page_is_processed, .count = 2)
         const char *numbered = test_printf("out/three_pages-%03d.png", page + 1);
         ASSERT_OK(compare_views(stored, &image_at(numbered, 0)->view));
     }
+}
+
+TEST(damage_beside_the_pixels_gets_a_warning)
+{
+    static const char *const cases[][2] = {{"jpeg/panorama_no_eoi_trailer.jpg", "last block"},
+                                           {"jpeg/bytes_before_eoi.jpg", "last block"},
+                                           {"png/bad_text_crc.png", "wrong CRC"}};
+    unpack_set("reported");
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        ASSERT_CONTAINS(expect_exit(0, test_printf("imgpipe in/%s out.png", cases[i][0])).err,
+                        cases[i][1]);
+}
+
+TEST(a_linear_gamma_is_kept)
+{
+    unpack_set("reported");
+    expect_exit(0, "imgpipe in/jobs/linear_gamma.png out.png --ops resize:50%");
+    ck_assert_mem_eq(image_at("out.png", 0)->metadata.colour.data[COLOUR_GAMA], "\0\1\x86\xa0", 4);
 }
 
 TEST(an_animation_gets_a_warning)

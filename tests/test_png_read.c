@@ -2,8 +2,10 @@
 #include <glob.h>
 #include <libdeflate.h>
 #include <png.h>
+#include <stdio.h>
 #include <string.h>
 
+#include "src/codec/png_colour.h"
 #include "src/codec/png_read.h"
 #include "src/core/file.h"
 #include "tests/files.h"
@@ -57,7 +59,8 @@ static void assert_inflates_alike(Buffer bytes)
         own.may_copy_data = i;
         status = png_inflate_lines(&own, &lines[i], 0);
         deferred(lines[i]);
-        verdicts[i] = status ? test_printf("%s", imgpipe_error()) : own.warning;
+        verdicts[i] =
+            status ? test_printf("%s", imgpipe_error()) : test_printf("%s", own.warnings.text);
     }
     ck_assert_pstr_eq(verdicts[0], verdicts[1]);
     const size_t least = shape_pixels(file.shape) * file.pixel_bits / 8;
@@ -303,15 +306,38 @@ TEST(names_the_faults_of_pngsuite, .count = COUNT_OF(invalid), .needs = NEED_SHA
     assert_damaged(suite_file(shared_path(name)), invalid[_i][1]);
 }
 
-TEST(refuses_a_file_cut_or_changed_anywhere, .count = 2)
+TEST(refuses_a_file_cut_anywhere, .count = 2)
 {
     const Buffer file = with_last_chunk(small_file(_i), "tEXt", "a\0b", 3);
-    for (size_t at = 8; at < file.size; at++) {
+    for (size_t at = 8; at < file.size; at++)
         assert_damaged((Buffer){memcpy(test_alloc(at), file.data, at), at, at}, "cut short");
+}
+
+TEST(refuses_a_change_to_any_chunk_that_the_pixels_need, .count = 2)
+{
+    const Buffer file = with_lines(with_last_chunk(small_start(_i), "tRNS", "\0\1", 2), LINES, 8);
+    for (size_t at = 8; at < file.size - 4; at++) {
         file.data[at] ^= 1 << at % 8;
         assert_damaged(file, "can't read this PNG");
         file.data[at] ^= 1 << at % 8;
     }
+}
+
+TEST(ignores_other_chunks_whose_crc_is_wrong, .count = 2)
+{
+    static const char *const names[] = {"tEXt", "pHYs", "iCCP", "eXIf", "prVt", "PLTE"};
+    const imgpipe_view *whole = &decoded(small_file(_i), NULL)->view;
+    for (size_t i = 0; i < COUNT_OF(names) - _i; i++) {
+        const Buffer file =
+            with_chunk(small_file(_i), HEADER_END, names[i], "\0\0\1\0\0\0\1\0\1", 9);
+        file.data[HEADER_END + 8]++;
+        const imgpipe_image *image = decoded(file, names[i]);
+        assert_same_pixels(whole, &image->view, names[i]);
+        ck_assert(image->metadata.x_dpi == 0 && !image->metadata.exif.size);
+    }
+    const Buffer file = small_file(_i);
+    file.data[file.size - 1]++;
+    assert_same_pixels(whole, &decoded(file, "IEND")->view, "IEND");
 }
 
 TEST(refuses_bad_data_under_good_crcs, .count = 2)
@@ -378,13 +404,74 @@ TEST(turns_upright_by_exif_before_or_after_the_data, .count = 8)
     }
 }
 
+static const struct {
+    const char *name, *fields; /* after the keyword and its NUL */
+    size_t size;
+    bool is_deflated;
+} texts[] = {{"tEXt", "", 0, false},
+             {"zTXt", "\0", 1, true},
+             {"iTXt", "\0\0en\0word\0", 10, false},
+             {"iTXt", "\1\0\0\0", 4, true}};
+
+static Buffer with_raw_profile(int kind, const char *type, const char *bytes, size_t size,
+                               size_t stated)
+{
+    char *text = test_printf("\n%s\n%8zu", type, stated);
+    for (size_t i = 0; i < size; i++)
+        text = test_printf(i % 2 ? "%s%s%02X" : "%s%s%02x", text, i % 9 ? "" : "\n",
+                           (uint8_t)bytes[i]);
+    const Buffer body = texts[kind].is_deflated ? deflated(text, strlen(text), 1)
+                                                : (Buffer){(uint8_t *)text, strlen(text), 0};
+    char *chunk = test_alloc(100 + body.size);
+    char *end = chunk + sprintf(chunk, "Raw profile type %s", type) + 1;
+    end = mempcpy(mempcpy(end, texts[kind].fields, texts[kind].size), body.data, body.size);
+    return with_last_chunk(small_file(false), texts[kind].name, chunk, (size_t)(end - chunk));
+}
+
+TEST(reads_exif_and_profiles_from_text, .count = COUNT_OF(texts))
+{
+    char marked[] = "Exif\0\0" EXIF, *exif = marked + 6;
+    exif[EXIF_ORIENTATION] = 6;
+    const Buffer files[] = {with_raw_profile(_i, "exif", exif, EXIF_SIZE, EXIF_SIZE),
+                            with_raw_profile(_i, "exif", marked, 6 + EXIF_SIZE, 6 + EXIF_SIZE),
+                            with_raw_profile(_i, "APP1", marked, 6 + EXIF_SIZE, 6 + EXIF_SIZE)};
+    for (size_t i = 0; i < COUNT_OF(files); i++) {
+        const imgpipe_image *image = decoded(files[i], NULL);
+        ck_assert_mem_eq(image->pixels.data, "\4\1\5\2\6\3", 6);
+        ck_assert_uint_eq(image->metadata.exif.size, EXIF_SIZE);
+        ck_assert_mem_eq(image->metadata.exif.data, EXIF, EXIF_SIZE);
+    }
+    const Buffer both = with_last_chunk(files[0], "eXIf", EXIF, EXIF_SIZE);
+    ck_assert_int_eq(decoded(both, NULL)->view.shape.width, 3);
+    ck_assert(!decoded(with_raw_profile(_i, "APP1", "http://ns", 9, 9), NULL)->metadata.exif.size);
+    ck_assert(
+        !decoded(with_raw_profile(_i, "exif", exif, 9, SIZE_MAX), "Exif")->metadata.exif.size);
+    const Buffer profile =
+        decoded(with_raw_profile(_i, "icc", "abc", 3, 3), NULL)->metadata.profile;
+    ck_assert(profile.size == 3 && !memcmp(profile.data, "abc", 3));
+}
+
+TEST(carries_each_colour_chunk_to_png, .count = COLOUR_TAG_COUNT)
+{
+    const PngColourChunk *kind = &PNG_COLOUR_CHUNKS[_i];
+    const char *data = "any thirty-two bytes will do here";
+    const Buffer in = with_chunk(small_file(true), HEADER_END, kind->name, data, kind->size);
+    put_bytes("in.png", in.data, in.size);
+    expect_exit(0, "imgpipe in.png out.png --ops resize:200%");
+    ck_assert_mem_eq(get_bytes("out.png").data + HEADER_END, in.data + HEADER_END, 12 + kind->size);
+
+    imgpipe_image *image = decoded(in, NULL);
+    ASSERT_OK(decode(small_file(true), false, image, &(Remarks){0}));
+    ck_assert(!image->metadata.colour.has[_i]);
+}
+
 TEST(metadata_comes_back_as_it_was_written)
 {
     enum { PROFILE_SIZE = 100000 };
     Rng rng = {1};
     const imgpipe_view noise = view_noise((imgpipe_shape){PROFILE_SIZE, 1, IMGPIPE_GRAY8}, &rng);
     const Metadata written = {
-        300, 72.5, {view_row(&noise, 0), PROFILE_SIZE, 0}, {(uint8_t *)EXIF, EXIF_SIZE, 0}};
+        300, 72.5, {view_row(&noise, 0), PROFILE_SIZE, 0}, .exif = {(uint8_t *)EXIF, EXIF_SIZE, 0}};
     Buffer file = {0};
     ASSERT_OK(png_codec.encode(decoded(small_file(false), NULL),
                                &(Encoding){FILE_PNG, 0, false, &written}, &file));

@@ -219,7 +219,9 @@ static void put_tokens(BitSink *out, const TokenCodes *codes, const Token *token
 
 static void deflate_block(BitSink *sink, const uint8_t *bytes, int size, bool is_last)
 {
-    Token tokens[DEFLATE_BLOCK_SIZE + LITERAL_STEP], *end = tokens;
+    _Static_assert(LITERAL_STEP < (int)DEFLATE_OVERREAD, "the tokens' room has that much to spare");
+    uint8_t *room = sink->next + DEFLATE_OUTPUT_BOUND;
+    Token *tokens = (Token *)(room + (uintptr_t)room % sizeof(Token)), *end = tokens;
     for (int at = 0; at < size; at += SEGMENT_SIZE)
         end = add_segment(end, bytes + at, imin(size - at, SEGMENT_SIZE));
 

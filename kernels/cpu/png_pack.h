@@ -11,8 +11,15 @@ typedef struct BitSink {
     unsigned count;
 } BitSink;
 
-/* The most that a block writes, and the bytes after its input that it may read. */
-enum { DEFLATE_BLOCK_BOUND = 2 * DEFLATE_BLOCK_SIZE + 4 * HEADER_WORDS, DEFLATE_OVERREAD = 128 };
+/*
+ * A block needs DEFLATE_BLOCK_BOUND bytes at the sink: room for its output, and after that for its
+ * tokens, which are too many for a small stack. It may read DEFLATE_OVERREAD bytes past its input.
+ */
+enum {
+    DEFLATE_OVERREAD = 128,
+    DEFLATE_OUTPUT_BOUND = 2 * DEFLATE_BLOCK_SIZE + 4 * HEADER_WORDS,
+    DEFLATE_BLOCK_BOUND = DEFLATE_OUTPUT_BOUND + 2 * (DEFLATE_BLOCK_SIZE + DEFLATE_OVERREAD),
+};
 
 typedef struct PngPackKernels {
     /* Eight samples of 0 or 255 to a byte, the first in its high bit. */

@@ -18,7 +18,7 @@ typedef struct Bmp {
     imgpipe_shape shape;
     int bits, colours, entry_size;
     uint32_t masks[4]; /* blue, green, red and alpha */
-    bool top_down, has_runs, is_mask;
+    bool top_down, has_runs, is_mask, has_undeclared_alpha;
 } Bmp;
 
 static uint32_t field(const Probe *probe, size_t at, size_t width)
@@ -63,7 +63,12 @@ static imgpipe_status read_masks(Bmp *bmp, const Probe *probe, uint32_t compress
     }
     if (!(bmp->masks[0] | bmp->masks[1] | bmp->masks[2]))
         return refuse(IMGPIPE_ERROR_DAMAGED, "its bit fields are empty");
-    if (bmp->masks[ALPHA] && alpha_is_real(bmp))
+    if (!bmp->masks[ALPHA] || !alpha_is_real(bmp))
+        return IMGPIPE_OK;
+    /* The fourth byte is unused, whatever it holds, unless the header has a mask for it. */
+    bmp->has_undeclared_alpha =
+        compression == PLAIN && field(&bmp->header, BMP_MASKS + 4 * ALPHA, 4) != bmp->masks[ALPHA];
+    if (!bmp->has_undeclared_alpha)
         bmp->shape.format = IMGPIPE_BGRA8;
     return IMGPIPE_OK;
 }
@@ -231,7 +236,7 @@ static imgpipe_status read_runs(const Bmp *bmp, const imgpipe_view *view)
 
 imgpipe_status bmp_decode(const Probe *probe, int page, imgpipe_image *image, Remarks *remarks)
 {
-    (void)page, (void)remarks;
+    (void)page;
     Bmp bmp;
     TRY(read_header(&bmp, probe));
     const size_t size = bmp_row_size(bmp.shape.width, bmp.bits) * bmp.shape.height;
@@ -240,6 +245,9 @@ imgpipe_status bmp_decode(const Probe *probe, int page, imgpipe_image *image, Re
     TRY(image_reset(image, bmp.shape));
     TRY(read_metadata(&bmp, probe, &image->metadata));
     image->is_mask = bmp.is_mask;
+    if (bmp.has_undeclared_alpha)
+        warnings_add(&remarks->warnings,
+                     "each pixel's fourth byte was ignored, as the header does not call it alpha");
     imgpipe_view stored = image->view;
     if (!bmp.top_down) {
         stored.data = view_row(&stored, bmp.shape.height - 1);

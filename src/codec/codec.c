@@ -51,12 +51,31 @@ static bool profile_fits(const Buffer *profile, imgpipe_format format)
            !memcmp(profile->data + SPACE_OFFSET, format_colours(format) == 1 ? "GRAY" : "RGB ", 4);
 }
 
+/*
+ * malloc keeps what a decoder's library has freed for this thread alone, up to 64 MiB, and
+ * malloc_trim does not reach it. So it is taken once more, in pieces, and vacated.
+ */
+static void vacate_scratch(void)
+{
+    enum { PIECE_SIZE = 256 << 10, MOST_PIECES = 256 };
+    Buffer pieces[MOST_PIECES] = {0};
+    size_t count = 0;
+    while (count < MOST_PIECES && !buffer_reserve(&pieces[count], PIECE_SIZE))
+        count++;
+    while (count)
+        buffer_vacate(&pieces[--count]);
+}
+
 imgpipe_status codec_decode(const Options *options, const Probe *probe, int page,
                             const Header *header, imgpipe_image *image, Remarks *remarks)
 {
     const Codec *codec = choose(probe->type, false, options->only_opencv);
     *remarks = (Remarks){.decoder = codec->name};
-    TRY(codec->decode(probe, page, image, remarks));
+    const imgpipe_status status = codec->decode(probe, page, image, remarks);
+    /* Fresh pages cost time, so a thread keeps scratch that is a small part of its share. */
+    if (header->scratch > options->max_memory / (uint64_t)imax(options->jobs, 1) / 4)
+        vacate_scratch();
+    TRY(status);
     return image_turn_upright(image, header->orientation);
 }
 

@@ -44,9 +44,15 @@ imgpipe_status codec_decode(const Options *options, const Probe *probe, int page
 imgpipe_status codec_encode(const Options *options, const imgpipe_image *image, FileType type,
                             Buffer *bytes, const char **encoder);
 
+/* Tells what encoding as this type loses, beyond what lossy coding does. */
+void codec_warn_of_losses(const Options *options, const imgpipe_image *image, FileType type,
+                          Warnings *warnings);
+
 /* Turns stored pixels upright, and their metadata with them. */
 imgpipe_status image_turn_upright(imgpipe_image *image, int orientation);
-void metadata_turn_upright(Metadata *metadata, int orientation);
+
+/* Makes a file's metadata true of its upright pixels, which have this shape. */
+void metadata_turn_upright(Metadata *metadata, int orientation, imgpipe_shape shape);
 
 /* ---- What a codec provides ---- */
 

@@ -1,191 +1,294 @@
-/* A GIF's first frame, through giflib's calls for single records: DGifSlurp would decode all. */
-#include <gif_lib.h>
+/* A GIF's first frame. giflib refuses files that browsers show, such as those with wide codes. */
 #include <string.h>
 
 #include "src/codec/codec.h"
 #include "src/core/error.h"
 
 #define refuse(...) fail(IMGPIPE_ERROR_DAMAGED, "can't read this GIF: " __VA_ARGS__)
+#define cut_short() refuse("the file is cut short")
+#define bad_data() refuse("its compressed data is damaged")
 
-typedef struct GifReader {
-    GifFileType *gif;
-    const Probe *probe;
-    size_t at;
-    bool past_end;   /* giflib has asked for more than the file holds */
-    int transparent; /* the index, or NO_TRANSPARENT_COLOR */
-} GifReader;
+enum { EXTENSION = '!', FRAME = ',', TRAILER = ';', NO_INDEX = -1 };
 
-static int read_bytes(GifFileType *gif, GifByteType *to, int wanted)
+typedef struct Frame {
+    int left, top, width, height;
+    int transparent;        /* the index, or NO_INDEX */
+    const uint8_t *palette; /* NULL if there is none */
+    int colours, root_bits;
+    bool is_interlaced;
+} Frame;
+
+typedef struct Gif {
+    const uint8_t *at, *end;
+    imgpipe_shape canvas;
+    Frame frame; /* the one that was found last */
+    bool has_strays, has_trailer;
+} Gif;
+
+/* ---- Blocks ---- */
+
+static imgpipe_status take(Gif *gif, size_t size, const uint8_t **bytes)
 {
-    GifReader *reader = gif->UserData;
-    const size_t count = size_min((size_t)wanted, reader->probe->size - reader->at);
-    memcpy(to, reader->probe->bytes + reader->at, count);
-    reader->at += count;
-    reader->past_end |= count < (size_t)wanted;
-    return (int)count;
-}
-
-static imgpipe_status failure(const GifReader *reader, int code)
-{
-    if (reader->past_end)
-        return refuse("the file is cut short");
-    if (code == D_GIF_ERR_NOT_ENOUGH_MEM)
-        return fail_memory();
-    return refuse("%s", code == D_GIF_ERR_WRONG_RECORD ? "it has a block of no known kind"
-                                                       : "its compressed data is damaged");
-}
-
-static imgpipe_status check(const GifReader *reader, int result)
-{
-    return result == GIF_OK && !reader->past_end ? IMGPIPE_OK : failure(reader, reader->gif->Error);
-}
-
-static imgpipe_status read_extension(GifReader *reader)
-{
-    int kind;
-    GifByteType *block; /* its size, and then its bytes */
-    GraphicsControlBlock control;
-    TRY(check(reader, DGifGetExtension(reader->gif, &kind, &block)));
-    if (kind == GRAPHICS_EXT_FUNC_CODE && block && DGifExtensionToGCB(*block, block + 1, &control))
-        reader->transparent = control.TransparentColor;
-    while (block)
-        TRY(check(reader, DGifGetExtensionNext(reader->gif, &block)));
+    if (size > (size_t)(gif->end - gif->at))
+        return cut_short();
+    *bytes = gif->at;
+    gif->at += size;
     return IMGPIPE_OK;
 }
 
-/* Reads up to the next frame's data, or to the trailer. */
-static imgpipe_status find_frame(GifReader *reader, bool *found)
+static int number(const uint8_t *at)
 {
-    for (GifRecordType record;;) {
-        TRY(check(reader, DGifGetRecordType(reader->gif, &record)));
-        *found = record == IMAGE_DESC_RECORD_TYPE;
-        if (record != EXTENSION_RECORD_TYPE)
-            return *found ? check(reader, DGifGetImageHeader(reader->gif)) : IMGPIPE_OK;
-        TRY(read_extension(reader));
+    return at[0] | at[1] << 8;
+}
+
+static imgpipe_status take_palette(Gif *gif, int flags)
+{
+    if (!(flags & 0x80))
+        return IMGPIPE_OK;
+    gif->frame.colours = 2 << (flags & 7);
+    return take(gif, 3 * (size_t)gif->frame.colours, &gif->frame.palette);
+}
+
+/* Data comes in sub-blocks, each after its size. An empty one is the last. */
+static imgpipe_status take_sub_block(Gif *gif, const uint8_t **bytes, size_t *size)
+{
+    TRY(take(gif, 1, bytes));
+    *size = **bytes;
+    return take(gif, *size, bytes);
+}
+
+static imgpipe_status skip_sub_blocks(Gif *gif)
+{
+    const uint8_t *bytes;
+    for (size_t size = 1; size;)
+        TRY(take_sub_block(gif, &bytes, &size));
+    return IMGPIPE_OK;
+}
+
+static imgpipe_status take_extension(Gif *gif)
+{
+    enum { GRAPHIC_CONTROL = 0xf9, CONTROL_SIZE = 4 };
+    const uint8_t *kind, *bytes;
+    size_t size;
+    TRY(take(gif, 1, &kind));
+    TRY(take_sub_block(gif, &bytes, &size));
+    if (*kind == GRAPHIC_CONTROL && size == CONTROL_SIZE)
+        gif->frame.transparent = bytes[0] & 1 ? bytes[3] : NO_INDEX;
+    return size ? skip_sub_blocks(gif) : IMGPIPE_OK;
+}
+
+static imgpipe_status take_descriptor(Gif *gif)
+{
+    Frame *frame = &gif->frame;
+    const uint8_t *bytes;
+    TRY(take(gif, 9, &bytes));
+    frame->left = number(bytes);
+    frame->top = number(bytes + 2);
+    frame->width = number(bytes + 4);
+    frame->height = number(bytes + 6);
+    frame->is_interlaced = bytes[8] & 0x40;
+    TRY(take_palette(gif, bytes[8]));
+    TRY(take(gif, 1, &bytes));
+    frame->root_bits = *bytes;
+    return IMGPIPE_OK;
+}
+
+/* Reads up to the next frame's data, the trailer, or the end of the file. */
+static imgpipe_status find_frame(Gif *gif, bool *found)
+{
+    *found = false;
+    while (gif->at < gif->end && !gif->has_trailer) {
+        const int kind = *gif->at++;
+        if (kind == FRAME) {
+            *found = true;
+            return take_descriptor(gif);
+        }
+        if (kind == EXTENSION)
+            TRY(take_extension(gif));
+        else if (kind == TRAILER)
+            gif->has_trailer = true;
+        else if (!kind && gif->at == gif->end) /* as a broken download leaves it */
+            return cut_short();
+        else
+            gif->has_strays = true;
     }
+    return IMGPIPE_OK;
 }
 
-static bool fills(const GifImageDesc *frame, imgpipe_shape canvas)
+static bool fills_canvas(const Gif *gif)
 {
-    return frame->Width == canvas.width && frame->Height == canvas.height;
+    return gif->frame.width == gif->canvas.width && gif->frame.height == gif->canvas.height;
 }
 
-/* The reader must be closed even if this fails. */
-static imgpipe_status reader_open(GifReader *reader, const Probe *probe, imgpipe_shape *canvas)
+static imgpipe_status gif_open(Gif *gif, const Probe *probe)
 {
-    *reader = (GifReader){.probe = probe, .transparent = NO_TRANSPARENT_COLOR};
-    int code = 0;
-    const GifFileType *gif = reader->gif = DGifOpen(reader, read_bytes, &code);
-    if (!gif)
-        return failure(reader, code);
+    enum { WIDTH = 6, HEIGHT = 8, FLAGS = 10, HEADER_SIZE = 13 };
+    *gif = (Gif){probe->bytes, probe->bytes + probe->size, .frame.transparent = NO_INDEX};
+    const uint8_t *header;
     bool found;
-    TRY(find_frame(reader, &found));
-    const GifImageDesc *frame = &gif->Image;
-    if (!found || !frame->Width || !frame->Height)
+    TRY(take(gif, HEADER_SIZE, &header));
+    TRY(take_palette(gif, header[FLAGS]));
+    TRY(find_frame(gif, &found));
+    const Frame *frame = &gif->frame;
+    if (!found && !gif->has_trailer)
+        return cut_short();
+    if (!frame->width || !frame->height)
         return refuse("it has no first frame");
     /* As in browsers, a canvas that is too small grows. */
-    canvas->width = imax(gif->SWidth, frame->Left + frame->Width);
-    canvas->height = imax(gif->SHeight, frame->Top + frame->Height);
-    const bool opaque = reader->transparent == NO_TRANSPARENT_COLOR && fills(frame, *canvas);
-    canvas->format = opaque ? IMGPIPE_RGB8 : IMGPIPE_RGBA8;
+    gif->canvas.width = imax(number(header + WIDTH), frame->left + frame->width);
+    gif->canvas.height = imax(number(header + HEIGHT), frame->top + frame->height);
+    const bool opaque = frame->transparent == NO_INDEX && fills_canvas(gif);
+    gif->canvas.format = opaque ? IMGPIPE_RGB8 : IMGPIPE_RGBA8;
     return IMGPIPE_OK;
-}
-
-static void reader_close(GifReader *reader)
-{
-    if (reader->gif)
-        DGifCloseFile(reader->gif, NULL);
 }
 
 static imgpipe_status inspect(const Probe *probe, int page, Header *header)
 {
     (void)page;
-    GifReader reader;
-    const imgpipe_status status = reader_open(&reader, probe, &header->shape);
-    reader_close(&reader);
-    return status;
+    Gif gif;
+    TRY(gif_open(&gif, probe));
+    header->shape = gif.canvas;
+    return IMGPIPE_OK;
 }
 
-/* The indices are decoded into the start of the row, and so are replaced from its end. */
-static imgpipe_status draw_row(GifReader *reader, const imgpipe_view *canvas, int y)
+/* ---- LZW ---- */
+
+enum { MAX_CODE_BITS = 12, CODE_COUNT = 1 << MAX_CODE_BITS };
+
+/* A code below `clear` is an index. One above `clear + 1` is an earlier code and one index more. */
+typedef struct Lzw {
+    Gif *gif;
+    const uint8_t *bytes; /* the rest of the sub-block */
+    size_t size;
+    uint32_t bits;
+    int bit_count, code_bits, clear, next, previous;
+    int first, pending; /* the last string's first index, and how much of it is on the stack */
+    uint16_t prefixes[CODE_COUNT], suffixes[CODE_COUNT], stack[CODE_COUNT];
+} Lzw;
+
+static void lzw_clear(Lzw *lzw)
 {
-    const GifImageDesc *frame = &reader->gif->Image;
-    const ColorMapObject *palette = frame->ColorMap ? frame->ColorMap : reader->gif->SColorMap;
-    if (!palette)
-        return refuse("it has no palette");
+    lzw->code_bits = lzw->gif->frame.root_bits + 1;
+    lzw->next = lzw->clear + 2;
+    lzw->previous = NO_INDEX;
+}
+
+static imgpipe_status lzw_read_code(Lzw *lzw, int *code)
+{
+    for (; lzw->bit_count < lzw->code_bits; lzw->bit_count += 8, lzw->size--) {
+        if (!lzw->size)
+            TRY(take_sub_block(lzw->gif, &lzw->bytes, &lzw->size));
+        if (!lzw->size)
+            return bad_data();
+        lzw->bits |= (uint32_t)*lzw->bytes++ << lzw->bit_count;
+    }
+    *code = (int)(lzw->bits & ((1U << lzw->code_bits) - 1));
+    lzw->bits >>= lzw->code_bits;
+    lzw->bit_count -= lzw->code_bits;
+    return IMGPIPE_OK;
+}
+
+/* Puts the next string on the empty stack, with its first index on top. */
+static imgpipe_status lzw_read_string(Lzw *lzw)
+{
+    int code;
+    TRY(lzw_read_code(lzw, &code));
+    while (code == lzw->clear) {
+        lzw_clear(lzw);
+        TRY(lzw_read_code(lzw, &code));
+    }
+    if (code == lzw->clear + 1 || code > lzw->next - (lzw->previous == NO_INDEX))
+        return bad_data();
+    int rest = code;
+    if (code == lzw->next) { /* the code that this very string defines */
+        lzw->stack[lzw->pending++] = (uint16_t)lzw->first;
+        rest = lzw->previous;
+    }
+    for (; rest > lzw->clear; rest = lzw->prefixes[rest])
+        lzw->stack[lzw->pending++] = lzw->suffixes[rest];
+    lzw->stack[lzw->pending++] = (uint16_t)rest;
+    if (lzw->previous != NO_INDEX && lzw->next < CODE_COUNT) {
+        lzw->prefixes[lzw->next] = (uint16_t)lzw->previous;
+        lzw->suffixes[lzw->next++] = (uint16_t)rest;
+    }
+    lzw->code_bits += lzw->next >> lzw->code_bits && lzw->code_bits < MAX_CODE_BITS;
+    lzw->first = rest;
+    lzw->previous = code;
+    return IMGPIPE_OK;
+}
+
+/* ---- Pixels ---- */
+
+static imgpipe_status draw_row(Lzw *lzw, const imgpipe_view *canvas, int y)
+{
+    const Frame frame = lzw->gif->frame;
     const size_t channels = (size_t)format_channels(canvas->shape.format);
-    uint8_t *row = view_row(canvas, frame->Top + y) + frame->Left * channels;
-    TRY(check(reader, DGifGetLine(reader->gif, row, frame->Width)));
-    for (int x = frame->Width - 1; x >= 0; x--) {
-        const bool opaque = row[x] != reader->transparent, listed = row[x] < palette->ColorCount;
-        if (opaque && !listed)
+    uint8_t *pixel = view_row(canvas, frame.top + y) + frame.left * channels;
+    for (int x = 0; x < frame.width; x++, pixel += channels) {
+        if (!lzw->pending)
+            TRY(lzw_read_string(lzw));
+        const int index = lzw->stack[--lzw->pending];
+        if (index < frame.colours)
+            memcpy(pixel, frame.palette + 3 * (size_t)index, 3);
+        else if (!frame.palette && index <= UINT8_MAX)
+            memset(pixel, index, 3);
+        else if (index == frame.transparent)
+            memset(pixel, 0, 3);
+        else
             return refuse("a pixel's index lies outside the palette");
-        const GifColorType colour = listed ? palette->Colors[row[x]] : (GifColorType){0};
-        uint8_t *pixel = row + x * channels;
-        pixel[0] = colour.Red;
-        pixel[1] = colour.Green;
-        pixel[2] = colour.Blue;
         if (channels == 4)
-            pixel[3] = opaque ? 255 : 0;
+            pixel[3] = index == frame.transparent ? 0 : 255;
     }
     return IMGPIPE_OK;
 }
 
-static imgpipe_status draw_frame(GifReader *reader, const imgpipe_view *canvas)
+static imgpipe_status draw_frame(Gif *gif, const imgpipe_view *canvas)
 {
     static const struct Pass {
         int first, step;
     } plain[] = {{0, 1}, {0}}, interlaced[] = {{0, 8}, {4, 8}, {2, 4}, {1, 2}, {0}};
-    const GifImageDesc *frame = &reader->gif->Image;
-    if (!fills(frame, canvas->shape))
+    const Frame *frame = &gif->frame;
+    if (frame->root_bits >= MAX_CODE_BITS)
+        return refuse("its code size, %d, is invalid", frame->root_bits);
+    if (!fills_canvas(gif))
         memset(canvas->data, 0, shape_size(canvas->shape));
-    for (const struct Pass *pass = frame->Interlace ? interlaced : plain; pass->step; pass++)
-        for (int y = pass->first; y < frame->Height; y += pass->step)
-            TRY(draw_row(reader, canvas, y));
+    Lzw lzw = {gif, .clear = 1 << frame->root_bits};
+    lzw_clear(&lzw);
+    for (const struct Pass *pass = frame->is_interlaced ? interlaced : plain; pass->step; pass++)
+        for (int y = pass->first; y < frame->height; y += pass->step)
+            TRY(draw_row(&lzw, canvas, y));
     return IMGPIPE_OK;
-}
-
-/* Goes through the later frames without decoding them, to see that the file is whole. */
-static imgpipe_status skip_to_trailer(GifReader *reader, Remarks *remarks)
-{
-    while (reader->at < reader->probe->size) {
-        bool found;
-        TRY(find_frame(reader, &found));
-        if (!found)
-            return IMGPIPE_OK;
-        warnings_add(&remarks->warnings, "only the first frame of the animation was read");
-        remarks->is_partial = true;
-        GifByteType *block;
-        do
-            TRY(check(reader, DGifGetCodeNext(reader->gif, &block)));
-        while (block);
-    }
-    if (!warnings_text(&remarks->warnings))
-        warnings_add(&remarks->warnings, "the end marker is missing, but every pixel is there");
-    return IMGPIPE_OK;
-}
-
-static imgpipe_status read_image(GifReader *reader, const Probe *probe, imgpipe_image *image,
-                                 Remarks *remarks)
-{
-    imgpipe_shape canvas;
-    TRY(reader_open(reader, probe, &canvas));
-    TRY(image_reset(image, canvas));
-    TRY(draw_frame(reader, &image->view));
-    return skip_to_trailer(reader, remarks);
 }
 
 static imgpipe_status decode(const Probe *probe, int page, imgpipe_image *image, Remarks *remarks)
 {
     (void)page;
-    GifReader reader;
-    const imgpipe_status status = read_image(&reader, probe, image, remarks);
-    reader_close(&reader);
-    return status;
+    Gif gif;
+    TRY(gif_open(&gif, probe));
+    TRY(image_reset(image, gif.canvas));
+    TRY(draw_frame(&gif, &image->view));
+    Warnings *warnings = &remarks->warnings;
+    if (!gif.frame.palette)
+        warnings_add(warnings, "it has no palette, so its indices were taken as levels of gray");
+    if (gif.frame.root_bits > 8)
+        warnings_add(warnings, "its code size, %d, is more than GIF allows", gif.frame.root_bits);
+
+    /* The later frames are not decoded, but the file must be whole. */
+    for (bool found = true; found; remarks->is_partial |= found) {
+        TRY(skip_sub_blocks(&gif));
+        TRY(find_frame(&gif, &found));
+    }
+    if (remarks->is_partial)
+        warnings_add(warnings, "only the first frame of the animation was read");
+    else if (!gif.has_trailer)
+        warnings_add(warnings, "the end marker is missing, but every pixel is there");
+    if (gif.has_strays)
+        warnings_add(warnings, "stray bytes between blocks were skipped");
+    return IMGPIPE_OK;
 }
 
 const Codec gif_codec = {
-    .name = "giflib",
+    .name = "gif",
     .reads = 1U << FILE_GIF,
     .inspect = inspect,
     .decode = decode,

@@ -8,12 +8,10 @@
 #include <jpeglib.h>
 
 #include "src/codec/codec.h"
+#include "src/codec/exif.h"
 
 /* Each scan is a pass over the whole image. Encoders write about ten. */
 enum { JPEG_SCAN_LIMIT = 256, JPEG_DEFAULT_QUALITY = 95 };
-
-/* Begins the APP1 segment that holds Exif. Its size counts both NULs. */
-#define JPEG_EXIF_PREFIX "Exif\0"
 
 /* libjpeg fails by a jump. A function that calls it sets `escape`, and returns `status` there. */
 typedef struct JpegTrap {
@@ -31,9 +29,10 @@ _Noreturn void jpeg_escape(j_common_ptr info, imgpipe_status status);
 typedef struct JpegReader {
     struct jpeg_decompress_struct info;
     JpegTrap trap;
-    const Probe *probe;
-    const char *warning;
-    bool past_end; /* libjpeg has asked for more than the file holds */
+    Probe file; /* the part that libjpeg is given */
+    Warnings warnings;
+    bool past_end;   /* libjpeg has asked for more than that holds */
+    size_t data_end; /* once every block is read, the size of the part that holds them; else 0 */
 } JpegReader;
 
 /*
@@ -50,8 +49,11 @@ void jpeg_reader_close(JpegReader *reader);
 imgpipe_status jpeg_inspect(const Probe *probe, int page, Header *header);
 imgpipe_status jpeg_decode(const Probe *probe, int page, imgpipe_image *image, Remarks *remarks);
 
-/* Fails and warns as jpeg_decode would, for the cost of the entropy decoding alone. */
-imgpipe_status jpeg_check(const Probe *probe, Remarks *remarks);
+/*
+ * Fails and warns as jpeg_decode would, for the cost of the entropy decoding alone. The first
+ * `data_end` bytes hold every pixel.
+ */
+imgpipe_status jpeg_check(const Probe *probe, Remarks *remarks, size_t *data_end);
 
 /* ---- Writing ---- */
 

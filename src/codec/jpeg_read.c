@@ -1,11 +1,9 @@
 #include "src/codec/jpeg.h"
 
 #include <jerror.h>
-#include <libexif/exif-data.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "src/codec/exif.h"
 #include "src/codec/jpeg_scan.h"
 #include "src/core/error.h"
 
@@ -14,6 +12,7 @@ enum { ROWS_AT_ONCE = 16 };
 
 #define refuse(status, ...) fail(status, "can't read this JPEG: " __VA_ARGS__)
 #define CUT_SHORT "the file is cut short"
+#define SPARE_DATA "stray data after the last block was ignored; damage can also cause this"
 
 /* ---- Telling damage from quirks ---- */
 
@@ -48,20 +47,29 @@ static bool skipped_padding(const JpegReader *reader, int count)
     enum { FEW = 8 };
     if (!reader->info.input_scan_number || count <= FEW)
         return true;
-    const uint8_t *end = reader->past_end ? reader->probe->bytes + reader->probe->size
+    const uint8_t *end = reader->past_end ? reader->file.bytes + reader->file.size
                                           : reader->info.src->next_input_byte;
     return !memcmp(end - FEW, end - FEW + 1, FEW - 1);
 }
 
 /*
- * Whether a file without an end marker may yet be whole. The Huffman decoder warns if it lacks
- * data, but the arithmetic one can't tell, and both decode the zeros that a broken download leaves.
+ * A broken download leaves zeros, which would decode as data. A file that is whole but for its end
+ * marker does not need them, except for one that is stuffed after 0xff.
  */
+static size_t size_without_zeros(const Probe *file)
+{
+    enum { MARKER_SIZE = 2 };
+    size_t size = file->size;
+    while (size && !file->bytes[size - 1])
+        size--;
+    return file->size - size <= MARKER_SIZE ? file->size
+                                            : size + (size && file->bytes[size - 1] == 0xff);
+}
+
+/* The Huffman decoder warns if it lacks data, but the arithmetic one can't tell. */
 static bool may_lack_only_the_end(const JpegReader *reader)
 {
-    const Probe *file = reader->probe;
-    return !reader->past_end && reader->info.input_scan_number && !reader->info.arith_code &&
-           probe_field(file, file->size - 3, 3, true);
+    return !reader->past_end && reader->info.input_scan_number && !reader->info.arith_code;
 }
 
 /* Gives what to tell the user, or NULL if the warning means that pixels are wrong or missing. */
@@ -73,6 +81,8 @@ static const char *excuse(const JpegReader *reader)
         return may_lack_only_the_end(reader) ? "the end marker is missing, but every pixel is there"
                                              : NULL;
     case JWRN_EXTRANEOUS_DATA:
+        if (reader->data_end)
+            return SPARE_DATA;
         return skipped_padding(reader, message->msg_parm.i[0])
                    ? "stray bytes between segments were skipped"
                    : NULL;
@@ -91,9 +101,11 @@ static void on_message(j_common_ptr info, int level)
 {
     JpegReader *reader = (JpegReader *)info;
     if (level < 0) {
-        reader->warning = excuse(reader);
+        const char *warning = excuse(reader);
         reader->past_end |= info->err->msg_code == JWRN_JPEG_EOF;
-        if (!reader->warning)
+        if (warning)
+            warnings_add(&reader->warnings, "%s", warning);
+        else
             info->err->error_exit(info);
     } else if (info->err->msg_code == JTRC_SOF_COMPONENT) {
         /* By this trace the frame's header has proved sound, and libjpeg still shows its marker. */
@@ -150,14 +162,14 @@ static bool has_all_scans(const struct jpeg_decompress_struct *info)
 
 imgpipe_status jpeg_reader_open(JpegReader *reader, const Probe *probe)
 {
-    *reader = (JpegReader){.probe = probe};
+    *reader = (JpegReader){.file = {probe->bytes, size_without_zeros(probe), probe->type}};
     struct jpeg_decompress_struct *info = &reader->info;
     info->err = jpeg_trap_init(&reader->trap);
     info->err->emit_message = on_message;
     if (setjmp(reader->trap.escape))
         return failure(reader);
     jpeg_create_decompress(info);
-    jpeg_mem_src(info, probe->bytes, probe->size);
+    jpeg_mem_src(info, reader->file.bytes, reader->file.size);
     jpeg_save_markers(info, MARKER_EXIF, UINT16_MAX);
     jpeg_save_markers(info, MARKER_ICC, UINT16_MAX);
     jpeg_read_header(info, TRUE);
@@ -178,9 +190,8 @@ void jpeg_reader_close(JpegReader *reader)
 static jpeg_saved_marker_ptr find_exif(const JpegReader *reader)
 {
     jpeg_saved_marker_ptr segment = reader->info.marker_list;
-    while (segment &&
-           !(segment->marker == MARKER_EXIF && segment->data_length > sizeof(JPEG_EXIF_PREFIX) &&
-             !memcmp(segment->data, JPEG_EXIF_PREFIX, sizeof(JPEG_EXIF_PREFIX) - 1)))
+    while (segment && !(segment->marker == MARKER_EXIF &&
+                        exif_prefix_size(segment->data, segment->data_length)))
         segment = segment->next;
     return segment;
 }
@@ -209,38 +220,6 @@ static void set_density(Metadata *metadata, double x, double y, int unit)
     }
 }
 
-static double exif_number(ExifData *exif, ExifTag tag, double otherwise)
-{
-    const ExifEntry *entry = exif_content_get_entry(exif->ifd[EXIF_IFD_0], tag);
-    const ExifByteOrder order = exif_data_get_byte_order(exif);
-    if (!entry || entry->size < exif_format_get_size(entry->format))
-        return otherwise;
-    if (entry->format == EXIF_FORMAT_SHORT)
-        return exif_get_short(entry->data, order);
-    if (entry->format != EXIF_FORMAT_RATIONAL)
-        return otherwise;
-    const ExifRational value = exif_get_rational(entry->data, order);
-    return value.denominator ? (double)value.numerator / value.denominator : otherwise;
-}
-
-static imgpipe_status read_exif_density(const struct jpeg_marker_struct *segment,
-                                        Metadata *metadata)
-{
-    enum { EXIF_INCH = 2 };
-    ExifData *exif = exif_data_new();
-    if (!exif)
-        return fail_memory();
-    /* Otherwise libexif makes up 72 dpi. */
-    exif_data_unset_option(exif, EXIF_DATA_OPTION_FOLLOW_SPECIFICATION);
-    exif_data_load_data(exif, segment->data, segment->data_length);
-    const double unit = exif_number(exif, EXIF_TAG_RESOLUTION_UNIT, EXIF_INCH);
-    set_density(metadata, exif_number(exif, EXIF_TAG_X_RESOLUTION, 0),
-                exif_number(exif, EXIF_TAG_Y_RESOLUTION, 0),
-                unit <= UINT16_MAX ? (int)unit - 1 : 0);
-    exif_data_unref(exif);
-    return IMGPIPE_OK;
-}
-
 static imgpipe_status read_profile(JpegReader *reader, Buffer *profile)
 {
     if (setjmp(reader->trap.escape))
@@ -264,7 +243,21 @@ imgpipe_status jpeg_reader_metadata(JpegReader *reader, Metadata *metadata)
         return IMGPIPE_OK;
     TRY(buffer_append(&metadata->exif, exif->data + sizeof(JPEG_EXIF_PREFIX),
                       exif->data_length - sizeof(JPEG_EXIF_PREFIX)));
-    return metadata->x_dpi > 0 ? IMGPIPE_OK : read_exif_density(exif, metadata);
+    if (metadata->x_dpi <= 0)
+        exif_resolution(&metadata->exif, &metadata->x_dpi, &metadata->y_dpi);
+    return IMGPIPE_OK;
+}
+
+/* With several scans, libjpeg holds every block until the last. */
+static uint64_t coefficients_size(struct jpeg_decompress_struct *info)
+{
+    uint64_t blocks = 0;
+    for (int c = 0; jpeg_has_multiple_scans(info) && c < info->num_components; c++) {
+        const jpeg_component_info *plane = &info->comp_info[c];
+        blocks += round_up(plane->width_in_blocks, (size_t)plane->h_samp_factor) *
+                  round_up(plane->height_in_blocks, (size_t)plane->v_samp_factor);
+    }
+    return blocks * sizeof(JBLOCK);
 }
 
 imgpipe_status jpeg_inspect(const Probe *probe, int page, Header *header)
@@ -275,6 +268,7 @@ imgpipe_status jpeg_inspect(const Probe *probe, int page, Header *header)
     if (!status) {
         JpegScan scan;
         *header = jpeg_reader_header(&reader);
+        header->scratch = coefficients_size(&reader.info);
         header->is_plain_jpeg = jpeg_scan_find(&reader, &scan);
     }
     jpeg_reader_close(&reader);
@@ -315,48 +309,88 @@ static void read_rows_aside(struct jpeg_decompress_struct *info, const imgpipe_v
     }
 }
 
+/* Stops after the last block, since what follows may be anything. */
+static imgpipe_status read_scans(struct jpeg_decompress_struct *info)
+{
+    for (int event = 0; event != JPEG_SCAN_COMPLETED || !has_all_scans(info);) {
+        event = jpeg_consume_input(info);
+        if (event == JPEG_REACHED_EOI)
+            return refuse(IMGPIPE_ERROR_DAMAGED, CUT_SHORT ": scans are missing");
+    }
+    jpeg_start_output(info, info->input_scan_number);
+    return IMGPIPE_OK;
+}
+
 /* Without a view, the rows are dropped. */
 static imgpipe_status read_pixels(JpegReader *reader, const imgpipe_view *view)
 {
     struct jpeg_decompress_struct *info = &reader->info;
     if (setjmp(reader->trap.escape))
         return failure(reader);
-    jpeg_start_decompress(info); /* reads all the scans, if there are several */
-    if (!has_all_scans(info))
-        return refuse(IMGPIPE_ERROR_DAMAGED, CUT_SHORT ": scans are missing");
+    info->buffered_image = jpeg_has_multiple_scans(info);
+    jpeg_start_decompress(info);
+    if (info->buffered_image)
+        TRY(read_scans(info));
     if (view && info->out_color_space != JCS_CMYK)
         read_rows_in_place(info, view);
     else
         read_rows_aside(info, view);
-    jpeg_finish_decompress(info);
+    const size_t unread = info->src->bytes_in_buffer + (info->unread_marker ? 2 : 0);
+    reader->data_end = reader->file.size - (reader->past_end ? 0 : unread);
+    return IMGPIPE_OK;
+}
+
+/* Every pixel is there, unless the coding is arithmetic, where only a proper end shows that. */
+static imgpipe_status read_tail(JpegReader *reader)
+{
+    struct jpeg_decompress_struct *info = &reader->info;
+    const bool needs_end = info->arith_code;
+    if (!setjmp(reader->trap.escape)) {
+        int event;
+        do
+            event = jpeg_consume_input(info);
+        while (event != JPEG_REACHED_EOI && event != JPEG_REACHED_SOS);
+        if (event == JPEG_REACHED_EOI)
+            return IMGPIPE_OK;
+    } else if (needs_end || reader->trap.status == IMGPIPE_ERROR_MEMORY) {
+        return failure(reader);
+    }
+    warnings_add(&reader->warnings, SPARE_DATA);
     return IMGPIPE_OK;
 }
 
 static imgpipe_status read_image(JpegReader *reader, const Probe *probe, imgpipe_image *image)
 {
     TRY(jpeg_reader_open(reader, probe));
-    if (!image) {
+    if (image) {
+        TRY(image_reset(image, jpeg_reader_header(reader).shape));
+        TRY(jpeg_reader_metadata(reader, &image->metadata));
+    } else {
         reader->info.scale_num = 1;
         reader->info.scale_denom = DCTSIZE;
-        return read_pixels(reader, NULL);
     }
-    TRY(image_reset(image, jpeg_reader_header(reader).shape));
-    TRY(jpeg_reader_metadata(reader, &image->metadata));
-    return read_pixels(reader, &image->view);
+    TRY(read_pixels(reader, image ? &image->view : NULL));
+    return read_tail(reader);
+}
+
+static imgpipe_status read_file(const Probe *probe, imgpipe_image *image, Remarks *remarks,
+                                size_t *data_end)
+{
+    JpegReader reader;
+    const imgpipe_status status = read_image(&reader, probe, image);
+    warnings_merge(&remarks->warnings, &reader.warnings);
+    *data_end = reader.data_end;
+    jpeg_reader_close(&reader);
+    return status;
 }
 
 imgpipe_status jpeg_decode(const Probe *probe, int page, imgpipe_image *image, Remarks *remarks)
 {
     (void)page;
-    JpegReader reader;
-    const imgpipe_status status = read_image(&reader, probe, image);
-    if (reader.warning)
-        warnings_add(&remarks->warnings, "%s", reader.warning);
-    jpeg_reader_close(&reader);
-    return status;
+    return read_file(probe, image, remarks, &(size_t){0});
 }
 
-imgpipe_status jpeg_check(const Probe *probe, Remarks *remarks)
+imgpipe_status jpeg_check(const Probe *probe, Remarks *remarks, size_t *data_end)
 {
-    return jpeg_decode(probe, 0, NULL, remarks);
+    return read_file(probe, NULL, remarks, data_end);
 }

@@ -10,6 +10,7 @@
 
 #include "src/codec/codec.h"
 #include "src/codec/jpeg.h"
+#include "src/codec/jpeg2000.h"
 #include "src/codec/opencv.h"
 #include "src/codec/tiff_directory.h"
 #include "src/compare/compare.h"
@@ -106,6 +107,13 @@ static imgpipe_status inspect(const Probe *probe, int page, Header *header)
     if (!module->knows(filetype_traits(probe->type)->extensions[0]))
         return refuse(IMGPIPE_ERROR_UNSUPPORTED, "read", probe->type,
                       "the installed OpenCV has no decoder for the format");
+    if (probe->type == FILE_JPEG2000) {
+        Jpeg2000 file;
+        TRY(jpeg2000_parse(probe, &file));
+        header->shape = file.shape;
+        header->scratch = file.scratch;
+        return IMGPIPE_OK;
+    }
     const imgpipe_status status =
         run_decoder(probe, &header->shape, (OpenCvOutput){.allocate = allocate_nothing});
     return header->shape.width ? IMGPIPE_OK : status;
@@ -123,10 +131,11 @@ static imgpipe_status decode_bytes(const Probe *probe, const Buffer *copy, imgpi
 static imgpipe_status decode_jpeg(const Probe *probe, Buffer *copy, imgpipe_image *image,
                                   Remarks *remarks)
 {
-    TRY(jpeg_check(probe, remarks));
-    /* OpenCV refuses some files that lack only the end marker. A second one does no harm. */
+    size_t data_end;
+    TRY(jpeg_check(probe, remarks, &data_end));
+    /* OpenCV refuses some files that have every pixel, but do not end properly. */
     if (warnings_text(&remarks->warnings)) {
-        TRY(buffer_append(copy, probe->bytes, probe->size));
+        TRY(buffer_append(copy, probe->bytes, data_end));
         TRY(buffer_append(copy, (uint8_t[]){0xff, JPEG_EOI}, 2));
     }
     return decode_bytes(probe, copy, image);
@@ -166,35 +175,36 @@ static imgpipe_status decode_beside(imgpipe_image *witness, const Probe *probe, 
     return IMGPIPE_OK;
 }
 
-/* OpenCV passes a code stream that has no end, and leaves odd depths unscaled, and so dark. */
-static imgpipe_status check_jpeg2000(const Probe *probe, Remarks *remarks)
+/* OpenCV makes a palette's colours gray, and leaves odd depths unscaled, and so dark. */
+static imgpipe_status decode_jpeg2000(imgpipe_image *indices, const Probe *probe,
+                                      imgpipe_image *image, Remarks *remarks)
 {
-    enum { FIRST_DEPTH = 42 }; /* less one, and counted from the start of the code stream */
-    const uint8_t *stream = memmem(probe->bytes, probe->size, "\xff\x4f\xff\x51", 4);
-    const size_t start = stream ? (size_t)(stream - probe->bytes) : 0;
-    if (!stream || !memmem(stream, probe->size - start, "\xff\xd9", 2))
-        return refuse(IMGPIPE_ERROR_DAMAGED, "read", probe->type, "the file is cut short");
-    const int bits = (int)probe_field(probe, start + FIRST_DEPTH, 1, true) + 1;
-    if (bits != 8 && bits != 16)
+    Jpeg2000 file;
+    TRY(jpeg2000_parse(probe, &file));
+    if (file.palette.bytes) {
+        TRY(decode_bytes(&file.stream, &(Buffer){0}, indices));
+        return jpeg2000_apply_palette(&file, &indices->view, image);
+    }
+    if (file.bits != 8 && file.bits != 16)
         warnings_add(&remarks->warnings,
                      "its samples have neither 8 nor 16 bits, and were not scaled");
-    return IMGPIPE_OK;
+    return decode_bytes(probe, &(Buffer){0}, image);
 }
 
 static imgpipe_status decode(const Probe *probe, int page, imgpipe_image *image, Remarks *remarks)
 {
-    if (probe->type == FILE_JPEG2000)
-        TRY(check_jpeg2000(probe, remarks));
     Buffer copy = {0}; /* stays empty if OpenCV can take the file as it is */
-    imgpipe_image witness = {0};
+    imgpipe_image aside = {0};
     imgpipe_status status;
     if (probe->type == FILE_JPEG)
         status = decode_jpeg(probe, &copy, image, remarks);
+    else if (probe->type == FILE_JPEG2000)
+        status = decode_jpeg2000(&aside, probe, image, remarks);
     else if (codec_direct_reader(probe->type))
-        status = decode_beside(&witness, probe, page, &copy, image, remarks);
+        status = decode_beside(&aside, probe, page, &copy, image, remarks);
     else
         status = decode_bytes(probe, &copy, image);
-    image_release(&witness);
+    image_release(&aside);
     buffer_free(&copy);
     return status;
 }

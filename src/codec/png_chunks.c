@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "src/codec/png_colour.h"
 #include "src/codec/png_write.h"
 #include "src/core/error.h"
 
@@ -63,6 +64,10 @@ static uint32_t per_metre(double dpi)
 
 static imgpipe_status add_metadata(Buffer *bytes, const Metadata *metadata)
 {
+    for (int tag = 0; tag < COLOUR_TAG_COUNT; tag++)
+        if (metadata->colour.has[tag])
+            TRY(add_chunk(bytes, PNG_COLOUR_CHUNKS[tag].name, metadata->colour.data[tag],
+                          PNG_COLOUR_CHUNKS[tag].size));
     if (metadata->profile.size)
         TRY(add_profile(bytes, &metadata->profile));
     if (metadata->x_dpi > 0 && metadata->y_dpi > 0) {

@@ -2,9 +2,30 @@
 #include "src/codec/png_read.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "kernels/cpu/png_unfilter.h"
 #include "src/codec/exif.h"
+
+/* Into an empty buffer. */
+static imgpipe_status read_exif(PngFile *file, Buffer *exif)
+{
+    const PngChunk text = file->raw_exif.data ? file->raw_exif : file->raw_app1;
+    if (file->exif.data || !text.data) {
+        TRY(buffer_append(exif, file->exif.data, file->exif.size));
+    } else {
+        TRY(png_read_raw_profile(text, exif));
+        if (!exif->size)
+            warnings_add(&file->warnings, "its Exif is damaged or too large, and was ignored");
+        if (!file->raw_exif.data && !exif_prefix_size(exif->data, exif->size))
+            exif->size = 0; /* APP1 may hold XMP too */
+    }
+    const size_t prefix = exif_prefix_size(exif->data, exif->size);
+    exif->size -= prefix;
+    if (prefix)
+        memmove(exif->data, exif->data + prefix, exif->size);
+    return IMGPIPE_OK;
+}
 
 imgpipe_status png_inspect(const Probe *probe, int page, Header *header)
 {
@@ -12,8 +33,12 @@ imgpipe_status png_inspect(const Probe *probe, int page, Header *header)
     PngFile file;
     TRY(png_file_parse(probe, &file));
     header->shape = file.shape;
-    header->orientation = exif_orientation(file.exif.data, file.exif.size);
-    return IMGPIPE_OK;
+    Buffer exif = {0};
+    const imgpipe_status status = read_exif(&file, &exif);
+    if (!status)
+        header->orientation = exif_orientation(exif.data, exif.size);
+    buffer_free(&exif);
+    return status;
 }
 
 static imgpipe_status decode_plain(const PngUnfilterKernels *kernels, PngFile *file,
@@ -63,6 +88,25 @@ static double dots_per_inch(uint32_t per_metre)
     return round(whole / 0.0254) == per_metre ? whole : exact;
 }
 
+static imgpipe_status read_profile(PngFile *file, Buffer *profile)
+{
+    const PngChunk chunk = file->profile;
+    if (chunk.data) {
+        /* A name, a NUL and the method, which is always 0, come before the stream. */
+        const size_t start = strnlen((const char *)chunk.data, chunk.size) + 2;
+        if (start < chunk.size && !chunk.data[start - 1])
+            TRY(png_inflate_metadata((PngChunk){chunk.data + start, chunk.size - start}, profile));
+    } else if (file->raw_profile.data) {
+        TRY(png_read_raw_profile(file->raw_profile, profile));
+    } else {
+        return IMGPIPE_OK;
+    }
+    if (!profile->size)
+        warnings_add(&file->warnings,
+                     "the colour profile is damaged or too large, and was dropped");
+    return IMGPIPE_OK;
+}
+
 static imgpipe_status read_metadata(PngFile *file, Metadata *metadata)
 {
     enum { UNIT = 8, METRE = 1 };
@@ -71,9 +115,9 @@ static imgpipe_status read_metadata(PngFile *file, Metadata *metadata)
         metadata->x_dpi = dots_per_inch(png_number(density));
         metadata->y_dpi = dots_per_inch(png_number(density + 4));
     }
-    if (file->profile.data)
-        TRY(png_inflate_profile(file, &metadata->profile));
-    return buffer_append(&metadata->exif, file->exif.data, file->exif.size);
+    metadata->colour = file->colour;
+    TRY(read_profile(file, &metadata->profile));
+    return read_exif(file, &metadata->exif);
 }
 
 imgpipe_status png_decode_with(Isa isa, const Probe *probe, imgpipe_image *image, Remarks *remarks)
@@ -86,8 +130,7 @@ imgpipe_status png_decode_with(Isa isa, const Probe *probe, imgpipe_image *image
                       : decode_rare(probe, &file, image));
     TRY(read_metadata(&file, &image->metadata));
     image->is_mask = file.is_mask;
-    if (file.warning)
-        warnings_add(&remarks->warnings, "%s", file.warning);
+    warnings_merge(&remarks->warnings, &file.warnings);
     remarks->is_partial = file.has_more_frames;
     return IMGPIPE_OK;
 }

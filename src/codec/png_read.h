@@ -21,9 +21,11 @@ typedef struct PngFile {
     bool is_interlaced, is_mask;
     bool is_plain; /* stored row by row, as whole samples or as a mask */
     PngChunk first_data, resolution, profile, exif;
+    PngChunk raw_exif, raw_app1, raw_profile; /* text chunks */
+    ColourTags colour;
     size_t data_size; /* of all the IDAT chunks, which follow each other */
     bool may_copy_data, has_more_frames;
-    const char *warning;
+    Warnings warnings;
 } PngFile;
 
 static inline uint32_t png_number(const uint8_t *at)
@@ -43,8 +45,9 @@ imgpipe_status png_file_check_data(const PngFile *file);
 /* Resets the buffer, and puts the checked, still filtered lines in it after `offset` bytes. */
 imgpipe_status png_inflate_lines(PngFile *file, Buffer *buffer, size_t offset);
 
-/* A profile that is damaged or absurdly large is dropped, with a warning. */
-imgpipe_status png_inflate_profile(PngFile *file, Buffer *profile);
+/* These two leave the buffer empty if the data is damaged, or inflates to more than 16 MiB. */
+imgpipe_status png_inflate_metadata(PngChunk stream, Buffer *bytes);
+imgpipe_status png_read_raw_profile(PngChunk text, Buffer *bytes);
 
 /* Decodes any form of PNG with libpng, into a view of the file's shape. */
 imgpipe_status png_decode_rare(const Probe *probe, const imgpipe_view *image);

@@ -2,6 +2,7 @@
 #include <libdeflate.h>
 #include <string.h>
 
+#include "src/codec/png_colour.h"
 #include "src/codec/png_read.h"
 
 enum { MAGIC_SIZE = 8, NAME_SIZE = 4, HEAD_SIZE = 8, FRAME_SIZE = 12 };
@@ -25,10 +26,15 @@ static bool is_named(PngChunk chunk, const char *name)
     return !memcmp(name_of(chunk), name, NAME_SIZE);
 }
 
+static bool crc_fits(PngChunk chunk, const char *name)
+{
+    return libdeflate_crc32(libdeflate_crc32(0, name, NAME_SIZE), chunk.data, chunk.size) ==
+           png_number(chunk.data + chunk.size);
+}
+
 static imgpipe_status check_crc(PngChunk chunk)
 {
-    if (libdeflate_crc32(0, name_of(chunk), NAME_SIZE + chunk.size) !=
-        png_number(chunk.data + chunk.size))
+    if (!crc_fits(chunk, name_of(chunk)))
         return damaged_png("the CRC of its %.4s chunk is wrong", name_of(chunk));
     return IMGPIPE_OK;
 }
@@ -45,7 +51,7 @@ static imgpipe_status chunk_at(const Probe *probe, size_t at, PngChunk *chunk)
     }
     if (chunk->size > probe->size - at - FRAME_SIZE)
         return damaged_png("the file is cut short");
-    return is_named(*chunk, "IDAT") ? IMGPIPE_OK : check_crc(*chunk);
+    return IMGPIPE_OK;
 }
 
 static imgpipe_status take_header(Parser *parser, PngChunk chunk)
@@ -105,19 +111,61 @@ static void take_transparency(PngFile *file)
     file->is_plain = file->is_mask = false;
 }
 
-/* Some writers keep the mark that starts Exif in a JPEG. */
-static PngChunk bare_exif(PngChunk chunk)
+static bool has_keyword(PngChunk chunk, const char *keyword)
 {
-    static const char mark[] = "Exif\0";
-    if (chunk.size >= sizeof(mark) && !memcmp(chunk.data, mark, sizeof(mark)))
-        return (PngChunk){chunk.data + sizeof(mark), chunk.size - sizeof(mark)};
-    return chunk;
+    const size_t size = strlen(keyword) + 1;
+    return chunk.size >= size && !memcmp(chunk.data, keyword, size);
+}
+
+static void take_text(PngFile *file, PngChunk chunk)
+{
+    if (has_keyword(chunk, "Raw profile type exif") && !file->raw_exif.data)
+        file->raw_exif = chunk;
+    else if (has_keyword(chunk, "Raw profile type APP1") && !file->raw_app1.data)
+        file->raw_app1 = chunk;
+    else if (has_keyword(chunk, "Raw profile type icc") ||
+             has_keyword(chunk, "Raw profile type icm"))
+        file->raw_profile = chunk;
+}
+
+static void take_colour(ColourTags *tags, PngChunk chunk)
+{
+    for (int tag = 0; tag < COLOUR_TAG_COUNT; tag++)
+        if (is_named(chunk, PNG_COLOUR_CHUNKS[tag].name) &&
+            chunk.size == PNG_COLOUR_CHUNKS[tag].size && !tags->has[tag]) {
+            memcpy(tags->data[tag], chunk.data, chunk.size);
+            tags->has[tag] = true;
+        }
+}
+
+static bool is_critical(PngChunk chunk)
+{
+    return !(*name_of(chunk) & 0x20);
+}
+
+/* For a chunk whose CRC is wrong. It may be tRNS with a damaged name. */
+static bool pixels_may_need(const Parser *parser, PngChunk chunk)
+{
+    if (!parser->previous.data)
+        return true;
+    if (is_named(chunk, "PLTE"))
+        return parser->colour_type == PALETTE;
+    if (is_named(chunk, "tRNS") || crc_fits(chunk, "tRNS"))
+        return parser->colour_type < GRAY_ALPHA;
+    return is_critical(chunk) && !is_named(chunk, "IEND");
 }
 
 static imgpipe_status take_chunk(Parser *parser, PngChunk chunk)
 {
     PngFile *file = parser->file;
-    const bool is_early = !file->first_data.data, is_critical = !(*name_of(chunk) & 0x20);
+    const bool is_early = !file->first_data.data;
+    if (!is_named(chunk, "IDAT") && !crc_fits(chunk, name_of(chunk))) {
+        if (pixels_may_need(parser, chunk))
+            return check_crc(chunk);
+        warnings_add(&file->warnings, "its %.4s chunk has a wrong CRC, and was ignored",
+                     name_of(chunk));
+        return IMGPIPE_OK;
+    }
     if (is_named(chunk, "CgBI"))
         return refuse_png(IMGPIPE_ERROR_UNSUPPORTED, "Apple's CgBI variant is not supported");
     if (!parser->previous.data)
@@ -134,13 +182,17 @@ static imgpipe_status take_chunk(Parser *parser, PngChunk chunk)
     else if (is_named(chunk, "iCCP"))
         file->profile = chunk;
     else if (is_named(chunk, "eXIf") && !file->exif.data)
-        file->exif = bare_exif(chunk);
+        file->exif = chunk;
+    else if (is_named(chunk, "tEXt") || is_named(chunk, "zTXt") || is_named(chunk, "iTXt"))
+        take_text(file, chunk);
     else if (is_named(chunk, "acTL") && chunk.size == 8)
         parser->frames = png_number(chunk.data);
     else if (is_named(chunk, "fcTL"))
         parser->starts_with_frame |= is_early;
-    else if (is_critical && !is_named(chunk, "IEND"))
+    else if (is_critical(chunk) && !is_named(chunk, "IEND"))
         return damaged_png("it has an unexpected %.4s chunk", name_of(chunk));
+    else if (is_early)
+        take_colour(&file->colour, chunk);
     return IMGPIPE_OK;
 }
 
@@ -159,9 +211,8 @@ imgpipe_status png_file_parse(const Probe *probe, PngFile *file)
 
     file->has_more_frames = parser.frames > parser.starts_with_frame;
     if (file->has_more_frames)
-        file->warning = parser.starts_with_frame
-                            ? "only the first frame of this animation was read"
-                            : "only the still image of this animation was read";
+        warnings_add(&file->warnings, "only the %s of this animation was read",
+                     parser.starts_with_frame ? "first frame" : "still image");
     file->may_copy_data = file->data_size <= CODEC_MAX_COPY;
     return file->data_size ? IMGPIPE_OK : damaged_png("it has no image data");
 }

@@ -1,4 +1,4 @@
-/* A PNG's zlib streams: the image data and the colour profile. */
+/* A PNG's zlib streams: the image data and metadata. */
 #include <libdeflate.h>
 #include <png.h>
 #include <string.h>
@@ -8,7 +8,7 @@
 #include "src/codec/png_read.h"
 
 enum { ZLIB_HEAD_SIZE = 2, ADLER_SIZE = 4 };
-enum { MAX_PROFILE_SIZE = 16 << 20, MAX_SURPLUS = 1 << 20 };
+enum { MAX_METADATA_SIZE = 16 << 20, MAX_SURPLUS = 1 << 20 };
 
 typedef enum Outcome { INFLATED, NO_MEMORY, BAD_STREAM, BAD_SUM, NO_ROOM } Outcome;
 
@@ -104,25 +104,19 @@ imgpipe_status png_inflate_lines(PngFile *file, Buffer *buffer, size_t offset)
         break;
     }
     if (got > wanted)
-        file->warning = "surplus image data was ignored";
+        warnings_add(&file->warnings, "surplus image data was ignored");
     return got < wanted ? damaged_png("its image data is cut short") : IMGPIPE_OK;
 }
 
-imgpipe_status png_inflate_profile(PngFile *file, Buffer *profile)
+imgpipe_status png_inflate_metadata(PngChunk stream, Buffer *bytes)
 {
-    /* A name, a NUL and the method, which is always 0, come before the stream. */
-    const PngChunk chunk = file->profile;
-    const size_t start = strnlen((const char *)chunk.data, chunk.size) + 2;
-    Outcome outcome = start < chunk.size && !chunk.data[start - 1] ? NO_ROOM : BAD_STREAM;
-    for (size_t room = MAX_PROFILE_SIZE >> 10; outcome == NO_ROOM && room <= MAX_PROFILE_SIZE;
+    Outcome outcome = NO_ROOM;
+    for (size_t room = MAX_METADATA_SIZE >> 10; outcome == NO_ROOM && room <= MAX_METADATA_SIZE;
          room *= 4) {
-        TRY(buffer_reset(profile, room));
-        outcome = inflate_zlib(chunk.data + start, chunk.size - start, profile->data, room,
-                               &profile->size);
+        TRY(buffer_reset(bytes, room));
+        outcome = inflate_zlib(stream.data, stream.size, bytes->data, room, &bytes->size);
     }
-    if (outcome != INFLATED) {
-        buffer_free(profile);
-        file->warning = "the colour profile is damaged or too large, and was dropped";
-    }
+    if (outcome != INFLATED)
+        buffer_free(bytes);
     return outcome == NO_MEMORY ? fail_memory() : IMGPIPE_OK;
 }

@@ -4,9 +4,11 @@
 #include "src/core/error.h"
 #include "src/cpu/cpu.h"
 
-void metadata_turn_upright(Metadata *metadata, int orientation)
+void metadata_turn_upright(Metadata *metadata, int orientation, imgpipe_shape shape)
 {
+    exif_erase_thumbnails(&metadata->exif);
     exif_mark_upright(&metadata->exif);
+    exif_set_size(&metadata->exif, shape.width, shape.height);
     if (orientation_swaps_axes(orientation)) {
         const double x_dpi = metadata->x_dpi;
         metadata->x_dpi = metadata->y_dpi;
@@ -16,10 +18,10 @@ void metadata_turn_upright(Metadata *metadata, int orientation)
 
 imgpipe_status image_turn_upright(imgpipe_image *image, int orientation)
 {
-    metadata_turn_upright(&image->metadata, orientation);
+    const imgpipe_shape shape = shape_upright(image->view.shape, orientation);
+    metadata_turn_upright(&image->metadata, orientation, shape);
     if (orientation == 1)
         return IMGPIPE_OK;
-    const imgpipe_shape shape = shape_upright(image->view.shape, orientation);
     Buffer pixels = {0};
     TRY(buffer_reset(&pixels, shape_size(shape)));
     const imgpipe_view upright = view_packed(pixels.data, shape, IMGPIPE_HOST);

@@ -30,15 +30,6 @@ static WebPData find_chunk(const WebPDemuxer *demuxer, const char *name)
     return chunk;
 }
 
-/* Some writers leave JPEG's prefix before the TIFF header. */
-static WebPData without_prefix(WebPData exif)
-{
-    static const char prefix[] = "Exif\0";
-    if (exif.size < sizeof(prefix) || memcmp(exif.bytes, prefix, sizeof(prefix)) != 0)
-        return exif;
-    return (WebPData){exif.bytes + sizeof(prefix), exif.size - sizeof(prefix)};
-}
-
 static bool fills_canvas(const WebpFile *file)
 {
     return file->frame.width == file->canvas.width && file->frame.height == file->canvas.height;
@@ -57,11 +48,24 @@ static imgpipe_status parse(const Probe *probe, WebpFile *file)
         file->canvas.format =
             file->frame.has_alpha || !fills_canvas(file) ? IMGPIPE_RGBA8 : IMGPIPE_RGB8;
         file->profile = find_chunk(demuxer, "ICCP");
-        file->exif = without_prefix(find_chunk(demuxer, "EXIF"));
+        file->exif = find_chunk(demuxer, "EXIF");
+        const size_t prefix = exif_prefix_size(file->exif.bytes, file->exif.size);
+        if (prefix)
+            file->exif = (WebPData){file->exif.bytes + prefix, file->exif.size - prefix};
         WebPDemuxReleaseIterator(&file->frame);
     }
     WebPDemuxDelete(demuxer);
     return has_frame ? IMGPIPE_OK : refuse(IMGPIPE_ERROR_DAMAGED, "its chunks are damaged");
+}
+
+/* Lossless data is decoded to 32 bits a pixel first, and so may be the alpha of lossy data. */
+static uint64_t scratch_size(const WebPIterator *frame)
+{
+    enum { LOSSY = 1 };
+    WebPBitstreamFeatures features = {0};
+    (void)WebPGetFeatures(frame->fragment.bytes, frame->fragment.size, &features);
+    const uint64_t pixels = (uint64_t)frame->width * (uint64_t)frame->height;
+    return features.format != LOSSY ? 4 * pixels : frame->has_alpha ? 5 * pixels : 0;
 }
 
 static imgpipe_status inspect(const Probe *probe, int page, Header *header)
@@ -70,6 +74,7 @@ static imgpipe_status inspect(const Probe *probe, int page, Header *header)
     WebpFile file;
     TRY(parse(probe, &file));
     header->shape = file.canvas;
+    header->scratch = scratch_size(&file.frame);
     header->orientation = exif_orientation(file.exif.bytes, file.exif.size);
     return IMGPIPE_OK;
 }

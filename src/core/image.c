@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "kernels/pixel.h"
+#include "src/codec/exif.h"
 #include "src/core/error.h"
 #include "src/ops/pipeline.h"
 
@@ -12,6 +13,7 @@ imgpipe_status image_adopt_pixels(imgpipe_image *image, imgpipe_shape shape)
     image->view = view_packed(image->pixels.data, shape, IMGPIPE_HOST);
     image->metadata.x_dpi = image->metadata.y_dpi = 0;
     image->metadata.profile.size = image->metadata.exif.size = 0;
+    image->metadata.colour = (ColourTags){0};
     image->is_mask = false;
     return IMGPIPE_OK;
 }
@@ -45,6 +47,8 @@ static imgpipe_status copy_metadata(imgpipe_image *to, const imgpipe_image *from
     to->metadata.x_dpi = from->metadata.x_dpi;
     to->metadata.y_dpi = from->metadata.y_dpi;
     TRY(buffer_append(&to->metadata.exif, from->metadata.exif.data, from->metadata.exif.size));
+    exif_set_size(&to->metadata.exif, to->view.shape.width, to->view.shape.height);
+    to->metadata.colour = from->metadata.colour;
     /* A profile describes either gray or colour. */
     if (format_colours(to->view.shape.format) != format_colours(from->view.shape.format))
         return IMGPIPE_OK;

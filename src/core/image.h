@@ -5,11 +5,28 @@
 #include "src/core/buffer.h"
 #include "src/core/view.h"
 
+/* PNG's chunks that describe colour, as they are stored. */
+typedef enum ColourTag {
+    COLOUR_CICP,
+    COLOUR_SRGB,
+    COLOUR_GAMA,
+    COLOUR_CHRM,
+    COLOUR_MDCV,
+    COLOUR_CLLI,
+    COLOUR_TAG_COUNT
+} ColourTag;
+
+typedef struct ColourTags {
+    bool has[COLOUR_TAG_COUNT];
+    uint8_t data[COLOUR_TAG_COUNT][32];
+} ColourTags;
+
 /* What goes from an input file to its output, beside the pixels. */
 typedef struct Metadata {
     double x_dpi, y_dpi; /* 0 if not known */
     Buffer profile;      /* ICC; empty if there is none */
-    Buffer exif;         /* from its TIFF header on; empty if there is none */
+    Buffer exif; /* from its TIFF header on, with the image's own size and no thumbnail; or empty */
+    ColourTags colour;
 } Metadata;
 
 struct imgpipe_image {

@@ -56,10 +56,9 @@ static bool read_header(Decode *file, Member *member)
         member->file = file;
         member->orientation = jpeg_reader_header(&reader).orientation;
         measure(member);
-        if (reader.warning)
-            warnings_add(&file->warnings, "%s", reader.warning);
+        warnings_merge(&file->warnings, &reader.warnings);
         if (file->metadata)
-            metadata_turn_upright(file->metadata, member->orientation);
+            metadata_turn_upright(file->metadata, member->orientation, file->to.shape);
     }
     jpeg_reader_close(&reader);
     return is_plain;

@@ -1,9 +1,10 @@
-/* Any bytes as Exif. Marking it upright must do so, and touch only one field. */
+/* Any bytes as Exif. Marking it upright must touch only one entry, and no edit may stray. */
 #include "src/codec/exif.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
+    enum { TYPE_COUNT_AND_VALUE = 10 };
     const int orientation = exif_orientation(data, size);
     REQUIRE(orientation >= 1 && orientation <= 8);
     if (!size)
@@ -16,7 +17,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     size_t changed = 0;
     for (size_t i = 0; i < size; i++)
         changed += copy.data[i] != data[i];
-    REQUIRE(changed <= sizeof(uint32_t));
+    REQUIRE(changed <= TYPE_COUNT_AND_VALUE);
+
+    double x_dpi = 0, y_dpi = 0;
+    exif_resolution(&copy, &x_dpi, &y_dpi);
+    REQUIRE((x_dpi > 0) == (y_dpi > 0));
+    exif_set_size(&copy, 70000, 1);
+    exif_erase_thumbnails(&copy);
+    REQUIRE(copy.size <= size);
     buffer_free(&copy);
     return 0;
 }

@@ -1,0 +1,44 @@
+/* What an output can't hold of an image. */
+#include "src/codec/codec.h"
+#include "src/codec/png_colour.h"
+
+/* Pixels in CUDA memory are not looked at. */
+static bool has_transparency(const imgpipe_view *view)
+{
+    const imgpipe_format format = view->shape.format;
+    if (!format_has_alpha(format) || view->memory != IMGPIPE_HOST)
+        return format_has_alpha(format);
+    for (int y = 0; y < view->shape.height; y++)
+        for (int x = 0; x < view->shape.width; x++)
+            if (view_get(view, x, y, format_colours(format)) != format_max(format))
+                return true;
+    return false;
+}
+
+void codec_warn_of_losses(const Options *options, const imgpipe_image *image, FileType type,
+                          Warnings *warnings)
+{
+    const FileTraits *traits = filetype_traits(type);
+    const imgpipe_format format = image->view.shape.format;
+    if (!traits->alpha && has_transparency(&image->view))
+        warnings_add(warnings, "%s has no transparency, so the image was flattened onto white",
+                     traits->name);
+    if (!traits->wide && format_is_wide(format))
+        warnings_add(warnings, "%s has no 16-bit samples, so they were rounded to 8 bits",
+                     traits->name);
+
+    Metadata wanted;
+    codec_encoding(options, image, type, format, &wanted);
+    const char *writer = options->only_opencv ? "OpenCV" : traits->name;
+    const bool drops_all = options->only_opencv || type == FILE_BMP || type == FILE_PNM;
+    const bool drops_profile = drops_all || (type == FILE_WEBP && format_colours(format) == 1);
+    if (drops_profile && wanted.profile.size)
+        warnings_add(warnings, "%s can't keep the colour profile, so colours may look different",
+                     writer);
+    if (drops_all && wanted.exif.size)
+        warnings_add(warnings, "%s can't keep Exif", writer);
+    const char *chunk = png_colour_that_matters(&wanted.colour, wanted.profile.size);
+    if (chunk && (drops_all || type != FILE_PNG))
+        warnings_add(warnings, "%s can't keep PNG's %s chunk, so colours may look different",
+                     writer, chunk);
+}
