@@ -7,9 +7,10 @@ CXXFLAGS ?= $(CFLAGS)
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 .DELETE_ON_ERROR:
 .SECONDARY:
-.PHONY: all clean demo run-demo
+.PHONY: default all clean demo run-demo
 
-all:
+default:
+	@$(MAKE) $(PARALLEL) all
 
 include mk/packages.mk mk/cuda.mk mk/compile.mk mk/product.mk mk/samples.mk mk/plugins.mk
 include mk/test.mk mk/bench.mk mk/lint.mk mk/fuzz.mk mk/install.mk mk/python.mk

@@ -3,7 +3,13 @@
 ifeq ($(origin NVCC),undefined)
 NVCC := $(shell command -v nvcc)
 endif
-CUDA_ARCHS ?= 60 70 75 80 86 89 90 100 120
+
+# "native" is the GPUs of this machine, and "all" what a package has.
+CUDA_ARCHS ?= native
+ARCHS.native = $(shell nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null | tr -d .)
+ARCHS.all    = 60 70 75 80 86 89 90 100 120
+# With no GPU to build for, there is only PTX, for the oldest that every supported toolkit knows.
+PORTABLE_ARCH := 75
 
 CUDA_SOURCES := $(filter-out src/cuda/absent.c,$(wildcard src/cuda/*.c kernels/cuda/*.cu))
 
@@ -29,13 +35,18 @@ CUDA_PATHS    := $(filter-out %/stubs,$(filter -L%,$(NVCC_PATHS)))
 # libsupc++ is static. It has the lock that nvcc's launch code takes on a kernel's first use.
 CUDA_LIBS     := $(CUDA_PATHS) -lcudart_static -lsupc++
 
-ARCHS := $(shell $(NVCC) --list-gpu-arch | sed 's/compute_//' | sort -n)
-ARCHS := $(filter $(CUDA_ARCHS),$(ARCHS))
-ifeq ($(ARCHS),)
+KNOWN_ARCHS := $(shell $(NVCC) --list-gpu-arch | sed 's/compute_//' | sort -n)
+CUBINS      := $(filter $(CUDA_ARCHS) $(foreach a,$(CUDA_ARCHS),$(ARCHS.$a)),$(KNOWN_ARCHS))
+PTX         := $(firstword $(CUBINS) $(if $(filter native,$(CUDA_ARCHS)),$(PORTABLE_ARCH)))
+ifeq ($(PTX),)
 $(error $(NVCC) can build none of CUDA_ARCHS=$(CUDA_ARCHS))
 endif
-GENCODE := $(foreach a,$(ARCHS),-gencode arch=compute_$a,code=sm_$a) \
-           -gencode arch=compute_$(lastword $(ARCHS)),code=compute_$(lastword $(ARCHS))
+GENCODE := $(foreach a,$(CUBINS),-gencode arch=compute_$a,code=sm_$a) \
+           -gencode arch=compute_$(PTX),code=compute_$(PTX)
+
+# So that it can tell why a GPU is not usable.
+$(BUILD)/obj/src/cuda/device.c.o: $(BUILD)/flags/cu
+$(BUILD)/obj/src/cuda/device.c.o: private C_FLAGS += -DCUDA_PTX=$(PTX) -DCUDA_CUBINS='$(CUBINS:=,)'
 
 COMPILE.cu = $(NVCC) -std=c++17 -O3 -fmad=false --threads 0 $(GENCODE) $(INCLUDES) \
              $(if $(WERROR),-Werror all-warnings) $(NVCCFLAGS) \

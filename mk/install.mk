@@ -36,8 +36,9 @@ dist:
 	@mkdir -p $(BUILD)
 	git archive --prefix=imgpipe-$(VERSION)/ -o $(ARCHIVE) HEAD
 
+# A package is for other machines too.
 deb: install-deb-packages
-	@$(MAKE) $(PARALLEL) products
+	@$(MAKE) $(PARALLEL) $(if $(filter file,$(origin CUDA_ARCHS)),CUDA_ARCHS=all) products
 	@$(SCRIPT_ENV) packaging/deb
 
 interface: test-programs

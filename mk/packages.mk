@@ -30,7 +30,8 @@ PACKAGES = CC='$(CC)' CXX='$(CXX)' FUZZ_CC='$(FUZZ_CC)' PKG_CONFIG='$(PKG_CONFIG
            HEADER_FLAGS='$(OPENCV_CFLAGS) $(CODEC_CFLAGS)' tools/packages
 
 # A target that installs goes on in a second make, which can see what was installed.
-PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+# nproc would obey OMP_NUM_THREADS, which clusters and containers often set to 1.
+PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell unset OMP_NUM_THREADS OMP_THREAD_LIMIT; nproc))
 
 # The recipe for FOLDER/ready, whose first prerequisite lists what the environment takes from PyPI.
 define MAKE_VENV

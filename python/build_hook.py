@@ -15,7 +15,10 @@ class MakeHook(BuildHookInterface[Any]):
             raise ValueError("imgpipe has no editable install: run make, and import build/python")
         build = os.environ.get("BUILD", "build")
         jobs = len(os.sched_getaffinity(0))
-        subprocess.run(["make", f"-j{jobs}", f"BUILD={build}", "python"], check=True)
+        # A wheel is for other machines too.
+        environment = {"CUDA_ARCHS": "all", **os.environ}
+        command = ["make", f"-j{jobs}", f"BUILD={build}", "python"]
+        subprocess.run(command, env=environment, check=True)
         for library in Path(build, "python/imgpipe").glob("*.so"):
             build_data["force_include"][str(library)] = f"imgpipe/{library.name}"
         build_data["pure_python"] = False

@@ -27,26 +27,33 @@ __typeof__(cudaMemcpy2DAsync) __wrap_cudaMemcpy2DAsync, __real_cudaMemcpy2DAsync
 __typeof__(cudaCreateTextureObject) __wrap_cudaCreateTextureObject, __real_cudaCreateTextureObject;
 __typeof__(cudaMalloc) __wrap_cudaMalloc, __real_cudaMalloc;
 __typeof__(cudaFree) __wrap_cudaFree, __real_cudaFree;
+__typeof__(cudaMallocHost) __wrap_cudaMallocHost, __real_cudaMallocHost;
+__typeof__(cudaFreeHost) __wrap_cudaFreeHost, __real_cudaFreeHost;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct {
-    void *memory;
-    size_t size;
-} allocations[1024];
 
-static size_t allocated;
+typedef struct Ledger {
+    struct {
+        void *memory;
+        size_t size;
+    } allocations[1024];
+    size_t total;
+} Ledger;
+
+static Ledger device, host;
 
 /* Puts an allocation in the place of another, either of which may be NULL. Needs the lock. */
-static void replace_allocation(const void *old, void *memory, size_t size)
+static void replace_allocation(Ledger *ledger, const void *old, void *memory, size_t size)
 {
-    for (size_t i = 0; i < COUNT_OF(allocations); i++)
-        if (allocations[i].memory == old) {
-            allocated += size - allocations[i].size;
-            allocations[i].memory = memory;
-            allocations[i].size = size;
+    for (size_t i = 0; i < COUNT_OF(ledger->allocations); i++)
+        if (ledger->allocations[i].memory == old) {
+            ledger->total += size - ledger->allocations[i].size;
+            ledger->allocations[i].memory = memory;
+            ledger->allocations[i].size = size;
             break;
         }
-    spy.most_allocated = size_max(spy.most_allocated, allocated);
+    spy.most_allocated = size_max(spy.most_allocated, device.total);
+    spy.pinned = host.total;
 }
 
 static void count_copy(enum cudaMemcpyKind kind, size_t size)
@@ -88,12 +95,12 @@ cudaError_t __wrap_cudaMalloc(void **memory, size_t size)
 {
     pthread_mutex_lock(&lock);
     const bool is_refused = (spy.allocation_limit && size > spy.allocation_limit) ||
-                            (spy.total_limit && allocated + size > spy.total_limit);
+                            (spy.total_limit && device.total + size > spy.total_limit);
     spy.refused_allocations += is_refused;
     const cudaError_t error =
         is_refused ? cudaErrorMemoryAllocation : __real_cudaMalloc(memory, size);
     if (!error)
-        replace_allocation(NULL, *memory, size);
+        replace_allocation(&device, NULL, *memory, size);
     pthread_mutex_unlock(&lock);
     return error;
 }
@@ -101,8 +108,27 @@ cudaError_t __wrap_cudaMalloc(void **memory, size_t size)
 cudaError_t __wrap_cudaFree(void *memory)
 {
     pthread_mutex_lock(&lock);
-    replace_allocation(memory, NULL, 0);
+    replace_allocation(&device, memory, NULL, 0);
     pthread_mutex_unlock(&lock);
     return __real_cudaFree(memory);
+}
+
+cudaError_t __wrap_cudaMallocHost(void **memory, size_t size)
+{
+    const cudaError_t error = __real_cudaMallocHost(memory, size);
+    spy.pinnings++;
+    pthread_mutex_lock(&lock);
+    if (!error)
+        replace_allocation(&host, NULL, *memory, size);
+    pthread_mutex_unlock(&lock);
+    return error;
+}
+
+cudaError_t __wrap_cudaFreeHost(void *memory)
+{
+    pthread_mutex_lock(&lock);
+    replace_allocation(&host, memory, NULL, 0);
+    pthread_mutex_unlock(&lock);
+    return __real_cudaFreeHost(memory);
 }
 #endif

@@ -4,6 +4,9 @@
 
 #ifdef HAVE_CUDA
 #include <cuda_runtime_api.h>
+#include <pthread.h>
+
+#include "src/cuda/driver.h"
 #endif
 
 enum { BATCH = 6 };
@@ -151,6 +154,39 @@ TEST(queues_runs_on_the_callers_streams, .needs = NEED_GPU)
     for (size_t i = 0; i < COUNT_OF(chains); i++)
         assert_batch(&batches[i]);
     imgpipe_context_free(context);
+#endif
+}
+
+#ifdef HAVE_CUDA
+typedef struct Call {
+    const Batch *batch;
+    const imgpipe_pipeline *pipeline;
+    imgpipe_status status;
+    CUcontext context; /* the thread's, afterwards */
+} Call;
+
+static void *call_on_thread(void *argument)
+{
+    Call *call = argument;
+    call->status =
+        imgpipe_run(NULL, call->pipeline, call->batch->inputs, call->batch->outputs, BATCH, NULL);
+    if (cuda_driver()->get_context(&call->context))
+        call->status = IMGPIPE_ERROR_DEVICE;
+    return NULL;
+}
+#endif
+
+TEST(a_thread_without_a_context_is_left_without_one, .needs = NEED_GPU)
+{
+#ifdef HAVE_CUDA
+    const Batch batch = batch_new("gray,otsu", (Placement){.memory = IMGPIPE_CUDA});
+    Call call = {&batch, .pipeline = test_parse(batch.chain)};
+    pthread_t thread;
+    ck_assert_int_eq(pthread_create(&thread, NULL, call_on_thread, &call), 0);
+    ck_assert_int_eq(pthread_join(thread, NULL), 0);
+    ck_assert_int_eq(call.status, IMGPIPE_OK);
+    ck_assert_ptr_null(call.context);
+    assert_batch(&batch);
 #endif
 }
 

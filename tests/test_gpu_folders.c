@@ -214,12 +214,16 @@ TEST(an_interrupt_does_not_wait_for_the_whole_batch, .needs = NEED_GPU)
 /* ---- Lanes ---- */
 
 static atomic_size_t lane_size;
+static const CudaSpy *lane_spy;
+static size_t most_kept_pinned;
 
 __typeof__(lanes_give) __wrap_lanes_give, __real_lanes_give;
 
 void __wrap_lanes_give(Lanes *lanes, Lane *lane, imgpipe_status status)
 {
     lane_size = lane->size;
+    if (lane_spy)
+        most_kept_pinned = size_max(most_kept_pinned, lane_spy->pinned);
     __real_lanes_give(lanes, lane, status);
 }
 
@@ -236,6 +240,26 @@ TEST(a_lane_takes_no_more_than_is_counted_for_it, .needs = NEED_GPU, .count = 3)
     ASSERT_CONTAINS(process("cuda", "gray", (const char *[]){"max-memory", "1", NULL}, IMGPIPE_OK),
                     "cuda-jpeg, cuda-jpeg");
     ck_assert_uint_le(spy->most_allocated, (1 + WORK_PER_PICTURE) * lane_size);
+}
+
+TEST(pinned_memory_is_kept_only_within_the_bound, .needs = NEED_GPU, .count = 2)
+{
+    enum { FILES = 6, TAIL = 3 << 20 };
+    const imgpipe_view pixels = view_varied((imgpipe_shape){32, 32, IMGPIPE_RGB8}, &(Rng){1});
+    const Buffer file = jpeg_file(&pixels, (JpegKind){90, 1, 1, .restart = 1});
+    const void *with_tail = memcpy(test_alloc(file.size + TAIL), file.data, file.size);
+    for (int i = 0; i < FILES; i++)
+        put_bytes(test_printf("in/%d.jpg", i), with_tail, file.size + TAIL);
+    const CudaSpy *spy = lane_spy = cuda_spy();
+    most_kept_pinned = 0;
+    const char *const options[] = {"jobs", "1", "max-memory", _i ? "4G" : "2M", NULL};
+    const char *log = process("cuda", "gray", options, IMGPIPE_OK);
+    lane_spy = NULL;
+    ASSERT_CONTAINS(log, "5.jpg: cuda-jpeg, cuda-jpeg");
+    if (_i)
+        ck_assert_uint_eq(spy->pinnings, 2); /* once for files, and once for the plan's jobs */
+    else
+        ck_assert_uint_le(most_kept_pinned, (2 << 20) / 4 + LEND_GRAIN);
 }
 
 /* More workers than lanes, and pages below, near and above the limit, which may fall meanwhile. */

@@ -4,6 +4,7 @@
 
 #include "kernels/common.h"
 #include "src/core/error.h"
+#include "src/cuda/cuda.h"
 
 /* With CUDA's own needs, this leaves room on a card of 4 GB. */
 #define MAX_GPU_MEMORY ((size_t)3 << 30)
@@ -11,6 +12,9 @@
 /* Roughly what a core takes to decode or encode, and twice what CUDA takes to start and to end. */
 #define SECONDS_PER_PIXEL 5e-9
 #define SECONDS_WORTH_A_GPU 0.7
+
+/* Pinned memory outlives a batch's turn at the budget, so it keeps to this part of the bound. */
+enum { STAGING_PARTS = 4 };
 
 /* Fewer say too little about the rest. */
 enum { PAGES_TO_JUDGE_BY = 4 };
@@ -28,6 +32,8 @@ imgpipe_status lanes_open(Lanes *lanes, const Options *options, int workers,
 {
     lanes->count = imin(workers, MAX_LANES);
     lanes->limit = size_min(options->max_memory, MAX_GPU_MEMORY) / (1 + WORK_PER_PICTURE);
+    const size_t staging = options->max_memory / STAGING_PARTS / (size_t)lanes->count;
+    lanes->staging_limit = size_max(staging / LEND_GRAIN, 1) * LEND_GRAIN;
     lanes->files_left = files_left;
     lanes->cores = workers;
     const DeviceKind kind = options->device.kind;
@@ -49,10 +55,12 @@ void lanes_weigh(Lanes *lanes, uint64_t pixels)
     const uint64_t pages = ++lanes->pages;
     const uint64_t all_pixels = atomic_fetch_add(&lanes->pixels, pixels) + pixels;
     const double per_page = (double)all_pixels / (double)pages * SECONDS_PER_PIXEL;
-    if (pages >= PAGES_TO_JUDGE_BY &&
-        per_page * (double)*lanes->files_left / lanes->cores > SECONDS_WORTH_A_GPU &&
-        atomic_compare_exchange_strong(&lanes->state, &cold, GPU_STARTING))
-        (void)start(lanes, -1); /* without a GPU, the CPU goes on */
+    if (pages < PAGES_TO_JUDGE_BY ||
+        per_page * (double)*lanes->files_left / lanes->cores <= SECONDS_WORTH_A_GPU ||
+        !atomic_compare_exchange_strong(&lanes->state, &cold, GPU_STARTING))
+        return;
+    if (start(lanes, -1) && cuda_is_present())
+        warnings_add(&lanes->warnings, "running on the CPU alone: %s", imgpipe_error());
 }
 
 size_t lanes_share(const Lanes *lanes)
@@ -110,6 +118,7 @@ static imgpipe_status furnish(const Lanes *lanes, Lane *lane)
     if (!lane->executor)
         TRY(executor_open((Device){DEVICE_CUDA, lanes->lanes[0].executor->gpu}, 1,
                           &lane->executor));
+    lane->executor->staging_limit = lanes->staging_limit;
     return lane->executor->lend(lane->executor, lane->size, &lane->pictures);
 }
 

@@ -6,6 +6,7 @@
 #include <stdatomic.h>
 
 #include "src/core/executor.h"
+#include "src/core/warnings.h"
 
 /* Enough that the GPU has work queued while some are busy on the host. */
 enum { MAX_LANES = 8 };
@@ -25,8 +26,10 @@ typedef struct Lanes {
     unsigned arrived, served; /* takers are served in turn, so a large one can't starve */
     Lane lanes[MAX_LANES];
     int count;
-    atomic_size_t limit; /* of the lanes' sizes together */
+    atomic_size_t limit;  /* of the lanes' sizes together */
+    size_t staging_limit; /* of the pinned host memory that each keeps between batches */
     _Atomic GpuState state;
+    Warnings warnings; /* why "auto" could not use the GPU; to be read once the workers are done */
     /* For "auto": the pages met so far, and how many pixels the GPU could have coded for them. */
     const atomic_size_t *files_left;
     atomic_uint_least64_t pages, pixels;

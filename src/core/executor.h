@@ -36,6 +36,7 @@ struct Executor {
 
     /* Only a GPU's executor has the rest. Its codecs follow `stream`, and return when done. */
     int gpu;
+    size_t staging_limit; /* of the pinned memory kept between calls; its owner may lower it */
     imgpipe_status (*decode)(Executor *self, Decode *files, size_t count, void *stream);
     imgpipe_status (*encode)(Executor *self, Encode *files, size_t count, void *stream);
     imgpipe_status (*census)(Executor *self, const Census *census, void *stream);

@@ -16,6 +16,11 @@ imgpipe_status cuda_find_owner(const void *memory, int *index)
     return cuda_open(*index, 1, NULL);
 }
 
+bool cuda_is_present(void)
+{
+    return false;
+}
+
 imgpipe_status cuda_describe(Buffer *text)
 {
     return buffer_printf(text, "cuda       none: " REASON "\n");

@@ -27,7 +27,8 @@ imgpipe_status arena_reset(Arena *arena, size_t size)
         arena_free(arena);
         void *base;
         /* So that it does not grow by every trifle. Pinning is slow, and takes no GPU memory. */
-        size = round_up(size_max(size + (arena->pinned ? size / 2 : 0), 1), LEND_GRAIN);
+        const size_t ample = arena->pinned ? size_min(size + size / 2, arena->limit) : 0;
+        size = round_up(size_max(size_max(size, ample), 1), LEND_GRAIN);
         TRY(arena->pinned ? CUDA(cudaMallocHost(&base, size)) : CUDA(cudaMalloc(&base, size)));
         arena->base = base;
         arena->capacity = size;
@@ -56,5 +57,11 @@ void arena_free(Arena *arena)
     texture_release(&arena->texture);
     if (arena->base)
         CUDA_RELEASE(arena->pinned ? cudaFreeHost(arena->base) : cudaFree(arena->base));
-    *arena = (Arena){.pinned = arena->pinned};
+    *arena = (Arena){.pinned = arena->pinned, .limit = arena->limit};
+}
+
+void arena_trim(Arena *arena)
+{
+    if (arena->capacity > arena->limit)
+        arena_free(arena);
 }

@@ -9,6 +9,7 @@ typedef struct Arena {
     bool pinned; /* host memory that the GPU copies from at full speed; else device memory */
     uint8_t *base;
     size_t capacity, used;
+    size_t limit;    /* if pinned: up to here it takes room to spare, and arena_trim leaves it */
     Texture texture; /* over all of it, if its owner has bound one */
 } Arena;
 
@@ -25,6 +26,9 @@ void *arena_take(Arena *arena, size_t size);
 imgpipe_status arena_send(void *to, const Arena *arena, cudaStream_t stream);
 
 void arena_free(Arena *arena);
+
+/* Frees a pinned arena that has outgrown its limit. */
+void arena_trim(Arena *arena);
 
 static inline bool arena_holds(const Arena *arena, const void *address)
 {

@@ -38,10 +38,12 @@ imgpipe_status cuda_do_chore(Cuda *cuda, const Chore *chore, cudaStream_t stream
     if (!cuda->members.size)
         return IMGPIPE_OK;
     stream = stream ? stream : cuda->stream;
-    int previous;
+    CUcontext previous;
     TRY(gpu_enter(&cuda->gpu, &previous));
+    cuda->courier.limit = cuda->executor.staging_limit;
     const imgpipe_status status = run_slices(cuda, chore, stream);
     if (status) /* the caller may now free its views */
         CUDA_RELEASE(cudaStreamSynchronize(stream));
-    return gpu_leave(&cuda->gpu, previous, status);
+    arena_trim(&cuda->courier);
+    return gpu_leave(previous, status);
 }

@@ -11,7 +11,10 @@ imgpipe_status cuda_open(int index, int threads, Executor **executor);
 /* Sets an index of -1 to the GPU that holds the memory; fails if any other index is not that. */
 imgpipe_status cuda_find_owner(const void *memory, int *index);
 
-/* A line for each GPU, or one that says why there is none. */
+/* Whether there is a GPU and a driver, usable or not. It leaves the last error as it is. */
+bool cuda_is_present(void);
+
+/* A line for each GPU, or one that says why there is none. An unusable one gets a warning. */
 imgpipe_status cuda_describe(Buffer *text);
 
 #endif

@@ -5,20 +5,25 @@
 #include <cuda_runtime_api.h>
 
 #include "src/core/error.h"
+#include "src/cuda/driver.h"
 
 /* What the executor needs to know of a GPU. */
 typedef struct Gpu {
     int index;
     int processors;
-    int texture_alignment, max_texels;
+    int texture_alignment;
+    size_t max_texels; /* known once texture_find_limit has run */
 } Gpu;
 
 /* An index of -1 stands for the calling thread's current GPU. */
 imgpipe_status gpu_find(int index, Gpu *gpu);
 
-/* Makes the GPU current for this thread. gpu_leave gives the caller's own choice back. */
-imgpipe_status gpu_enter(const Gpu *gpu, int *previous);
-imgpipe_status gpu_leave(const Gpu *gpu, int previous, imgpipe_status status);
+/* Gives the last error as the reason. */
+imgpipe_status gpu_fail_unusable(int index);
+
+/* Makes the GPU current for this thread. gpu_leave gives it back the context it had, or none. */
+imgpipe_status gpu_enter(const Gpu *gpu, CUcontext *previous);
+imgpipe_status gpu_leave(CUcontext previous, imgpipe_status status);
 
 void cuda_set_error(cudaError_t error, const char *call);
 

@@ -59,11 +59,11 @@ static imgpipe_status resize(Cuda *cuda, size_t size)
 static imgpipe_status cuda_lend(Executor *executor, size_t size, uint8_t **pictures)
 {
     Cuda *cuda = (Cuda *)executor;
-    int previous;
+    CUcontext previous;
     TRY(gpu_enter(&cuda->gpu, &previous));
     const imgpipe_status status = resize(cuda, size);
     *pictures = size && !status ? arena_take(&cuda->pictures, size) : NULL;
-    return gpu_leave(&cuda->gpu, previous, status);
+    return gpu_leave(previous, status);
 }
 
 static void release(Cuda *cuda)
@@ -84,10 +84,10 @@ static void release(Cuda *cuda)
 static void cuda_close(Executor *executor)
 {
     Cuda *cuda = (Cuda *)executor;
-    int previous;
+    CUcontext previous;
     if (!gpu_enter(&cuda->gpu, &previous)) {
         release(cuda);
-        (void)gpu_leave(&cuda->gpu, previous, IMGPIPE_OK);
+        (void)gpu_leave(previous, IMGPIPE_OK);
     }
     pool_free(cuda->pool);
     buffer_free(&cuda->members);
@@ -98,12 +98,12 @@ static void cuda_close(Executor *executor)
 static imgpipe_status acquire(Cuda *cuda)
 {
     if (CUDA(kernels_usable()))
-        return fail(IMGPIPE_ERROR_DEVICE, "%s is not usable: %s", cuda->executor.name,
-                    imgpipe_error());
+        return gpu_fail_unusable(cuda->gpu.index);
+    TRY(texture_find_limit(&cuda->gpu));
     /* Without cudaStreamNonBlocking, it keeps order with the legacy default stream. */
     TRY(CUDA(cudaStreamCreate(&cuda->stream)));
     for (Frame *frame = cuda->frames; frame < cuda->frames + FRAMES; frame++) {
-        frame->staging.pinned = true;
+        frame->staging = (Arena){.pinned = true, .limit = SIZE_MAX};
         TRY(CUDA(cudaEventCreateWithFlags(&frame->done, cudaEventDisableTiming)));
     }
     return IMGPIPE_OK;
@@ -119,6 +119,7 @@ imgpipe_status cuda_open(int index, int threads, Executor **executor)
     *cuda = (Cuda){.executor = {.run = cuda_run,
                                 .close = cuda_close,
                                 .gpu = gpu.index,
+                                .staging_limit = SIZE_MAX,
                                 .decode = cuda_decode,
                                 .encode = cuda_encode,
                                 .census = cuda_census,
@@ -130,12 +131,12 @@ imgpipe_status cuda_open(int index, int threads, Executor **executor)
                    .is_idle = true};
     (void)snprintf(cuda->executor.name, sizeof(cuda->executor.name), "cuda:%hu",
                    (unsigned short)gpu.index);
-    int previous;
+    CUcontext previous;
     imgpipe_status status = pool_new(threads, &cuda->pool);
     if (!status)
         status = gpu_enter(&gpu, &previous);
     if (!status)
-        status = gpu_leave(&gpu, previous, acquire(cuda));
+        status = gpu_leave(previous, acquire(cuda));
     if (status)
         cuda_close(&cuda->executor);
     else

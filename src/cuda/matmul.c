@@ -33,12 +33,12 @@ imgpipe_status cuda_matmul(Executor *executor, const Matmul *matmul, void *given
 {
     Cuda *cuda = (Cuda *)executor;
     cudaStream_t stream = given_stream ? given_stream : cuda->stream;
-    int previous;
+    CUcontext previous;
     TRY(gpu_enter(&cuda->gpu, &previous));
     imgpipe_status status = queue(cuda, matmul, stream);
     if (status) /* the caller may now free its views */
         CUDA_RELEASE(cudaStreamSynchronize(stream));
     else if (!given_stream || mirrors_size(matmul))
         status = CUDA(cudaStreamSynchronize(stream));
-    return gpu_leave(&cuda->gpu, previous, status);
+    return gpu_leave(previous, status);
 }

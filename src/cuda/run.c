@@ -114,12 +114,12 @@ static bool may_return_early(const Run *run)
 imgpipe_status cuda_run(Executor *executor, const Run *run)
 {
     Cuda *cuda = (Cuda *)executor;
-    int previous;
+    CUcontext previous;
     TRY(gpu_enter(&cuda->gpu, &previous));
     imgpipe_status status = queue_run(cuda, run);
     if (status || !may_return_early(run)) { /* after a failure, the caller may free its views */
         const imgpipe_status finished = cuda_finish(cuda);
         status = status ? status : finished;
     }
-    return gpu_leave(&cuda->gpu, previous, status);
+    return gpu_leave(previous, status);
 }

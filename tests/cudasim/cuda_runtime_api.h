@@ -12,11 +12,19 @@
 extern "C" {
 #endif
 
+/* What the simulated build is taken to be made of. */
+#define CUDART_VERSION 12040
+#define CUDA_CUBINS 75, 86
+#define CUDA_PTX 75
+
 typedef enum cudaError {
     cudaSuccess,
     cudaErrorInvalidValue,
     cudaErrorMemoryAllocation,
     cudaErrorInvalidConfiguration,
+    cudaErrorInsufficientDriver,
+    cudaErrorNoDevice,
+    cudaErrorStubLibrary,
 } cudaError_t;
 
 typedef struct SimHandle *cudaStream_t, *cudaEvent_t;
@@ -32,22 +40,18 @@ enum cudaMemcpyKind {
 enum cudaMemoryType { cudaMemoryTypeUnregistered, cudaMemoryTypeHost, cudaMemoryTypeDevice };
 enum { cudaResourceTypeLinear, cudaChannelFormatKindUnsigned, cudaReadModeElementType };
 
-/* Each stands for its own value. Textures are small, so that tests reach the limit. */
 enum cudaDeviceAttr {
+    cudaDevAttrComputeCapabilityMajor = -2,
+    cudaDevAttrComputeCapabilityMinor,
+    /* These stand for their own values. */
     cudaDevAttrMultiProcessorCount = 1,
     cudaDevAttrTextureAlignment = 512,
-    cudaDevAttrMaxTexture1DLinearWidth = 1 << 16,
 };
 
 struct cudaDeviceProp {
     char name[256];
     size_t totalGlobalMem;
     int major, minor;
-};
-
-struct cudaPointerAttributes {
-    enum cudaMemoryType type;
-    int device;
 };
 
 struct cudaChannelFormatDesc {
@@ -83,13 +87,15 @@ cudaError_t cudaGetDevice(int *device);
 cudaError_t cudaSetDevice(int device);
 cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *properties, int device);
 cudaError_t cudaDeviceGetAttribute(int *value, enum cudaDeviceAttr attribute, int device);
+cudaError_t cudaDeviceGetTexture1DLinearMaxWidth(size_t *texels,
+                                                 const struct cudaChannelFormatDesc *format,
+                                                 int device);
 cudaError_t cudaFuncGetAttributes(struct cudaFuncAttributes *attributes, const void *kernel);
 
 cudaError_t cudaMalloc(void **memory, size_t size);
 cudaError_t cudaMallocHost(void **memory, size_t size);
 cudaError_t cudaFree(void *memory);
 cudaError_t cudaFreeHost(void *memory);
-cudaError_t cudaPointerGetAttributes(struct cudaPointerAttributes *attributes, const void *memory);
 cudaError_t cudaMemsetAsync(void *to, int value, size_t size, cudaStream_t stream);
 cudaError_t cudaMemcpy(void *to, const void *from, size_t size, enum cudaMemcpyKind kind);
 cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t size, enum cudaMemcpyKind kind,

@@ -4,17 +4,28 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cuda.h"
 #include "cuda_runtime_api.h"
+#include "machine.h"
+
+/* Small, so that tests reach the limit. */
+enum { MAX_TEXTURE_SIZE = 1 << 20 };
 
 typedef struct Allocation {
     uint8_t *base;
     size_t size;
     enum cudaMemoryType type;
+    int device;
     struct Allocation *next;
 } Allocation;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static Allocation *allocations;
+
+SimMachine sim_machine = {CUDART_VERSION, 1, {{.arch = 86}, {.arch = 86}}};
+
+static _Thread_local CUcontext current;
+static _Thread_local int chosen; /* the runtime's device, where there is no context */
 
 static cudaError_t valid(bool condition)
 {
@@ -23,8 +34,13 @@ static cudaError_t valid(bool condition)
 
 const char *cudaGetErrorString(cudaError_t error)
 {
-    static const char *const texts[] = {"no error", "invalid argument", "out of memory",
-                                        "invalid configuration argument"};
+    static const char *const texts[] = {"no error",
+                                        "invalid argument",
+                                        "out of memory",
+                                        "invalid configuration argument",
+                                        "insufficient driver",
+                                        "no CUDA-capable device is detected",
+                                        "stub library"};
     return texts[error];
 }
 
@@ -35,41 +51,92 @@ cudaError_t cudaGetLastError(void)
 
 cudaError_t cudaDriverGetVersion(int *version)
 {
-    *version = 1;
+    *version = sim_machine.driver_version;
     return cudaSuccess;
 }
 
 cudaError_t cudaGetDeviceCount(int *count)
 {
-    *count = 1;
-    return cudaSuccess;
+    if (sim_machine.driver_version / 1000 < CUDART_VERSION / 1000)
+        return cudaErrorInsufficientDriver;
+    *count = sim_machine.gpu_count;
+    return *count ? cudaSuccess : cudaErrorNoDevice;
+}
+
+static bool exists(int device)
+{
+    return device >= 0 && device < sim_machine.gpu_count;
 }
 
 cudaError_t cudaGetDevice(int *device)
 {
-    *device = 0;
+    *device = current ? (int)(current - sim_machine.gpus) : chosen;
     return cudaSuccess;
 }
 
 cudaError_t cudaSetDevice(int device)
 {
-    return valid(device == 0);
+    if (!exists(device))
+        return cudaErrorInvalidValue;
+    chosen = device;
+    current = &sim_machine.gpus[device];
+    current->has_context = true;
+    return cudaSuccess;
+}
+
+/* As the runtime does in any call that needs a context. Returns the device. */
+static int need_context(void)
+{
+    int device;
+    (void)cudaGetDevice(&device);
+    (void)cudaSetDevice(device);
+    return device;
+}
+
+CUresult cuCtxGetCurrent(CUcontext *context)
+{
+    *context = current;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuCtxSetCurrent(CUcontext context)
+{
+    current = context;
+    return CUDA_SUCCESS;
 }
 
 cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *properties, int device)
 {
-    *properties = (struct cudaDeviceProp){.name = "simulated GPU"};
-    return valid(device == 0);
+    if (!exists(device))
+        return cudaErrorInvalidValue;
+    const int arch = sim_machine.gpus[device].arch;
+    *properties = (struct cudaDeviceProp){"simulated GPU", .major = arch / 10, .minor = arch % 10};
+    return cudaSuccess;
 }
 
 cudaError_t cudaDeviceGetAttribute(int *value, enum cudaDeviceAttr attribute, int device)
 {
-    *value = (int)attribute;
-    return valid(device == 0);
+    if (!exists(device))
+        return cudaErrorInvalidValue;
+    const int arch = sim_machine.gpus[device].arch;
+    *value = attribute == cudaDevAttrComputeCapabilityMajor   ? arch / 10
+             : attribute == cudaDevAttrComputeCapabilityMinor ? arch % 10
+                                                              : (int)attribute;
+    return cudaSuccess;
+}
+
+cudaError_t cudaDeviceGetTexture1DLinearMaxWidth(size_t *texels,
+                                                 const struct cudaChannelFormatDesc *format,
+                                                 int device)
+{
+    need_context();
+    *texels = MAX_TEXTURE_SIZE / (size_t)((format->x + format->y + format->z + format->w) / 8);
+    return valid(exists(device));
 }
 
 cudaError_t cudaFuncGetAttributes(struct cudaFuncAttributes *attributes, const void *kernel)
 {
+    need_context();
     attributes->maxThreadsPerBlock = 1024;
     return valid(kernel);
 }
@@ -83,7 +150,7 @@ static cudaError_t allocate(void **memory, size_t size, enum cudaMemoryType type
     }
     memset(*memory, 0xa5, size); /* no kernel may count on zeros */
     pthread_mutex_lock(&lock);
-    *allocation = (Allocation){*memory, size, type, allocations};
+    *allocation = (Allocation){*memory, size, type, need_context(), allocations};
     allocations = allocation;
     pthread_mutex_unlock(&lock);
     return cudaSuccess;
@@ -106,21 +173,21 @@ static cudaError_t release(void *memory, enum cudaMemoryType type)
     return cudaSuccess;
 }
 
-/* The type of the one allocation that holds all of these bytes. */
-static enum cudaMemoryType type_of(const void *memory, size_t size)
+/* The one allocation that holds all of these bytes, or a zeroed one. */
+static Allocation holder_of(uintptr_t memory, size_t size)
 {
-    enum cudaMemoryType type = cudaMemoryTypeUnregistered;
+    Allocation holder = {0};
     pthread_mutex_lock(&lock);
     for (const Allocation *a = allocations; a; a = a->next)
-        if (size <= a->size && (uintptr_t)memory - (uintptr_t)a->base <= a->size - size)
-            type = a->type;
+        if (size <= a->size && memory - (uintptr_t)a->base <= a->size - size)
+            holder = *a;
     pthread_mutex_unlock(&lock);
-    return type;
+    return holder;
 }
 
 static bool on_device(const void *memory, size_t size)
 {
-    return type_of(memory, size) == cudaMemoryTypeDevice;
+    return holder_of((uintptr_t)memory, size).type == cudaMemoryTypeDevice;
 }
 
 cudaError_t cudaMalloc(void **memory, size_t size)
@@ -143,10 +210,16 @@ cudaError_t cudaFreeHost(void *memory)
     return release(memory, cudaMemoryTypeHost);
 }
 
-cudaError_t cudaPointerGetAttributes(struct cudaPointerAttributes *attributes, const void *memory)
+/* NOLINTNEXTLINE(readability-non-const-parameter): the driver's signature */
+CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute *attributes, void **answers,
+                                uintptr_t memory)
 {
-    *attributes = (struct cudaPointerAttributes){type_of(memory, 1), 0};
-    return cudaSuccess;
+    const Allocation holder = holder_of(memory, 1);
+    const int values[] = {[CU_POINTER_ATTRIBUTE_MEMORY_TYPE] = (int)holder.type,
+                          [CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL] = holder.device};
+    for (unsigned i = 0; i < count; i++)
+        *(int *)answers[i] = values[attributes[i]];
+    return CUDA_SUCCESS;
 }
 
 cudaError_t cudaMemsetAsync(void *to, int value, size_t size, cudaStream_t stream)
@@ -196,7 +269,7 @@ cudaError_t cudaCreateTextureObject(cudaTextureObject_t *texture,
     const void *base = resource->res.linear.devPtr;
     const size_t size = resource->res.linear.sizeInBytes;
     if ((uintptr_t)base % cudaDevAttrTextureAlignment || !on_device(base, size) ||
-        size / 16 > cudaDevAttrMaxTexture1DLinearWidth)
+        size > MAX_TEXTURE_SIZE)
         return cudaErrorInvalidValue;
     struct cudaResourceDesc *copy = malloc(sizeof(*copy));
     if (!copy)
