@@ -111,7 +111,7 @@ static imgpipe_status check_as_jpeg(TiffReader *reader, uint32_t block, Buffer *
     TRY(buffer_append(file, tables, joint ? size - joint : 0));
     TRY(buffer_append(file, data.data + joint, data.size - joint));
     Remarks remarks = {0};
-    TRY(jpeg_check(&(Probe){file->data, file->size, .type = FILE_JPEG}, &remarks));
+    TRY(jpeg_check(&(Probe){file->data, file->size, .type = FILE_JPEG}, &remarks, &(size_t){0}));
     warnings_merge(reader->warnings, &remarks.warnings);
     return IMGPIPE_OK;
 }
