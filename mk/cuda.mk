@@ -36,6 +36,10 @@ CUDA_PATHS    := $(filter-out %/stubs,$(filter -L%,$(NVCC_PATHS)))
 CUDA_LIBS     := $(CUDA_PATHS) -lcudart_static -lsupc++
 
 KNOWN_ARCHS := $(shell $(NVCC) --list-gpu-arch | sed 's/compute_//' | sort -n)
+# Kernels are launched by cudaLaunchKernelEx, which came with 9.0 in CUDA 11.8.
+ifeq ($(filter 90,$(KNOWN_ARCHS)),)
+$(error $(NVCC) is not of CUDA 11.8 or later. To build without CUDA, add NVCC=)
+endif
 CUBINS      := $(filter $(CUDA_ARCHS) $(foreach a,$(CUDA_ARCHS),$(ARCHS.$a)),$(KNOWN_ARCHS))
 PTX         := $(firstword $(CUBINS) $(if $(filter native,$(CUDA_ARCHS)),$(PORTABLE_ARCH)))
 ifeq ($(PTX),)
