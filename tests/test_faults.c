@@ -4,7 +4,9 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -16,10 +18,23 @@ typedef enum Fault { FAULT_NONE, FAULT_KILL, FAULT_FULL_DISK } Fault;
 static Fault fault;
 static int fault_at;
 
+/* What a file system may lack. */
+static struct {
+    bool rename, rename_flags, folder_sync, locks;
+} lacks;
+
+static atomic_int mkdir_calls;
+
+static int refuse(int cause)
+{
+    errno = cause;
+    return -1;
+}
+
 /* What became of a run. It lies in shared memory, to outlive a child. */
 typedef struct Tally {
     atomic_int calls;
-    int64_t ok, unchanged, out_of_space;
+    int64_t ok, unchanged, out_of_space, warnings;
 } Tally;
 
 static Tally *tally;
@@ -33,8 +48,7 @@ static int strike(void)
 {
     if (fault == FAULT_KILL)
         (void)raise(SIGKILL);
-    errno = ENOSPC;
-    return -1;
+    return refuse(ENOSPC);
 }
 
 __typeof__(write) __wrap_write, __real_write;
@@ -42,6 +56,8 @@ __typeof__(pwrite) __wrap_pwrite, __real_pwrite;
 __typeof__(fsync) __wrap_fsync, __real_fsync;
 __typeof__(rename) __wrap_rename, __real_rename;
 __typeof__(renameat2) __wrap_renameat2, __real_renameat2;
+__typeof__(flock) __wrap_flock, __real_flock;
+__typeof__(mkdir) __wrap_mkdir, __real_mkdir;
 
 /* A write that is struck leaves half of its bytes behind. */
 ssize_t __wrap_write(int file, const void *bytes, size_t size)
@@ -61,17 +77,35 @@ ssize_t __wrap_pwrite(int file, const void *bytes, size_t size, off_t at)
 /* The children spare the disk their many syncs. */
 int __wrap_fsync(int file)
 {
+    struct stat about;
+    if (lacks.folder_sync && !fstat(file, &about) && S_ISDIR(about.st_mode))
+        return refuse(EINVAL);
     return is_struck() ? strike() : fault ? 0 : __real_fsync(file);
 }
 
 int __wrap_rename(const char *from, const char *to)
 {
+    if (lacks.rename)
+        return refuse(ENOSYS);
     return is_struck() ? strike() : __real_rename(from, to);
 }
 
 int __wrap_renameat2(int from_folder, const char *from, int folder, const char *to, unsigned flags)
 {
+    if (lacks.rename || lacks.rename_flags)
+        return refuse(EINVAL);
     return is_struck() ? strike() : __real_renameat2(from_folder, from, folder, to, flags);
+}
+
+int __wrap_flock(int file, int operation)
+{
+    return lacks.locks ? refuse(ENOLCK) : __real_flock(file, operation);
+}
+
+int __wrap_mkdir(const char *path, mode_t mode)
+{
+    mkdir_calls++;
+    return __real_mkdir(path, mode);
 }
 
 static void count(const imgpipe_event *event, void *user)
@@ -80,6 +114,7 @@ static void count(const imgpipe_event *event, void *user)
     const char *error = imgpipe_event_text(event, "error");
     tally->ok = imgpipe_event_count(event, "ok");
     tally->unchanged = imgpipe_event_count(event, "unchanged");
+    tally->warnings += !strcmp(imgpipe_event_text(event, "event"), "warning");
     tally->out_of_space += error && strstr(error, "No space left");
 }
 
@@ -176,4 +211,68 @@ TEST(a_full_disk_fails_each_file_and_leaves_no_part_of_it, .count = COUNT_OF(job
         check_and_resume();
     }
     ck_assert_int_gt(failed_runs, FILE_COUNT);
+}
+
+/* Also where a rename can't refuse to replace, as on NFS. */
+TEST(a_kill_at_any_moment_keeps_the_originals, .count = 2)
+{
+    prepare();
+    int at = 0;
+    for (int status = 1; status; at++) {
+        put_text("out/a.bmp", "mine 1\n");
+        put_text("out/sub/c.jpg", "mine 2\n");
+        put_text("out/.imgpipe/replaced/a.bmp", "mine 3\n");
+        lacks.rename_flags = _i;
+        status = process_with_fault(FAULT_KILL, at, "1");
+        ASSERT_OK(process("out", "1", "resume"));
+        /* The killed run's own outputs are not among the backups. */
+        const Result kept = expect_exit(0, "diff -r -x .imgpipe whole out && find out/.imgpipe/"
+                                           "replaced -type f -exec cat {} + | sort && rm -r out");
+        ck_assert_str_eq(kept.out, "mine 1\nmine 2\nmine 3\n");
+    }
+    ck_assert_int_ge(at, FILE_COUNT * INT64_C(5));
+    lacks.rename_flags = false;
+}
+
+/* ---- File systems that lack something ---- */
+
+TEST(syncs_where_folders_cannot_be_synced)
+{
+    prepare();
+    lacks.folder_sync = true;
+    ASSERT_OK(process("out", "1", "sync"));
+    lacks.folder_sync = false;
+    ck_assert(tally->ok == FILE_COUNT && !tally->warnings);
+}
+
+TEST(refuses_a_mount_without_rename_at_the_start)
+{
+    prepare();
+    lacks.rename = true;
+    ASSERT_FAILS(process("out", "1", "fuse"), IMGPIPE_ERROR_IO, "can't rename files in");
+    lacks.rename = false;
+    ck_assert_str_eq(shell("ls -A out").out, "");
+}
+
+TEST(warns_once_without_locks_and_removes_no_other_runs_file)
+{
+    prepare();
+    put_text("out/.imgpipe-0-1.tmp", "on its way");
+    lacks.locks = true;
+    ASSERT_OK(process("out", "1", "resume"));
+    lacks.locks = false;
+    ck_assert(tally->ok == FILE_COUNT && tally->warnings == 1);
+    ck_assert(exists("out/.imgpipe-0-1.tmp"));
+}
+
+TEST(makes_each_folder_of_a_deep_tree_with_one_call)
+{
+    enum { DEPTH = 100 };
+    prepare();
+    expect_exit(
+        0, test_printf("cd in; for i in $(seq %d); do mkdir d && ln a.bmp d && cd d; done", DEPTH));
+    mkdir_calls = 0;
+    ASSERT_OK(process("deep/er//out/", "1", "fuse"));
+    ck_assert_int_eq(tally->ok, FILE_COUNT + DEPTH);
+    ck_assert_int_lt(mkdir_calls, DEPTH + 20);
 }

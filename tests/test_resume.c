@@ -1,7 +1,7 @@
 /* --resume and its journal. */
 #include <stdlib.h>
 
-#include "src/batch/journal.h"
+#include "src/batch/stamp.h"
 #include "tests/files.h"
 
 static void put_inputs(void)
@@ -41,7 +41,7 @@ static const char *const changes[][3] = {
     {"truncate -s -1 out/a.bmp", "--ops invert", "in/a.bmp"},
     {"imgpipe in/a.bmp out/a.bmp --ops gamma:2", "--ops invert", "in/a.bmp"},
     {"truncate -s -5 out/.imgpipe/0.journal", "--ops invert", "in/sub/c.jpg"},
-    {"printf xxxx | dd of=out/.imgpipe/0.journal bs=1 seek=70 conv=notrunc", "--ops invert",
+    {"printf xxxx | dd of=out/.imgpipe/0.journal bs=1 seek=134 conv=notrunc", "--ops invert",
      "in/b.bmp"},
     {"truncate -s 7 out/.imgpipe/0.journal", "--ops invert", ALL},
 };
@@ -57,6 +57,14 @@ TEST(redoes_exactly_what_is_stale, .count = COUNT_OF(changes))
     expect_exit(0, test_printf("imgpipe in fresh %s && cd fresh && for f in *.* sub/*; do "
                                "cmp $f ../out/$f || exit; done",
                                changes[_i][1]));
+}
+
+TEST(trusts_no_ctime_that_is_a_coarse_mtime)
+{
+    ck_assert(!stamp_is_telling(&(Stamp){.mtime = {100, 0}, .ctime = {100, 0}}));
+    ck_assert(!stamp_is_telling(&(Stamp){.mtime = {100, 30000000}, .ctime = {100, 30000000}}));
+    ck_assert(stamp_is_telling(&(Stamp){.mtime = {100, 30000001}, .ctime = {100, 30000001}}));
+    ck_assert(stamp_is_telling(&(Stamp){.mtime = {100, 0}, .ctime = {101, 0}}));
 }
 
 TEST(follows_a_name_that_a_new_input_takes)
@@ -89,7 +97,7 @@ TEST(keeps_its_journal_from_growing)
 {
     put_inputs();
     expect_exit(0, "for i in 1 2 3 4; do imgpipe in out; done; imgpipe in out --resume");
-    ck_assert_uint_eq(get_bytes("out/.imgpipe/0.journal").size, 32 + 3 * 32);
+    ck_assert_uint_eq(get_bytes("out/.imgpipe/0.journal").size, 32 + 3 * 2 * 32);
 }
 
 static const uint32_t absurd_pages[] = {0, INT32_MAX, UINT32_MAX};
@@ -100,7 +108,8 @@ TEST(redoes_a_file_whose_record_has_absurd_pages, .count = COUNT_OF(absurd_pages
     expect_exit(0, "imgpipe in out");
     Journal journal = JOURNAL_CLOSED;
     ASSERT_OK(journal_load(&journal, scratch_path("out")));
-    Record record = *(const Record *)journal.records.data;
+    const Record *records = (const Record *)journal.records.data;
+    Record record = records[!records->pages]; /* the other is a claim */
     record.pages = absurd_pages[_i];
     expect_exit(0, "rm out/.imgpipe/0.journal");
     ASSERT_OK(journal_open(&journal, scratch_path("out"), false));

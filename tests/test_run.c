@@ -25,7 +25,8 @@ TEST(reports_each_file_in_version_1)
                 "rm out/a.png; imgpipe in out --ops otsu --resume --jobs 1 --report out/r.jsonl");
     char *stored = realpath("tests/data/report-v1.jsonl", NULL);
     test_defer(free, stored);
-    expect_exit(0, test_printf("sed -E 's/(\"seconds\":)[0-9]+\\.[0-9]{3}/\\10.001/' out/r.jsonl | "
+    expect_exit(0, test_printf("sed -E 's/(\"seconds\":)[0-9]+\\.[0-9]{3}/\\10.001/; "
+                               "s/,\"warnings\":\\[\\]//' out/r.jsonl | "
                                "diff '%s' - >&2",
                                stored));
 }
@@ -72,6 +73,8 @@ static const char *const lists[] = {
     "printf '\\357\\273\\277a.jpg\\r\\n\\r\\n \\n./sub//b c.png\\r\\na.jpg'",
     "printf 'a.jpg\\rsub/b c.png\\r'",
     "printf 'a.jpg  \\n\\t in/sub/b c.png\\t\\r\\n'",
+    "printf '\"a.jpg\"\\r\\n\"\"\\r\\n \"in/sub/b c.png\" \\r\\n'",
+    "printf 'a.jpg,,\\n;\\n\"sub/b c.png\";\\n'",
     "find in ! -name a.png",
     "find \"$PWD/in/\" ! -name a.png -print0",
 };
@@ -93,6 +96,15 @@ TEST(keeps_the_blanks_of_a_listed_name_that_has_them)
     put_picture("in/ a.png");
     expect_exit(0, "echo ' a.png' | imgpipe in out --files-from -");
     assert_files("out", " a.png");
+}
+
+TEST(tells_quotes_around_a_listed_name_from_those_in_it)
+{
+    put_picture("in/a, \"b\".png");
+    put_picture("in/c.png");
+    put_text("list", "\"a, \"\"b\"\".png\"\n\"c.png\"\n");
+    expect_exit(0, "cp in/c.png 'in/\"c.png\"' && imgpipe in out --files-from list");
+    assert_files("out", "\"c.png\" a, \"b\".png");
 }
 
 TEST(fails_listed_files_that_are_not_under_in)

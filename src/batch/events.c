@@ -93,6 +93,14 @@ void events_warn(Events *events, const char *input, const Warnings *warnings)
         events_note(events, "warning", input, line.text);
 }
 
+void events_warn_of_run(Events *events, const char *subject, const char *text)
+{
+    pthread_mutex_lock(&events->lock);
+    warnings_add(&events->warnings, "%s: %s", subject, text);
+    pthread_mutex_unlock(&events->lock);
+    events_note(events, "warning", subject, text);
+}
+
 void events_verdict(Events *events, Verdict verdict, const Field *fields)
 {
     const imgpipe_event event = {.kind = "file", .status = verdict_name(verdict), .fields = fields};
@@ -115,7 +123,8 @@ void events_file(Events *events, Verdict verdict, const char *input, const char 
 
 void events_summary(Events *events)
 {
-    events_tell(events, "summary", NULL);
+    const Field fields[] = {{"warnings", .text = warnings_text(&events->warnings)}, {0}};
+    events_tell(events, "summary", fields);
 }
 
 imgpipe_status events_result(const Events *events, bool interrupted, imgpipe_status failure)

@@ -20,6 +20,7 @@ typedef struct Events {
     void *user;
     pthread_mutex_t lock;
     int64_t total, counts[VERDICT_COUNT];
+    Warnings warnings; /* of the run as a whole, for its summary */
 } Events;
 
 /* A text that is NULL, or a number that is NaN, stands for a field that the event lacks. */
@@ -40,6 +41,9 @@ void events_note(Events *events, const char *kind, const char *input, const char
 
 /* A "warning" event for each line. */
 void events_warn(Events *events, const char *input, const Warnings *warnings);
+
+/* A "warning" event that is no one file's. It is about the path `subject`. */
+void events_warn_of_run(Events *events, const char *subject, const char *text);
 
 void events_file(Events *events, Verdict verdict, const char *input, const char *output,
                  const Outcome *outcome);

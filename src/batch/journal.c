@@ -115,7 +115,7 @@ imgpipe_status journal_add(Journal *journal, Record record)
 static imgpipe_status set_folder(Journal *journal, const char *out)
 {
     journal->folder.size = 0;
-    return buffer_printf(&journal->folder, "%s%s.imgpipe", out,
+    return buffer_printf(&journal->folder, "%s%s" STATE_FOLDER, out,
                          out[strlen(out) - 1] == '/' ? "" : "/");
 }
 
@@ -127,7 +127,7 @@ static imgpipe_status state_path(const Journal *journal, const char *name, const
 }
 
 /* Gives -1 if a living run has the slot. Without locks on the file system, all look free. */
-static imgpipe_status lock_slot(const Journal *journal, const char *slot, int *lock)
+static imgpipe_status lock_slot(const Journal *journal, const char *slot, int *lock, int *error)
 {
     Buffer path = {0};
     TRY(state_path(journal, slot, ".lock", &path));
@@ -135,11 +135,15 @@ static imgpipe_status lock_slot(const Journal *journal, const char *slot, int *l
     const imgpipe_status status =
         *lock < 0 ? fail_errno("can't write %s", buffer_text(&path)) : IMGPIPE_OK;
     buffer_free(&path);
-    if (!status && flock(*lock, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK) {
-        close(*lock);
-        *lock = -1;
+    if (status || !flock(*lock, LOCK_EX | LOCK_NB))
+        return status;
+    if (errno != EWOULDBLOCK) {
+        *error = errno;
+        return IMGPIPE_OK;
     }
-    return status;
+    close(*lock);
+    *lock = -1;
+    return IMGPIPE_OK;
 }
 
 /* Writes the slot's journal anew, with only the last record for each key, and opens it. */
@@ -167,7 +171,7 @@ imgpipe_status journal_open(Journal *journal, const char *out, bool sync)
     TRY(folder_make(buffer_text(&journal->folder), journal->folder.size, sync));
     for (unsigned slot = 0; journal->lock < 0; slot++) {
         (void)snprintf(journal->slot, sizeof(journal->slot), "%u", slot);
-        TRY(lock_slot(journal, journal->slot, &journal->lock));
+        TRY(lock_slot(journal, journal->slot, &journal->lock, &journal->lock_error));
     }
 
     Buffer path = {0}, records = {0}, bytes = {0};
@@ -180,6 +184,15 @@ imgpipe_status journal_open(Journal *journal, const char *out, bool sync)
     return status;
 }
 
+bool journal_exists(const char *out)
+{
+    Buffer path = {0};
+    const bool exists = !buffer_printf(&path, "%s/" STATE_FOLDER "/0.journal", out) &&
+                        !access(buffer_text(&path), F_OK);
+    buffer_free(&path);
+    return exists;
+}
+
 imgpipe_status journal_load(Journal *journal, const char *out)
 {
     TRY(set_folder(journal, out));
@@ -189,10 +202,14 @@ imgpipe_status journal_load(Journal *journal, const char *out)
 
     Buffer path = {0};
     imgpipe_status status = IMGPIPE_OK;
-    for (const struct dirent *child; !status && (child = readdir(listing));)
-        if (!fnmatch("*.journal", child->d_name, 0) &&
-            !(status = state_path(journal, child->d_name, "", &path)))
-            status = read_records(buffer_text(&path), &journal->records);
+    for (const struct dirent *child; (child = readdir(listing));) {
+        if (fnmatch("*.journal", child->d_name, 0))
+            continue;
+        imgpipe_status one = state_path(journal, child->d_name, "", &path);
+        if (!one)
+            one = read_records(buffer_text(&path), &journal->records);
+        status = one ? one : status;
+    }
     closedir(listing);
     buffer_free(&path);
     sort_records(&journal->records);
@@ -205,9 +222,9 @@ static imgpipe_status remove_if_dead(const Journal *journal, DIR *listing, const
     char slot[sizeof(journal->slot)];
     if (sscanf(name, TEMPORARY_PREFIX "%11[0-9]", slot) != 1)
         return IMGPIPE_OK;
-    int lock = -1;
+    int lock = -1, error;
     if (strcmp(slot, journal->slot) != 0) {
-        TRY(lock_slot(journal, slot, &lock));
+        TRY(lock_slot(journal, slot, &lock, &error));
         if (lock < 0)
             return IMGPIPE_OK;
     }

@@ -9,7 +9,9 @@
 
 #include "src/core/file.h"
 
-/* Hashes of the files that one input left behind. src/batch/resume.c makes them. */
+#define STATE_FOLDER ".imgpipe"
+
+/* Hashes of the files that one input left behind or, with no pages, a claim to one output. */
 typedef struct Record {
     uint64_t key;
     uint64_t quick, thorough;
@@ -20,6 +22,7 @@ typedef struct Journal {
     Buffer folder;
     char slot[12];  /* the number in the names of this run's files */
     int lock, file; /* -1 unless open for writing */
+    int lock_error; /* errno, if the file system has no locks */
     bool sync;
     atomic_size_t end;
     Buffer records; /* of earlier runs, sorted by key */
@@ -33,7 +36,10 @@ typedef struct Journal {
 /* Takes a slot that no living run has. Close the journal even if this fails. */
 imgpipe_status journal_open(Journal *journal, const char *out, bool sync);
 
-/* Reads the records of all slots. The journal need not be open. */
+/* Whether a run has written to this folder. */
+bool journal_exists(const char *out);
+
+/* Reads the records of all slots, even if one fails. The journal need not be open. */
 imgpipe_status journal_load(Journal *journal, const char *out);
 
 /* Adds the whole records among a file's bytes to `records`. */

@@ -2,7 +2,7 @@
 #ifndef BATCH_NAMING_H
 #define BATCH_NAMING_H
 
-#include "src/batch/tree.h"
+#include "src/batch/casefold.h"
 
 typedef struct Naming {
     const Tree *tree;
@@ -10,12 +10,13 @@ typedef struct Naming {
     bool out_is_file; /* or stdout */
     FileType format;  /* FILE_UNKNOWN to follow each input */
     bool makes_mask;
+    const Casefold *fold; /* NULL unless OUT ignores case */
 } Naming;
 
 typedef struct Target {
     Buffer path; /* text */
     FileType type;
-    bool clashed; /* it keeps its old extension too, as another input wanted its name */
+    bool clashed; /* it keeps its old extension or has a number, as another input wanted its name */
     bool has_namesakes;
     int pages; /* above 1, each page has a numbered file */
 } Target;
@@ -23,6 +24,9 @@ typedef struct Target {
 /* Settles whether OUT is a file or a folder. Writes nothing. */
 imgpipe_status naming_init(Naming *naming, const Tree *tree, const char *out, FileType format,
                            const imgpipe_pipeline *pipeline);
+
+/* Warns of a --format that OUT's name belies, and of a --quality that no output would heed. */
+void naming_check_options(const Naming *naming, int quality, Warnings *warnings);
 
 /* The answer depends only on what is in the input's folder, never on the order of the work. */
 imgpipe_status naming_target(const Naming *naming, size_t index, FileType content, Target *target);

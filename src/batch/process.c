@@ -1,7 +1,6 @@
 /* imgpipe_process. Whatever could stop the run is tried before anything is written. */
+#include <dirent.h>
 #include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
 #include "src/batch/select.h"
 #include "src/batch/worker.h"
@@ -56,48 +55,50 @@ static void crew_work(void *shared, size_t index, int thread)
     converter_rest(crew->converters[index]);
 }
 
-static imgpipe_status make_out_folder(const Naming *naming, bool sync)
+/* Whether a folder has files, and yet no run has written to it. */
+static bool holds_originals(const char *folder)
 {
-    const char *out = naming->out;
-    const int length = (int)(naming->out_is_file ? (size_t)(path_name(out) - out) : strlen(out));
-    TRY(folder_make(out, (size_t)length, sync));
-    Buffer inside = {0};
-    TRY(buffer_printf(&inside, "%.*s%s.", length, out, length ? "/" : ""));
-    const imgpipe_status status = eaccess((const char *)inside.data, W_OK | X_OK)
-                                      ? fail_errno("can't write to %s", out)
-                                      : IMGPIPE_OK;
-    buffer_free(&inside);
-    return status;
+    DIR *listing = opendir(folder);
+    if (!listing)
+        return false;
+    const struct dirent *child;
+    while ((child = readdir(listing)) && child->d_name[0] == '.')
+        continue;
+    const bool has_files = child != NULL;
+    closedir(listing);
+    return has_files && !journal_exists(folder);
+}
+
+static imgpipe_status find_inputs(Job *job, const char *in, const char *out, bool *hides_files)
+{
+    TRY(tree_walk(&job->tree, in, out, job->interrupted));
+    const bool is_inside = tree_surrounds(&job->tree, out);
+    *hides_files = is_inside && holds_originals(out);
+    /* Otherwise each run into a new folder would convert the outputs of all before it. */
+    if (is_inside && !*job->options->files_from)
+        TRY(select_mark_outputs(&job->tree));
+    return select_entries(&job->tree, job->options, &job->taken);
 }
 
 static imgpipe_status open_out(Job *job)
 {
-    const Options *options = job->options;
-    const Naming *naming = &job->naming;
-    const bool has_state = !naming->out_is_file && !tree_is_piped(&job->tree);
-    if (options->resume && !has_state)
-        return fail(IMGPIPE_ERROR_ARGUMENT, "--resume needs files to read and a folder to write");
-    if (options->resume)
-        TRY(journal_load(&job->journal, naming->out));
-    if (options->dry_run || path_is_standard_stream(naming->out))
-        return IMGPIPE_OK;
-
-    TRY(make_out_folder(naming, options->sync));
-    if (has_state)
-        job_check_journal(job, journal_open(&job->journal, naming->out, options->sync));
+    TRY(destination_open(&job->destination, job->options, &job->naming, &job->events));
+    if (job->destination.folds_case) {
+        TRY(casefold_init(&job->fold, &job->tree));
+        job->naming.fold = &job->fold;
+    }
     return IMGPIPE_OK;
 }
 
-static void clear_temporary_files(Job *job)
+static void warn_at_start(Job *job, bool hides_files)
 {
-    Buffer path = {0};
-    job_check_journal(job, journal_sweep(&job->journal, buffer_text(&job->journal.folder)));
-    for (size_t i = 0; i < job->tree.count && !*job->interrupted; i++)
-        if ((!i || tree_entry(&job->tree, i)->kind == ENTRY_FOLDER) &&
-            (tree_path(&job->tree, job->naming.out, i, &path) ||
-             journal_sweep(&job->journal, buffer_text(&path))))
-            events_note(&job->events, "warning", job->naming.out, imgpipe_error());
-    buffer_free(&path);
+    const char *out = job->naming.out;
+    if (hides_files)
+        events_warn_of_run(&job->events, out, "its files are not inputs, since it is the output");
+    naming_check_options(&job->naming, job->options->quality, &job->warnings);
+    Warnings line;
+    for (size_t cursor = 0; warnings_next(&job->warnings, &cursor, &line);)
+        events_warn_of_run(&job->events, out, line.text);
 }
 
 static imgpipe_status explain_entry(const Job *job, size_t index, Buffer *path, Buffer *bytes,
@@ -140,21 +141,21 @@ static void explain_first_image(Job *job)
 static imgpipe_status run_job(Crew *crew, const char *in, const char *out)
 {
     Job *job = crew->job;
-    TRY(tree_walk(&job->tree, in, out, job->interrupted));
-    TRY(select_entries(&job->tree, job->options, &job->taken));
+    bool hides_files;
+    TRY(find_inputs(job, in, out, &hides_files));
     TRY(naming_init(&job->naming, &job->tree, out, job->options->format, job->pipeline));
     TRY(crew_open(crew));
     TRY(open_out(job));
 
     events_start(&job->events, job->taken);
-    if (job->options->resume && job->journal.lock >= 0)
-        clear_temporary_files(job);
+    warn_at_start(job, hides_files);
+    if (job->options->resume)
+        destination_sweep(&job->destination, job->interrupted);
     if (job->options->explain)
         explain_first_image(job);
     pool_for(crew->pool, (size_t)crew->size, crew_work, crew);
-    job_check_journal(job, journal_close(&job->journal));
-    events_summary(&job->events);
-    return events_result(&job->events, *job->interrupted, IMGPIPE_ERROR_FILES);
+    destination_close(&job->destination);
+    return select_conclude(&job->tree, job->options, &job->events, *job->interrupted);
 }
 
 imgpipe_status imgpipe_process(imgpipe_context *context, const imgpipe_pipeline *pipeline,
@@ -171,13 +172,14 @@ imgpipe_status imgpipe_process(imgpipe_context *context, const imgpipe_pipeline 
     Job job = {&options,
                pipeline,
                context ? &context->interrupted : &never,
-               .journal = JOURNAL_CLOSED,
+               .destination = DESTINATION_CLOSED,
                .lanes = LANES_CLOSED,
                .events = {listener, user, .lock = PTHREAD_MUTEX_INITIALIZER}};
     Crew crew = {.job = &job, .budget = BUDGET_OF(options.max_memory)};
     const imgpipe_status status = run_job(&crew, in, out);
     crew_close(&crew);
-    (void)journal_close(&job.journal); /* still open only if the run could not start */
+    destination_close(&job.destination); /* still open only if the run could not start */
+    casefold_free(&job.fold);
     tree_free(&job.tree);
     if (context)
         context->interrupted = false;

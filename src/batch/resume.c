@@ -1,7 +1,6 @@
 #include "src/batch/resume.h"
 
-#include <libdeflate.h>
-
+#include "src/batch/stamp.h"
 #include "src/codec/tiff_directory.h"
 #include "src/core/error.h"
 #include "src/core/hash.h"
@@ -29,48 +28,23 @@ imgpipe_status record_start(Record *record, const Naming *naming, size_t index,
     return IMGPIPE_OK;
 }
 
-static uint64_t hash_time(uint64_t hash, struct timespec time)
+static bool add_from_disk(Record *record, const Buffer *path, bool thorough)
 {
-    return hash_number(hash_number(hash, (uint64_t)time.tv_sec), (uint64_t)time.tv_nsec);
-}
-
-static uint64_t hash_size_and_time(uint64_t hash, const struct stat *about)
-{
-    return hash_time(hash_number(hash, (uint64_t)about->st_size), about->st_mtim);
-}
-
-/*
- * No program can set a file's ctime, so if that is as it was, so are the bytes. It also changes
- * with a chmod or a copy of the folder, and then the bytes decide.
- */
-void record_add_file(Record *record, const struct stat *about, const Buffer *bytes)
-{
-    record->quick = hash_time(hash_size_and_time(record->quick, about), about->st_ctim);
-    record->thorough = hash_size_and_time(record->thorough, about);
-    if (bytes)
-        record->thorough =
-            hash_number(record->thorough, libdeflate_crc32(0, bytes->data, bytes->size));
-}
-
-static bool add_from_disk(Record *record, const Buffer *path, Buffer *bytes)
-{
-    struct stat about;
-    if (bytes ? file_read_and_stat(buffer_text(path), SIZE_MAX, bytes, &about) != IMGPIPE_OK
-              : stat(buffer_text(path), &about) != 0)
+    Stamp stamp;
+    if (!stamp_read(buffer_text(path), thorough, &stamp))
         return false;
-    record_add_file(record, &about, bytes);
-    return true;
+    record_add(record, &stamp);
+    return thorough || stamp_is_telling(&stamp);
 }
 
 static bool matches(const Record *old, Record now, const Tree *tree, size_t index,
                     const Target *target, bool thorough)
 {
-    Buffer path = {0}, room = {0}, *bytes = thorough ? &room : NULL;
-    bool found = !tree_input_path(tree, index, &path) && add_from_disk(&now, &path, bytes);
+    Buffer path = {0};
+    bool found = !tree_input_path(tree, index, &path) && add_from_disk(&now, &path, thorough);
     for (int page = 0; found && page < target->pages; page++)
-        found = !target_page_path(target, page, &path) && add_from_disk(&now, &path, bytes);
+        found = !target_page_path(target, page, &path) && add_from_disk(&now, &path, thorough);
     buffer_free(&path);
-    buffer_free(&room);
     return found && (thorough ? now.thorough == old->thorough : now.quick == old->quick);
 }
 

@@ -11,9 +11,6 @@ imgpipe_status record_start(Record *record, const Naming *naming, size_t index,
                             const Target *target, const Options *options,
                             const imgpipe_pipeline *pipeline);
 
-/* Adds the input, and then each page. Without the bytes, only the quick hash is right. */
-void record_add_file(Record *record, const struct stat *about, const Buffer *bytes);
-
 /* If the journal vouches for the files as they are, this also numbers the target's pages. */
 bool resume_is_unchanged(const Journal *journal, Record started, const Naming *naming, size_t index,
                          Target *target);

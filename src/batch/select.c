@@ -1,5 +1,10 @@
 #include "src/batch/select.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "kernels/common.h"
+#include "src/batch/journal.h"
 #include "src/core/error.h"
 #include "src/core/hash.h"
 
@@ -23,35 +28,78 @@ static size_t descend(const Tree *tree, char *path)
     return index;
 }
 
-static bool leads_to_in(const Tree *tree, char *path, size_t length)
+static bool is_in(const Tree *tree, int folder)
 {
     const FileId in = tree_entry(tree, 0)->id;
-    const char after = path[length];
     struct stat about;
-    path[length] = '\0';
-    const bool found = !stat(path, &about);
-    path[length] = after;
-    return found && about.st_dev == in.device && about.st_ino == in.inode;
+    return !fstat(folder, &about) && about.st_dev == in.device && about.st_ino == in.inode;
+}
+
+/* Opens the next folder of a path, and steps past its name. Closes the last. Gives -1 on failure.
+ */
+static int step_down(int folder, char **path)
+{
+    char *end = strchrnul(*path + strspn(*path, "/"), '/');
+    const char after = *end;
+    *end = '\0';
+    const int next = openat(folder, *path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    *end = after;
+    *path = end + strspn(end, "/");
+    if (folder != AT_FDCWD)
+        close(folder);
+    return next;
 }
 
 /* A path starts at IN, or passes through it, as those that `find IN` prints do. */
 static size_t locate(const Tree *tree, char *path)
 {
     size_t index = *path == '/' ? NOT_FOUND : descend(tree, path);
-    for (size_t length = strlen(path); length && index == NOT_FOUND; length--)
-        if ((path[length] == '/' || !path[length]) && leads_to_in(tree, path, length))
-            index = descend(tree, path + length);
+    int folder = AT_FDCWD;
+    while (index == NOT_FOUND && *path && (folder = step_down(folder, &path)) >= 0)
+        if (is_in(tree, folder))
+            index = descend(tree, path);
+    if (folder >= 0)
+        close(folder);
     return index;
 }
 
-/* Blanks around a path are dropped, unless a file really has them in its name. */
+static char *trim(char *path)
+{
+    path += strspn(path, " \t");
+    for (size_t length = strlen(path); length && strchr(" \t", path[length - 1]);)
+        path[--length] = '\0';
+    return path;
+}
+
+/* A spreadsheet ends each row with the separators of its empty columns. */
+static char *drop_empty_cells(char *path)
+{
+    for (size_t length = strlen(path); length && strchr(",;", path[length - 1]);)
+        path[--length] = '\0';
+    return path;
+}
+
+/* As in CSV, where a quote within the quotes is doubled. */
+static char *unquote(char *path)
+{
+    const size_t length = strlen(path);
+    if (length < 2 || path[0] != '"' || path[length - 1] != '"')
+        return path;
+    path[length - 1] = '\0';
+    char *to = path;
+    for (const char *from = path + 1; *from; from += from[0] == '"' && from[1] == '"' ? 2 : 1)
+        *to++ = *from;
+    *to = '\0';
+    return path;
+}
+
+/* Blanks and quotes around a path are dropped, unless a file really has them in its name. */
 static imgpipe_status take_path(Tree *tree, char *path)
 {
+    static char *(*const cleanings[])(char *) = {trim, drop_empty_cells, unquote, trim};
     size_t index = locate(tree, path);
-    if (index == NOT_FOUND) {
-        path += strspn(path, " \t");
-        for (size_t length = strlen(path); length && strchr(" \t", path[length - 1]);)
-            path[--length] = '\0';
+    for (size_t i = 0; i < COUNT_OF(cleanings) && index == NOT_FOUND; i++) {
+        path = cleanings[i](path);
         index = locate(tree, path);
     }
     if (index == NOT_FOUND)
@@ -92,6 +140,21 @@ static int shard_of(const Tree *tree, size_t index, int count)
     return (int)((hash_number(HASH_START, hash) >> 32) % (uint64_t)count);
 }
 
+imgpipe_status select_mark_outputs(Tree *tree)
+{
+    Buffer path = {0};
+    imgpipe_status status = IMGPIPE_OK;
+    for (size_t i = 1; i < tree->walked && !status; i++) {
+        Entry *entry = tree_entry(tree, i);
+        if (tree_entry(tree, entry->parent)->kind == ENTRY_OUTPUTS ||
+            (entry->kind == ENTRY_FOLDER && tree_find(tree, i, STATE_FOLDER, false) &&
+             !(status = tree_input_path(tree, i, &path)) && journal_exists(buffer_text(&path))))
+            entry->kind = ENTRY_OUTPUTS;
+    }
+    buffer_free(&path);
+    return status;
+}
+
 imgpipe_status select_entries(Tree *tree, const Options *options, size_t *taken)
 {
     Buffer list = {0};
@@ -103,9 +166,33 @@ imgpipe_status select_entries(Tree *tree, const Options *options, size_t *taken)
     for (size_t i = 0; i < tree->count; i++) {
         Entry *entry = tree_entry(tree, i);
         entry->is_taken = entry->kind != ENTRY_FOLDER &&
+                          tree_entry(tree, entry->parent)->kind != ENTRY_OUTPUTS &&
                           (entry->is_taken || !*options->files_from) &&
                           shard_of(tree, i, options->shard.count) == options->shard.index;
         *taken += entry->is_taken;
     }
     return status;
+}
+
+static bool has_images(const Tree *tree, const Options *options)
+{
+    /* A shard may be empty while the others have work. */
+    for (size_t i = 0; i < tree->count; i++)
+        if ((tree_entry(tree, i)->is_taken || options->shard.count > 1) && tree_is_image(tree, i))
+            return true;
+    return false;
+}
+
+imgpipe_status select_conclude(const Tree *tree, const Options *options, Events *events,
+                               bool interrupted)
+{
+    const char *in = tree_name(tree, 0);
+    const char *lack = *options->files_from ? "the list names no image in it" : "no images found";
+    const bool is_empty = !interrupted && !events->counts[VERDICT_OK] && !has_images(tree, options);
+    if (is_empty)
+        events_warn_of_run(events, in, lack);
+    events_summary(events);
+    TRY(events_result(events, interrupted, IMGPIPE_ERROR_FILES));
+    return is_empty && options->strict ? fail(IMGPIPE_ERROR_FILES, "%s: %s (--strict)", in, lack)
+                                       : IMGPIPE_OK;
 }

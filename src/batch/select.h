@@ -2,10 +2,18 @@
 #ifndef BATCH_SELECT_H
 #define BATCH_SELECT_H
 
+#include "src/batch/events.h"
 #include "src/batch/tree.h"
 #include "src/core/options.h"
 
+/* Marks the folders under IN that a run wrote to, so that each is taken as one skipped entry. */
+imgpipe_status select_mark_outputs(Tree *tree);
+
 /* Sets every entry's is_taken, and counts those that are. */
 imgpipe_status select_entries(Tree *tree, const Options *options, size_t *taken);
+
+/* Ends a run over the taken entries: tells if none was an image, sums up, and gives its status. */
+imgpipe_status select_conclude(const Tree *tree, const Options *options, Events *events,
+                               bool interrupted);
 
 #endif

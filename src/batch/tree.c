@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "kernels/common.h"
+#include "src/codec/codec.h"
 #include "src/core/error.h"
 #include "src/core/file.h"
 
@@ -27,18 +28,10 @@ static int compare_ids(const void *a, const void *b)
     return memcmp(a, b, sizeof(FileId));
 }
 
-/* "a.tif.png" and "a" have the base "a". An output has the same base as its input. */
-static size_t base_length(const char *name)
-{
-    size_t length = strlen(name);
-    for (size_t stem; (stem = filetype_stem(name, length)) < length;)
-        length = stem;
-    return length;
-}
-
+/* An output has the same base as its input. */
 static int compare_bases(const char *a, const char *b)
 {
-    const size_t a_length = base_length(a), b_length = base_length(b);
+    const size_t a_length = filetype_base(a), b_length = filetype_base(b);
     const int order = memcmp(a, b, size_min(a_length, b_length));
     return order ? order : (a_length > b_length) - (a_length < b_length);
 }
@@ -264,12 +257,67 @@ imgpipe_status tree_read(const Tree *tree, size_t index, size_t limit, Buffer *p
                : file_read_and_stat(buffer_text(path), limit, bytes, about);
 }
 
+static bool is_text(const Buffer *bytes)
+{
+    for (size_t i = 0; i < bytes->size; i++)
+        if (bytes->data[i] < ' ' && !pnm_is_blank(bytes->data[i]) && bytes->data[i] != '\033')
+            return false;
+    return true;
+}
+
+/* Of all formats only PNM can be text throughout. */
+static bool is_sound_pnm(const Buffer *bytes)
+{
+    static const Options options = {.max_pixels = 1 << 30};
+    Probe probe;
+    Header header;
+    Remarks remarks;
+    imgpipe_image image = {0};
+    const bool is_sound = !probe_bytes(bytes->data, bytes->size, &probe) &&
+                          probe.type == FILE_PNM && !codec_inspect(&options, &probe, 0, &header) &&
+                          !codec_decode(&options, &probe, 0, &header, &image, &remarks);
+    image_release(&image);
+    return is_sound;
+}
+
+/* "P6 2019" or "GIF89a" may also begin a note. */
+static bool is_mere_text(const Tree *tree, size_t index)
+{
+    Buffer path = {0}, bytes = {0};
+    struct stat about;
+    const bool is_mere = !tree_read(tree, index, SIZE_MAX, &path, &bytes, &about) &&
+                         is_text(&bytes) && !is_sound_pnm(&bytes);
+    buffer_free(&path);
+    buffer_free(&bytes);
+    return is_mere;
+}
+
+FileType tree_type(const Tree *tree, size_t index, const Buffer *start)
+{
+    const FileType type = filetype_of_content(start->data, start->size);
+    if (!type || tree_is_called_image(tree, index))
+        return type;
+    const bool is_false = filetype_is_camera_raw(tree_name(tree, index)) ||
+                          (is_text(start) && is_mere_text(tree, index));
+    return is_false ? FILE_UNKNOWN : type;
+}
+
+void tree_explain_skip(const Tree *tree, size_t index, Warnings *warnings)
+{
+    const EntryKind kind = tree_entry(tree, index)->kind;
+    const char *name = tree_name(tree, index);
+    if (kind == ENTRY_OUTPUTS)
+        warnings_add(warnings, "skipped, since it holds an earlier run's outputs");
+    else if (kind == ENTRY_FILE && filetype_is_foreign(name))
+        warnings_add(warnings, "skipped, since imgpipe does not read %s files", strrchr(name, '.'));
+}
+
 static imgpipe_status sniff(const Tree *tree, size_t index, FileType *type)
 {
     Buffer path = {0}, start = {0};
     struct stat about;
     const imgpipe_status status = tree_read(tree, index, SIGNATURE_SIZE, &path, &start, &about);
-    *type = status ? FILE_UNKNOWN : filetype_of_content(start.data, start.size);
+    *type = status ? FILE_UNKNOWN : tree_type(tree, index, &start);
     buffer_free(&path);
     buffer_free(&start);
     return status;
@@ -284,19 +332,38 @@ FileType tree_content(const Tree *tree, size_t index)
 bool tree_is_image(const Tree *tree, size_t index)
 {
     const EntryKind kind = tree_entry(tree, index)->kind;
-    if (kind == ENTRY_FOLDER || kind == ENTRY_SKIPPED)
+    if (kind == ENTRY_FOLDER || kind == ENTRY_SKIPPED || kind == ENTRY_OUTPUTS)
         return false;
-    if (kind != ENTRY_FILE || !index || filetype_of_path(tree_name(tree, index)))
+    if (kind != ENTRY_FILE || tree_is_called_image(tree, index))
         return true;
     FileType type;
     return sniff(tree, index, &type) || type;
 }
 
+static bool has_id(const Tree *tree, const struct stat *about)
+{
+    const FileId id = id_of(about);
+    return bsearch(&id, tree->sorted_ids.data, tree->walked, sizeof(id), compare_ids) != NULL;
+}
+
 bool tree_holds(const Tree *tree, const char *path)
 {
     struct stat about;
-    if (stat(path, &about) || S_ISDIR(about.st_mode))
-        return false;
-    const FileId id = id_of(&about);
-    return bsearch(&id, tree->sorted_ids.data, tree->walked, sizeof(id), compare_ids) != NULL;
+    return !stat(path, &about) && !S_ISDIR(about.st_mode) && has_id(tree, &about);
+}
+
+bool tree_surrounds(const Tree *tree, const char *path)
+{
+    /* The walk left the path itself out, and it may not exist yet. */
+    Buffer above = {0};
+    struct stat about;
+    bool found = !buffer_printf(&above, "%s/..", path) && !stat(buffer_text(&above), &about);
+    for (size_t length = strlen(path); !found && length--;)
+        if (!length || path[length - 1] == '/') {
+            above.size = 0;
+            found = !buffer_printf(&above, "%.*s.", (int)length, path) &&
+                    !stat(buffer_text(&above), &about);
+        }
+    buffer_free(&above);
+    return found && has_id(tree, &about);
 }

@@ -7,6 +7,7 @@
 
 #include "src/codec/filetype.h"
 #include "src/core/file.h"
+#include "src/core/warnings.h"
 
 typedef struct FileId {
     uint64_t device, inode;
@@ -16,6 +17,7 @@ typedef enum EntryKind {
     ENTRY_FILE,
     ENTRY_FOLDER,
     ENTRY_SKIPPED,    /* hidden, special, or a link to a folder that it is in */
+    ENTRY_OUTPUTS,    /* an earlier run's OUT that is to be skipped, or anything in it */
     ENTRY_UNREADABLE, /* a folder that can't be listed, or whatever can't be looked at */
     ENTRY_MISSING     /* asked for, but not under IN; its name is its whole path */
 } EntryKind;
@@ -58,11 +60,20 @@ imgpipe_status tree_add_missing(Tree *tree, const char *path);
 imgpipe_status tree_read(const Tree *tree, size_t index, size_t limit, Buffer *path, Buffer *bytes,
                          struct stat *about);
 
-/* The type that an entry's first bytes show; FILE_UNKNOWN also if they can't be read. */
+/* The type that an entry's first bytes show. One that is not called an image must prove more. */
+FileType tree_type(const Tree *tree, size_t index, const Buffer *start);
+
+/* The same, and reads those bytes; FILE_UNKNOWN also if that fails. */
 FileType tree_content(const Tree *tree, size_t index);
 
 /* Whether an entry is called an image, starts like one, or can't be read and so may be one. */
 bool tree_is_image(const Tree *tree, size_t index);
+
+/* Adds a warning if an entry that is no image may be missed all the same. */
+void tree_explain_skip(const Tree *tree, size_t index, Warnings *warnings);
+
+/* Whether a folder lies inside the tree, or will when it is made. */
+bool tree_surrounds(const Tree *tree, const char *path);
 
 /* Whether the path leads to one of the tree's files. */
 bool tree_holds(const Tree *tree, const char *path);
@@ -78,6 +89,12 @@ static inline Entry *tree_entry(const Tree *tree, size_t index)
 static inline const char *tree_name(const Tree *tree, size_t index)
 {
     return (const char *)tree->names.data + tree_entry(tree, index)->name;
+}
+
+/* By its extension, or by the user, who gave it as IN. */
+static inline bool tree_is_called_image(const Tree *tree, size_t index)
+{
+    return !index || filetype_of_path(tree_name(tree, index));
 }
 
 static inline bool tree_is_piped(const Tree *tree)

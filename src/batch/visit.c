@@ -27,6 +27,8 @@ static imgpipe_status visit_pages(Reader *reader, const Visit *visit, size_t ind
             TRY(source_turn(source, options, page));
         reader_reserve(reader, source_need(source, options));
         TRY(source_decode(source, options));
+        if (options->strict)
+            TRY(warnings_refuse(&source->remarks.warnings));
         TRY(source_blame(source, show_page(visit, &source->image)));
     }
     return IMGPIPE_OK;
@@ -51,6 +53,10 @@ static void visit_entry(Reader *reader, size_t index, void *shared)
     Events *events = &reader->survey->events;
     const char *input = source->path.size ? buffer_text(&source->path) : tree_name(tree, index);
     outcome.warnings = source->remarks.warnings;
+    if (!is_image)
+        tree_explain_skip(tree, index, &outcome.warnings);
+    if (!outcome.status && reader->survey->options.strict)
+        outcome_set(&outcome, warnings_refuse(&outcome.warnings));
     if (!outcome.status)
         events_warn(events, input, &outcome.warnings);
     const Verdict verdict = outcome.status ? VERDICT_FAILED
@@ -66,8 +72,7 @@ static imgpipe_status run_visit(Survey *survey, Visit *visit, const char *in)
     TRY(select_entries(&visit->tree, &survey->options, &taken));
     events_start(&survey->events, taken);
     TRY(survey_run(survey, visit->tree.count, visit_entry, visit));
-    events_summary(&survey->events);
-    return events_result(&survey->events, *survey->interrupted, IMGPIPE_ERROR_FILES);
+    return select_conclude(&visit->tree, &survey->options, &survey->events, *survey->interrupted);
 }
 
 imgpipe_status imgpipe_visit(imgpipe_context *context, const char *in, imgpipe_visitor *visitor,

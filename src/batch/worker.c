@@ -1,8 +1,5 @@
 #include "src/batch/worker.h"
 
-#include <stdio.h>
-#include <string.h>
-
 #include "kernels/common.h"
 #include "src/compare/picture.h"
 
@@ -19,7 +16,7 @@ typedef struct Task {
     Verdict verdict;
     Buffer path, page_path;
     Target target;
-    Record record;
+    Delivery delivery;
 } Task;
 
 typedef struct Worker {
@@ -39,19 +36,6 @@ static bool claim(Job *job, Task *task)
     return true;
 }
 
-static bool keeps_journal(const Job *job)
-{
-    return job->journal.file >= 0;
-}
-
-void job_check_journal(Job *job, imgpipe_status status)
-{
-    if (!status || atomic_exchange(&job->journal_failed, true))
-        return;
-    error_set("%s, so --resume may redo files that are done", imgpipe_error());
-    events_note(&job->events, "warning", job->naming.out, imgpipe_error());
-}
-
 /* Reads the file and names its output, unless the verdict is that there is nothing to do. */
 static imgpipe_status load(const Job *job, Task *task)
 {
@@ -60,89 +44,70 @@ static imgpipe_status load(const Job *job, Task *task)
     struct stat about;
 
     /* A file that is not called an image may be a huge video, so look at its start first. */
-    const bool is_called_image = !task->index || filetype_of_path(tree_name(tree, task->index));
+    const bool is_called_image = tree_is_called_image(tree, task->index);
     const size_t limit = is_called_image && !job->options->resume ? SIZE_MAX : SIGNATURE_SIZE;
     task->path.size = 0;
     TRY(tree_read(tree, task->index, limit, &task->path, input, &about));
-    const FileType content = filetype_of_content(input->data, input->size);
-    if (tree_entry(tree, task->index)->kind == ENTRY_SKIPPED || (!is_called_image && !content)) {
+    const FileType content = tree_type(tree, task->index, input);
+    if (tree_entry(tree, task->index)->kind != ENTRY_FILE || (!is_called_image && !content)) {
         task->verdict = VERDICT_SKIPPED;
-        return IMGPIPE_OK;
+        tree_explain_skip(tree, task->index, &task->item.outcome.warnings);
+        return job->options->strict ? warnings_refuse(&task->item.outcome.warnings) : IMGPIPE_OK;
     }
 
+    Delivery *delivery = &task->delivery;
     TRY(naming_target(&job->naming, task->index, content, &task->target));
     task->item.output_type = task->target.type;
-    TRY(record_start(&task->record, &job->naming, task->index, &task->target, job->options,
+    TRY(record_start(&delivery->record, &job->naming, task->index, &task->target, job->options,
                      job->pipeline));
-    if (resume_is_unchanged(&job->journal, task->record, &job->naming, task->index,
-                            &task->target)) {
+    if (job->options->resume && resume_is_unchanged(&job->destination.journal, delivery->record,
+                                                    &job->naming, task->index, &task->target)) {
         task->verdict = VERDICT_UNCHANGED;
         return IMGPIPE_OK;
     }
 
     if (limit != SIZE_MAX)
         TRY(tree_read(tree, task->index, SIZE_MAX, &task->path, input, &about));
-    if (keeps_journal(job))
-        record_add_file(&task->record, &about, input);
+    if (!job->naming.out_is_file) {
+        delivery->input = stamp_of(&about, stamp_crc(input));
+        record_add(&delivery->record, &delivery->input);
+    }
     return IMGPIPE_OK;
 }
 
-static imgpipe_status spare_inputs(const void *tree, const char *path)
+/* Adds what the decoder could not know. */
+static imgpipe_status warn_of_names(const Job *job, Task *task)
 {
-    return tree_holds(tree, path)
-               ? fail(IMGPIPE_ERROR_ARGUMENT, "its output would overwrite the input %s", path)
-               : IMGPIPE_OK;
-}
-
-/* Otherwise the outputs are checked before any is written. */
-static bool is_guarded_late(const Job *job, const Task *task)
-{
-    return task->item.pages == 1 && !job->naming.out_is_file && !job->options->dry_run;
-}
-
-static imgpipe_status write_page(Worker *worker, Task *task, int page)
-{
-    const Job *job = worker->job;
-    const char *path = buffer_text(&task->page_path);
-    const Buffer bytes = item_page(&task->item, page);
-    if (path_is_standard_stream(job->naming.out))
-        return stdout_write(&bytes);
-
-    const size_t folder = tree_entry(&job->tree, task->index)->parent;
-    if (folder != worker->made_folder) {
-        TRY(folder_make(path, (size_t)(path_name(path) - path), job->options->sync));
-        worker->made_folder = folder;
+    Warnings *warnings = &task->item.outcome.warnings;
+    if (filetype_is_camera_raw(tree_name(&job->tree, task->index)))
+        warnings_add(warnings, "a camera's raw data is not read, so this may be just its preview");
+    if (task->target.clashed) {
+        TRY(target_page_path(&task->target, 0, &task->page_path));
+        warnings_add(warnings, "written as %s, since another input would get its name",
+                     path_name(buffer_text(&task->page_path)));
     }
-    const Writing how = {job->options->sync, keeps_journal(job) ? job->journal.slot : NULL,
-                         is_guarded_late(job, task) ? spare_inputs : NULL, .guarded = &job->tree};
-    TRY(file_write(path, &bytes, how));
-    struct stat about;
-    if (keeps_journal(job) && !stat(path, &about))
-        record_add_file(&task->record, &about, &bytes);
     return IMGPIPE_OK;
 }
 
 static imgpipe_status store(Worker *worker, Task *task)
 {
     Job *job = worker->job;
-    const int pages = task->item.pages;
-    TRY(naming_number_pages(&job->naming, task->index, pages, &task->target));
-    const bool checks = !is_guarded_late(job, task) && !path_is_standard_stream(job->naming.out);
-    for (int page = 0; page < pages && checks; page++) {
-        TRY(target_page_path(&task->target, page, &task->page_path));
-        TRY(spare_inputs(&job->tree, buffer_text(&task->page_path)));
+    Delivery *delivery = &task->delivery;
+    TRY(naming_number_pages(&job->naming, task->index, task->item.pages, &task->target));
+    TRY(warn_of_names(job, task));
+    if (job->options->strict) {
+        TRY(warnings_refuse(delivery->warnings));
+        TRY(warnings_refuse(&job->warnings));
     }
-    for (int page = 0; page < pages; page++) {
+
+    const size_t folder = tree_entry(&job->tree, task->index)->parent;
+    delivery->needs_folder = folder != worker->made_folder;
+    TRY(destination_store(&job->destination, delivery));
+    worker->made_folder = folder;
+    for (int page = 0; page < task->item.pages && job->options->dry_run; page++) {
         TRY(target_page_path(&task->target, page, &task->page_path));
-        if (job->options->dry_run)
-            events_note(&job->events, "plan", buffer_text(&task->path),
-                        buffer_text(&task->page_path));
-        else
-            TRY(write_page(worker, task, page));
+        events_note(&job->events, "plan", buffer_text(&task->path), buffer_text(&task->page_path));
     }
-    task->record.pages = (uint32_t)pages;
-    if (keeps_journal(job))
-        job_check_journal(job, journal_add(&job->journal, task->record));
     return IMGPIPE_OK;
 }
 
@@ -157,12 +122,10 @@ static void report(Job *job, Task *task)
     const char *input =
         task->path.size ? buffer_text(&task->path) : tree_name(&job->tree, task->index);
     const char *output = has_output && !outcome->status ? buffer_text(&task->page_path) : NULL;
-    if (verdict == VERDICT_OK)
+    if (verdict != VERDICT_FAILED || task->delivery.has_moved)
         events_warn(&job->events, input, &outcome->warnings);
-    if (verdict == VERDICT_OK && output && task->target.clashed) {
-        error_set("written as %s, since another input would get its name", path_name(output));
-        events_note(&job->events, "warning", input, imgpipe_error());
-    }
+    if (task->verdict == VERDICT_OK) /* the listener heard these once, at the start */
+        warnings_merge(&outcome->warnings, &job->warnings);
     events_file(&job->events, verdict, input, output, outcome);
 }
 
@@ -184,6 +147,8 @@ static size_t load_batch(Worker *worker)
         if (!claim(job, task))
             break;
         task->item.outcome = (Outcome){0};
+        task->delivery =
+            (Delivery){&task->target, &task->item, .warnings = &task->item.outcome.warnings};
         task->verdict = VERDICT_OK;
         outcome_set(&task->item.outcome, load(job, task));
         if (task->item.outcome.status || task->verdict != VERDICT_OK) {
@@ -234,20 +199,14 @@ static void receive(void *user, Item *item)
 static void leave_pictures(void *user, Item *item, const imgpipe_view *expected,
                            const imgpipe_view *actual)
 {
-    const Naming *naming = &((const Worker *)user)->job->naming;
-    const char *out = naming->out;
-    if (path_is_standard_stream(out))
+    const Destination *destination = &((const Worker *)user)->job->destination;
+    if (!destination->state.size)
         return;
     const char *output = buffer_text(&((const Task *)item)->target.path);
-    const size_t length = naming->out_is_file ? (size_t)(path_name(out) - out) : strlen(out);
-    size_t root = length;
-    while (root && out[root - 1] == '/')
-        root--;
     Buffer folder = {0};
-    if (!buffer_printf(&folder, "%.*s%s.imgpipe/verify", (int)root, out, length ? "/" : "")) {
+    if (!buffer_printf(&folder, "%s/verify", buffer_text(&destination->state))) {
         const Comparison comparison = comparison_of(expected, actual, NULL);
-        pictures_leave(&comparison, buffer_text(&folder),
-                       output + root + strspn(output + root, "/"));
+        pictures_leave(&comparison, buffer_text(&folder), destination_name(destination, output));
     }
     buffer_free(&folder);
 }

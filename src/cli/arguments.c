@@ -29,7 +29,7 @@ static const Flag flags[] = {
     {"format", "NAME", R, "png, jpg, tif, webp, bmp or pnm; by default the input's", OPTION},
     {"quality", "N", R, "1 to 100; by default JPEG gets 95 and WebP is lossless", OPTION},
     {"keep-exif", NULL, R, "copy Exif to outputs that can hold it", OPTION},
-    {"overwrite", "HOW", R, "backup, yes or no: for files in the way that no run wrote", OPTION},
+    {"overwrite", "NAME", R, "backup, yes or no; for files in the way that no run wrote", OPTION},
     {"tolerance", "LEVELS", D, "a sample may be this far off, on the scale of 0 to 255", OPTION},
     {"allow", "N|P%", D, "so many pixels of an image may differ", OPTION},
     {"ignore", "WxH:x:y", D, "leave this box out; may be repeated", OPTION},

@@ -56,6 +56,22 @@ static void put_field(FILE *report, const char *name, const char *text, bool is_
     (void)fputc('"', report);
 }
 
+static void put_warnings(FILE *report, const imgpipe_event *event)
+{
+    const char *rest = imgpipe_event_text(event, "warnings");
+    (void)fputs(",\"warnings\":[", report);
+    while (rest && *rest) {
+        char line[1024]; /* all of them are no longer */
+        const size_t length = strcspn(rest, "\n");
+        (void)snprintf(line, sizeof(line), "%.*s", (int)length, rest);
+        (void)text_put_json(report, line);
+        rest += length;
+        if (*rest && *++rest)
+            (void)fputc(',', report);
+    }
+    (void)fputc(']', report);
+}
+
 static void end_line(FILE *report, const char *end)
 {
     (void)fputs(end, report);
@@ -70,6 +86,7 @@ void report_file(FILE *report, const imgpipe_event *event)
         (void)fputc(i ? ',' : '{', report);
         put_field(report, fields[i], imgpipe_event_text(event, fields[i]), i < 2);
     }
+    put_warnings(report, event);
     end_line(report, "}\n");
 }
 
@@ -92,6 +109,7 @@ void report_summary(FILE *report, const imgpipe_event *event, double seconds, bo
 {
     start_summary(report, event, REPORT_VERSION, "unchanged");
     (void)fprintf(report, ",\"dry_run\":%s", dry_run ? "true" : "false");
+    put_warnings(report, event);
     end_summary(report, seconds);
 }
 

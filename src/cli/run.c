@@ -16,7 +16,7 @@ typedef struct Display {
     double start;
     char devices[64]; /* that files were written on */
     FILE *report;
-    bool report_refused;
+    bool report_refused, has_failed_files;
 } Display;
 
 static bool is_dash(const char *path)
@@ -90,6 +90,7 @@ static void show(const imgpipe_event *event, void *user)
     const double seconds = clock_seconds() - display->start;
     if (imgpipe_event_text(event, "error"))
         message("%s: %s", input, imgpipe_event_text(event, "error"));
+    display->has_failed_files = imgpipe_event_count(event, "failed") > 0;
     show_result(display, kind, event);
     if (display->arguments->report)
         keep_report(display, kind, event, seconds);
@@ -127,9 +128,9 @@ static bool can_start(const Arguments *arguments)
     return false;
 }
 
-static int exit_status(imgpipe_status status)
+static int exit_status(const Display *display, imgpipe_status status)
 {
-    if (status && status != IMGPIPE_ERROR_FILES)
+    if (status && !(status == IMGPIPE_ERROR_FILES && display->has_failed_files))
         message("%s", imgpipe_error());
     return !status                               ? EXIT_SUCCESS
            : status == IMGPIPE_ERROR_FILES       ? EXIT_FILE_FAILED
@@ -152,7 +153,7 @@ int command_run(imgpipe_context *context, const Arguments *arguments)
                                  &display);
         signals_interrupt(NULL);
     }
-    const int code = display.report_refused ? EXIT_USAGE : exit_status(status);
+    const int code = display.report_refused ? EXIT_USAGE : exit_status(&display, status);
     imgpipe_pipeline_free(pipeline);
 
     const bool reported = !display.report || report_close(display.report, arguments->report);

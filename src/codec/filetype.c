@@ -101,6 +101,41 @@ size_t filetype_stem(const char *path, size_t length)
     return dot && filetype_of_extension(dot + 1, length - stem - 1) ? stem : length;
 }
 
+size_t filetype_base(const char *name)
+{
+    size_t length = strlen(name);
+    for (size_t stem; (stem = filetype_stem(name, length)) < length;)
+        length = stem;
+    return length;
+}
+
+/* The list is of words that each end in a blank. */
+static bool has_extension_in(const char *path, const char *list)
+{
+    const char *dot = strrchr(path, '.');
+    for (size_t length; dot && *list; list += length + 1) {
+        length = strcspn(list, " ");
+        if (!strncasecmp(dot + 1, list, length) && !dot[1 + length])
+            return true;
+    }
+    return false;
+}
+
+bool filetype_is_camera_raw(const char *path)
+{
+    return has_extension_in(path, "3fr arw cr2 cr3 crw dcr dng erf fff iiq k25 kdc mef mos mrw nef "
+                                  "nrw orf pef raf rw2 rwl sr2 srf srw x3f ");
+}
+
+bool filetype_is_foreign(const char *path)
+{
+    return filetype_is_camera_raw(path) ||
+           has_extension_in(path, "ai bpg cin cur dcm dds dicom djv djvu dpx emf eps exr fit fits "
+                                  "flif fts hdr icns ico iff jb2 jbig2 jng jxr kra ktx ktx2 mng "
+                                  "ora pam pcd pct pcx pdf pfm pict psb psd qoi ras raw sgi svg "
+                                  "svgz tga wbmp wdp wmf xbm xcf xpm xwd ");
+}
+
 imgpipe_status filetype_to_write(FileType asked, const char *path, FileType *type)
 {
     *type = asked ? asked : filetype_of_path(path);

@@ -44,6 +44,15 @@ FileType filetype_of_path(const char *path);
 /* The length of a path's first `length` bytes without their image extension, if they have one. */
 size_t filetype_stem(const char *path, size_t length);
 
+/* The length of a name without all its image extensions: 1 for "a.tif.png". */
+size_t filetype_base(const char *name);
+
+/* Whether the extension is a camera's for its raw data. Many such files begin like a TIFF. */
+bool filetype_is_camera_raw(const char *path);
+
+/* Whether the extension is that of a kind of picture that is not read, camera raw included. */
+bool filetype_is_foreign(const char *path);
+
 /* The type of a file whose name the user chose: the one asked for, or else the extension's. */
 imgpipe_status filetype_to_write(FileType asked, const char *path, FileType *type);
 

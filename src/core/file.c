@@ -106,8 +106,10 @@ static imgpipe_status sync_name(const char *path)
     Buffer folder = {0};
     TRY(buffer_printf(&folder, "%.*s.", (int)(path_name(path) - path), path));
     const int file = open(buffer_text(&folder), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    const imgpipe_status status =
-        file < 0 || fsync(file) ? fail_errno("can't sync the folder of %s", path) : IMGPIPE_OK;
+    /* EINVAL comes from a file system that can't sync folders, as SMB. */
+    const imgpipe_status status = file < 0 || (fsync(file) && errno != EINVAL)
+                                      ? fail_errno("can't sync the folder of %s", path)
+                                      : IMGPIPE_OK;
     if (file >= 0)
         close(file);
     buffer_free(&folder);
@@ -116,10 +118,12 @@ static imgpipe_status sync_name(const char *path)
 
 static imgpipe_status check_replaceable(const char *path, const Writing *how)
 {
+    struct stat about;
+    if (lstat(path, &about))
+        return errno == ENOENT ? IMGPIPE_OK : fail_errno("can't write %s", path);
     if (how->guard)
         TRY(how->guard(how->guarded, path));
-    struct stat about;
-    if (!lstat(path, &about) && !S_ISREG(about.st_mode))
+    if (!S_ISREG(about.st_mode))
         return fail(IMGPIPE_ERROR_IO, "can't write %s: it exists, and is not a regular file", path);
     return IMGPIPE_OK;
 }
@@ -148,41 +152,103 @@ static imgpipe_status write_and_rename(const char *temporary, const char *path, 
     return !status && how->sync ? sync_name(path) : status;
 }
 
+/* Random, since processes on several machines may write to one folder. */
+static imgpipe_status name_temporary(const char *folder, size_t length, const char *owner,
+                                     Buffer *path)
+{
+    uint64_t tag;
+    if (getentropy(&tag, sizeof(tag)))
+        return fail_errno("can't name a temporary file");
+    return buffer_printf(path, "%.*s%s" TEMPORARY_PREFIX "%s-%016" PRIx64 ".tmp", (int)length,
+                         folder, length && folder[length - 1] != '/' ? "/" : "", owner, tag);
+}
+
 imgpipe_status file_write(const char *path, const Buffer *bytes, Writing how)
 {
     if (!how.guard)
         TRY(check_replaceable(path, &how));
 
-    /* Random, since processes on several machines may write to one folder. */
-    uint64_t tag;
-    if (getentropy(&tag, sizeof(tag)))
-        return fail_errno("can't write %s", path);
     Buffer temporary = {0};
-    imgpipe_status status =
-        buffer_printf(&temporary, "%.*s" TEMPORARY_PREFIX "%s-%016" PRIx64 ".tmp",
-                      (int)(path_name(path) - path), path, how.owner ? how.owner : "file", tag);
+    imgpipe_status status = name_temporary(path, (size_t)(path_name(path) - path),
+                                           how.owner ? how.owner : "file", &temporary);
     if (!status)
         status = write_and_rename(buffer_text(&temporary), path, bytes, &how);
     buffer_free(&temporary);
     return status;
 }
 
+static bool make_empty(const char *path)
+{
+    const int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    return file >= 0 && !close(file);
+}
+
+/* Keeps errno. */
+static bool rename_or_remove(const char *from, const char *to, const char *leftover)
+{
+    if (!rename(from, to))
+        return true;
+    const int cause = errno;
+    unlink(leftover);
+    errno = cause;
+    return false;
+}
+
+imgpipe_status file_move(const char *from, const char *to, bool sync, bool *is_taken)
+{
+    /* NFS and many FUSE mounts refuse the flag. There an empty file takes the name first. */
+    const bool moved = !renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE) ||
+                       (errno == EINVAL && make_empty(to) && rename_or_remove(from, to, to));
+    *is_taken = !moved && errno == EEXIST;
+    if (!moved)
+        return *is_taken ? IMGPIPE_OK : fail_errno("can't move %s to %s", from, to);
+    return sync ? sync_name(to) : IMGPIPE_OK;
+}
+
+bool folder_refuses_rename(const char *folder)
+{
+    /* With a slot for an owner, what a kill leaves is swept like any run's. */
+    Buffer from = {0}, to = {0};
+    int cause = 0;
+    if (!name_temporary(folder, strlen(folder), "0", &from) &&
+        !name_temporary(folder, strlen(folder), "0", &to) && make_empty(buffer_text(&from))) {
+        if (rename_or_remove(buffer_text(&from), buffer_text(&to), buffer_text(&from)))
+            unlink(buffer_text(&to));
+        else
+            cause = errno;
+    }
+    buffer_free(&from);
+    buffer_free(&to);
+    errno = cause;
+    return cause && cause != ENOENT && cause != ENOSPC && cause != EDQUOT;
+}
+
+/* Goes up to the first folder that is there, and then down, so a deep one costs a single call. */
 imgpipe_status folder_make(const char *path, size_t length, bool sync)
 {
+    while (length && path[length - 1] == '/')
+        length--;
     char *folder = strndup(path, length);
     if (!folder)
         return fail_memory();
 
     imgpipe_status status = IMGPIPE_OK;
-    for (size_t end = 1; end <= length && !status; end++) {
-        if (end < length && path[end] != '/')
+    for (bool goes_up = true, is_done = !length; !is_done && !status;) {
+        const int cause = mkdir(folder, 0777) ? errno : 0;
+        char *slash = strrchr(folder, '/');
+        goes_up = goes_up && cause == ENOENT && slash && slash != folder;
+        if (goes_up) {
+            *slash = '\0';
             continue;
-        folder[end] = '\0';
-        if (!mkdir(folder, 0777))
-            status = sync ? sync_name(folder) : IMGPIPE_OK;
-        else if (errno != EEXIST)
+        }
+        if (cause && cause != EEXIST)
             status = fail_errno("can't make the folder %s", folder);
-        folder[end] = path[end];
+        else if (!cause && sync)
+            status = sync_name(folder);
+        const size_t end = strlen(folder);
+        is_done = end == length;
+        if (!is_done)
+            folder[end] = '/';
     }
     free(folder);
     return status;

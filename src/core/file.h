@@ -31,8 +31,9 @@ typedef struct Writing {
     bool sync;         /* return only when the file and its name are on the disk */
     const char *owner; /* or NULL */
     /*
-     * May refuse to let a file be replaced. With a guard, the name is looked at only if it proves
-     * to be taken: looking for one that is not there makes all writers to the folder wait.
+     * May refuse to let a file be replaced, or move it away. With a guard, the name is looked at
+     * only if it proves to be taken: looking for one that is not there makes all writers to the
+     * folder wait.
      */
     imgpipe_status (*guard)(const void *guarded, const char *path);
     const void *guarded;
@@ -41,6 +42,12 @@ typedef struct Writing {
 
 /* The file appears whole or not at all. Only a regular file is ever replaced. */
 imgpipe_status file_write(const char *path, const Buffer *bytes, Writing how);
+
+/* Renames a file in one step, unless the new name is taken. */
+imgpipe_status file_move(const char *from, const char *to, bool sync, bool *is_taken);
+
+/* Tries with an empty file. If so, errno has the cause. A full disk is no refusal. */
+bool folder_refuses_rename(const char *folder);
 
 /* Makes the folder that a path's first `length` bytes name, and those above it. */
 imgpipe_status folder_make(const char *path, size_t length, bool sync);

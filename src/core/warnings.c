@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "src/core/error.h"
+
 bool warnings_next(const Warnings *warnings, size_t *cursor, Warnings *line)
 {
     const char *start = warnings->text + *cursor;
@@ -37,4 +39,16 @@ void warnings_merge(Warnings *to, const Warnings *from)
     Warnings line;
     for (size_t cursor = 0; warnings_next(from, &cursor, &line);)
         warnings_add(to, "%s", line.text);
+}
+
+imgpipe_status warnings_refuse(const Warnings *warnings)
+{
+    Warnings line;
+    size_t cursor = 0;
+    if (!warnings_next(warnings, &cursor, &line))
+        return IMGPIPE_OK;
+    error_set("%s", line.text);
+    while (warnings_next(warnings, &cursor, &line))
+        error_set("%s; %s", imgpipe_error(), line.text);
+    return fail(IMGPIPE_ERROR_UNSUPPORTED, "%s (--strict)", imgpipe_error());
 }

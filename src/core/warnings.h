@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "imgpipe/imgpipe.h"
+
 /* Distinct lines, parted by line feeds. Zeroed, there are none. */
 typedef struct Warnings {
     char text[1024];
@@ -15,6 +17,9 @@ __attribute__((format(printf, 2, 3))) void warnings_add(Warnings *warnings, cons
                                                         ...);
 
 void warnings_merge(Warnings *to, const Warnings *from);
+
+/* What --strict makes of them: a failure with their text, if there are any. */
+imgpipe_status warnings_refuse(const Warnings *warnings);
 
 /* NULL if there are none. */
 static inline const char *warnings_text(const Warnings *warnings)

@@ -12,7 +12,8 @@ static void check_taken(const Tree *tree, size_t taken, const uint8_t *data, siz
         const Entry *entry = tree_entry(tree, i);
         const char *name = tree_name(tree, i);
         if (entry->is_taken)
-            REQUIRE(entry->kind != ENTRY_FOLDER && *name && memmem(data, size, name, strlen(name)));
+            REQUIRE(entry->kind != ENTRY_FOLDER && *name &&
+                    (strchr(name, '"') || memmem(data, size, name, strlen(name))));
         else
             REQUIRE(entry->kind != ENTRY_MISSING);
         taken -= entry->is_taken;
