@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "src/codec/tiff.h"
+#include "src/compare/compare.h"
 #include "tests/tiff_files.h"
 
 static imgpipe_status inspect(Buffer file, Header *header)
@@ -68,6 +69,47 @@ TEST(counts_a_large_tile_as_scratch)
     ck_assert_uint_ge(header.scratch, 1024 * 1024);
     ASSERT_OK(inspect(blank_file(1024, 16), &header));
     ck_assert_uint_le(header.scratch, 1024);
+}
+
+typedef struct Trip {
+    imgpipe_image sent, back;
+    Buffer file;
+    imgpipe_status status;
+} Trip;
+
+static imgpipe_status write_and_read(Trip *trip)
+{
+    const Options options = options_default();
+    const char *encoder;
+    Probe probe;
+    Header header;
+    TRY(codec_encode(&options, &trip->sent, FILE_TIFF, &trip->file, &encoder));
+    TRY(probe_bytes(trip->file.data, trip->file.size, &probe));
+    TRY(codec_inspect(&options, &probe, 0, &header));
+    return codec_decode(&options, &probe, 0, &header, &trip->back, &(Remarks){0});
+}
+
+static void *travel(void *trip)
+{
+    ((Trip *)trip)->status = write_and_read(trip);
+    return NULL;
+}
+
+TEST(writes_and_reads_on_a_small_stack, .count = 2)
+{
+    const imgpipe_shape shape = {300, 200, _i ? IMGPIPE_GRAY8 : IMGPIPE_RGB8};
+    Trip trip = {
+        .sent = {.view = _i ? view_blank(shape) : view_dull(shape, &(Rng){1}), .is_mask = _i}};
+    pthread_attr_t attributes;
+    pthread_t thread;
+    ck_assert(!pthread_attr_init(&attributes) &&
+              !pthread_attr_setstacksize(&attributes, 128 << 10));
+    ck_assert(!pthread_create(&thread, &attributes, travel, &trip) && !pthread_join(thread, NULL));
+    pthread_attr_destroy(&attributes);
+    ASSERT_OK(trip.status);
+    ASSERT_OK(compare_views(&trip.sent.view, &trip.back.view));
+    image_release(&trip.back);
+    buffer_free(&trip.file);
 }
 
 static int heard;

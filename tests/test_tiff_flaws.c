@@ -105,6 +105,9 @@ static const Buffer tails[] = {
     LITERAL(""),
     LITERAL("0123456789\xff\xd9"),
     LITERAL("\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\xff\xd9"),
+    LITERAL("more spare bytes than any padding has\xff\xd9"),
+    LITERAL("a trailer, and no end marker"),
+    LITERAL("a trailer with \xff\x51 a false marker"),
 };
 
 TEST(reads_jpeg_with_data_after_its_last_block, .count = COUNT_OF(jpegs) * COUNT_OF(tails))
