@@ -133,6 +133,7 @@ void report_pair(FILE *report, const imgpipe_event *event)
         (void)fprintf(report, isfinite(number) ? ",\"%s\":%.12g" : ",\"%s\":null", numbers[i],
                       number);
     }
+    put_warnings(report, event);
     end_line(report, "}\n");
 }
 
