@@ -95,7 +95,7 @@ static void assert_verdict(const Row *row, int number, const Result *run)
     assert_true_pixels(row, line_with(output, "out/"));
 }
 
-TEST(each_file_gets_its_verdict, .count = 1)
+TEST(each_file_gets_its_verdict, .count = 2)
 {
     const Row *rows = unpack_set(_i ? "reported" : "ordinary");
     bool has_error = false;

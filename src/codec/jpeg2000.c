@@ -145,6 +145,8 @@ imgpipe_status jpeg2000_parse(const Probe *probe, Jpeg2000 *file)
 {
     const bool is_bare = *probe->bytes == 0xff;
     *file = (Jpeg2000){.stream = is_bare ? *probe : find_box(probe, "jp2c")};
+    if (file->stream.bytes) /* OpenJPEG reads on, whatever size the box states */
+        file->stream.size = (size_t)(probe->bytes + probe->size - file->stream.bytes);
     TRY(read_stream(file));
     const Probe header = is_bare ? (Probe){0} : find_box(probe, "jp2h");
     const Probe palette = find_box(&header, "pclr");

@@ -11,10 +11,10 @@ const PngColourChunk PNG_COLOUR_CHUNKS[COLOUR_TAG_COUNT] = {
 };
 
 /* The numbers are in units of 1/100000, and writers round them in their own ways. */
-static bool differs(const ColourTags *tags, ColourTag tag, const int64_t *usual)
+static bool differs(const ColourTags *tags, ColourTag tag, const int64_t *usual, size_t count)
 {
     enum { TOLERANCE = 500 };
-    for (size_t i = 0; tags->has[tag] && i < PNG_COLOUR_CHUNKS[tag].size / 4; i++)
+    for (size_t i = 0; tags->has[tag] && i < count; i++)
         if (llabs(png_number(tags->data[tag] + 4 * i) - usual[i]) > TOLERANCE)
             return true;
     return false;
@@ -30,7 +30,7 @@ const char *png_colour_that_matters(const ColourTags *tags, bool has_profile)
         return memcmp(tags->data[COLOUR_CICP], srgb_code_points, 4) != 0 ? "cICP" : NULL;
     if (has_profile || tags->has[COLOUR_SRGB])
         return NULL;
-    return differs(tags, COLOUR_GAMA, srgb_gamma)       ? "gAMA"
-           : differs(tags, COLOUR_CHRM, srgb_primaries) ? "cHRM"
-                                                        : NULL;
+    return differs(tags, COLOUR_GAMA, srgb_gamma, COUNT_OF(srgb_gamma))           ? "gAMA"
+           : differs(tags, COLOUR_CHRM, srgb_primaries, COUNT_OF(srgb_primaries)) ? "cHRM"
+                                                                                  : NULL;
 }

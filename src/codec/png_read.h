@@ -47,7 +47,7 @@ imgpipe_status png_inflate_lines(PngFile *file, Buffer *buffer, size_t offset);
 
 /* These two leave the buffer empty if the data is damaged, or inflates to more than 16 MiB. */
 imgpipe_status png_inflate_metadata(PngChunk stream, Buffer *bytes);
-imgpipe_status png_read_raw_profile(PngChunk text, Buffer *bytes);
+imgpipe_status png_read_raw_profile(PngChunk chunk, Buffer *bytes);
 
 /* Decodes any form of PNG with libpng, into a view of the file's shape. */
 imgpipe_status png_decode_rare(const Probe *probe, const imgpipe_view *image);
