@@ -15,14 +15,24 @@ static size_t next_character(const char *bytes, wint_t *character)
     return valid ? size : 1;
 }
 
+/* Unicode's Bidi_Control. With these, "gnp.exe" can be made to read "exe.png". */
+static bool steers_direction(wint_t character)
+{
+    return character == 0x61c || character == 0x200e || character == 0x200f ||
+           (character >= 0x202a && character <= 0x202e) ||
+           (character >= 0x2066 && character <= 0x2069);
+}
+
 /* The ASCII characters in `reserved` become XML's references. */
 static void put_printable(FILE *stream, const char *bytes, const char *reserved)
 {
     while (*bytes) {
         wint_t character;
-        for (size_t size = next_character(bytes, &character); size; size--, bytes++)
+        size_t size = next_character(bytes, &character);
+        const bool is_escaped = !iswprint(character) || steers_direction(character);
+        for (; size; size--, bytes++)
             (void)fprintf(stream,
-                          !iswprint(character)       ? "\\x%02x"
+                          is_escaped                 ? "\\x%02x"
                           : strchr(reserved, *bytes) ? "&#%d;"
                                                      : "%c",
                           (unsigned char)*bytes);
@@ -51,7 +61,7 @@ bool text_put_json(FILE *stream, const char *bytes)
             (void)fprintf(stream, "\\\\x%02x", (unsigned char)*bytes);
         else if (character == '"' || character == '\\')
             (void)fprintf(stream, "\\%c", *bytes);
-        else if (iswcntrl(character))
+        else if (iswcntrl(character) || steers_direction(character))
             (void)fprintf(stream, "\\u%04x", character);
         else
             (void)fwrite(bytes, 1, size, stream);

@@ -7,7 +7,7 @@
 
 /* Each leaves a failure to write in the stream's error flag. */
 
-/* Whatever a terminal would not print as a character becomes \xNN. */
+/* Whatever a terminal would not print as a character, or would reorder text by, becomes \xNN. */
 void text_put_plain(FILE *stream, const char *bytes);
 
 /* The same, fit for an element or an attribute in double quotes. */
