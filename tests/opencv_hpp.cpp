@@ -173,6 +173,24 @@ static void takes_a_plugin(const char *plugin)
     CV_Assert(result.at<uchar>(0, 0) == 0 && result.at<uchar>(0, 1) == 255);
 }
 
+static void dst_must_not_overlap_itself()
+{
+    const int bad = cv::Error::StsBadArg;
+    const Pipeline flip("flip:v");
+    const std::vector<Mat> images = {noise(CV_8UC1, 4, 6), noise(CV_8UC1, 4, 6)};
+    const Mat canvas = noise(CV_8UC1, 4, 12), before = canvas.clone();
+    for (const size_t step : {0, 5}) {
+        Mat folded = canvas.colRange(0, 6);
+        folded.step[0] = step;
+        CV_Assert(throws(bad, "less than a row", [&] { flip(images[0], folded); }));
+    }
+    std::vector<Mat> tiles = {canvas.colRange(0, 6), canvas.colRange(5, 11)};
+    CV_Assert(throws(bad, "overlap", [&] { flip(images, tiles); }) && same(canvas, before));
+    tiles[1] = canvas.colRange(6, 12);
+    flip(images, tiles);
+    CV_Assert(same(canvas.colRange(6, 12), flipped(images[1])));
+}
+
 static void errors_are_exceptions()
 {
     const int bad = cv::Error::StsBadArg, sides[] = {2, 2, 2};
@@ -281,6 +299,7 @@ try {
     writes_only_a_region();
     makes_no_copy();
     dst_may_be_or_overlap_src();
+    dst_must_not_overlap_itself();
     takes_batches();
     takes_other_arrays();
     threads_share_a_pipeline();

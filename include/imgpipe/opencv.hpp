@@ -217,6 +217,23 @@ inline std::vector<size_t> overwritten(const Views &inputs, const Views &outputs
     return found;
 }
 
+/* Tiles that lie side by side in one matrix do not. Whole images are tried first, being fewer. */
+inline bool overlap_each_other(const Views &views, bool by_rows = false)
+{
+    std::vector<std::pair<uintptr_t, uintptr_t>> runs;
+    for (const imgpipe_view &view : views) {
+        const size_t parts = by_rows ? static_cast<size_t>(view.shape.height) : 1;
+        const auto step = static_cast<size_t>(view.stride);
+        for (size_t i = 0; i < parts; i++)
+            runs.emplace_back(start_of(view) + i * step, end_of(view) - (parts - 1 - i) * step);
+    }
+    std::sort(runs.begin(), runs.end());
+    for (size_t i = 1; i < runs.size(); i++)
+        if (runs[i].first < runs[i - 1].second)
+            return by_rows || overlap_each_other(views, true);
+    return false;
+}
+
 /* ---- The library's handles ---- */
 
 struct Free {
@@ -331,6 +348,8 @@ class Pipeline
         const imgpipe_memory memory = std::max(inputs[0].view.memory, outputs[0].view.memory);
         Context context = contexts_->borrow(memory);
         Views from = views_of(inputs), to = views_of(outputs);
+        if (overlap_each_other(to))
+            CV_Error(cv::Error::StsBadArg, "two images of dst overlap");
         Images copies;
         for (const size_t i : overwritten(from, to)) {
             copies.push_back(copy_of(context, inputs[i], stream));

@@ -10,7 +10,17 @@ from ._context import Context, Option, Settings, contexts_for, settings_of
 from ._error import Error
 from ._frameworks import framework_of
 from ._library import c_text, check, library, lookups
-from ._views import Order, Place, Shape, View, describe, order_bit, overwritten
+from ._views import (
+    Order,
+    Place,
+    Shape,
+    View,
+    describe,
+    order_bit,
+    overlap_each_other,
+    overlaps_itself,
+    overwritten,
+)
 
 
 class Array(Protocol):
@@ -101,6 +111,8 @@ class Pipeline:
             results.append(result)
             outputs.append(output)
         if outs is not None:
+            if len(outputs) > 1 and overlap_each_other(outputs):
+                raise Error("two arrays of out overlap")
             for index in overwritten(inputs, outputs):
                 sources[index], inputs[index] = place.copy(sources[index], inputs[index][2])
 
@@ -131,7 +143,11 @@ def take(place: Place, out: Any, shape: Shape) -> tuple[Any, View]:
         raise Error(f"out is {describe(view[2])}, but the chain makes {describe(shape)}")
     if not place.framework.is_writable(out):
         raise Error("out is read-only")
-    return (out, view) if view[1] else place.empty(shape, out)
+    if view[1]:
+        return out, view
+    if overlaps_itself(*place.framework.layout(out)[1:4]):
+        raise Error("out's rows or pixels overlap each other")
+    return place.empty(shape, out)
 
 
 @lru_cache(maxsize=64)

@@ -3,7 +3,10 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import pairwise
 from typing import Any, Literal
+
+import numpy as np
 
 from ._error import Error, Status
 from ._frameworks import Framework, framework_of
@@ -87,6 +90,32 @@ def overwritten(inputs: Sequence[View], outputs: Sequence[View]) -> list[int]:
         if bisect_left(starts, end) - bisect_right(ends, start) > (view == outputs[index]):
             found.append(index)
     return found
+
+
+def any_meet(starts: Any, lengths: Any) -> bool:
+    """Whether two of these runs of bytes share one."""
+    return bool((np.sort(starts, None)[1:] < np.sort(starts + lengths, None)[:-1]).any())
+
+
+@lru_cache(maxsize=1024)
+def overlaps_itself(sides: tuple[int, ...], strides: tuple[int, ...], size: int) -> bool:
+    axes = sorted((abs(step), side) for step, side in zip(strides, sides, strict=True) if side > 1)
+    span = size
+    for step, side in axes:
+        if step < span:  # the axes interleave, as they do in no slice of a packed array
+            offsets = np.ix_(*(np.arange(side) * step for step, side in axes))
+            return not step or any_meet(sum(offsets), size)
+        span += step * (side - 1)
+    return False
+
+
+def overlap_each_other(views: Sequence[View]) -> bool:
+    """Tiles that lie side by side in one array do not."""
+    if all(end <= start for (_, end), (start, _) in pairwise(sorted(map(extent, views)))):
+        return False
+    rows = [address + stride * np.arange(shape[1]) for address, stride, shape in views]
+    lengths = [packed_layout(shape)[2] for _, _, shape in views]
+    return any_meet(np.concatenate(rows), np.repeat(lengths, [len(each) for each in rows]))
 
 
 class Place:

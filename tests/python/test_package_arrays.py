@@ -98,6 +98,30 @@ def test_out_may_overlap_any_input():
         assert_array_equal(imgpipe.apply("box:3", images, outs), expected)
 
 
+def test_out_is_refused_exactly_if_it_overlaps_itself():
+    rng, refused = np.random.default_rng(2), 0
+    for _ in range(400):
+        image = noise(*rng.integers(1, 4, 2), 3, dtype=rng.choice(["uint8", "uint16"]))
+        memory, strides = np.zeros(400, np.uint8), rng.integers(-20, 21, 3)
+        out = np.ndarray(image.shape, image.dtype, memory, 200, strides)
+        starts = [np.dot(index, strides) for index in np.ndindex(image.shape)]
+        if len({at + byte for at in starts for byte in range(image.itemsize)}) == image.nbytes:
+            assert_array_equal(imgpipe.apply("invert", image, out), ~image)
+        else:
+            refuses(Status.ARGUMENT, "overlap", imgpipe.apply, "invert", image, out)
+            assert not memory.any()
+            refused += 1
+    assert 50 < refused < 350
+
+
+def test_outs_may_be_tiles_but_not_overlap():
+    images, canvas = [noise(4, 6, seed=seed) for seed in (0, 1)], noise(4, 12)
+    for outs in [canvas[:, :6]] * 2, [canvas[:, :6], canvas[::-1, 5:11]]:
+        refuses(Status.ARGUMENT, "overlap", imgpipe.apply, "", images, outs)
+    imgpipe.apply("", images, [canvas[:, :6], canvas[:, 6:]])
+    assert_array_equal(canvas, np.hstack(images))
+
+
 def test_a_list_is_a_batch_of_any_shapes():
     images = [noise(9, 7, 3), noise(3, 20, 3, dtype="uint16"), noise(8, 8, 3)[:, ::2]]
     results = imgpipe.apply("gray", tuple(images))
