@@ -95,7 +95,10 @@ class CuPy(Framework):
         self.cupy = import_module("cupy")
 
     def layout(self, array: Any) -> Layout:
-        return layout_of(array.__dlpack__(stream=-1), array.shape)  # -1: there is no need to wait
+        """In older versions, the capsule of managed memory names GPU 0 whichever it is on."""
+        capsule = array.__dlpack__(stream=-1)  # -1: there is no need to wait
+        address, sides, strides, size, _ = layout_of(capsule, array.shape)
+        return address, sides, strides, size, array.data.device_id
 
     def empty(self, shape: tuple[int, ...], size: int, gpu: int | None) -> tuple[Any, int]:
         with self.cupy.cuda.Device(gpu):

@@ -1,6 +1,7 @@
 """The Python package on PyTorch's and CuPy's arrays. NumPy's results are the measure."""
 
 import contextlib
+import sys
 from types import SimpleNamespace
 
 import numpy as np
@@ -11,7 +12,7 @@ import imgpipe
 from arrays import LAYOUTS, noise, refuses
 from imgpipe import Pipeline, Status
 from imgpipe._dlpack import layout_of, strides_of
-from imgpipe._frameworks import NUMPY
+from imgpipe._frameworks import NUMPY, CuPy
 
 SIDE = 2048
 
@@ -28,6 +29,18 @@ def test_a_capsule_gives_the_layout_of_its_array(layout, dtype):
 
 def test_a_negative_stride_survives_an_unsigned_division():
     assert strides_of(np.uint64([(2**64 - 300) // 2, 1]).tobytes(), 2) == (-300, 2)
+
+
+def test_cupy_is_asked_for_the_gpu_and_not_its_capsule(monkeypatch):
+    """With a stand-in, whose capsule names device 0 as that of CuPy's managed memory did."""
+    monkeypatch.setitem(sys.modules, "cupy", SimpleNamespace())
+    pixels = noise(4, 5)
+    array = SimpleNamespace(
+        __dlpack__=lambda stream: pixels.__dlpack__(),
+        shape=pixels.shape,
+        data=SimpleNamespace(device_id=3),
+    )
+    assert CuPy().layout(array) == (pixels.ctypes.data, (4, 5), (5, 1), 1, 3)
 
 
 def with_torch(device):
