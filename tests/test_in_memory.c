@@ -1,6 +1,8 @@
 /* imgpipe_inspect, imgpipe_decode and imgpipe_encode. */
 #include <string.h>
+#include <unistd.h>
 
+#include "src/core/file.h"
 #include "tests/jpeg_files.h"
 
 static void check_mixed_batch(imgpipe_context *context, Placement placement)
@@ -55,6 +57,131 @@ TEST(decodes_a_mixed_batch_on_the_gpu, .needs = NEED_GPU)
 {
     check_mixed_batch(NULL, (Placement){IMGPIPE_CUDA, 2, 6, 2, .bottom_up = true});
     check_mixed_batch(context_with("device", "cuda"), (Placement){.memory = IMGPIPE_HOST});
+}
+
+static void note(const imgpipe_event *event, void *notes)
+{
+    const char *input = imgpipe_event_text(event, "input");
+    *(const char **)notes =
+        test_printf("%s%s %s %g: %s\n", *(const char **)notes, imgpipe_event_text(event, "event"),
+                    input ? input : "-", imgpipe_event_number(event, "index"),
+                    imgpipe_event_text(event, "text"));
+}
+
+/* Without its end marker, it is read with a warning. */
+static Buffer unended_jpeg(void)
+{
+    const imgpipe_view pixels = view_varied((imgpipe_shape){40, 24, IMGPIPE_RGB8}, &(Rng){3});
+    Buffer file = jpeg_file(&pixels, (JpegKind){90, 2, 2, .restart = 0});
+    file.size -= 2;
+    return file;
+}
+
+static void check_warnings(const char *device)
+{
+    const Buffer jpeg = unended_jpeg();
+    const void *const files[] = {jpeg.data, jpeg.data, jpeg.data};
+    const size_t sizes[] = {jpeg.size + 2, jpeg.size, jpeg.size + 2};
+    const imgpipe_shape shape = {40, 24, IMGPIPE_BGR8};
+    const imgpipe_view outputs[] = {view_blank(shape), view_blank(shape), view_blank(shape)};
+    const char *text = coding_read_well("auto", jpeg)->remarks.warnings.text, *notes = "";
+    ASSERT_CONTAINS(text, "end marker");
+
+    imgpipe_context *context = context_with("device", device);
+    ASSERT_OK(imgpipe_listen(context, note, &notes));
+    ASSERT_OK(imgpipe_decode(context, files, sizes, outputs, 3, NULL, NULL));
+    ck_assert_str_eq(notes, test_printf("warning - 1: %s\n", text));
+
+    notes = "";
+    imgpipe_status statuses[3];
+    ASSERT_OK(imgpipe_set(context, "strict", "yes"));
+    ASSERT_FAILS(imgpipe_decode(context, files, sizes, outputs, 3, statuses, NULL),
+                 IMGPIPE_ERROR_UNSUPPORTED, text);
+    ck_assert(!statuses[0] && statuses[1] && !statuses[2] && !*notes);
+}
+
+TEST(decoding_warns)
+{
+    check_warnings("cpu");
+}
+
+TEST(decoding_warns_on_the_gpu, .needs = NEED_GPU)
+{
+    check_warnings("cuda");
+}
+
+TEST(reading_warns)
+{
+    const Buffer jpeg = unended_jpeg();
+    const char *path = scratch_path("a.jpg"), *notes = "";
+    ASSERT_OK(file_write(path, &jpeg, (Writing){0}));
+    imgpipe_context *context = context_with("strict", "yes");
+    ASSERT_FAILS(imgpipe_listen(NULL, note, &notes), IMGPIPE_ERROR_ARGUMENT, "NULL");
+    ASSERT_OK(imgpipe_listen(context, note, &notes));
+    imgpipe_image *image;
+    ASSERT_FAILS(imgpipe_read(context, path, &image), IMGPIPE_ERROR_UNSUPPORTED, "end marker");
+    ck_assert(!image && !*notes);
+
+    ASSERT_OK(imgpipe_set(context, "strict", "no"));
+    ASSERT_OK(imgpipe_read(context, path, &image));
+    imgpipe_image_free(image);
+    ASSERT_CONTAINS(notes, test_printf("warning %s nan: ", path));
+    ASSERT_CONTAINS(notes, "end marker");
+}
+
+TEST(writing_and_encoding_warn)
+{
+    const imgpipe_image image = {.view = view_blank((imgpipe_shape){3, 3, IMGPIPE_GRAY8})};
+    const char *path = scratch_path("a.jpg"), *notes = "";
+    imgpipe_context *context = context_with("format", "png");
+    ASSERT_OK(imgpipe_listen(context, note, &notes));
+    ASSERT_OK(imgpipe_set(context, "quality", "50"));
+    ASSERT_OK(imgpipe_set(context, "strict", "yes"));
+    void *file;
+    size_t size;
+    ASSERT_FAILS(imgpipe_write(context, &image, path), IMGPIPE_ERROR_UNSUPPORTED, "extension");
+    ASSERT_FAILS(imgpipe_encode(context, &image.view, &file, &size, 1, NULL),
+                 IMGPIPE_ERROR_UNSUPPORTED, "file 0: ");
+    ck_assert(access(path, F_OK) && !file && !*notes);
+
+    ASSERT_OK(imgpipe_set(context, "strict", "no"));
+    ASSERT_OK(imgpipe_write(context, &image, path));
+    ASSERT_OK(imgpipe_encode(context, &image.view, &file, &size, 1, NULL));
+    imgpipe_free(file);
+    ASSERT_CONTAINS(notes, "a.jpg nan: --format makes it a PNG");
+    ASSERT_CONTAINS(notes, "a.jpg nan: --quality has no effect");
+    ASSERT_CONTAINS(notes, "warning - 0: --quality has no effect");
+}
+
+TEST(comparing_warns)
+{
+    const imgpipe_view view = view_blank((imgpipe_shape){3, 3, IMGPIPE_GRAY8});
+    const char *notes = "";
+    imgpipe_context *context = context_with("ignore", "3x3:0:0");
+    ASSERT_OK(imgpipe_listen(context, note, &notes));
+    ASSERT_OK(imgpipe_compare(context, &view, &view, NULL));
+    ASSERT_CONTAINS(notes, "warning - nan: --ignore covers every pixel");
+    ASSERT_OK(imgpipe_set(context, "strict", "yes"));
+    ASSERT_FAILS(imgpipe_compare(context, &view, &view, NULL), IMGPIPE_ERROR_UNSUPPORTED, "ignore");
+}
+
+TEST(gives_either_order_of_colours)
+{
+    static const imgpipe_format formats[] = {IMGPIPE_RGB8, IMGPIPE_RGBA8, IMGPIPE_RGB16,
+                                             IMGPIPE_RGBA16};
+    Rng rng = {4};
+    for (size_t i = 0; i < COUNT_OF(formats); i++) {
+        const imgpipe_image rgb = {
+            .view = view_noise((imgpipe_shape){2100 + (int)i, 3, formats[i]}, &rng)};
+        imgpipe_image bgr = {0};
+        ASSERT_OK(image_convert(&bgr, &rgb, formats[i] | FORMAT_BGR));
+        const imgpipe_view copy = view_blank(bgr.view.shape);
+        view_reorder(&copy, &rgb.view);
+        ck_assert_mem_eq(copy.data, bgr.view.data, shape_size(copy.shape));
+        view_set_order(&bgr.view, formats[i]);
+        ck_assert_mem_eq(bgr.view.data, rgb.view.data, shape_size(copy.shape));
+        image_release(&bgr);
+    }
 }
 
 static void check_encoding(imgpipe_memory memory)

@@ -250,6 +250,14 @@ IMGPIPE_API double imgpipe_event_number(const imgpipe_event *event, const char *
 typedef void imgpipe_listener(const imgpipe_event *event, void *user);
 
 /*
+ * Sets who hears the "warning" events of the context's calls that take no listener, such as
+ * imgpipe_read and imgpipe_decode; NULL for nobody. It is called on the caller's thread, and must
+ * not use the context. With the option "strict", a warning is its file's failure instead.
+ */
+IMGPIPE_API imgpipe_status imgpipe_listen(imgpipe_context *context, imgpipe_listener *listener,
+                                          void *user);
+
+/*
  * What the command does: runs the pipeline on a file or folder, and writes a file or folder.
  * A file that fails is told to the listener, which may be NULL, and the run goes on.
  */

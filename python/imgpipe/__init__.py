@@ -8,7 +8,7 @@ name are the library's options, with _ for -: device="cuda", max_pixels="64M", f
 
 from . import _library
 from ._decode import decode, imread
-from ._error import Error, Status
+from ._error import Error, Status, Warning
 from ._folders import diff, run
 from ._pipeline import Pipeline, apply
 from ._report import File, Note, Pair, Report
@@ -23,6 +23,7 @@ __all__ = [
     "Pipeline",
     "Report",
     "Status",
+    "Warning",
     "apply",
     "decode",
     "diff",

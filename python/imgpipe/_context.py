@@ -9,7 +9,7 @@ from pathlib import Path
 from weakref import WeakSet
 
 from ._error import Error
-from ._library import c_text, check, library
+from ._library import Listener, c_text, check, event_integer, event_text, library
 
 StrPath = str | os.PathLike[str]
 Option = StrPath | int | float | Sequence[StrPath] | None
@@ -48,6 +48,15 @@ class Context:
         check(library.imgpipe_context_new(self.handle))
         for name, value in settings:
             check(library.imgpipe_set(self.handle, c_text(name), c_text(value)))
+
+        # Kept for the caller, since a warning that a filter turns into an error can't cross C.
+        heard: list[tuple[int, str]] = []
+
+        def listen(event: int, user: None) -> None:
+            heard.append((event_integer(event, b"index") or 0, event_text(event, b"text")))
+
+        self.warnings, self.listener = heard, Listener(listen)
+        check(library.imgpipe_listen(self.handle, self.listener, None))
 
     # As attributes, these outlast the module's globals when the interpreter exits.
     free, getpid = library.imgpipe_context_free, staticmethod(os.getpid)

@@ -1,6 +1,7 @@
 """From files to arrays."""
 
 import os
+import warnings
 from collections.abc import Iterable
 from ctypes import c_int, c_size_t, c_void_p
 from pathlib import Path
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 
 from . import _library
 from ._context import Context, Option, StrPath, contexts_for, settings_of
-from ._error import Error, Status
+from ._error import Error, Status, Warning
 from ._frameworks import framework_named
 from ._library import CHANNELS, WIDE, c_text, check, last_message, library
 from ._views import Order, Place, Shape, format_of, order_bit
@@ -19,7 +20,7 @@ from ._views import Order, Place, Shape, format_of, order_bit
 Bytes = NDArray[np.uint8]
 Source = StrPath | bytes | bytearray | memoryview | Bytes
 
-FOR_DECODING = {"codec", "device", "jobs", "max_pixels"}
+FOR_DECODING = {"codec", "device", "jobs", "max_pixels", "strict"}
 
 
 def bytes_of(source: Source) -> Bytes:
@@ -41,13 +42,19 @@ def inspect(context: Context, file: Bytes, order: int) -> Shape:
     return shape.width, shape.height, form
 
 
-def blame(sources: list[Source], index: int, cause: str, status: int) -> Error:
+def name_of(sources: list[Source], index: int) -> str:
     source = sources[index]
-    name = os.fspath(source) if isinstance(source, (str, os.PathLike)) else f"file {index}"
-    return Error(f"{name}: {cause}", status)
+    return os.fspath(source) if isinstance(source, (str, os.PathLike)) else f"file {index}"
 
 
-def decode_all(context: Context, place: Place, sources: list[Source], strict: bool) -> list[Any]:
+def blame(sources: list[Source], index: int, cause: str, status: int) -> Error:
+    return Error(f"{name_of(sources, index)}: {cause}", status)
+
+
+def decode_all(
+    context: Context, place: Place, sources: list[Source], raises: bool
+) -> tuple[list[Any], list[str]]:
+    """The images, and the warnings."""
     images: list[Any] = [None] * len(sources)
     indices, files, views = [], [], []
     for index, source in enumerate(sources):
@@ -55,7 +62,7 @@ def decode_all(context: Context, place: Place, sources: list[Source], strict: bo
             file = bytes_of(source)
             shape = inspect(context, file, place.order)
         except Error as error:
-            if strict or error.status == Status.ARGUMENT:
+            if raises or error.status == Status.ARGUMENT:
                 raise blame(sources, index, str(error), error.status) from error.__cause__
             continue
         images[index], view = place.empty(shape)
@@ -65,6 +72,7 @@ def decode_all(context: Context, place: Place, sources: list[Source], strict: bo
 
     count = len(files)
     statuses = (c_int * count)()
+    context.warnings.clear()
     status = library.imgpipe_decode(
         context.handle,
         (c_void_p * count)(*(file.ctypes.data for file in files)),
@@ -77,10 +85,29 @@ def decode_all(context: Context, place: Place, sources: list[Source], strict: bo
     if status in (Status.ARGUMENT, Status.DEVICE, Status.MEMORY):  # no fault of a file
         check(status)
     for position, index in enumerate(indices):
-        if statuses[position] and strict:
+        if statuses[position] and raises:
             raise blame(sources, index, last_message().removeprefix(f"file {position}: "), status)
         if statuses[position]:
             images[index] = None
+    return images, [f"{name_of(sources, indices[at])}: {text}" for at, text in context.warnings]
+
+
+def read(
+    sources: list[Source], to: str, order: Order, strict: bool | None, options: dict[str, Option]
+) -> list[Any]:
+    """Warns at the line that called its caller."""
+    settings = settings_of({**options, "strict": bool(strict)}, FOR_DECODING)
+    contexts = contexts_for(settings)
+    contexts.give_back(None, contexts.borrow(None))  # the library checks the options
+    place = Place(framework_named(to), order_bit(order))
+    place.gpu = place.framework.gpu_for(dict(settings).get("device", "auto").lower())
+    context = contexts.borrow(place.gpu)
+    try:
+        images, messages = decode_all(context, place, sources, strict is None or strict)
+    finally:
+        contexts.give_back(place.gpu, context)
+    for message in messages:
+        warnings.warn(Warning(message), stacklevel=3)
     return images
 
 
@@ -89,38 +116,47 @@ def decode(
     *,
     to: Literal["numpy", "torch", "cupy"] = "numpy",
     order: Order = "bgr",
-    strict: bool = True,
+    strict: bool | None = None,
     **options: Option,
 ) -> list[Any]:
     """Decodes a batch of files, each a path or its bytes, as imread does.
 
     With to="torch" and device="cuda", or with to="cupy", the pixels are made on the GPU and stay
-    there. With strict=False, a file that can't be read gives None instead of an Error.
+    there. With strict=False, a file that can't be read gives None instead of an Error. With
+    strict=True, a file that would give a Warning raises an Error too.
     """
     if isinstance(files, (str, os.PathLike, bytes, bytearray, memoryview)):
         raise Error("decode takes a list of files")
-    settings = settings_of(options, FOR_DECODING)
-    contexts = contexts_for(settings)
-    contexts.give_back(None, contexts.borrow(None))  # the library checks the options
-    place = Place(framework_named(to), order_bit(order))
-    place.gpu = place.framework.gpu_for(dict(settings).get("device", "auto").lower())
-    context = contexts.borrow(place.gpu)
-    try:
-        return decode_all(context, place, list(files), strict)
-    finally:
-        contexts.give_back(place.gpu, context)
+    return read(list(files), to, order, strict, options)
 
 
 @overload
 def imread(
-    file: Source, *, to: Literal["numpy"] = "numpy", order: Order = "bgr", **options: Option
+    file: Source,
+    *,
+    to: Literal["numpy"] = "numpy",
+    order: Order = "bgr",
+    strict: bool | None = None,
+    **options: Option,
 ) -> NDArray[np.uint8 | np.uint16]: ...
 @overload
 def imread(
-    file: Source, *, to: Literal["torch", "cupy"], order: Order = "bgr", **options: Option
+    file: Source,
+    *,
+    to: Literal["torch", "cupy"],
+    order: Order = "bgr",
+    strict: bool | None = None,
+    **options: Option,
 ) -> Any: ...
 
 
-def imread(file: Source, **options: Any) -> Any:
+def imread(
+    file: Source,
+    *,
+    to: str = "numpy",
+    order: Order = "bgr",
+    strict: bool | None = None,
+    **options: Option,
+) -> Any:
     """The first page of a file, upright, with its own channels and depth."""
-    return decode([file], **options)[0]
+    return read([file], to, order, strict, options)[0]

@@ -1,8 +1,17 @@
-"""The package's one exception."""
+"""The package's one exception, and its one warning."""
 
+import re
 from enum import IntEnum
 
 from ._report import File, Report
+
+# Control characters, and those that change the direction of text.
+UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069]")
+
+
+def printable(message: str) -> str:
+    """Messages hold the names of files, and end up on terminals."""
+    return UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], message)
 
 
 class Status(IntEnum):
@@ -30,6 +39,15 @@ class Error(Exception):
     def __init__(
         self, message: str, status: int = Status.ARGUMENT, report: Report[File] | None = None
     ) -> None:
-        super().__init__(message)
+        super().__init__(printable(message))
         self.status = Status(status)
         self.report = report
+
+
+class Warning(UserWarning):
+    """Something was lost or is in doubt, though the file did not fail."""
+
+    __module__ = "imgpipe"
+
+    def __init__(self, message: str) -> None:
+        super().__init__(printable(message))

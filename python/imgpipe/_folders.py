@@ -1,44 +1,46 @@
 """What the command does: run and diff."""
 
-import math
-import os
+import warnings
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import fields
 from typing import Any
 
 from ._context import Context, Option, StrPath, settings_of
-from ._error import Error, Status
-from ._library import Listener, c_text, last_message, library, lookups
+from ._error import Error, Status, Warning
+from ._library import (
+    Listener,
+    c_text,
+    event_integer,
+    event_number,
+    event_text,
+    last_message,
+    library,
+    lookups,
+)
 from ._pipeline import Chain
 from ._report import Entry, File, Note, Pair, Report
 
 POLL_SECONDS = 0.05
 
-FOR_READING = {"codec", "jobs", "max_memory", "max_pixels"}
+FOR_READING = {"codec", "jobs", "max_memory", "max_pixels", "strict"}
 FOR_DIFF = FOR_READING | {"allow", "ignore", "out", "tolerance", "update"}
 FOR_RUN = FOR_READING.union(
     {"device", "explain", "fuse", "plugin", "verify"},
     {"dry_run", "files_from", "resume", "shard"},
-    {"format", "keep_exif", "quality", "sync"},
+    {"format", "keep_exif", "overwrite", "quality", "sync"},
 )
 
 
-def event_text(event: int, name: bytes) -> Any:
-    text = lookups.imgpipe_event_text(event, name)
-    return None if text is None else os.fsdecode(text)
+def event_lines(event: int, name: bytes) -> list[str]:
+    text = event_text(event, name)
+    return text.split("\n") if text else []
 
 
-def event_number(event: int, name: bytes) -> float | None:
-    number = lookups.imgpipe_event_number(event, name)
-    return None if math.isnan(number) else float(number)
-
-
-def event_integer(event: int, name: bytes) -> int | None:
-    number = event_number(event, name)
-    return None if number is None else int(number)
-
-
-READERS: dict[object, Any] = {int | None: event_integer, float | None: event_number}
+READERS: dict[object, Any] = {
+    int | None: event_integer,
+    float | None: event_number,
+    list[str]: event_lines,
+}
 
 
 def call_interruptibly(context: Context, function: Any, *arguments: object) -> Error | None:
@@ -73,35 +75,51 @@ def listener_for(report: Report[Entry], entry: type[Entry]) -> Any:
     return Listener(listen)
 
 
+def warn_of(notes: list[Note]) -> None:
+    """At the line that called run or diff."""
+    for note in notes:
+        if note.kind == "warning":
+            warnings.warn(Warning(f"{note.input}: {note.text}"), stacklevel=3)
+
+
 def run(
-    in_dir: StrPath, out_dir: StrPath, ops: str = "", *, strict: bool = True, **options: Option
+    in_dir: StrPath,
+    out_dir: StrPath,
+    ops: str = "",
+    *,
+    strict: bool | None = None,
+    **options: Option,
 ) -> Report[File]:
     """Runs the chain on a folder or a file, as `imgpipe IN OUT --ops CHAIN` does.
 
     A file that fails does not stop the others. Afterwards it raises an Error that holds the report,
-    unless strict=False.
+    unless strict=False. With strict=True, a warning or a skipped picture fails its file too.
     """
-    context = Context(settings_of(options, FOR_RUN))
+    context = Context(settings_of({**options, "strict": bool(strict)}, FOR_RUN))
     chain = Chain(ops, context)
     report: Report[File] = Report()
     arguments = chain.handle, c_text(in_dir), c_text(out_dir), listener_for(report, File), None
     error = call_interruptibly(context, library.imgpipe_process, *arguments)
     report.files.sort(key=lambda file: file.input)
+    warn_of(report.notes)
     if error and error.status != Status.FILES:
         raise error
-    if error and strict:
-        first = report.failures[0]
-        raise Error(f"{error}, first {first.input}: {first.error}", error.status, report)
+    if error and (strict is None or strict):
+        first = "".join(f", first {file.input}: {file.error}" for file in report.failures[:1])
+        raise Error(f"{error}{first}", error.status, report)
     return report
 
 
-def diff(expected: StrPath, actual: StrPath, **options: Option) -> Report[Pair]:
+def diff(
+    expected: StrPath, actual: StrPath, *, strict: bool = False, **options: Option
+) -> Report[Pair]:
     """Compares two files or folders, as `imgpipe diff` does. The verdict is in `passed`."""
-    context = Context(settings_of(options, FOR_DIFF))
+    context = Context(settings_of({**options, "strict": strict}, FOR_DIFF))
     report: Report[Pair] = Report()
     arguments = c_text(expected), c_text(actual), listener_for(report, Pair), None
     error = call_interruptibly(context, library.imgpipe_diff, *arguments)
     report.files.sort(key=lambda pair: pair.name)
+    warn_of(report.notes)
     if error and error.status != Status.MISMATCH:
         raise error
     return report

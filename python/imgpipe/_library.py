@@ -1,10 +1,12 @@
 """imgpipe.h, for ctypes."""
 
 import ctypes
+import math
 import os
 import struct
 from ctypes import POINTER, c_char_p, c_double, c_int, c_int32, c_size_t, c_void_p
 from pathlib import Path
+from typing import Any
 
 from ._error import Error
 
@@ -40,6 +42,7 @@ declare(library, "version", c_char_p)
 declare(library, "context_new", c_int, POINTER(c_void_p))
 declare(library, "context_free", None, c_void_p)
 declare(library, "set", c_int, c_void_p, c_char_p, c_char_p)
+declare(library, "listen", c_int, c_void_p, Listener, c_void_p)
 declare(library, "parse", c_int, c_void_p, c_char_p, POINTER(c_void_p))
 declare(library, "pipeline_free", None, c_void_p)
 declare(library, "run", c_int, c_void_p, c_void_p, c_char_p, c_char_p, c_size_t, c_void_p)
@@ -73,3 +76,18 @@ def c_text(text: str | os.PathLike[str]) -> bytes:
     if b"\0" in encoded:
         raise Error(f"{text!r} has a NUL in it")
     return encoded
+
+
+def event_text(event: int, name: bytes) -> Any:
+    text = lookups.imgpipe_event_text(event, name)
+    return None if text is None else os.fsdecode(text)
+
+
+def event_number(event: int, name: bytes) -> float | None:
+    number = lookups.imgpipe_event_number(event, name)
+    return None if math.isnan(number) else float(number)
+
+
+def event_integer(event: int, name: bytes) -> int | None:
+    number = event_number(event, name)
+    return None if number is None else int(number)

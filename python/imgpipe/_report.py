@@ -15,6 +15,7 @@ class File:
     device: str | None
     decoder: str | None
     encoder: str | None
+    warnings: list[str] = field(default_factory=list, hash=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +40,7 @@ class Pair:
     max_error: float | None
     psnr: float | None
     ssim: float | None
+    warnings: list[str] = field(default_factory=list, hash=False)
 
 
 class Note(NamedTuple):

@@ -84,8 +84,8 @@ static void show_pair(Display *display, const imgpipe_event *event)
     describe(line, event);
     if (display->junit_file)
         junit_add(&display->junit, event, line);
-    if (!strcmp(result, "same") ||
-        (display->arguments->quiet && !imgpipe_event_text(event, "error")))
+    if (!imgpipe_event_text(event, "error") &&
+        (display->arguments->quiet || !strcmp(result, "same")))
         return;
     if (stdout_is_taken(display)) {
         message("%s: %s", name, line);

@@ -19,7 +19,7 @@ static void put_case(FILE *file, const imgpipe_event *event, const char *line)
     const char *tag = error ? "failure" : "system-out";
     (void)fputs("    <testcase classname=\"imgpipe.diff\"", file);
     put_attribute(file, "name", imgpipe_event_text(event, "name"));
-    if (!strcmp(result, "same")) {
+    if (!error && !strcmp(result, "same")) {
         (void)fputs("/>\n", file);
         return;
     }

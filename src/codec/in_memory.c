@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "src/codec/gpu.h"
+#include "src/codec/lone_file.h"
 #include "src/core/context.h"
 #include "src/core/error.h"
 #include "src/core/pool.h"
@@ -13,6 +14,7 @@ typedef struct File {
     Header header;
     imgpipe_image image; /* borrows the caller's view */
     Buffer bytes;
+    Warnings warnings; /* none if it failed */
     bool is_settled;
 } File;
 
@@ -30,7 +32,14 @@ typedef struct Call {
 
 static void settle(Call *call, size_t index, imgpipe_status status)
 {
-    call->files[index].is_settled = true;
+    File *file = &call->files[index];
+    if (!status) {
+        warn_of_further_pages(&file->header, &file->warnings);
+        status = strict_check(&call->context->options, &file->warnings);
+    }
+    if (status)
+        file->warnings = (Warnings){0};
+    file->is_settled = true;
     if (call->statuses)
         call->statuses[index] = status;
     pthread_mutex_lock(&call->lock);
@@ -66,6 +75,8 @@ static imgpipe_status call_close(Call *call, imgpipe_status status)
 {
     for (size_t i = 0; status && call->statuses && i < call->count; i++)
         call->statuses[i] = status;
+    for (size_t i = 0; !status && i < call->count; i++)
+        context_warn(call->context, NULL, (double)i, &call->files[i].warnings);
     if (!status && call->status)
         status = fail(call->status, "file %zu: %s", call->failed, call->error);
     free(call->files);
@@ -87,12 +98,14 @@ static imgpipe_status finish_on_cpu(Call *call, PoolTask *task)
     return IMGPIPE_OK;
 }
 
-static imgpipe_status copy(Call *call, const imgpipe_view *to, const imgpipe_view *from)
+/* The views may differ in the order of their colours, if `from` is ours to change. */
+static imgpipe_status copy(Call *call, const imgpipe_view *to, imgpipe_view *from)
 {
     if (to->memory == IMGPIPE_HOST && from->memory == IMGPIPE_HOST) {
-        view_copy(to, from);
+        view_reorder(to, from);
         return IMGPIPE_OK;
     }
+    view_set_order(from, to->shape.format);
     pthread_mutex_lock(&call->lock);
     const imgpipe_status status = executor_copy(call->context->executor, to, from, call->stream);
     pthread_mutex_unlock(&call->lock);
@@ -136,13 +149,13 @@ static imgpipe_status check_output(imgpipe_shape output, imgpipe_shape file)
                 format_name(in_rgb(file).format));
 }
 
-static imgpipe_status decode_through(Call *call, const File *file, imgpipe_image *image)
+static imgpipe_status decode_through(Call *call, File *file, imgpipe_image *image)
 {
     const imgpipe_view *output = &file->image.view;
     Remarks remarks;
     TRY(codec_decode(&call->context->options, &file->probe, 0, &file->header, image, &remarks));
     TRY(check_output(output->shape, image->view.shape));
-    TRY(image_set_format(image, output->shape.format));
+    file->warnings = remarks.warnings;
     return copy(call, output, &image->view);
 }
 
@@ -172,9 +185,13 @@ static imgpipe_status decode_on_gpu(Call *call, Executor *executor)
     const imgpipe_status status =
         executor->decode(executor, asked, (size_t)(next - asked), call->stream);
     next = asked;
-    for (size_t i = 0; i < call->count; i++)
-        if (gpu_decodes(call, &call->files[i]) && next++->is_done)
+    for (size_t i = 0; i < call->count; i++) {
+        const Decode *answer = gpu_decodes(call, &call->files[i]) ? next++ : NULL;
+        if (answer && answer->is_done) {
+            call->files[i].warnings = answer->warnings;
             settle(call, i, IMGPIPE_OK);
+        }
+    }
     free(asked);
     return status;
 }
@@ -211,7 +228,7 @@ imgpipe_status imgpipe_decode(imgpipe_context *context, const void *const *files
 
 static imgpipe_status encode_through(Call *call, File *file, imgpipe_image *packed)
 {
-    const imgpipe_image *image = &file->image;
+    imgpipe_image *image = &file->image;
     if (image->view.memory != IMGPIPE_HOST ||
         image->view.stride != (ptrdiff_t)shape_row_size(image->view.shape)) {
         TRY(image_reset(packed, image->view.shape));
@@ -257,6 +274,13 @@ static imgpipe_status encode(Call *call, const imgpipe_view *inputs)
     if (!call->context || !call->context->options.format)
         return fail(IMGPIPE_ERROR_ARGUMENT, "imgpipe_encode needs the option \"format\"");
     TRY(call_open(call, inputs, "input"));
+    const Options *options = &call->context->options;
+    for (size_t i = 0; i < call->count; i++) {
+        warn_of_encoding(options, options->format, &call->files[i].warnings);
+        const imgpipe_status status = strict_check(options, &call->files[i].warnings);
+        if (status)
+            return fail(status, "file %zu: %s", i, imgpipe_error());
+    }
     if (call->context->executor->encode)
         TRY(encode_on_gpu(call, call->context->executor));
     return finish_on_cpu(call, encode_on_cpu);

@@ -138,6 +138,46 @@ static uint64_t allowed_pixels(const Leniency *leniency, imgpipe_shape shape)
     return leniency->allowed.pixels + leniency->allowed.share * shape_pixels(shape) / WHOLE_SHARE;
 }
 
+static const Box *ignored_at(const Ignored *ignored, int x, int y)
+{
+    for (int i = 0; i < ignored->count; i++)
+        if (box_within(ignored->boxes[i], (Box){x, y, 1, 1}).width)
+            return &ignored->boxes[i];
+    return NULL;
+}
+
+/* Crosses the image from box to box, and again below the first of those to end. */
+static bool ignores_all(const Ignored *ignored, imgpipe_shape shape)
+{
+    for (int y = 0, below; y < shape.height; y = below) {
+        below = shape.height;
+        for (int x = 0; x < shape.width;) {
+            const Box *box = ignored_at(ignored, x, y);
+            if (!box)
+                return false;
+            x = box->x + box->width;
+            below = imin(below, box->y + box->height);
+        }
+    }
+    return true;
+}
+
+void comparison_doubt(const Comparison *comparison, Warnings *warnings)
+{
+    const Leniency *leniency = comparison->leniency;
+    const imgpipe_shape shape = comparison->expected->shape;
+    if (!comparison_has_one_size(comparison))
+        return;
+    const char *excess = ignores_all(&leniency->ignored, shape) ? "ignore covers every pixel"
+                         : allowed_pixels(leniency, shape) >= shape_pixels(shape)
+                             ? "allow covers every pixel"
+                         : leniency->tolerance >= UINT16_MAX ? "tolerance covers every level"
+                                                             : NULL;
+    if (excess)
+        warnings_add(warnings, "--%s, so any %dx%d image would pass", excess, shape.width,
+                     shape.height);
+}
+
 imgpipe_status compare(const Comparison *comparison, Difference *found)
 {
     const imgpipe_shape want = comparison->expected->shape, got = comparison->actual->shape;

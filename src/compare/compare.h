@@ -5,6 +5,7 @@
 #include "kernels/cpu/compare.h"
 #include "src/core/image.h"
 #include "src/core/options.h"
+#include "src/core/warnings.h"
 
 /* Two host views, and the rules that they are compared by. */
 typedef struct Comparison {
@@ -33,7 +34,10 @@ Comparison comparison_of(const imgpipe_view *expected, const imgpipe_view *actua
  */
 imgpipe_status compare(const Comparison *comparison, Difference *found);
 
-/* The same by the strictest rules. RGB and BGR are compared colour by colour. */
+/* Warns if the leniency would let any two images of this size pass. */
+void comparison_doubt(const Comparison *comparison, Warnings *warnings);
+
+/* Compares by the strictest rules. RGB and BGR are compared colour by colour. */
 imgpipe_status compare_views(const imgpipe_view *expected, const imgpipe_view *actual);
 
 /* Loads and subtracts pixels that both views have. Where the rules don't look, they are equal. */

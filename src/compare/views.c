@@ -1,4 +1,5 @@
 /* imgpipe_compare. */
+#include <math.h>
 #include <stdlib.h>
 
 #include "src/compare/picture.h"
@@ -37,6 +38,12 @@ imgpipe_status imgpipe_compare(const imgpipe_context *context, const imgpipe_vie
 
     const Comparison comparison =
         comparison_of(expected, actual, context ? &context->options.leniency : &exact);
+    if (context) {
+        Warnings warnings = {0};
+        comparison_doubt(&comparison, &warnings);
+        TRY(strict_check(&context->options, &warnings));
+        context_warn(context, NULL, NAN, &warnings);
+    }
     if (picture)
         TRY(draw_new(&comparison, picture));
     Difference found;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "src/batch/events.h"
 #include "src/core/error.h"
 
 const char *imgpipe_version(void)
@@ -36,6 +37,39 @@ imgpipe_status imgpipe_set(imgpipe_context *context, const char *name, const cha
         return fail_null();
     return !strcmp(name, "plugin") ? plugins_load(&context->plugins, value)
                                    : options_set(&context->options, name, value);
+}
+
+imgpipe_status imgpipe_listen(imgpipe_context *context, imgpipe_listener *listener, void *user)
+{
+    if (!context)
+        return fail_null();
+    context->listener = listener;
+    context->user = user;
+    return IMGPIPE_OK;
+}
+
+imgpipe_status strict_check(const Options *options, const Warnings *warnings)
+{
+    if (!options->strict || !warnings_text(warnings))
+        return IMGPIPE_OK;
+    Warnings line;
+    error_set("strict");
+    for (size_t cursor = 0, count = 0; warnings_next(warnings, &cursor, &line); count++)
+        error_set("%s%s %s", imgpipe_error(), count ? ";" : ":", line.text);
+    return IMGPIPE_ERROR_UNSUPPORTED;
+}
+
+void context_warn(const imgpipe_context *context, const char *input, double index,
+                  const Warnings *warnings)
+{
+    if (!context)
+        return;
+    Events events = {context->listener, context->user, .lock = PTHREAD_MUTEX_INITIALIZER};
+    Warnings line;
+    const Field fields[] = {
+        {"text", .text = line.text}, {"input", .text = input}, {"index", .number = &index}, {0}};
+    for (size_t cursor = 0; warnings_next(warnings, &cursor, &line);)
+        events_tell(&events, "warning", fields);
 }
 
 void imgpipe_interrupt(imgpipe_context *context)

@@ -4,12 +4,15 @@
 #include <stdatomic.h>
 
 #include "src/core/executor.h"
+#include "src/core/warnings.h"
 #include "src/ops/plugin.h"
 
 struct imgpipe_context {
     Options options;
     Plugins plugins;
     atomic_bool interrupted;
+    imgpipe_listener *listener; /* may be NULL */
+    void *user;
     /* Kept while the same device and jobs are asked for. */
     Executor *executor;
     Device executor_device;
@@ -23,6 +26,13 @@ static inline const Plugins *context_plugins(const imgpipe_context *context)
 {
     return context ? &context->plugins : NULL;
 }
+
+/* With the option "strict", fails if there are any warnings. */
+imgpipe_status strict_check(const Options *options, const Warnings *warnings);
+
+/* Tells the listener, if any, of one file's warnings. `input` may be NULL, and `index` NaN. */
+void context_warn(const imgpipe_context *context, const char *input, double index,
+                  const Warnings *warnings);
 
 /* Gives the context an executor for the device, where "auto" is the CPU. */
 imgpipe_status context_use_device(imgpipe_context *context, Device device);

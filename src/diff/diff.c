@@ -3,12 +3,14 @@
 #include <string.h>
 
 #include "src/compare/picture.h"
+#include "src/core/context.h"
 #include "src/diff/gallery.h"
 
 typedef struct Diff {
     Survey survey;
     Pairs pairs;
     Gallery gallery;
+    Warnings warnings; /* that hold for every pair */
 } Diff;
 
 /* One pair's texts. */
@@ -91,18 +93,36 @@ static void tell(Diff *diff, const Names *names, Verdict verdict, const Finding 
 {
     const bool has_picture =
         finding->is_pictured[SIDE_EXPECTED] && finding->is_pictured[SIDE_ACTUAL];
-    enum { TEXT_COUNT = 6 };
+    enum { TEXT_COUNT = 7 };
     Field fields[TEXT_COUNT + FIGURE_COUNT + 1] = {
         {"name", .text = names->name.size ? buffer_text(&names->name) : ""},
         {"expected", .text = buffer_text(&names->paths[SIDE_EXPECTED])},
         {"actual", .text = buffer_text(&names->paths[SIDE_ACTUAL])},
         {"result", .text = verdict == VERDICT_SKIPPED ? NULL : RESULT_NAMES[finding->result]},
         {"error", .text = verdict == VERDICT_FAILED ? finding->cause : NULL},
+        {"warnings", .text = warnings_text(&finding->warnings)},
         {"picture", .text = has_picture ? buffer_text(&names->picture) : NULL}};
     for (Figure figure = 0; figure < FIGURE_COUNT; figure++)
         fields[TEXT_COUNT + figure] =
             (Field){FIGURE_NAMES[figure], .number = &finding->figures[figure]};
     events_verdict(&diff->survey.events, verdict, fields);
+}
+
+/* Tells the pair's own warnings, and gathers in the finding all that bear on it. */
+static void warn(Diff *diff, const Reader *reader, const Names *names, Finding *finding)
+{
+    Events *events = &diff->survey.events;
+    events_warn(events, buffer_text(&names->paths[SIDE_ACTUAL]), &finding->warnings);
+    warnings_merge(&finding->warnings, &diff->warnings);
+    for (Side side = 0; side < SIDE_COUNT; side++) {
+        if (finding->reading[side])
+            continue;
+        const Warnings *own = &reader->sources[side].remarks.warnings;
+        events_warn(events, buffer_text(&names->paths[side]), own);
+        Warnings line;
+        for (size_t cursor = 0; warnings_next(own, &cursor, &line);)
+            warnings_add(&finding->warnings, "%s: %s", SIDE_NAMES[side], line.text);
+    }
 }
 
 static Verdict settle(Diff *diff, Reader *reader, const Pair *pair, const Names *names,
@@ -113,11 +133,12 @@ static Verdict settle(Diff *diff, Reader *reader, const Pair *pair, const Names 
                              buffer_text(&names->stem),
                              {.guard = pairs_spare, .guarded = &diff->pairs}};
     judge_pair(reader, &hearing, finding);
-    for (Side side = 0; side < SIDE_COUNT; side++)
-        if (!finding->reading[side])
-            events_warn(&diff->survey.events, buffer_text(&names->paths[side]),
-                        &reader->sources[side].remarks.warnings);
+    warn(diff, reader, names, finding);
 
+    if (strict_check(&diff->survey.options, &finding->warnings)) {
+        finding_add(finding, "%s", imgpipe_error());
+        return VERDICT_FAILED;
+    }
     if (finding->result < RESULT_DIFFERENT)
         return VERDICT_OK;
     if (!diff->survey.options.update)
@@ -166,6 +187,9 @@ static imgpipe_status run_diff(Diff *diff)
         TRY(gallery_prepare(&diff->gallery, &diff->pairs));
 
     events_start(&survey->events, diff->pairs.count);
+    if (pairs_have_one_root(&diff->pairs))
+        warnings_add(&diff->warnings, "it is compared with itself");
+    events_warn(&survey->events, diff->pairs.roots[SIDE_ACTUAL], &diff->warnings);
     TRY(survey_run(survey, diff->pairs.count, take_pair, diff));
     const bool is_interrupted = *survey->interrupted;
     const imgpipe_status status =

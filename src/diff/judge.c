@@ -15,7 +15,7 @@ const char *const FIGURE_NAMES[FIGURE_COUNT] = {
     "page",      "width", "height", "differing_pixels", "box_x", "box_y", "box_width", "box_height",
     "max_error", "psnr",  "ssim"};
 
-static const char *const SIDE_NAMES[SIDE_COUNT] = {"expected", "actual"};
+const char *const SIDE_NAMES[SIDE_COUNT] = {"expected", "actual"};
 
 typedef struct Judge {
     Reader *reader;
@@ -167,6 +167,7 @@ static void take_figures(Finding *finding, int page, const Comparison *compariso
 static bool compare_page(Judge *judge, int page, const Comparison *comparison)
 {
     Finding *finding = judge->finding;
+    comparison_doubt(comparison, &finding->warnings);
     Difference found = {0};
     const imgpipe_status status = judge->has_same_bytes ? IMGPIPE_OK : compare(comparison, &found);
     judge->failed_pages += status != IMGPIPE_OK;

@@ -34,7 +34,8 @@ typedef enum Figure {
 } Figure;
 
 /* As events and reports have them. */
-extern const char *const RESULT_NAMES[RESULT_COUNT], *const FIGURE_NAMES[FIGURE_COUNT];
+extern const char *const RESULT_NAMES[RESULT_COUNT], *const FIGURE_NAMES[FIGURE_COUNT],
+                                                         *const SIDE_NAMES[SIDE_COUNT];
 
 typedef struct Finding {
     PairResult result;
@@ -44,6 +45,7 @@ typedef struct Finding {
     double figures[FIGURE_COUNT];
     bool is_pictured[SIDE_COUNT]; /* if both are, so is their difference */
     bool pictures_failed;
+    Warnings warnings; /* of the comparison; the files' own are in the reader's sources */
 } Finding;
 
 typedef struct Hearing {

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
 #include "kernels/common.h"
 #include "src/core/error.h"
@@ -138,6 +139,16 @@ void pairs_free(Pairs *pairs)
     for (Side side = 0; side < SIDE_COUNT; side++)
         tree_free(&pairs->trees[side]);
     buffer_free(&pairs->list);
+}
+
+bool pairs_have_one_root(const Pairs *pairs)
+{
+    struct stat about[SIDE_COUNT];
+    for (Side side = 0; side < SIDE_COUNT; side++)
+        if (path_is_standard_stream(pairs->roots[side]) ? fstat(STDIN_FILENO, &about[side])
+                                                        : stat(pairs->roots[side], &about[side]))
+            return false;
+    return about[0].st_dev == about[1].st_dev && about[0].st_ino == about[1].st_ino;
 }
 
 imgpipe_status pairs_spare(const void *pairs, const char *path)

@@ -31,6 +31,9 @@ typedef struct Pairs {
 imgpipe_status pairs_find(Pairs *pairs, const char *out, bool may_be_new, const atomic_bool *stop);
 void pairs_free(Pairs *pairs);
 
+/* Whether both roots lead to one file or folder. */
+bool pairs_have_one_root(const Pairs *pairs);
+
 /* A guard for writing: refuses a path that leads to a file of either tree. */
 imgpipe_status pairs_spare(const void *pairs, const char *path);
 
