@@ -131,7 +131,7 @@ TEST(reading_warns)
 
 TEST(writing_and_encoding_warn)
 {
-    const imgpipe_image image = {.view = view_blank((imgpipe_shape){3, 3, IMGPIPE_GRAY8})};
+    const imgpipe_image image = {.view = view_blank((imgpipe_shape){3, 3, IMGPIPE_GRAY16})};
     const char *path = scratch_path("a.jpg"), *notes = "";
     imgpipe_context *context = context_with("format", "png");
     ASSERT_OK(imgpipe_listen(context, note, &notes));
@@ -151,6 +151,10 @@ TEST(writing_and_encoding_warn)
     ASSERT_CONTAINS(notes, "a.jpg nan: --format makes it a PNG");
     ASSERT_CONTAINS(notes, "a.jpg nan: --quality has no effect");
     ASSERT_CONTAINS(notes, "warning - 0: --quality has no effect");
+
+    ASSERT_OK(imgpipe_set(context, "format", "auto"));
+    ASSERT_OK(imgpipe_write(context, &image, path));
+    ASSERT_CONTAINS(notes, "rounded to 8 bits");
 }
 
 TEST(comparing_warns)

@@ -71,7 +71,7 @@ imgpipe_status imgpipe_write(imgpipe_context *context, const imgpipe_image *imag
     if (named && named != type)
         warnings_add(&warnings, "--format makes it a %s, in spite of its extension",
                      filetype_traits(type)->name);
-    warn_of_encoding(&options, type, &warnings);
+    warn_of_encoding(&options, image, type, &warnings);
 
     Buffer bytes = {0};
     const char *encoder;

@@ -276,7 +276,7 @@ static imgpipe_status encode(Call *call, const imgpipe_view *inputs)
     TRY(call_open(call, inputs, "input"));
     const Options *options = &call->context->options;
     for (size_t i = 0; i < call->count; i++) {
-        warn_of_encoding(options, options->format, &call->files[i].warnings);
+        warn_of_encoding(options, &call->files[i].image, options->format, &call->files[i].warnings);
         const imgpipe_status status = strict_check(options, &call->files[i].warnings);
         if (status)
             return fail(status, "file %zu: %s", i, imgpipe_error());

@@ -11,11 +11,13 @@ static inline void warn_of_further_pages(const Header *header, Warnings *warning
         warnings_add(warnings, "only the first of its %d pages was read", header->pages);
 }
 
-static inline void warn_of_encoding(const Options *options, FileType type, Warnings *warnings)
+static inline void warn_of_encoding(const Options *options, const imgpipe_image *image,
+                                    FileType type, Warnings *warnings)
 {
     const FileTraits *traits = filetype_traits(type);
     if (options->quality && !traits->lossy)
         warnings_add(warnings, "--quality has no effect on a %s", traits->name);
+    codec_warn_of_losses(options, image, type, warnings);
 }
 
 #endif

@@ -48,17 +48,6 @@ imgpipe_status imgpipe_listen(imgpipe_context *context, imgpipe_listener *listen
     return IMGPIPE_OK;
 }
 
-imgpipe_status strict_check(const Options *options, const Warnings *warnings)
-{
-    if (!options->strict || !warnings_text(warnings))
-        return IMGPIPE_OK;
-    Warnings line;
-    error_set("strict");
-    for (size_t cursor = 0, count = 0; warnings_next(warnings, &cursor, &line); count++)
-        error_set("%s%s %s", imgpipe_error(), count ? ";" : ":", line.text);
-    return IMGPIPE_ERROR_UNSUPPORTED;
-}
-
 void context_warn(const imgpipe_context *context, const char *input, double index,
                   const Warnings *warnings)
 {

@@ -149,6 +149,19 @@ static Verdict settle(Diff *diff, Reader *reader, const Pair *pair, const Names 
     return VERDICT_FAILED;
 }
 
+/* For a pair that is no image, or a picture of a kind that is not read. */
+static Verdict skip(Diff *diff, const Pair *pair, const Names *names, Finding *finding)
+{
+    const Side side = pair_has(pair, SIDE_ACTUAL) ? SIDE_ACTUAL : SIDE_EXPECTED;
+    tree_explain_skip(&diff->pairs.trees[side], pair->entries[side], &finding->warnings);
+    events_warn(&diff->survey.events, buffer_text(&names->paths[side]), &finding->warnings);
+    if (!strict_check(&diff->survey.options, &finding->warnings))
+        return VERDICT_SKIPPED;
+    finding->result = RESULT_UNREADABLE;
+    finding_add(finding, "%s", imgpipe_error());
+    return VERDICT_FAILED;
+}
+
 static void take_pair(Reader *reader, size_t index, void *shared)
 {
     Diff *diff = shared;
@@ -156,13 +169,15 @@ static void take_pair(Reader *reader, size_t index, void *shared)
     Names names = {0};
     Finding finding;
     finding_clear(&finding);
-    Verdict verdict = VERDICT_SKIPPED;
+    Verdict verdict;
     if (name_pair(diff, pair, &names)) {
         verdict = VERDICT_FAILED;
         finding.result = RESULT_UNREADABLE;
         finding_add(&finding, "%s", imgpipe_error());
     } else if (pair->is_image) {
         verdict = settle(diff, reader, pair, &names, &finding);
+    } else {
+        verdict = skip(diff, pair, &names, &finding);
     }
     if (verdict != VERDICT_SKIPPED && gallery_is_open(&diff->gallery))
         gallery_add(&diff->gallery, buffer_text(&names.name), buffer_text(&names.stem), verdict,
@@ -187,9 +202,10 @@ static imgpipe_status run_diff(Diff *diff)
         TRY(gallery_prepare(&diff->gallery, &diff->pairs));
 
     events_start(&survey->events, diff->pairs.count);
-    if (pairs_have_one_root(&diff->pairs))
+    if (pairs_have_one_root(&diff->pairs)) {
         warnings_add(&diff->warnings, "it is compared with itself");
-    events_warn(&survey->events, diff->pairs.roots[SIDE_ACTUAL], &diff->warnings);
+        events_warn_of_run(&survey->events, diff->pairs.roots[SIDE_ACTUAL], diff->warnings.text);
+    }
     TRY(survey_run(survey, diff->pairs.count, take_pair, diff));
     const bool is_interrupted = *survey->interrupted;
     const imgpipe_status status =

@@ -101,7 +101,9 @@ def test_diff_reports_what_the_command_does(command):
     assert not report.passed
     assert [pair.result for pair in report.files] == ["missing", "same", "different"]
     lines = command("diff", "e/spot.png", "a/spot.png", "--report", "-", status=1).stdout
-    assert asdict(report.files[2]) == pytest.approx(json.loads(lines.splitlines()[0]))
+    pair, line = asdict(report.files[2]), json.loads(lines.splitlines()[0])
+    assert pair.pop("warnings") == line.pop("warnings") == []
+    assert pair == pytest.approx(line)
 
     spot = "e/spot.png", "a/spot.png"
     assert imgpipe.diff(*spot, tolerance=3).passed

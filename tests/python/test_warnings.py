@@ -73,6 +73,7 @@ def test_run_warns():
         (file,) = imgpipe.run("in", "out").files
     assert caught[0].filename == __file__
     assert file.warnings == ["only the first frame of the animation was read"]
+    refuses(Status.FILES, "first frame", imgpipe.run, "in", "new", strict=True)
 
 
 @pytest.mark.parametrize("paths", [("e", "e/"), ("e", "link"), ("e/a.png", "link/a.png")])
@@ -107,6 +108,41 @@ def test_diff_warns_of_rules_that_nothing_can_break(command, flags, warns):
     result = command("diff", "e", "a", *flags.split(), status=0)
     assert ("any 30x20 image would pass" in result.stderr) == warns
     command("diff", "e", "a", *flags.split(), "--strict", status=int(warns))
+
+
+@pytest.mark.parametrize("words", [("diff", "e", "a"), ("hist", "a")])
+def test_a_skipped_picture_fails_only_with_strict(command, words):
+    put_pair("a.png", PIXELS, PIXELS)
+    put("a/notes.txt", b"notes")
+    command(*words, "--strict", status=0)
+    put("a/logo.svg", b"<svg/>")
+    assert "warning: a/logo.svg: " in command(*words, status=0).stderr
+    command(*words, "--strict", status=1)
+
+
+def test_diff_reports_its_warnings(diff):
+    put_frames("e/a.gif")
+    put_frames("a/a.gif")
+    put_pair("b.png", PIXELS, PIXELS)
+    lines, text = diff(status=0), "only the first frame of the animation was read"
+    assert f"expected: {text}" in lines["a.gif"]["warnings"]
+    assert lines["b.png"]["warnings"] == []
+
+
+def test_run_takes_overwrite():
+    put_pair("a.png", PIXELS, changed(PIXELS))
+    original = Path("a/a.png").read_bytes()
+    refuses(Status.FILES, "a.png", imgpipe.run, "e", "a", overwrite="no")
+    assert Path("a/a.png").read_bytes() == original
+    assert imgpipe.run("e", "a", overwrite="yes").passed
+    assert Path("a/a.png").read_bytes() != original
+
+
+def test_a_strict_run_needs_an_input():
+    Path("empty").mkdir()
+    with pytest.warns(imgpipe.Warning, match="^empty: "):
+        assert imgpipe.run("empty", "out").passed
+        refuses(Status.FILES, "^empty: ", imgpipe.run, "empty", "out", strict=True)
 
 
 def test_a_strict_diff_fails_everywhere_and_updates_nothing(command):
