@@ -256,7 +256,7 @@ TEST(counts_the_tiles_of_jpeg_2000_before_opencv_sees_them)
 {
     enum { WIDTH = 8, HEIGHT = 12, TILE_WIDTH = 24, TILE_HEIGHT = 28 };
     const Buffer file = jpeg2000_of_depth(8);
-    const Probe probe = {file.data, file.size, FILE_JPEG2000};
+    const Probe probe = {file.data, file.size, .type = FILE_JPEG2000};
     const Options options = options_default();
     Header header;
     file.data[WIDTH + 2] = file.data[HEIGHT + 2] = 1;

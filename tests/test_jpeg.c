@@ -343,7 +343,8 @@ TEST(ignores_anything_after_the_last_block, .count = COUNT_OF(kinds))
 
 TEST(a_trailer_does_not_mend_a_cut, .count = COUNT_OF(kinds))
 {
-    const Buffer file = made(kinds[_i]), trailer = LITERAL("\xff\x23\xff\x23\xff\x23\xff\x23 a trailer");
+    const Buffer file = made(kinds[_i]),
+                 trailer = LITERAL("\xff\x23\xff\x23\xff\x23\xff\x23 a trailer");
     for (size_t size = 3; size < file.size - 12; size += 7)
         ck_assert(coding_read("auto", with_bytes(trailer, 0, file.data, size), 0)->status);
 }
@@ -376,7 +377,8 @@ TEST(counts_the_coefficients_of_several_scans_as_scratch, .count = COUNT_OF(kind
     const Buffer file = made(kind);
     const Options options = options_default();
     Header header;
-    ASSERT_OK(codec_inspect(&options, &(Probe){file.data, file.size, FILE_JPEG}, 0, &header));
+    ASSERT_OK(
+        codec_inspect(&options, &(Probe){file.data, file.size, .type = FILE_JPEG}, 0, &header));
     const size_t blocks = kind.space == JCS_GRAYSCALE ? 5 * 3 : 3 * 2 * 6;
     ck_assert_uint_eq(header.scratch,
                       kind.progressive || kind.scan_for_each_colour ? blocks * sizeof(JBLOCK) : 0);

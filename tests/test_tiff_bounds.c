@@ -71,6 +71,42 @@ TEST(counts_a_large_tile_as_scratch)
     ck_assert_uint_le(header.scratch, 1024);
 }
 
+static void add_page(Buffer *file, int width)
+{
+    const Options options = options_default();
+    const imgpipe_image page = {.view = view_blank((imgpipe_shape){width, 1, IMGPIPE_GRAY8})};
+    const char *encoder;
+    ASSERT_OK(codec_encode(&options, &page, FILE_TIFF, file, &encoder));
+}
+
+/* The chain is broken behind the writer and the reader, which would notice if they walked it. */
+TEST(goes_from_page_to_page_without_walking_the_chain)
+{
+    enum { PAGES = 6 };
+    Buffer file = {0};
+    for (int i = 1; i <= 3; i++)
+        add_page(&file, i);
+    const uint32_t third = tiff_get32(tiff_link(file, 1));
+    tiff_set32(tiff_link(file, 1), 0);
+    for (int i = 4; i <= PAGES; i++)
+        add_page(&file, i);
+    tiff_set32(tiff_link(file, 1), third);
+
+    const Options options = options_default();
+    Probe probe;
+    Header header;
+    ASSERT_OK(probe_bytes(file.data, file.size, &probe));
+    static const int order[] = {4, 1, 1, 0, 2, 3, 4, 5};
+    for (size_t i = 0; i < COUNT_OF(order); i++) {
+        if (order[i] == 3)
+            tiff_set32(tiff_link(file, 0), 0);
+        ASSERT_OK(codec_inspect(&options, &probe, order[i], &header));
+        ck_assert_int_eq(header.shape.width, order[i] + 1);
+        ck_assert_int_eq(header.pages, PAGES);
+    }
+    buffer_free(&file);
+}
+
 typedef struct Trip {
     imgpipe_image sent, back;
     Buffer file;

@@ -25,7 +25,7 @@ static Probe find_box(const Probe *boxes, const char name[4])
         if (size < head)
             break;
         if (!memcmp(boxes->bytes + at + 4, name, 4))
-            return (Probe){boxes->bytes + at + head, size - head, boxes->type};
+            return (Probe){boxes->bytes + at + head, size - head, .type = boxes->type};
     }
     return (Probe){0};
 }

@@ -121,7 +121,7 @@ static imgpipe_status inspect(const Probe *probe, int page, Header *header)
 
 static imgpipe_status decode_bytes(const Probe *probe, const Buffer *copy, imgpipe_image *image)
 {
-    const Probe file = copy->size ? (Probe){copy->data, copy->size, probe->type} : *probe;
+    const Probe file = copy->size ? (Probe){copy->data, copy->size, .type = probe->type} : *probe;
     imgpipe_shape shape;
     TRY(run_decoder(&file, &shape, (OpenCvOutput){allocate, .owner = &image->pixels}));
     return image_adopt_pixels(image, shape);

@@ -10,10 +10,12 @@ typedef struct Bookmark {
     uint64_t directory;
 } Bookmark;
 
+/* Readers move the bookmark even through a const pointer, so each thread needs its own copy. */
 typedef struct Probe {
     const uint8_t *bytes; /* the whole file, borrowed */
     size_t size;
     FileType type;
+    Bookmark bookmark;
 } Probe;
 
 /* Fails if the bytes are of no known type. */

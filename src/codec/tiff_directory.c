@@ -249,7 +249,7 @@ imgpipe_status tiff_find_page(const Probe *probe, int page, TiffPage *found)
 {
     const Buffer file = {(uint8_t *)probe->bytes, probe->size, 0};
     const Structure in = structure_of(&file);
-    Bookmark *bookmark = &(Bookmark){0};
+    Bookmark *bookmark = (Bookmark *)&probe->bookmark;
     if (!holds(&in, in.word, in.word))
         return tiff_cut_short();
     int pages = bookmark->pages;

@@ -20,7 +20,7 @@ typedef struct TiffPage {
 
 /*
  * Fails if the chain of directories, or a value of this page's, is not all there, or if the file
- * asks for work out of all proportion.
+ * asks for work out of all proportion. Pages that are taken in order cost constant time each.
  */
 imgpipe_status tiff_find_page(const Probe *probe, int page, TiffPage *found);
 
