@@ -10,7 +10,7 @@ STAMP.tests = $(TEST_OBJECTS) $(CHECK_LIBS)
 
 $(TESTS): $(TEST_OBJECTS) $(LIB_OBJECTS) $(LINK_STAMP) $(BUILD)/flags/tests | $(MODULE)
 	$(call step,LINK) $(CXX) $(LINK_FLAGS) $(TEST_WRAPS) $(LINK_IO) \
-	    $(CHECK_LIBS) $(call opencv_libs,imgproc) $(CUDA_LIBS) $(LIBS)
+	    $(CHECK_LIBS) -lgif -lexif $(call opencv_libs,imgproc) $(CUDA_LIBS) $(LIBS)
 
 RUN_TESTS = SHARED='$(SHARED)' $(TESTS)
 WEIGHT := $(if $(LIGHT),--light)
