@@ -69,6 +69,22 @@ HOST_DEVICE imgpipe_format format_narrow(imgpipe_format format)
     return (imgpipe_format)((int)format & ~FORMAT_WIDE);
 }
 
+/* Where red (0), green (1) or blue (2) lies in a pixel. In gray, all three are the one channel. */
+HOST_DEVICE int channel_of(imgpipe_format format, int rgb)
+{
+    return format_colours(format) == 1 ? 0 : format_is_bgr(format) ? 2 - rgb : rgb;
+}
+
+/* The channel that becomes `channel` of another layout. Alpha that `from` lacks is any colour. */
+HOST_DEVICE int format_source_channel(imgpipe_format from, imgpipe_format to, int channel)
+{
+    if (channel == format_colours(to))
+        return format_channels(from) - 1;
+    return format_colours(from) == 1                  ? 0
+           : format_is_bgr(from) != format_is_bgr(to) ? 2 - channel
+                                                      : channel;
+}
+
 HOST_DEVICE bool shape_holds(imgpipe_shape shape, int x, int y)
 {
     return (unsigned)x < (unsigned)shape.width && (unsigned)y < (unsigned)shape.height;

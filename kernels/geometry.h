@@ -12,7 +12,6 @@ typedef struct Fill {
 typedef struct Move {
     int orientation; /* as in Exif */
     int x, y;        /* where the window begins; below 0 to centre it */
-    Fill fill;
 } Move;
 
 /* The result's (x, y) is the turned source's (x + left, y + top), if that is within its size. */
@@ -21,13 +20,18 @@ typedef struct Window {
     int width, height, left, top;
 } Window;
 
+HOST_DEVICE int move_start(int given, int from, int to)
+{
+    return given < 0 ? (from - to) / 2 : given;
+}
+
 HOST_DEVICE Window move_window(const Move *move, const imgpipe_view *from, imgpipe_shape to)
 {
     const int undoing = move->orientation == 6 ? 8 : move->orientation == 8 ? 6 : move->orientation;
     const imgpipe_shape turned = shape_upright(from->shape, move->orientation);
     const Window window = {orientation_placing(undoing, from), turned.width, turned.height,
-                           move->x < 0 ? (turned.width - to.width) / 2 : move->x,
-                           move->y < 0 ? (turned.height - to.height) / 2 : move->y};
+                           move_start(move->x, turned.width, to.width),
+                           move_start(move->y, turned.height, to.height)};
     return window;
 }
 
@@ -36,7 +40,6 @@ enum { TURN_BITS = 24, TURN_WEIGHT_BITS = 8 };
 
 typedef struct Turn {
     int32_t cos, sin;
-    Fill fill;
 } Turn;
 
 /* Where the result's (x, y) lies in the source. A step right adds (cos, -sin). */

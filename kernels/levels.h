@@ -20,10 +20,10 @@ typedef struct Rule {
 } Rule;
 
 /* What a rule found in a histogram. */
-typedef struct Verdict {
+typedef struct Ruling {
     int level;
     float gain, offset;
-} Verdict;
+} Ruling;
 
 /* Whether the rule's table holds 16-bit levels. */
 HOST_DEVICE bool rule_is_wide(Rule rule)
@@ -132,40 +132,40 @@ HOST_DEVICE float equalize_gain(Count *counts)
 }
 
 /* The serial part. The histogram must not be empty, and may be overwritten. */
-HOST_DEVICE Verdict rule_judge(Rule rule, Count *counts)
+HOST_DEVICE Ruling rule_judge(Rule rule, Count *counts)
 {
-    Verdict verdict = {0, 0.0f, 0.0f};
+    Ruling ruling = {0, 0.0f, 0.0f};
     switch (rule.kind) {
     case RULE_OTSU:
-        verdict.level = otsu_level(counts, rule.bins);
+        ruling.level = otsu_level(counts, rule.bins);
         break;
     case RULE_TRIANGLE:
-        verdict.level = triangle_level(counts);
+        ruling.level = triangle_level(counts);
         break;
     case RULE_EQUALIZE:
-        verdict.gain = equalize_gain(counts);
+        ruling.gain = equalize_gain(counts);
         break;
     case RULE_NORMALIZE: {
         const int lo = first_occupied(counts), hi = last_occupied(counts, rule.bins);
         const double gain = hi > lo ? (rule.bins - 1) * (1.0 / (hi - lo)) : 0.0;
-        verdict.gain = (float)gain;
-        verdict.offset = (float)(0.0 - lo * gain);
+        ruling.gain = (float)gain;
+        ruling.offset = (float)(0.0 - lo * gain);
         break;
     }
     }
-    return verdict;
+    return ruling;
 }
 
 /* What level x becomes. `counts` is as rule_judge left it. */
-HOST_DEVICE int rule_apply(Rule rule, Verdict verdict, const Count *counts, int x)
+HOST_DEVICE int rule_apply(Rule rule, Ruling ruling, const Count *counts, int x)
 {
     switch (rule.kind) {
     case RULE_EQUALIZE: /* a constant image stays as it is */
-        return counts[255] ? pixel_round((float)counts[x] * verdict.gain, 255) : x;
+        return counts[255] ? pixel_round((float)counts[x] * ruling.gain, 255) : x;
     case RULE_NORMALIZE:
-        return pixel_affine(x, verdict.gain, verdict.offset, rule.bins - 1);
+        return pixel_affine(x, ruling.gain, ruling.offset, rule.bins - 1);
     default:
-        return (x > verdict.level) != rule.invert ? 255 : 0;
+        return (x > ruling.level) != rule.invert ? 255 : 0;
     }
 }
 

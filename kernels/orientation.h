@@ -15,6 +15,16 @@ HOST_DEVICE bool orientation_swaps_axes(int orientation)
     return orientation > 4;
 }
 
+HOST_DEVICE bool orientation_goes_left(int orientation)
+{
+    return orientation % 4 >= 2;
+}
+
+HOST_DEVICE bool orientation_goes_up(int orientation)
+{
+    return (orientation - 1) % 4 >= 2;
+}
+
 HOST_DEVICE imgpipe_shape shape_upright(imgpipe_shape stored, int orientation)
 {
     const imgpipe_shape swapped = {stored.height, stored.width, stored.format};
@@ -23,8 +33,8 @@ HOST_DEVICE imgpipe_shape shape_upright(imgpipe_shape stored, int orientation)
 
 HOST_DEVICE Placing orientation_placing(int orientation, const imgpipe_view *upright)
 {
-    const int quarter = (orientation - 1) % 4;
-    const bool leftwards = quarter == 1 || quarter == 2, upwards = quarter >= 2;
+    const bool leftwards = orientation_goes_left(orientation),
+               upwards = orientation_goes_up(orientation);
     const ptrdiff_t pixel = format_pixel_size(upright->shape.format);
     const ptrdiff_t across = leftwards ? -pixel : pixel;
     const ptrdiff_t down = upwards ? -upright->stride : upright->stride;

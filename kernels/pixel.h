@@ -41,6 +41,19 @@ HOST_DEVICE int pixel_flatten(int colour, int alpha, int background, int max)
     return (int)(sum / (uint32_t)max);
 }
 
+/* These two are Pillow's. */
+HOST_DEVICE int pixel_premultiply(int colour, int alpha, int max)
+{
+    return pixel_flatten(colour, alpha, 0, max);
+}
+
+HOST_DEVICE int pixel_unpremultiply(int colour, int alpha, int max)
+{
+    if (!alpha || alpha == max)
+        return colour;
+    return colour >= alpha ? max : (int)((uint32_t)colour * (uint32_t)max / (uint32_t)alpha);
+}
+
 /* Weights are in units of 2^-15, and within +-8. */
 HOST_DEVICE int pixel_gray(int c0, int c1, int c2, const int32_t weights[3], int max)
 {

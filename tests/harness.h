@@ -19,8 +19,7 @@
 #include <check.h>
 #pragma pop_macro("fail")
 
-#include "src/core/executor.h"
-#include "src/core/view.h"
+#include "src/ops/run.h"
 
 /* ---- Tests ---- */
 
@@ -133,6 +132,10 @@ imgpipe_view view_dull(imgpipe_shape shape, Rng *rng); /* one skewed peak in par
 
 /* Grainy slopes and a few flat discs. Unlike noise, it still shows something to a large window. */
 imgpipe_view view_scene(imgpipe_shape shape, Rng *rng);
+
+/* A Run's `place` for one image or one output. Its `user` is an array that gets the views. */
+imgpipe_status place_blank(void *views, size_t image, int output, imgpipe_shape shape,
+                           imgpipe_view *view);
 
 /* The chain's result on a host view, with fusion. */
 imgpipe_view view_after(Executor *executor, const char *chain, const imgpipe_view *input);

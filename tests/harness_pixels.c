@@ -78,13 +78,18 @@ imgpipe_view view_scene(imgpipe_shape shape, Rng *rng)
     return view;
 }
 
+imgpipe_status place_blank(void *views, size_t image, int output, imgpipe_shape shape,
+                           imgpipe_view *view)
+{
+    *view = ((imgpipe_view *)views)[image + (size_t)output] = view_blank(shape);
+    return IMGPIPE_OK;
+}
+
 imgpipe_view view_after(Executor *executor, const char *chain, const imgpipe_view *input)
 {
-    const imgpipe_pipeline *pipeline = test_parse(chain);
-    imgpipe_shape shape;
-    ASSERT_OK(imgpipe_output_shape(pipeline, input->shape, &shape));
-    const imgpipe_view output = view_blank(shape);
-    ASSERT_OK(executor_run(executor, &(Run){pipeline, input, &output, 1, true, NULL}));
+    imgpipe_view output;
+    ASSERT_OK(executor_run(executor, &(Run){test_parse(chain), input, .count = 1, .fuse = true,
+                                            .place = place_blank, .user = &output}));
     return output;
 }
 

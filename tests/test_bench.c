@@ -115,10 +115,11 @@ typedef struct Shirker {
     imgpipe_memory shirked;
 } Shirker;
 
-static imgpipe_status shirker_run(Executor *self, const Run *run)
+static imgpipe_status shirker_run(Executor *self, const Batch *batch)
 {
     const Shirker *shirker = (Shirker *)self;
-    return run->outputs->memory == shirker->shirked ? IMGPIPE_OK : executor_run(shirker->gpu, run);
+    const imgpipe_view *output = batch->bindings->given; /* outputs have the first slots */
+    return output->memory == shirker->shirked ? IMGPIPE_OK : shirker->gpu->run(shirker->gpu, batch);
 }
 
 static imgpipe_status shirker_lend(Executor *self, size_t size, uint8_t **pictures)
@@ -129,7 +130,7 @@ static imgpipe_status shirker_lend(Executor *self, size_t size, uint8_t **pictur
 
 TEST(fails_if_the_pixels_differ, .needs = NEED_GPU, .count = 2)
 {
-    Shirker shirker = {{.run = shirker_run, .lend = shirker_lend},
+    Shirker shirker = {{.memory = IMGPIPE_CUDA, .run = shirker_run, .lend = shirker_lend},
                        backend_open(BACKEND_CUDA, 1),
                        _i ? IMGPIPE_CUDA : IMGPIPE_HOST};
     const Race race = short_race(_i ? "gamma:3" : "gamma:4", &shirker.executor);

@@ -11,16 +11,16 @@
 
 enum { BATCH = 6 };
 
-typedef struct Batch {
+typedef struct Views {
     const char *chain;
     imgpipe_view inputs[BATCH], outputs[BATCH], expected[BATCH];
     Canvas results[BATCH];
-} Batch;
+} Views;
 
-static Batch batch_new(const char *chain, Placement placement)
+static Views batch_new(const char *chain, Placement placement)
 {
     Rng rng = {3};
-    Batch batch = {.chain = chain};
+    Views batch = {.chain = chain};
     Executor *reference = backend_open(BACKEND_REFERENCE, 1);
     for (int i = 0; i < BATCH; i++) {
         const imgpipe_view pixels = view_noise((imgpipe_shape){150 + i, 101, IMGPIPE_RGB8}, &rng);
@@ -33,13 +33,13 @@ static Batch batch_new(const char *chain, Placement placement)
     return batch;
 }
 
-static void assert_batch(const Batch *batch)
+static void assert_batch(const Views *batch)
 {
     for (int i = 0; i < BATCH; i++)
         assert_canvas(&batch->expected[i], &batch->results[i], batch->chain);
 }
 
-static imgpipe_status batch_run(Executor *executor, const Batch *batch, bool fuse)
+static imgpipe_status batch_run(Executor *executor, const Views *batch, bool fuse)
 {
     return executor_run(executor, &(Run){test_parse(batch->chain), batch->inputs, batch->outputs,
                                          BATCH, .fuse = fuse});
@@ -47,7 +47,7 @@ static imgpipe_status batch_run(Executor *executor, const Batch *batch, bool fus
 
 TEST(each_image_goes_up_once_and_comes_down_once, .needs = NEED_GPU, .count = 4)
 {
-    const Batch batch = batch_new("bc:2,equalize,gray,normalize,otsu,invert",
+    const Views batch = batch_new("bc:2,equalize,gray,normalize,otsu,invert",
                                   (Placement){IMGPIPE_HOST, .between = _i & 2});
     Executor *cuda = backend_open(BACKEND_CUDA, 1);
     const CudaSpy *spy = cuda_spy();
@@ -64,7 +64,7 @@ TEST(each_image_goes_up_once_and_comes_down_once, .needs = NEED_GPU, .count = 4)
 
 TEST(device_views_are_not_copied, .needs = NEED_GPU)
 {
-    const Batch batch = batch_new("gray,otsu", (Placement){.memory = IMGPIPE_CUDA});
+    const Views batch = batch_new("gray,otsu", (Placement){.memory = IMGPIPE_CUDA});
     const CudaSpy *spy = cuda_spy();
     ASSERT_OK(imgpipe_run(NULL, test_parse(batch.chain), batch.inputs, batch.outputs, BATCH, NULL));
     ck_assert_uint_eq(spy->uploads, 1);
@@ -76,7 +76,7 @@ TEST(device_views_are_not_copied, .needs = NEED_GPU)
 TEST(gray_reads_through_a_texture_where_one_can_be_bound, .needs = NEED_GPU, .count = 2)
 {
     const bool aligned = _i == 0;
-    const Batch batch = batch_new("gray", (Placement){IMGPIPE_CUDA, .before = !aligned});
+    const Views batch = batch_new("gray", (Placement){IMGPIPE_CUDA, .before = !aligned});
     Executor *cuda = backend_open(BACKEND_CUDA, 1);
     ASSERT_OK(batch_run(cuda, &batch, true)); /* binds the executor's own memory */
     const CudaSpy *spy = cuda_spy();
@@ -87,7 +87,7 @@ TEST(gray_reads_through_a_texture_where_one_can_be_bound, .needs = NEED_GPU, .co
 
 TEST(short_of_memory_takes_smaller_batches, .needs = NEED_GPU)
 {
-    const Batch batch = batch_new("otsu", (Placement){.memory = IMGPIPE_HOST});
+    const Views batch = batch_new("otsu", (Placement){.memory = IMGPIPE_HOST});
     Executor *cuda = backend_open(BACKEND_CUDA, 1);
     CudaSpy *spy = cuda_spy();
     spy->allocation_limit = 1000;
@@ -134,7 +134,7 @@ TEST(queues_runs_on_the_callers_streams, .needs = NEED_GPU)
 #ifdef HAVE_CUDA
     static const char *const chains[] = {"otsu", "equalize,gray", "normalize", "invert,triangle",
                                          "gray", "bc:2,otsu:inv"};
-    Batch batches[COUNT_OF(chains)];
+    Views batches[COUNT_OF(chains)];
     for (size_t i = 0; i < COUNT_OF(chains); i++)
         batches[i] = batch_new(chains[i], (Placement){.memory = IMGPIPE_CUDA});
     ck_assert_int_eq(cudaStreamSynchronize(NULL), cudaSuccess);
@@ -159,7 +159,7 @@ TEST(queues_runs_on_the_callers_streams, .needs = NEED_GPU)
 
 #ifdef HAVE_CUDA
 typedef struct Call {
-    const Batch *batch;
+    const Views *batch;
     const imgpipe_pipeline *pipeline;
     imgpipe_status status;
     CUcontext context; /* the thread's, afterwards */
@@ -179,7 +179,7 @@ static void *call_on_thread(void *argument)
 TEST(a_thread_without_a_context_is_left_without_one, .needs = NEED_GPU)
 {
 #ifdef HAVE_CUDA
-    const Batch batch = batch_new("gray,otsu", (Placement){.memory = IMGPIPE_CUDA});
+    const Views batch = batch_new("gray,otsu", (Placement){.memory = IMGPIPE_CUDA});
     Call call = {&batch, .pipeline = test_parse(batch.chain)};
     pthread_t thread;
     ck_assert_int_eq(pthread_create(&thread, NULL, call_on_thread, &call), 0);

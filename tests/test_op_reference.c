@@ -17,7 +17,7 @@ typedef struct Subject {
 
 static const Subject SUBJECTS[] = {
     {"chart", "chart.png", "resize:50%", " gray inrange channel "},
-    {"badge", "badge.png", "resize:50%", " flatten "},
+    {"badge", "badge.png", "resize:50%", " flatten trim "},
     {"cells", "scans/cells16.png", "resize:50%", " triangle normalize "},
     {"page", "scans/page.png", "resize:50%",
      " adaptive sauvola blur box sharpen conv sobel rgb depth "},

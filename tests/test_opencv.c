@@ -112,7 +112,7 @@ TEST(every_example_matches, .backends = ALL_BACKENDS, .needs = NEED_AVX2)
     const imgpipe_view scene = view_scene((imgpipe_shape){131, 101, IMGPIPE_RGB8}, &(Rng){1});
     const OpType *type = NULL;
     for (size_t i = 0; (type = op_type_at(i)); i++) {
-        char *chain = test_printf("%s", pipeline_text(test_parse(type->example)));
+        char *chain = test_printf("%s", pipeline_text(test_parse(type->example), 0));
         while (chain)
             assert_like_opencv(executor, strsep(&chain, ","), &scene);
     }

@@ -28,13 +28,16 @@ static const char *const spellings[][2] = {
     {"pad:4x3:color=#fF8000,flatten:#18f", "pad:4x3:255/128/0,flatten:17/136/255"},
     {"crop:4x3:center:CENTER,flip:vertical", "crop:4x3:centre:centre,flip:v"},
     {"fit:300x,fit:x20", "fit:300x,fit:x20"},
+    {"resize:9x9:auto:auto,flip:h:1", "resize:9x9:auto,flip:h"}, /* as 0.1's journals have them */
+    {"resize:9x9:alpha=weighted,flip:h:p=.5", "resize:9x9:auto:weighted,flip:h:0.5"},
+    {"trim,absdiff:( open, absdiff:operand=() )", "trim:10,absdiff:(open:3:rect,absdiff:())"},
     {"crop:4x3:y=0", "crop:4x3:centre:0"},
     {"pad:4x3:white,pad:5x5", "pad:4x3:255/255/255,pad:5x5:clear"},
 };
 
 TEST(has_one_spelling, .count = COUNT_OF(spellings))
 {
-    ck_assert_str_eq(pipeline_text(test_parse(spellings[_i][0])), spellings[_i][1]);
+    ck_assert_str_eq(pipeline_text(test_parse(spellings[_i][0]), 0), spellings[_i][1]);
 }
 
 static const struct {
@@ -99,6 +102,13 @@ static const struct {
     {"posterise", 1, "\"posterise\"; `imgpipe ops` lists them"},
     {"blur:radius=2", 6, "no argument \"radius\"; it is written"},
     {"gray,Thumbnail:9x9", 6, "use fit:200x200"},
+    {"absdiff:blur", 9, "must be (CHAIN)"},
+    {"absdiff:(blur", 9, "must be (CHAIN)"},
+    {"absdiff:(blur)(blur)", 9, "must be (CHAIN)"},
+    {"absdiff:(gray,blur:4)", 20, "an odd number"},
+    {"absdiff:@", 9, "a file is written @FILE"},
+    {"absdiff:@\"a.png", 9, "a file is written @FILE"},
+    {"flip:h:p=2", 10, "from 0 to 1"},
     {"flop", 1, "use flip:h"},
     {"-resize 50%", 1, "an op has no dash"},
     {"resize:640x480>", 8, "use fit:640x480"},
@@ -138,6 +148,21 @@ TEST(limits_the_length_of_a_chain)
                  IMGPIPE_ERROR_LIMIT, "too long");
 }
 
+TEST(limits_brackets_and_measures)
+{
+    char *nested = "", *trims = "trim";
+    for (int i = 0; i < 8; i++)
+        nested = test_printf("absdiff:(%s)", nested);
+    for (int i = 1; i < 15; i++)
+        trims = test_printf("%s,trim", trims);
+    ck_assert_int_eq(test_parse(nested)->count + test_parse(trims)->count, 8 + 15);
+    imgpipe_pipeline *pipeline;
+    ASSERT_FAILS(imgpipe_parse(NULL, test_printf("absdiff:(%s)", nested), &pipeline),
+                 IMGPIPE_ERROR_LIMIT, "8 brackets");
+    ASSERT_FAILS(imgpipe_parse(NULL, test_printf("%s,trim", trims), &pipeline), IMGPIPE_ERROR_LIMIT,
+                 "at most 15");
+}
+
 TEST(limits_the_length_of_a_list)
 {
     char *op = "conv:1";
@@ -161,7 +186,7 @@ TEST(every_op_has_help_and_an_example_that_parses)
         test_defer(imgpipe_free, help);
         ASSERT_CONTAINS(list, type->summary);
         ASSERT_CONTAINS(help, type->example);
-        ASSERT_CONTAINS(pipeline_text(test_parse(type->example)), type->name);
+        ASSERT_CONTAINS(pipeline_text(test_parse(type->example), 0), type->name);
     }
     ASSERT_FAILS(imgpipe_describe(NULL, "gama", &list), IMGPIPE_ERROR_CHAIN, "\"gamma\"");
 }
@@ -191,6 +216,7 @@ static const struct {
 TEST(knows_which_results_are_masks, .count = COUNT_OF(masks))
 {
     ck_assert_int_eq(
-        pipeline_makes_mask(test_parse(masks[_i].chain), masks[_i].input, masks[_i].from_mask),
+        pipeline_output_traits(test_parse(masks[_i].chain), 0, masks[_i].input, masks[_i].from_mask)
+            .is_mask,
         masks[_i].mask);
 }

@@ -1,11 +1,10 @@
 /* What the planner fuses, and what it says of that. */
-#include "src/plan/plan.h"
 #include "tests/harness.h"
 
 static const Plan *plan_of(const char *chain, imgpipe_format format, bool fuse)
 {
     const Plan *plan;
-    ASSERT_OK(plan_get(test_parse(chain), format, fuse, &plan));
+    ASSERT_OK(pipeline_plan(test_parse(chain), format, fuse, &plan));
     return plan;
 }
 
@@ -16,7 +15,7 @@ static const struct {
 } fusions[] = {
     {"", IMGPIPE_RGB8, 1, 0, 1},
     {"gray,thresh", IMGPIPE_RGB8, 1, 2, 2},
-    {"gray,thresh", IMGPIPE_GRAY8, 1, 1, 2},
+    {"gray,thresh", IMGPIPE_GRAY8, 1, 1, 1},
     {"gray,thresh", IMGPIPE_RGBA16, 1, 3, 2},
     {"bc:2,gamma:2,invert,thresh", IMGPIPE_BGR16, 1, 1, 4},
     {"otsu", IMGPIPE_GRAY8, 2, 0, 2},
@@ -62,23 +61,40 @@ TEST(narrows_without_a_table_only_if_no_curve_is_composed)
     ck_assert_int_eq(composed->stages[0].map.steps[0].curve.form, CURVE_TABLE);
 }
 
-TEST(works_in_the_output_where_it_can)
+static size_t scratch_of(const char *chain, imgpipe_shape shape, unsigned style)
+{
+    Forecast forecast;
+    ASSERT_OK(pipeline_forecast(test_parse(chain), shape, 0, style, &forecast));
+    return forecast.scratch;
+}
+
+static const struct {
+    const char *chain;
+    unsigned style;
+    size_t images;
+} scratches[] = {
+    {"gray,otsu", PLAN_FUSED, 0},
+    {"invert,gray", 0, 1},
+    {"blur,blur,blur,blur,blur", PLAN_FUSED, 2},
+    {"blur,absdiff:(blur,blur,blur),blur,absdiff:(blur)", PLAN_FUSED, 3},
+    {"trim", PLAN_FUSED, 0},
+    {"blur,trim", PLAN_FUSED, 1},
+};
+
+TEST(images_take_turns_in_the_scratch, .count = COUNT_OF(scratches))
 {
     const imgpipe_shape shape = {256, 10, IMGPIPE_RGB8};
-    ck_assert_uint_eq(
-        plan_scratch_size(plan_of("gray,otsu", shape.format, true), shape, IMGPIPE_HOST), 0);
-    ck_assert_uint_eq(
-        plan_scratch_size(plan_of("invert,gray", shape.format, false), shape, IMGPIPE_HOST), 7680);
+    ck_assert_uint_eq(scratch_of(scratches[_i].chain, shape, scratches[_i].style),
+                      scratches[_i].images * shape_size(shape));
 }
 
 TEST(clahe_takes_memory_in_proportion_to_the_image)
 {
-    const Plan *plan = plan_of("clahe:2:64", IMGPIPE_GRAY16, true);
     for (int side = 8; side <= 2048; side *= 4) {
         const imgpipe_shape shape = {side, side, IMGPIPE_GRAY16};
-        for (imgpipe_memory memory = IMGPIPE_HOST; memory <= IMGPIPE_CUDA; memory++)
-            ck_assert_uint_le(plan_scratch_size(plan, shape, memory),
-                              8 * shape_size(shape) + 65536);
+        ck_assert_uint_le(scratch_of("clahe:2:64", shape, 0), 8 * shape_size(shape) + 65536);
+        ck_assert_uint_le(scratch_of("clahe:2:64", shape, PLAN_ON_GPU),
+                          8 * shape_size(shape) + 65536);
     }
 }
 

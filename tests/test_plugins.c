@@ -302,7 +302,7 @@ static const char *posterize_spelt_out(void)
     ASSERT_OK(imgpipe_parse(context_with("plugin", scratch_path("posterize.so")), "posterize",
                             &pipeline));
     test_defer(free_pipeline, pipeline);
-    return pipeline_text(pipeline);
+    return pipeline_text(pipeline, 0);
 }
 
 TEST(the_journal_names_the_code_that_is_loaded)

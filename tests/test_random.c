@@ -5,7 +5,9 @@
 #include "src/ops/pipeline.h"
 #include "tests/harness.h"
 
-enum { SEEDS = 8, MAX_BATCH = 5 };
+enum { SEEDS = 8, MAX_BATCH = 5, MAX_VARIANTS = 3 };
+
+#define OPERAND_FILE "images/ops/before/badge.png"
 
 static bool one_in(Rng *rng, int n)
 {
@@ -70,7 +72,9 @@ static const char *draw_list(Rng *rng)
     return text;
 }
 
-static const char *draw_arg(Rng *rng, const Param *param)
+static const char *draw_chain(Rng *rng, int depth);
+
+static const char *draw_arg(Rng *rng, const Param *param, int depth)
 {
     const char *text = NULL;
     switch (param->kind) {
@@ -93,6 +97,10 @@ static const char *draw_arg(Rng *rng, const Param *param)
     case PARAM_SCALE:
         text = draw_size(rng, param);
         break;
+    case PARAM_IMAGE: /* the file suits only an image that is resized to it */
+        text = one_in(rng, 4) ? "@" OPERAND_FILE
+                              : test_printf("(%s)", depth < 2 ? draw_chain(rng, depth + 1) : "");
+        break;
     case PARAM_LIST:
         text = draw_list(rng);
         break;
@@ -104,33 +112,40 @@ static const char *draw_arg(Rng *rng, const Param *param)
 }
 
 /* Arguments that are each in range may not go together, so this draws until the parser agrees. */
-static const char *draw_op(Rng *rng)
+static const char *draw_op(Rng *rng, int depth)
 {
-    int count = 0;
-    while (op_type_at(count))
-        count++;
-    const OpType *type = op_type_at(rng_int(rng, 0, count - 1));
+    const OpType *type = op_type_at(rng_int(rng, 0, (int)op_type_count() - 1));
+    /* Ops that branch or measure take the planner's rarest paths, so they come up more often. */
+    for (int again = 0; again < 3 && !type->measure && type->params[0].kind != PARAM_IMAGE; again++)
+        type = op_type_at(rng_int(rng, 0, (int)op_type_count() - 1));
     for (int attempt = 0; attempt < 1000; attempt++) {
         const char *op = type->name;
         const bool defaults = one_in(rng, 3);
         for (const Param *param = type->params; param < type->params + op_param_count(type);
              param++)
             if (!defaults || !param->fallback)
-                op = test_printf("%s:%s=%s", op, param->name, draw_arg(rng, param));
+                op = test_printf("%s:%s=%s", op, param->name, draw_arg(rng, param, depth));
         imgpipe_pipeline *pipeline = NULL;
         const imgpipe_status status = imgpipe_parse(NULL, op, &pipeline);
         imgpipe_pipeline_free(pipeline);
+        if (!status && strchr(op, '@')) {
+            const imgpipe_shape shape = test_read(OPERAND_FILE)->shape;
+            return test_printf("resize:%dx%d:nearest,%s", shape.width, shape.height, op);
+        }
         if (!status)
             return op;
     }
     ck_abort_msg("no valid arguments for %s: %s", type->name, imgpipe_error());
 }
 
-static const char *draw_chain(Rng *rng)
+static const char *draw_chain(Rng *rng, int depth)
 {
     const char *chain = "";
-    for (int n = one_in(rng, 10) ? rng_int(rng, 0, 20) : rng_int(rng, 1, 4); n > 0; n--)
-        chain = test_printf("%s%s%s", chain, *chain ? "," : "", draw_op(rng));
+    for (int n = depth             ? rng_int(rng, 0, 2)
+                 : one_in(rng, 10) ? rng_int(rng, 0, 20)
+                                   : rng_int(rng, 1, 4);
+         n > 0; n--)
+        chain = test_printf("%s%s%s", chain, *chain ? "," : "", draw_op(rng, depth));
     return chain;
 }
 
@@ -166,12 +181,13 @@ static double cost_of(const Op *op, imgpipe_shape shape)
 /* Whether the chain fits an image of this shape, and is quick on it. */
 static bool suits(const imgpipe_pipeline *pipeline, imgpipe_shape input)
 {
-    imgpipe_shape shape = input;
+    Node nodes[PIPELINE_MAX_NODES] = {{.shape = input}};
     double cost = 4.0 * (double)shape_size(input);
-    for (const Op *op = pipeline->ops; op < pipeline->ops + pipeline->count; op++) {
-        if (op_output_shape(op, &shape, input.format))
+    for (int node = 1; node <= pipeline->count; node++) {
+        Op op;
+        if (resolve_node(&(Resolver){pipeline, .nodes = nodes}, node, &op))
             return false;
-        cost += cost_of(op, shape);
+        cost += op.file ? 0 : cost_of(&op, nodes[node].shape);
     }
     return cost < (test_is_light() ? 6e5 : 4e6);
 }
@@ -206,25 +222,84 @@ static Placement draw_placement(Rng *rng, imgpipe_format format, Backend backend
     return placement;
 }
 
+/* A trunk, and the variants that go on from it. */
+typedef struct Chains {
+    const imgpipe_pipeline *pipeline;
+    const char *texts[MAX_VARIANTS]; /* each from the input on */
+} Chains;
+
+static Chains draw_chains(Rng *rng)
+{
+    const char *trunk = draw_chain(rng, 0);
+    Chains chains = {test_parse(trunk), {trunk}};
+    if (!one_in(rng, 5))
+        return chains;
+    const imgpipe_pipeline *branches[MAX_VARIANTS];
+    const int count = rng_int(rng, 1, MAX_VARIANTS);
+    for (int i = 0; i < count; i++) {
+        const char *branch = draw_chain(rng, 1);
+        branches[i] = test_parse(branch);
+        chains.texts[i] = test_printf("%s%s%s", trunk, *trunk && *branch ? "," : "", branch);
+    }
+    imgpipe_pipeline *fork;
+    ASSERT_OK(pipeline_fork(chains.pipeline, branches, count, &fork));
+    test_defer(free_pipeline, fork);
+    chains.pipeline = fork;
+    return chains;
+}
+
 typedef struct Item {
-    imgpipe_view source, expected;
-    Canvas input, output;
+    imgpipe_view source, expected[MAX_VARIANTS];
+    Canvas input, outputs[MAX_VARIANTS];
     bool in_place;
+    uint64_t seed;
+    Trace trace;
 } Item;
 
-static Item draw_item(Rng *rng, imgpipe_shape shape, const char *chain, Backend backend)
+/* A frame of one colour, for the ops that look for margins. */
+static imgpipe_view view_framed(imgpipe_shape shape, Rng *rng)
 {
-    Item item = {.source = (one_in(rng, 3)   ? view_noise
-                            : one_in(rng, 3) ? view_dull
-                                             : view_scene)(shape, rng)};
-    item.expected = view_after(backend_open(BACKEND_REFERENCE, 1), chain, &item.source);
-    item.input = item.output = canvas_new(&item.source, draw_placement(rng, shape.format, backend));
-    item.in_place = shape_equal(shape, item.expected.shape) && one_in(rng, 3);
-    if (!item.in_place) {
-        const imgpipe_view junk = view_noise(item.expected.shape, rng);
-        item.output = canvas_new(&junk, draw_placement(rng, junk.shape.format, backend));
+    const imgpipe_view view = view_scene(shape, rng);
+    const int left = rng_int(rng, 0, shape.width / 3), top = rng_int(rng, 0, shape.height / 3);
+    for (int y = 0; y < shape.height; y++)
+        for (int x = 0; x < shape.width; x++)
+            if (x < left || y < top || x >= shape.width - left / 2 || y >= shape.height - top / 2)
+                memmove(view_pixel(&view, x, y), view.data, format_pixel_size(shape.format));
+    return view;
+}
+
+/* The reference runs each variant by itself. Gives false if what was measured suits no later op. */
+static bool draw_item(Rng *rng, imgpipe_shape shape, const Chains *chains, Backend backend,
+                      Item *item)
+{
+    static imgpipe_view (*const painters[])(imgpipe_shape, Rng *) = {
+        view_noise, view_noise, view_dull, view_scene, view_scene, view_framed, view_framed};
+    *item = (Item){painters[rng_int(rng, 0, COUNT_OF(painters) - 1)](shape, rng),
+                   .seed = rng_next(rng)};
+    item->input = canvas_new(&item->source, draw_placement(rng, shape.format, backend));
+    test_defer(free_buffer, &item->trace.resolved);
+    const int count = chains->pipeline->output_count;
+    for (int i = 0; i < count; i++) {
+        const Run run = {test_parse(chains->texts[i]),
+                         &item->source,
+                         .count = 1,
+                         .seeds = &item->seed,
+                         .max_pixels = 1 << 21,
+                         .traces = i ? NULL : &item->trace,
+                         .place = place_blank,
+                         .user = &item->expected[i]};
+        const imgpipe_status status = executor_run(backend_open(BACKEND_REFERENCE, 1), &run);
+        if (status == IMGPIPE_ERROR_CHAIN || status == IMGPIPE_ERROR_LIMIT)
+            return false;
+        ASSERT_OK(status);
+        item->in_place =
+            count == 1 && shape_equal(shape, item->expected[0].shape) && one_in(rng, 3);
+        const imgpipe_view junk = view_noise(item->expected[i].shape, rng);
+        item->outputs[i] = item->in_place
+                               ? item->input
+                               : canvas_new(&junk, draw_placement(rng, junk.shape.format, backend));
     }
-    return item;
+    return true;
 }
 
 static const char *describe(const imgpipe_view *view)
@@ -241,38 +316,58 @@ static bool is_flat(const imgpipe_view *packed)
     return memcmp(bytes, bytes + pixel, shape_size(packed->shape) - pixel) == 0;
 }
 
+static void check_item(const Item *item, const Chains *chains, const char *how)
+{
+    for (int i = 0; i < chains->pipeline->output_count; i++) {
+        const char *what =
+            test_printf("\"%.1500s\", variant %d, %s, from %s to %s", chains->texts[i], i + 1, how,
+                        describe(&item->input.view),
+                        item->in_place ? "itself" : describe(&item->outputs[i].view));
+        assert_canvas(&item->expected[i], &item->outputs[i], what);
+        if (!item->in_place)
+            assert_canvas(&item->source, &item->input, test_printf("input of %s", what));
+    }
+}
+
 /* Returns whether any result had more than one colour. */
 static bool run_batch(Rng *rng, Executor *executor, Backend backend)
 {
     const int count = one_in(rng, 2) ? 1 : rng_int(rng, 2, MAX_BATCH);
     imgpipe_shape shapes[MAX_BATCH];
-    const char *chain = draw_chain(rng);
-    while (!draw_shapes(rng, test_parse(chain), shapes, count))
-        chain = draw_chain(rng);
+    Chains chains = draw_chains(rng);
+    while (!draw_shapes(rng, chains.pipeline, shapes, count))
+        chains = draw_chains(rng);
 
-    Item items[MAX_BATCH];
-    imgpipe_view inputs[MAX_BATCH], outputs[MAX_BATCH];
+    const int variants = chains.pipeline->output_count;
+    Item *items = test_alloc(MAX_BATCH * sizeof(*items));
+    Trace *traces = test_alloc(MAX_BATCH * sizeof(*traces));
+    imgpipe_view inputs[MAX_BATCH], outputs[MAX_BATCH * MAX_VARIANTS];
+    uint64_t seeds[MAX_BATCH];
     for (int i = 0; i < count; i++) {
-        items[i] = draw_item(rng, shapes[i], chain, backend);
+        if (!draw_item(rng, shapes[i], &chains, backend, &items[i]))
+            return false;
+        test_defer(free_buffer, &traces[i].resolved);
         inputs[i] = items[i].input.view;
-        outputs[i] = items[i].output.view;
+        seeds[i] = items[i].seed;
+        for (int v = 0; v < variants; v++)
+            outputs[i * variants + v] = items[i].outputs[v].view;
     }
 
-    const Run run = {test_parse(chain), inputs, outputs, count, .fuse = !one_in(rng, 3)};
+    const Run run = {chains.pipeline, inputs,         outputs,         count,
+                     !one_in(rng, 3), .seeds = seeds, .traces = traces};
     if (executor_run(executor, &run))
-        ck_abort_msg("%.1500s: %s", chain, imgpipe_error());
+        ck_abort_msg("%.1500s: %s", chains.texts[0], imgpipe_error());
 
     bool varied = false;
     for (int i = 0; i < count; i++) {
-        const char *what =
-            test_printf("\"%.1500s\", %s, image %d of %d, from %s to %s", chain,
-                        run.fuse ? "fused" : "unfused", i + 1, count, describe(&inputs[i]),
-                        items[i].in_place ? "itself" : describe(&outputs[i]));
-        assert_canvas(&items[i].expected, &items[i].output, what);
-        if (!items[i].in_place)
-            assert_canvas(&items[i].source, &items[i].input, test_printf("input of %s", what));
-        varied |= !is_flat(&items[i].expected);
+        check_item(&items[i], &chains,
+                   test_printf("%s, image %d of %d", run.fuse ? "fused" : "unfused", i + 1, count));
+        ck_assert_str_eq(buffer_text(&traces[i].resolved), buffer_text(&items[i].trace.resolved));
+        varied |= !is_flat(&items[i].expected[0]);
     }
+    const imgpipe_view again = view_after(executor, buffer_text(&traces->resolved), &items->source);
+    assert_same_pixels(&items->expected[0], &again,
+                       test_printf("%.1500s, resolved", chains.texts[0]));
     return varied;
 }
 

@@ -257,6 +257,8 @@ TEST(across_the_largest_tiles, .count = COUNT_OF(TILED_OPS), .backends = FAST_BA
     try_on(&bench, (Extent){2101, 69}, _i % 2 ? IMGPIPE_RGB8 : IMGPIPE_RGBA16, view_scene);
 }
 
+FAMILY(arithmetic, OP("absdiff:(flip:h)"), OP("absdiff:(median:3)"))
+
 /* ---- Geometry ---- */
 
 FAMILY(resize, OP("resize:50%:auto"), OP("resize:25%:area"), OP("resize:37%:area"),
@@ -264,7 +266,9 @@ FAMILY(resize, OP("resize:50%:auto"), OP("resize:25%:area"), OP("resize:37%:area
        OP("resize:61%:linear"), OP("resize:200%:auto", SLOW), OP("resize:117%:linear"),
        OP("resize:150%:area", SLOW), OP("resize:33%:nearest"), OP("resize:130%:nearest"),
        OP("resize:1x1:area"), OP("resize:3x100:auto"), OP("resize:300x2:area"),
-       OP("resize:20x:auto"), OP("resize:x3:linear"), OP("fit:30x20"), OP("fit:200x200"))
+       OP("resize:20x:auto"), OP("resize:x3:linear"), OP("resize:37%:area:weighted"),
+       OP("resize:100%:linear:weighted"), OP("resize:140%:linear:weighted", SLOW), OP("fit:30x20"),
+       OP("fit:200x200"))
 
 typedef struct Lengths {
     int from, to;
@@ -311,9 +315,10 @@ static const char *draw_pad(Rng *rng, imgpipe_shape shape)
     return test_printf("pad:%dx%d:%s", width, height, colours[rng_int(rng, 0, 3)]);
 }
 
-FAMILY(moves, DRAWN(draw_crop), DRAWN(draw_crop), DRAWN(draw_pad), DRAWN(draw_pad), OP("flip:h"),
-       OP("flip:v"), OP("rotate:90:clear"), OP("rotate:180:white"), OP("rotate:270:clear"),
-       OP("rotate:-90:clear"), OP("rotate:0:clear"), OP("rotate:-360:clear"))
+FAMILY(moves, DRAWN(draw_crop), DRAWN(draw_crop), DRAWN(draw_pad), DRAWN(draw_pad), OP("trim:60"),
+       OP("flip:h"), OP("flip:v"), OP("rotate:90:clear"), OP("rotate:180:white"),
+       OP("rotate:270:clear"), OP("rotate:-90:clear"), OP("rotate:0:clear"),
+       OP("rotate:-360:clear"))
 
 FAMILY(turns, OP("rotate:1.5:white"), OP("rotate:-0.01:clear", SLOW),
        OP("rotate:45:clear", .most_samples = 3000), OP("rotate:100:255/128/0", SLOW),

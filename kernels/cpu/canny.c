@@ -19,7 +19,7 @@ static size_t cells_per_row(const Pass *pass)
 
 static Cell *cell_row(const Pass *pass, ptrdiff_t y)
 {
-    return (Cell *)pass->work + (size_t)(y + 1) * cells_per_row(pass) + 1;
+    return (Cell *)pass->scratch + (size_t)(y + 1) * cells_per_row(pass) + 1;
 }
 
 /* ---- Classing ---- */
@@ -164,7 +164,7 @@ static void class_pixels(const Pass *pass, Share share)
             memset(own.strengths, 0, (size_t)width * sizeof(int16_t));
         if (y > top)
             class_row(cell_row(pass, y - 1), (const Line[]){other, before, own},
-                      cells_per_row(pass) - 1, pass->stage->work.canny);
+                      cells_per_row(pass) - 1, pass->work->canny);
     }
 }
 

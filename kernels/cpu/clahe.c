@@ -28,7 +28,7 @@ static imgpipe_format luma_format(const Pass *pass)
 static uint8_t *table_of(const Pass *pass, Tiling tiling, int column, int row)
 {
     const size_t size = clahe_table_length(tiling) * format_sample_size(luma_format(pass));
-    return pass->work + ((size_t)row * pass->stage->work.clahe.tiles + column) * size;
+    return pass->scratch + ((size_t)row * pass->work->clahe.tiles + column) * size;
 }
 
 /* ---- The tables ---- */
@@ -108,8 +108,8 @@ static void make_sparse_table(uint16_t *table, const Pass *pass, Tiling tiling, 
 static void make_tables(const Pass *pass, Share share)
 {
     Room *room = (Room *)share.room;
-    const Tiling tiling = clahe_tiling(pass->stage->work.clahe, pass->from.shape);
-    const int tiles = pass->stage->work.clahe.tiles;
+    const Tiling tiling = clahe_tiling(pass->work->clahe, pass->from.shape);
+    const int tiles = pass->work->clahe.tiles;
     for (int i = share_start(share, share.index, tiles * tiles);
          i < share_start(share, share.index + 1, tiles * tiles); i++) {
         uint8_t *table = table_of(pass, tiling, i % tiles, i / tiles);
@@ -179,7 +179,7 @@ static void equalize_band(const Pass *pass, Band band, void *memory)
 {
     Room *room = memory;
     const imgpipe_format format = pass->from.shape.format;
-    const Clahe clahe = pass->stage->work.clahe;
+    const Clahe clahe = pass->work->clahe;
     const Tiling tiling = clahe_tiling(clahe, pass->from.shape);
     const size_t count = (size_t)band.width;
     plan_columns(room, band, tiling.width, clahe.tiles);

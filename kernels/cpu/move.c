@@ -22,7 +22,7 @@ static void copy_part(const Pass *pass, const Window *window, Band part, const P
     const int rows = part.bottom - part.top;
     uint8_t *from = turned->origin + (part.left + window->left) * turned->x_step +
                     (part.top + window->top) * turned->y_step;
-    if (orientation_swaps_axes(pass->stage->work.move.orientation)) {
+    if (orientation_swaps_axes(pass->numbers->move.orientation)) {
         /* Where the result's rows go leftwards in the source, begin with the last. */
         const int first = turned->y_step < 0 ? rows - 1 : 0;
         const Grid target = {view_pixel(&pass->to, part.left, part.top + first),
@@ -47,9 +47,9 @@ static bool mirrors(const Move *move)
 
 static void move_band(const Pass *pass, Band band, void *room)
 {
-    const Move *move = &pass->stage->work.move;
+    const Move *move = &pass->numbers->move;
     const Window window = move_window(move, &pass->from, pass->to.shape);
-    const Paint paint = paint_of(move->fill, pass->to.shape.format);
+    const Paint paint = paint_of(pass->work->fill, pass->to.shape.format);
     const size_t size = (size_t)format_pixel_size(pass->to.shape.format);
     const int width = covered(band, &window).width;
     const Pattern pixel = pattern_whole(size);
@@ -81,7 +81,7 @@ static void move(const Pass *pass, Share share)
 
 static size_t room_size(const Pass *pass)
 {
-    return mirrors(&pass->stage->work.move) ? sizeof(Picker) : 0;
+    return mirrors(&pass->numbers->move) ? sizeof(Picker) : 0;
 }
 
 const WorkKernel PER_ISA(work_move) = {room_size, {move}};

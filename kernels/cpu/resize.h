@@ -14,7 +14,7 @@ extern const Resizer PER_ISA(resize_linear), PER_ISA(resize_blocks), PER_ISA(res
 
 static inline Method pass_method(const Pass *pass)
 {
-    return resize_method(pass->stage->work.filter, pass->from.shape, pass->to.shape);
+    return resize_method(pass->work->filter, pass->from.shape, pass->to.shape);
 }
 
 HOST_DEVICE Taps column_taps(const Pass *pass, Method method, int x)

@@ -2,13 +2,15 @@
 
 const RowKernels PER_ISA(row_kernels) = {
     .works = {[WORK_STENCIL] = &PER_ISA(work_stencil),
-              [WORK_DIFFERENCE] = &PER_ISA(work_difference),
+              [WORK_COMBINE] = &PER_ISA(work_combine),
               [WORK_CANNY] = &PER_ISA(work_canny),
               [WORK_CLAHE] = &PER_ISA(work_clahe),
               [WORK_RESIZE] = &PER_ISA(work_resize),
               [WORK_MOVE] = &PER_ISA(work_move),
               [WORK_TURN] = &PER_ISA(work_turn),
-              [WORK_WIDEN] = &PER_ISA(work_widen)},
+              [WORK_CONVERT] = &PER_ISA(work_convert),
+              [WORK_ALPHA] = &PER_ISA(work_alpha),
+              [WORK_BOUNDS] = &PER_ISA(work_bounds)},
     .steps = {[STEP_CURVE] = PER_ISA(row_curve),
               [STEP_LUMA_CURVE] = PER_ISA(row_luma_curve),
               [STEP_GRAY] = PER_ISA(row_gray),

@@ -70,9 +70,9 @@ extern const RowKernels row_kernels_portable, row_kernels_avx2, row_kernels_avx5
 
 RowStep PER_ISA(row_curve), PER_ISA(row_luma_curve), PER_ISA(row_gray), PER_ISA(row_in_range),
     PER_ISA(row_flatten), PER_ISA(row_alpha), PER_ISA(row_mix_fixed), PER_ISA(row_mix_float);
-extern const WorkKernel PER_ISA(work_stencil), PER_ISA(work_difference), PER_ISA(work_canny),
+extern const WorkKernel PER_ISA(work_stencil), PER_ISA(work_combine), PER_ISA(work_canny),
     PER_ISA(work_clahe), PER_ISA(work_resize), PER_ISA(work_move), PER_ISA(work_turn),
-    PER_ISA(work_widen);
+    PER_ISA(work_convert), PER_ISA(work_alpha), PER_ISA(work_bounds);
 RowMeasure PER_ISA(row_count_levels), PER_ISA(row_count_luma), PER_ISA(row_find_range);
 
 /* The Y of colour pixels, or the levels of gray ones, at their own depth. */

@@ -33,14 +33,14 @@ static Way choose(const Stencil *stencil, imgpipe_format format)
 
 static int band_width(const Pass *pass)
 {
-    const Way way = choose(&pass->stage->work.stencil, pass->map.out);
+    const Way way = choose(&pass->work->stencil, pass->map.out);
     return (int)round_up(way.band_size / format_pixel_size(pass->map.out), CACHE_LINE);
 }
 
 /* Returns the bytes of room that it took. */
 static size_t sweep_band(const Pass *pass, Band band, uint8_t *room)
 {
-    const Stencil *stencil = &pass->stage->work.stencil;
+    const Stencil *stencil = &pass->work->stencil;
     Sweep sweep = {pass, stencil, pass->map.out, band, .y = band.top - stencil->size, .room = room};
     sweep.pixel = (size_t)format_pixel_size(sweep.format);
     sweep.size = band.width * sweep.pixel;

@@ -142,7 +142,7 @@ HOST_DEVICE void close_gaps(uint8_t *pixels, size_t size)
 HOST_DEVICE void turn_run(const Pass *pass, const Paint *paint, int x, int y, int channels,
                           bool wide)
 {
-    const Turn *turn = &pass->stage->work.turn;
+    const Turn *turn = &pass->numbers->turn;
     const imgpipe_shape from = pass->from.shape;
     const size_t size = (size_t)channels << wide;
     const size_t count = (size_t)imin(RUN_PIXELS, pass->to.shape.width - x);
@@ -174,7 +174,7 @@ HOST_DEVICE void turn_run(const Pass *pass, const Paint *paint, int x, int y, in
 
 HOST_DEVICE void turn_rows(const Pass *pass, int top, int bottom, int channels, bool wide)
 {
-    const Paint paint = paint_of(pass->stage->work.turn.fill, pass->to.shape.format);
+    const Paint paint = paint_of(pass->work->fill, pass->to.shape.format);
     const int width = pass->to.shape.width;
     for (int rows; top < bottom; top += rows) {
         rows = imin(TILE_ROWS, bottom - top);

@@ -1,5 +1,8 @@
 /* Work that only rearranges bytes: crop, pad, flip, right angles, gray to colour, 8 bits to 16. */
+#include <stdlib.h>
+
 #include "kernels/cuda/groups.cuh"
+#include "kernels/cuda/pixels.cuh"
 
 enum { SIDEWAYS_GROUPS = 8, SIDEWAYS_ROWS = 128, SIDEWAYS_LANES = 2 };
 
@@ -61,11 +64,11 @@ static __global__ __launch_bounds__(WORK_THREADS) void move_kernel(const WorkLau
     const WorkJob job = job_of(launch);
     const Window &window = job.window;
     const Placing &turned = window.turned;
-    const bool sideways = orientation_swaps_axes(launch.work.move.orientation);
+    const bool sideways = size.width == SIDEWAYS_GROUPS * GROUP_PIXELS;
     const auto make = [&](auto &words, int x, int y) {
         const int u = x + window.left, v = y + window.top;
         if (sideways || u < 0 || u > window.width - GROUP_PIXELS || v < 0 || v >= window.height)
-            return gather_group<CHANNELS, WIDE>(words, window, launch.work.move.fill, u, v);
+            return gather_group<CHANNELS, WIDE>(words, window, launch.work.fill, u, v);
         const bool backwards = turned.x_step < 0;
         const uint8_t *lowest = turned.origin + v * turned.y_step +
                                 (u + (backwards ? GROUP_PIXELS - 1 : 0)) * turned.x_step;
@@ -84,25 +87,46 @@ static __global__ __launch_bounds__(WORK_THREADS) void move_kernel(const WorkLau
 cudaError_t launch_move(const WorkLaunch *batch, cudaStream_t stream)
 {
     static WorkKernel *const kernels[2][4] = FOR_EACH_FORMAT(move_kernel);
+    const bool sideways = most_of(batch, [&](const WorkJob &job) {
+        return llabs(job.window.turned.x_step) != format_pixel_size(batch->format);
+    });
     return launch_tiles(kernel_for(kernels, batch->format), batch,
-                        orientation_swaps_axes(batch->work.move.orientation)
-                            ? group_tiles(SIDEWAYS_GROUPS, SIDEWAYS_ROWS)
-                            : group_tiles(),
+                        sideways ? group_tiles(SIDEWAYS_GROUPS, SIDEWAYS_ROWS) : group_tiles(),
                         stream);
 }
 
-cudaError_t launch_widen(const WorkLaunch *batch, cudaStream_t stream)
+/* The conversions that are too rare for a kernel each. */
+template <int CHANNELS, bool WIDE>
+static __global__ __launch_bounds__(WORK_THREADS) void convert_kernel(const WorkLaunch launch,
+                                                                      TileSize size)
 {
+    const WorkJob job = job_of(launch);
+    const imgpipe_format from = launch.format;
+    each_pixel<CHANNELS, WIDE>(
+        launch, job, size, [&](int(&levels)[CHANNELS], const uint8_t *pixel) {
+            UNROLL
+            for (int c = 0; c < CHANNELS; c++)
+                levels[c] = load_sample(pixel, format_source_channel(from, job.to.shape.format, c),
+                                        format_is_wide(from)) *
+                            (WIDE && !format_is_wide(from) ? 257 : 1);
+        });
+}
+
+cudaError_t launch_convert(const WorkLaunch *batch, cudaStream_t stream)
+{
+    static WorkKernel *const to_any[2][4] = FOR_EACH_FORMAT(convert_kernel);
     static WorkKernel *const to_wide[] = {
         widen_kernel<1, false, false, true>, widen_kernel<2, false, false, true>,
         widen_kernel<3, false, false, true>, widen_kernel<4, false, false, true>};
     static WorkKernel *const to_colour[2][2] = {
         {widen_kernel<1, false, true, false>, widen_kernel<2, false, true, false>},
         {widen_kernel<1, true, true, true>, widen_kernel<2, true, true, true>}};
-    const int channels = format_channels(batch->format);
-    const bool wide = format_is_wide(batch->format);
-    return launch_tiles(format_is_wide(batch->only_job.to.shape.format) == wide
-                            ? to_colour[wide][channels - 1]
-                            : to_wide[channels - 1],
-                        batch, group_tiles(), stream);
+    const imgpipe_format from = batch->format, to = batch->only_job.to.shape.format;
+    const int channels = format_channels(from);
+    const bool wide = format_is_wide(from);
+    if (!wide && to == (from | FORMAT_WIDE))
+        return launch_tiles(to_wide[channels - 1], batch, group_tiles(), stream);
+    if (wide == format_is_wide(to) && format_channels(to) == channels + 2)
+        return launch_tiles(to_colour[wide][channels - 1], batch, group_tiles(), stream);
+    return launch_tiles(kernel_for(to_any, to), batch, pixel_tiles(to), stream);
 }

@@ -55,4 +55,17 @@ DEVICE void make_pixels(const WorkLaunch &launch, const WorkJob &job, TileSize s
     }
 }
 
+/* Calls make(levels, pixel) with the source's pixel in the same place. */
+template <int CHANNELS, bool WIDE, typename Make>
+DEVICE void each_pixel(const WorkLaunch &launch, const WorkJob &job, TileSize size, Make make)
+{
+    make_pixels<CHANNELS, WIDE>(
+        launch, job, size, WARP,
+        [&](int x) { return (size_t)x * format_pixel_size(launch.format); },
+        [&](int y) { return row_of(job.from, y); },
+        [&](int(&levels)[CHANNELS], size_t offset, const uint8_t *row) {
+            make(levels, row + offset);
+        });
+}
+
 #endif

@@ -78,7 +78,7 @@ DEVICE int otsu_together(const Count *counts, int bins)
 static __global__ void tables_kernel(Rule rule, Count *all_counts, int copies, uint8_t *tables)
 {
     __shared__ Count near[THREADS];
-    __shared__ Verdict verdict;
+    __shared__ Ruling ruling;
     const size_t first = (size_t)blockIdx.x * rule.bins;
     Count *counts = all_counts + first * copies;
     if (rule.bins == THREADS) { /* the serial part should not wait on global memory */
@@ -92,10 +92,10 @@ static __global__ void tables_kernel(Rule rule, Count *all_counts, int copies, u
     __syncthreads();
     const int level = rule.kind == RULE_OTSU ? otsu_together(counts, rule.bins) : 0;
     if (threadIdx.x == 0)
-        verdict = rule.kind == RULE_OTSU ? Verdict{level, 0, 0} : rule_judge(rule, counts);
+        ruling = rule.kind == RULE_OTSU ? Ruling{level, 0, 0} : rule_judge(rule, counts);
     __syncthreads();
     for (int x = (int)threadIdx.x; x < rule.bins; x += THREADS)
-        sample_set(tables, first + x, rule_is_wide(rule), rule_apply(rule, verdict, counts, x));
+        sample_set(tables, first + x, rule_is_wide(rule), rule_apply(rule, ruling, counts, x));
 }
 
 cudaError_t launch_tables(Rule rule, Count *counts, int copies, uint8_t *tables, unsigned count,

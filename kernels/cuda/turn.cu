@@ -33,14 +33,14 @@ DEVICE void load_corners(int (&rows)[2][2 * CHANNELS], const imgpipe_view &from,
 template <int CHANNELS, bool WIDE, bool INNER>
 DEVICE void turn_tile(const WorkLaunch &launch, const WorkJob &job, TileSize size)
 {
-    const Turn &turn = launch.work.turn;
+    const Turn &turn = job.numbers.turn;
     const auto top_of = [&](int x) { return turn_spot(&turn, job.from.shape, job.to.shape, x, 0); };
     const auto descent = [&](int y) { return Spot{(int64_t)y * turn.sin, (int64_t)y * turn.cos}; };
     const auto make = [&](int(&levels)[CHANNELS], Spot top, Spot down) {
         const Spot spot = {top.x + down.x, top.y + down.y};
         int rows[2][2 * CHANNELS];
-        load_corners<CHANNELS, WIDE, INNER>(rows, job.from, turn.fill, (int)(spot.x >> TURN_BITS),
-                                            (int)(spot.y >> TURN_BITS));
+        load_corners<CHANNELS, WIDE, INNER>(rows, job.from, launch.work.fill,
+                                            (int)(spot.x >> TURN_BITS), (int)(spot.y >> TURN_BITS));
         UNROLL
         for (int c = 0; c < CHANNELS; c++) {
             const int corners[2][2] = {{rows[0][c], rows[0][CHANNELS + c]},
@@ -61,7 +61,7 @@ static __global__ __launch_bounds__(WORK_THREADS) void turn_kernel(const WorkLau
     Corner corner;
     if (!find_tile(&corner, job, size))
         return;
-    const Spot centre = turn_spot(&launch.work.turn, from, job.to.shape,
+    const Spot centre = turn_spot(&job.numbers.turn, from, job.to.shape,
                                   corner.left + size.width / 2, corner.top + size.height / 2);
     const int u = (int)(centre.x >> TURN_BITS), v = (int)(centre.y >> TURN_BITS);
     const int reach = (size.width + size.height) / 2;

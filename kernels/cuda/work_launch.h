@@ -14,7 +14,9 @@ typedef struct WorkJob {
     imgpipe_view from, to;
     uint8_t *work;
     union { /* what follows from the shapes, so that no thread has to work it out */
-        imgpipe_view kept;
+        imgpipe_view other;
+        Numbers numbers;
+        Findings *findings;
         Window window;
         Method method;
         Tiling tiling;
@@ -44,8 +46,8 @@ typedef cudaError_t WorkLauncher(const WorkLaunch *batch, cudaStream_t stream);
 
 WorkLauncher launch_small_stencil, launch_mask_stencil, launch_sums, launch_separable,
     launch_histogram_median, launch_any_stencil;
-WorkLauncher launch_difference, launch_canny, launch_clahe, launch_resize, launch_move, launch_turn,
-    launch_widen;
+WorkLauncher launch_combine, launch_canny, launch_clahe, launch_resize, launch_move, launch_turn,
+    launch_convert, launch_alpha, launch_bounds;
 
 #ifdef __cplusplus
 }

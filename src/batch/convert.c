@@ -6,7 +6,7 @@
 
 #include "src/batch/offload.h"
 #include "src/compare/compare.h"
-#include "src/plan/plan.h"
+#include "src/ops/run.h"
 
 /* A buffer above this size is freed as soon as it has served, and not kept for the next file. */
 enum { HUGE_SIZE = 128 << 20 };
@@ -72,9 +72,8 @@ static uint64_t memory_need(const Setup *setup, const Page *page)
 {
     const Options *options = setup->options;
     /* The encoded result may be as large as its pixels. */
-    const uint64_t pixels =
-        page_pixels_need(options, &page->header) + (uint64_t)shape_size(page->output) * 2 +
-        pipeline_scratch_size(setup->pipeline, options->fuse, page->header.shape, IMGPIPE_HOST);
+    const uint64_t pixels = page_pixels_need(options, &page->header) +
+                            (uint64_t)shape_size(page->output) * 2 + page->scratch;
     return page_bytes_need(&page->probe) + pixels * (options->verify ? 2 : 1);
 }
 
@@ -200,8 +199,12 @@ static void enqueue(Converter *self, const Page *page)
     const size_t size = offload_size(self->setup, page);
     if (self->queued_size + size > lanes_share(self->setup->lanes))
         flush(self);
-    self->queue[self->queued++] =
-        (Page){page->item, page->probe, page->number, page->header, .output = page->output};
+    self->queue[self->queued++] = (Page){page->item,
+                                         page->probe,
+                                         page->number,
+                                         page->header,
+                                         .output = page->output,
+                                         .scratch = page->scratch};
     self->queued_size += size;
     if (page->header.pages > 1) /* an item's pages must be added to its output in order */
         flush(self);

@@ -27,9 +27,10 @@ static bool names_a_file(const char *out)
 imgpipe_status naming_init(Naming *naming, const Tree *tree, const char *out, FileType format,
                            const imgpipe_pipeline *pipeline)
 {
-    *naming = (Naming){tree, out, .format = format,
-                       .out_is_file = tree_entry(tree, 0)->kind == ENTRY_FILE && names_a_file(out),
-                       .makes_mask = pipeline_makes_mask(pipeline, IMGPIPE_RGB8, false)};
+    *naming =
+        (Naming){tree, out, .format = format,
+                 .out_is_file = tree_entry(tree, 0)->kind == ENTRY_FILE && names_a_file(out),
+                 .makes_mask = pipeline_output_traits(pipeline, 0, IMGPIPE_RGB8, false).is_mask};
     if (path_is_standard_stream(out)) {
         if (!naming->out_is_file)
             return fail(IMGPIPE_ERROR_ARGUMENT, "stdout takes one image, not a folder");

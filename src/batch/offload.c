@@ -2,7 +2,7 @@
 
 #include "src/codec/gpu.h"
 #include "src/ops/pipeline.h"
-#include "src/plan/plan.h"
+#include "src/ops/run.h"
 
 enum { PICTURE_ALIGNMENT = 256 };
 
@@ -32,7 +32,8 @@ uint64_t offload_gain(const Setup *setup, const Page *page)
     if (!pipeline_stays_on_gpu(setup->pipeline))
         return 0;
     /* The CPU packs a mask faster than it could send the picture. */
-    const bool is_mask = pipeline_makes_mask(setup->pipeline, page->header.shape.format, false);
+    const bool is_mask =
+        pipeline_output_traits(setup->pipeline, 0, page->header.shape.format, false).is_mask;
     return (gpu_decodes(setup, page) ? shape_pixels(page->header.shape) : 0) +
            (gpu_encodes(setup, page) && !is_mask ? shape_pixels(page->output) : 0);
 }
@@ -40,11 +41,12 @@ uint64_t offload_gain(const Setup *setup, const Page *page)
 size_t offload_size(const Setup *setup, const Page *page)
 {
     const imgpipe_shape input = page->is_decoded ? page->decoded.view.shape : page->header.shape;
-    const size_t scratch =
-        pipeline_scratch_size(setup->pipeline, setup->options->fuse, input, IMGPIPE_CUDA);
+    Forecast forecast = {0}; /* the run itself will tell of a failure */
+    (void)pipeline_forecast(setup->pipeline, input, 0,
+                            plan_style(setup->options->fuse, IMGPIPE_CUDA), &forecast);
     const size_t coded = gpu_decodes(setup, page) ? page->probe.size : 0;
     return PAGE_OVERHEAD + coded + shape_size(input) + shape_size(page->output) +
-           scratch / WORK_PER_PICTURE;
+           forecast.scratch / WORK_PER_PICTURE;
 }
 
 static uint8_t *place(Trip *trip, imgpipe_shape shape)

@@ -1,6 +1,6 @@
 #include "src/batch/page.h"
 
-#include "src/ops/pipeline.h"
+#include "src/ops/resolve.h"
 
 uint64_t page_bytes_need(const Probe *probe)
 {
@@ -23,7 +23,10 @@ imgpipe_status page_start(Page *page, const Options *options, const imgpipe_pipe
     page->number = number;
     page->is_decoded = page->is_encoded = false;
     TRY(codec_inspect(options, probe, number, &page->header));
-    TRY(pipeline_check_pixels(pipeline, page->header.shape, options->max_pixels));
+    Forecast forecast;
+    TRY(pipeline_forecast(pipeline, page->header.shape, options->max_pixels,
+                          plan_style(options->fuse, IMGPIPE_HOST), &forecast));
+    page->scratch = forecast.scratch;
     return imgpipe_output_shape(pipeline, page->header.shape, &page->output);
 }
 
@@ -54,6 +57,7 @@ Buffer *page_bytes(Page *page)
 imgpipe_status page_finish(Page *page, const Options *options)
 {
     Item *item = page->item;
+    codec_warn_of_losses(options, &page->result, item->output_type, &item->outcome.warnings);
     if (!page->is_encoded) {
         if (!page->number || has_later_file(page))
             page_bytes(page)->size = 0;

@@ -11,6 +11,7 @@ typedef struct Page {
     int number;
     Header header;
     imgpipe_shape output;
+    size_t scratch; /* on the CPU */
     /* These keep their memory from page to page, to spare page faults. */
     imgpipe_image decoded, result;
     Buffer later_file; /* for a page that is not the first, and gets a file of its own */

@@ -7,7 +7,7 @@
 #include "src/codec/gpu.h"
 #include "src/core/context.h"
 #include "src/core/pool.h"
-#include "src/plan/explain.h"
+#include "src/ops/explain.h"
 
 /* A converter for each worker. */
 typedef struct Crew {
@@ -154,6 +154,7 @@ static imgpipe_status run_job(Crew *crew, const char *in, const char *out)
     if (job->options->explain)
         explain_first_image(job);
     pool_for(crew->pool, (size_t)crew->size, crew_work, crew);
+    events_warn(&job->events, in, &job->lanes.warnings);
     destination_close(&job->destination);
     return select_conclude(&job->tree, job->options, &job->events, *job->interrupted);
 }

@@ -20,7 +20,7 @@ imgpipe_status record_start(Record *record, const Naming *naming, size_t index,
     /* Only what can change the output's bytes: not the device, nor the threads. */
     const FileTraits *traits = filetype_traits(target->type);
     uint64_t hash = hash_text(key, path_name(tree_name(tree, index)));
-    hash = hash_text(hash, pipeline_text(pipeline));
+    hash = hash_text(hash, pipeline_text(pipeline, 0));
     hash = hash_text(hash, traits->extensions[0]);
     hash = hash_number(hash, traits->lossy ? (uint64_t)options->quality : 0);
     hash = hash_number(hash, (uint64_t)options->only_opencv | (uint64_t)options->keep_exif << 1);

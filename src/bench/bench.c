@@ -31,7 +31,9 @@ static imgpipe_status put_title(const Race *race, int threads, Buffer *text)
 {
     const imgpipe_pipeline *pipeline = race->pipeline;
     for (int i = 0; i < pipeline->count; i++)
-        TRY(buffer_printf(text, "%s%s", i ? "," : "", pipeline->ops[i].type->name));
+        if (!pipeline->ops[i].file && !pipeline->ops[i].part)
+            TRY(buffer_printf(text, "%s%s", text->size ? "," : "",
+                              op_as_written(&pipeline->ops[i])->type->name));
     return buffer_printf(text, "%s%s on %s (%d thread%s)%s%s\n", pipeline->count ? "" : "A copy",
                          race->fuse ? "" : ", not fused,", race->cpu->name, threads,
                          threads == 1 ? "" : "s", race->gpu ? " and " : "",

@@ -8,7 +8,7 @@
 #include "src/bench/bench.h"
 #include "src/compare/compare.h"
 #include "src/core/image.h"
-#include "src/ops/pipeline.h"
+#include "src/ops/run.h"
 
 enum { MOST_RUNS = 101, MOST_PIXELS = 1 << 26 };
 
@@ -60,7 +60,7 @@ static int compare_times(const void *a, const void *b)
 static imgpipe_status time_runs(const Race *race, Executor *executor, const imgpipe_view *from,
                                 const imgpipe_view *to, Lap *lap)
 {
-    const Run run = {race->pipeline, from, to, 1, race->fuse, NULL};
+    const Run run = {race->pipeline, from, to, 1, .fuse = race->fuse};
     const double cold = bench_now();
     TRY(executor_run(executor, &run));
     const double warm = bench_now();
@@ -127,7 +127,7 @@ static imgpipe_status add_size(const Race *race, imgpipe_shape shape, Pictures *
 {
     imgpipe_shape result;
     TRY(imgpipe_output_shape(race->pipeline, shape, &result));
-    if (pipeline_check_pixels(race->pipeline, shape, MOST_PIXELS))
+    if (pipeline_forecast(race->pipeline, shape, MOST_PIXELS, PLAN_FUSED, &(Forecast){0}))
         return fail(IMGPIPE_ERROR_LIMIT, "an op would make more than %d pixels", MOST_PIXELS);
     TRY(image_reset(&pictures->input, shape));
     TRY(image_reset(&pictures->by_cpu, result));

@@ -25,8 +25,9 @@ imgpipe_status image_turn_upright(imgpipe_image *image, int orientation)
     Buffer pixels = {0};
     TRY(buffer_reset(&pixels, shape_size(shape)));
     const imgpipe_view upright = view_packed(pixels.data, shape, IMGPIPE_HOST);
-    const Work turn = {WORK_MOVE, .move = {.orientation = orientation}};
-    const imgpipe_status status = cpu_do_work(&turn, &image->view, &upright);
+    const Numbers turn = {.move.orientation = orientation};
+    const imgpipe_status status =
+        cpu_do_work(&(Work){.kind = WORK_MOVE}, &turn, &image->view, &upright);
     if (status) {
         buffer_free(&pixels);
         return status;

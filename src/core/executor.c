@@ -3,16 +3,9 @@
 #include "src/core/error.h"
 #include "src/cpu/cpu.h"
 #include "src/cuda/cuda.h"
+#include "src/ops/colour.h"
 #include "src/ops/reference.h"
-#include "src/plan/plan.h"
-
-unsigned run_style(const Run *run, imgpipe_memory runs_in)
-{
-    unsigned style = plan_style(run->fuse, runs_in);
-    for (size_t i = 0; i < run->count; i++)
-        style |= run->inputs[i].data == run->outputs[i].data ? PLAN_IN_PLACE : 0;
-    return style;
-}
+#include "src/plan/planner.h"
 
 const char *device_kind_name(DeviceKind kind)
 {
@@ -69,18 +62,30 @@ void executor_rest(Executor *executor)
         executor->rest(executor);
 }
 
-imgpipe_status executor_run(Executor *executor, const Run *run)
+static imgpipe_status plan_copy(Planner *planner, imgpipe_format to, imgpipe_format from)
 {
-    return run->count ? executor->run(executor, run) : IMGPIPE_OK;
+    TRY(planner_start(planner, PLAN_FUSED));
+    TRY(planner_source(planner, from));
+    TRY(planner_convert(planner, to));
+    return planner_finish(planner, (int[]){planner_keep(planner)}, 1);
 }
 
 imgpipe_status executor_copy(Executor *executor, const imgpipe_view *to, const imgpipe_view *from,
                              void *stream)
 {
-    imgpipe_pipeline *nothing;
-    TRY(imgpipe_parse(NULL, "", &nothing));
-    const imgpipe_status status =
-        executor->run(executor, &(Run){nothing, from, to, 1, true, stream});
-    imgpipe_pipeline_free(nothing);
+    if (!executor->run) {
+        reference_convert(from, to);
+        return IMGPIPE_OK;
+    }
+    Planner planner;
+    imgpipe_status status = plan_copy(&planner, to->shape.format, from->shape.format);
+    if (!status) {
+        Node node = {.shape = from->shape};
+        imgpipe_view given[] = {*to, *from}, placed[2]; /* outputs have the first slots */
+        Binding binding = {planner.plan, &node, .given = given, .placed = placed};
+        binding_select_phase(&binding, 0);
+        status = executor->run(executor, &(Batch){&binding, 1, true, stream});
+    }
+    plan_free(planner.plan);
     return status;
 }

@@ -3,18 +3,15 @@
 #define CORE_EXECUTOR_H
 
 #include "src/core/options.h"
+#include "src/plan/binding.h"
 
-/* The arguments of imgpipe_run, already checked. */
-typedef struct Run {
-    const imgpipe_pipeline *pipeline;
-    const imgpipe_view *inputs, *outputs;
-    size_t count;
+/* One phase of some images' plans. Images of one format have the same plan. */
+typedef struct Batch {
+    const Binding *bindings;
+    size_t count; /* at least one */
     bool fuse;
     void *stream;
-} Run;
-
-/* The PlanStyle that it needs. */
-unsigned run_style(const Run *run, imgpipe_memory runs_in);
+} Batch;
 
 typedef struct Decode Decode;
 typedef struct Encode Encode;
@@ -29,8 +26,12 @@ enum { LEND_GRAIN = 1 << 16 };
 
 typedef struct Executor Executor;
 struct Executor {
-    char name[16]; /* "cpu", "cuda:0" or "reference" */
-    imgpipe_status (*run)(Executor *self, const Run *run);
+    char name[16];         /* "cpu", "cuda:0" or "reference" */
+    imgpipe_memory memory; /* where its stages run */
+    /* These two are NULL for the reference, which takes ops and no plans. */
+    imgpipe_status (*run)(Executor *self, const Batch *batch);
+    /* Memory for what a phase hands on to later ones. It lasts until that phase asks again. */
+    imgpipe_status (*carry)(Executor *self, int phase, size_t size, uint8_t **memory);
     void (*close)(Executor *self);
     void (*rest)(Executor *self); /* frees the host memory that grows with images; may be NULL */
 
@@ -59,10 +60,7 @@ imgpipe_status executor_open(Device device, int threads, Executor **executor);
 void executor_close(Executor *executor); /* accepts NULL */
 void executor_rest(Executor *executor);  /* likewise */
 
-/* Everything that computes pixels comes through here. */
-imgpipe_status executor_run(Executor *executor, const Run *run);
-
-/* Copies between views of one shape, in any memory that the executor reaches. */
+/* Copies between views of one size, in any memory that the executor reaches. RGB may become BGR. */
 imgpipe_status executor_copy(Executor *executor, const imgpipe_view *to, const imgpipe_view *from,
                              void *stream);
 

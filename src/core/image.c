@@ -63,11 +63,12 @@ imgpipe_status image_reset_as_result(imgpipe_image *result, const imgpipe_pipeli
     TRY(imgpipe_output_shape(pipeline, input->view.shape, &shape));
     TRY(image_reset_at(result, shape, lent));
     TRY(copy_metadata(result, input));
-    if (pipeline_swaps_axes(pipeline)) {
+    if (pipeline_output_traits(pipeline, 0, input->view.shape.format, false).swaps_axes) {
         result->metadata.x_dpi = input->metadata.y_dpi;
         result->metadata.y_dpi = input->metadata.x_dpi;
     }
-    result->is_mask = pipeline_makes_mask(pipeline, input->view.shape.format, input->is_mask);
+    result->is_mask =
+        pipeline_output_traits(pipeline, 0, input->view.shape.format, input->is_mask).is_mask;
     return IMGPIPE_OK;
 }
 

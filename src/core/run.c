@@ -1,7 +1,7 @@
 /* imgpipe_run: checks a caller's views, picks the executor, and hands them over. */
+#include "src/ops/run.h"
 #include "src/core/context.h"
 #include "src/core/error.h"
-#include "src/core/view.h"
 
 static imgpipe_status check_pair(const Run *run, size_t index)
 {

@@ -9,9 +9,8 @@
 #include "src/cpu/relay.h"
 #include "src/cpu/strip.h"
 #include "src/cpu/team.h"
-#include "src/ops/plugin_call.h"
 #include "src/plan/curve.h"
-#include "src/plan/plan.h"
+#include "src/plan/plugin_call.h"
 
 /* Smaller strips would not pay for waking a thread. */
 enum { STRIP_PIXELS = 1 << 18 };
@@ -31,9 +30,9 @@ typedef struct Cpu {
     const RowKernels *kernels;
     Team team;
     Workspace *workspaces;
+    Buffer carried[PLAN_MAX_PHASES];
     /* The run in progress */
-    const Run *run;
-    const Plan *plans[FORMAT_LIMIT];
+    const Batch *batch;
     size_t large; /* images with more pixels than this are cut into strips */
     const Relay *relay;
     void (*phase)(const Pass *pass, Share share);
@@ -69,7 +68,7 @@ static void share_task(void *shared, size_t index, int worker)
 static void run_together(Cpu *cpu, const Relay *relay)
 {
     const Pass *pass = relay->legs;
-    const WorkKernel *kernel = cpu->kernels->works[pass->stage->work.kind];
+    const WorkKernel *kernel = cpu->kernels->works[pass->work->kind];
     cpu->relay = relay;
     if (relay->count > 1)
         pool_for(cpu->team.pool, (size_t)share_count(cpu), share_task, cpu);
@@ -92,17 +91,16 @@ static void run_alone(const Relay *relay, uint8_t *room, uint32_t *tally)
 
 static void run_plugin(const Pass *pass, Workspace *own)
 {
-    own->status = plugin_run(pass->stage->work.call, &pass->from, &pass->to, NULL);
+    own->status = plugin_run(pass->work->call, &pass->from, &pass->to, NULL);
     if (own->status)
         (void)snprintf(own->error, sizeof(own->error), "%s", imgpipe_error());
 }
 
-imgpipe_status cpu_do_work(const Work *work, const imgpipe_view *from, const imgpipe_view *to)
+imgpipe_status cpu_do_work(const Work *work, const Numbers *numbers, const imgpipe_view *from,
+                           const imgpipe_view *to)
 {
-    const Stage stage = {.map = {.in = from->shape.format, .out = from->shape.format},
-                         .work = *work,
-                         .after = {.in = to->shape.format, .out = to->shape.format}};
-    const Pass pass = {isa_row_kernels(isa_best()), &stage, stage.map, .from = *from, .to = *to};
+    const Pass pass = {isa_row_kernels(isa_best()), work,          numbers,
+                       .after = &(Map){0},          .from = *from, .to = *to};
     const WorkKernel *kernel = pass.kernels->works[work->kind];
     Buffer room = {0};
     Team alone = {.rooms = &room};
@@ -123,32 +121,39 @@ static void make_table(Workspace *own, int team, Rule rule, Step *step)
             own->counts[i] += member->tally[i];
         memset(member->tally, 0, tally_span(bins) * sizeof(member->tally[0]));
     }
-    const Verdict verdict = rule_judge(rule, own->counts);
+    const Ruling ruling = rule_judge(rule, own->counts);
     for (int x = 0; x < rule.bins; x++)
         sample_set(own->table, (size_t)x, rule_is_wide(rule),
-                   rule_apply(rule, verdict, own->counts, x));
-    const Affine line = {verdict.gain, verdict.offset};
+                   rule_apply(rule, ruling, own->counts, x));
+    const Affine line = {ruling.gain, ruling.offset};
     step->curve.table = own->table;
     curve_classify(step, rule.kind == RULE_NORMALIZE ? &line : NULL);
 }
 
+static size_t pixels_of(const Binding *binding)
+{
+    return shape_pixels(binding_shape(binding, binding->first->from));
+}
+
 static bool is_large(const Cpu *cpu, size_t index)
 {
-    return shape_pixels(cpu->run->inputs[index].shape) > cpu->large;
+    return pixels_of(&cpu->batch->bindings[index]) > cpu->large;
 }
 
 /* A large image has all the threads to itself, and `own` is then the first workspace. */
 static void run_image(Cpu *cpu, size_t index, Workspace *own)
 {
-    const imgpipe_view *input = &cpu->run->inputs[index];
-    const Plan *plan = cpu->plans[input->shape.format];
+    const Binding *binding = &cpu->batch->bindings[index];
     const bool large = is_large(cpu, index);
-    Route route = route_start(plan, input, &cpu->run->outputs[index], own->scratch.data);
+    memcpy(binding->placed, binding->given,
+           (size_t)binding->plan->slot_count * sizeof(imgpipe_view));
+    uint8_t *scratch = binding_place_scratch(binding, own->scratch.data, IMGPIPE_HOST);
     Relay relay;
-    for (int done = 0; done < plan->count && !own->status; done += relay.count) {
-        const Stage *stage = &plan->stages[done];
-        relay_gather(&relay, cpu->kernels, &route, stage, cpu->run->fuse ? plan->count - done : 1);
-        if (done && stage[-1].measure)
+    for (const Stage *stage = binding->first; stage < binding->end && !own->status;
+         stage += relay.count) {
+        relay_gather(&relay, cpu->kernels, binding, scratch, stage,
+                     cpu->batch->fuse ? binding->end : stage + 1);
+        if (stage > binding->first && stage[-1].measure)
             make_table(own, large ? cpu->team.threads : 1, stage[-1].rule,
                        &relay.legs[0].map.steps[0]);
         if (stage->work.kind == WORK_PLUGIN)
@@ -167,39 +172,39 @@ static void image_task(void *shared, size_t index, int worker)
         run_image(cpu, index, &cpu->workspaces[worker]);
 }
 
-static size_t room_size(const Cpu *cpu, const Plan *plan, imgpipe_shape shape)
+static size_t room_size(const Cpu *cpu, const Binding *binding)
 {
     size_t size = 0;
-    for (const Stage *stage = plan->stages; stage < plan->stages + plan->count; stage++) {
+    for (const Stage *stage = binding->first; stage < binding->end; stage++) {
         const WorkKernel *kernel = cpu->kernels->works[stage->work.kind];
-        const Pass pass = {cpu->kernels, stage, stage->map, .from.shape = shape,
-                           .to.shape = stage_shape(stage, shape)};
+        const Pass pass = {cpu->kernels,
+                           &stage->work,
+                           &binding->nodes[stage->node].numbers,
+                           .map = stage->map,
+                           .after = &stage->after,
+                           .from.shape = binding_shape(binding, stage->from),
+                           .to.shape = binding_shape(binding, stage->to)};
         if (kernel && kernel->room_size)
             size = size_max(size, kernel->room_size(&pass));
-        shape = pass.to.shape;
     }
-    return size + (plan->count > 1 ? RELAY_ROOM : 0);
+    return size + (binding->end - binding->first > 1 ? RELAY_ROOM : 0);
 }
 
 /* Does all that can fail, so that in the tasks only a plugin can. */
-static imgpipe_status prepare(Cpu *cpu, const Run *run)
+static imgpipe_status prepare(Cpu *cpu, const Batch *batch)
 {
     size_t pixels = 0;
-    for (size_t i = 0; i < run->count; i++)
-        pixels += shape_pixels(run->inputs[i].shape);
-    cpu->run = run;
+    for (size_t i = 0; i < batch->count; i++)
+        pixels += pixels_of(&batch->bindings[i]);
+    cpu->batch = batch;
     cpu->large = size_max(pixels / (size_t)cpu->team.threads, STRIP_PIXELS);
 
-    const unsigned style = run_style(run, IMGPIPE_HOST);
     size_t scratch[2] = {0}; /* for the small images, and for the large */
     size_t room = 0;
-    for (size_t i = 0; i < run->count; i++) {
-        const imgpipe_shape shape = run->inputs[i].shape;
-        const Plan **plan = &cpu->plans[shape.format];
-        TRY(plan_get(run->pipeline, shape.format, style, plan));
+    for (size_t i = 0; i < batch->count; i++) {
         size_t *size = &scratch[is_large(cpu, i)];
-        *size = size_max(*size, plan_scratch_size(*plan, shape, IMGPIPE_HOST));
-        room = size_max(room, room_size(cpu, *plan, shape));
+        *size = size_max(*size, binding_scratch_size(&batch->bindings[i], IMGPIPE_HOST));
+        room = size_max(room, room_size(cpu, &batch->bindings[i]));
     }
     for (int i = 0; i < cpu->team.threads; i++) {
         TRY(buffer_reset(&cpu->workspaces[i].scratch, size_max(scratch[0], i ? 0 : scratch[1])));
@@ -208,12 +213,12 @@ static imgpipe_status prepare(Cpu *cpu, const Run *run)
     return team_make_rooms(&cpu->team, (size_t)cpu->team.threads, room);
 }
 
-static imgpipe_status cpu_run(Executor *executor, const Run *run)
+static imgpipe_status cpu_run(Executor *executor, const Batch *batch)
 {
     Cpu *cpu = (Cpu *)executor;
-    TRY(prepare(cpu, run));
-    pool_for(cpu->team.pool, run->count, image_task, cpu);
-    for (size_t i = 0; i < run->count; i++)
+    TRY(prepare(cpu, batch));
+    pool_for(cpu->team.pool, batch->count, image_task, cpu);
+    for (size_t i = 0; i < batch->count; i++)
         if (is_large(cpu, i))
             run_image(cpu, i, cpu->workspaces);
     for (const Workspace *own = cpu->workspaces; own < cpu->workspaces + cpu->team.threads; own++)
@@ -222,9 +227,19 @@ static imgpipe_status cpu_run(Executor *executor, const Run *run)
     return IMGPIPE_OK;
 }
 
+static imgpipe_status cpu_carry(Executor *executor, int phase, size_t size, uint8_t **memory)
+{
+    Buffer *carried = &((Cpu *)executor)->carried[phase];
+    TRY(buffer_reset(carried, size));
+    *memory = carried->data;
+    return IMGPIPE_OK;
+}
+
 static void cpu_rest(Executor *executor)
 {
     Cpu *cpu = (Cpu *)executor;
+    for (int i = 0; i < PLAN_MAX_PHASES; i++)
+        buffer_vacate(&cpu->carried[i]);
     for (int i = 0; cpu->workspaces && i < cpu->team.threads; i++)
         buffer_vacate(&cpu->workspaces[i].scratch);
     team_rest(&cpu->team);
@@ -249,7 +264,8 @@ imgpipe_status cpu_open(Isa isa, int threads, Executor **executor)
     Cpu *cpu = malloc(sizeof(*cpu));
     if (!cpu)
         return fail_memory();
-    *cpu = (Cpu){.executor = {"cpu", .run = cpu_run, .close = cpu_close, .rest = cpu_rest},
+    *cpu = (Cpu){.executor = {"cpu", .run = cpu_run, .carry = cpu_carry, .close = cpu_close,
+                              .rest = cpu_rest},
                  .kernels = isa_row_kernels(isa),
                  .workspaces = calloc((size_t)threads, sizeof(Workspace))};
     const imgpipe_status status =

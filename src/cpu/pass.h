@@ -4,15 +4,18 @@
 
 #include "kernels/cpu/rows.h"
 #include "src/core/view.h"
-#include "src/plan/plan.h"
 
 struct Pass {
     const RowKernels *kernels;
-    const Stage *stage;
-    Map map; /* the stage's, with every table in place */
-    imgpipe_view from, to, kept;
-    uint8_t *work; /* stage_work_size bytes, which all threads share */
-    int margin;    /* the rows of `from` above the first of `to`, which only a stencil may have */
+    const Work *work;
+    const Numbers *numbers;
+    Findings *findings;
+    Map map; /* on its loads, with every table in place */
+    const Map *after;
+    Measure measure;
+    imgpipe_view from, other, to;
+    uint8_t *scratch; /* which all threads share */
+    int margin; /* the rows of `from` above the first of `to`, which only a stencil may have */
 };
 
 /* Runs a map on `count` neighbouring pixels. `to` may be `from` if the map keeps the format. */
@@ -32,7 +35,7 @@ static inline const uint8_t *pass_load(const Pass *pass, int x, int y, size_t co
 /* Work calls this for the pixels that it has just written, while they are in the cache. */
 static inline void pass_stored(const Pass *pass, int x, int y, size_t count)
 {
-    const Map *after = &pass->stage->after;
+    const Map *after = pass->after;
     uint8_t *to = view_pixel(&pass->to, x, y);
     if (after->count)
         map_pixels(pass->kernels, after, to, to, count);

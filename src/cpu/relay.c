@@ -11,17 +11,12 @@ enum { STRIP_ALIGNMENT = 64 };
 static bool can_be_leg(const Stage *stage)
 {
     const WorkKind kind = stage->work.kind;
-    return !stage->measure && (!kind || kind == WORK_STENCIL || kind == WORK_DIFFERENCE);
+    return !stage->measure && (!kind || kind == WORK_STENCIL || kind == WORK_COMBINE);
 }
 
 static int reach_of(const Pass *leg)
 {
-    return leg->stage->work.kind == WORK_STENCIL ? leg->stage->work.stencil.size / 2 : 0;
-}
-
-static bool reads_kept(const Pass *leg)
-{
-    return leg->stage->work.kind == WORK_DIFFERENCE;
+    return leg->work->kind == WORK_STENCIL ? leg->work->stencil.size / 2 : 0;
 }
 
 static int total_reach(const Pass *legs, int count)
@@ -32,24 +27,35 @@ static int total_reach(const Pass *legs, int count)
     return reach;
 }
 
-/* The last of `count` legs to write this image, or -1 if it comes from outside the relay. */
-static int writer_of(const Pass *legs, int count, const imgpipe_view *view)
+/* The one of `count` stages that writes this image, or -1 if it comes from outside the relay. */
+static int writer_of(const Stage *stages, int count, int image)
 {
     int leg = count - 1;
-    while (leg >= 0 && legs[leg].to.data != view->data)
+    while (leg >= 0 && stages[leg].to != image)
         leg--;
     return leg;
 }
 
 /* Whether a finished strip would lie where the next one's margin is still to be read. */
-static bool overwrites_source(const Pass *legs, int count)
+static bool overwrites_source(const Relay *relay, int count)
 {
-    const imgpipe_view *result = &legs[count - 1].to;
-    for (int i = 0; i < count && writer_of(legs, i, result) < 0; i++)
-        if (legs[i].from.data == result->data ||
-            (reads_kept(&legs[i]) && legs[i].kept.data == result->data))
+    const void *result = relay->legs[count - 1].to.data;
+    for (int i = 0; i < count; i++) {
+        const Stage *stage = &relay->stages[i];
+        if ((relay->legs[i].from.data == result && writer_of(relay->stages, i, stage->from) < 0) ||
+            (relay->legs[i].other.data == result && writer_of(relay->stages, i, stage->other) < 0))
             return true;
+    }
     return false;
+}
+
+/* Whether only the last stage's result is needed after them, so that the others can stay strips. */
+static bool is_closed(const Plan *plan, const Stage *stages, int count)
+{
+    for (int i = 0; i < count - 1; i++)
+        if (plan->images[stages[i].to].last_reader >= stages - plan->stages + count)
+            return false;
+    return true;
 }
 
 /* Returns 0 if the room is too small for strips that pay. */
@@ -64,24 +70,31 @@ static int strip_rows(const Pass *legs, int count)
     return rows >= ROWS_PER_MARGIN * reach ? rows : 0;
 }
 
-void relay_gather(Relay *relay, const RowKernels *kernels, Route *route, const Stage *stages,
-                  int count)
+void relay_gather(Relay *relay, const RowKernels *kernels, const Binding *binding, uint8_t *scratch,
+                  const Stage *first, const Stage *end)
 {
-    Route ahead = *route;
-    bool is_keeping = false; /* an image that a later stage needs whole */
-    for (int n = 1; n <= imin(count, RELAY_MAX_LEGS); n++) {
-        const Stage *stage = &stages[n - 1];
+    relay->stages = first;
+    for (int n = 1; n <= imin((int)(end - first), RELAY_MAX_LEGS); n++) {
+        const Stage *stage = &first[n - 1];
         if (n > 1 && !(can_be_leg(stage - 1) && can_be_leg(stage)))
             return;
-        route_advance(&ahead, stage);
-        relay->legs[n - 1] = (Pass){kernels,  stage,      stage->map,        ahead.from,
-                                    ahead.to, ahead.kept, .work = ahead.work};
-        is_keeping = (is_keeping || stage->keep) && stage->work.kind != WORK_DIFFERENCE;
+        Node *node = &binding->nodes[stage->node];
+        relay->legs[n - 1] = (Pass){kernels,
+                                    &stage->work,
+                                    &node->numbers,
+                                    &node->findings,
+                                    stage->map,
+                                    &stage->after,
+                                    stage->measure,
+                                    binding_view(binding, stage->from),
+                                    binding_view(binding, stage->other),
+                                    binding_view(binding, stage->to),
+                                    .scratch = scratch};
         const int rows = strip_rows(relay->legs, n);
-        if (n == 1 || (rows && !is_keeping && !overwrites_source(relay->legs, n))) {
+        if (n == 1 ||
+            (rows && is_closed(binding->plan, first, n) && !overwrites_source(relay, n))) {
             relay->count = n;
             relay->rows = rows;
-            *route = ahead;
         }
     }
 }
@@ -109,11 +122,11 @@ static imgpipe_view cut(Strip strip, Rows rows)
     return strip.view;
 }
 
-static imgpipe_view source(const Relay *relay, int leg, const Strip *made, imgpipe_view image,
-                           Rows rows)
+static imgpipe_view source(const Relay *relay, int leg, const Strip *made, int image,
+                           imgpipe_view whole, Rows rows)
 {
-    const int writer = writer_of(relay->legs, leg, &image);
-    return cut(writer < 0 ? (Strip){image, 0} : made[writer], rows);
+    const int writer = writer_of(relay->stages, leg, image);
+    return cut(writer < 0 ? (Strip){whole, 0} : made[writer], rows);
 }
 
 static void run_strip(const Relay *relay, Rows result, uint8_t *room)
@@ -126,9 +139,10 @@ static void run_strip(const Relay *relay, Rows result, uint8_t *room)
         const Rows read = with_margins(result, reach, pass.to.shape.height);
         reach -= reach_of(&pass);
         const Rows written = with_margins(result, reach, pass.to.shape.height);
-        pass.from = source(relay, i, made, pass.from, read);
-        if (reads_kept(&pass))
-            pass.kept = source(relay, i, made, pass.kept, read);
+        const Stage *stage = &relay->stages[i];
+        pass.from = source(relay, i, made, stage->from, pass.from, read);
+        if (stage->other != NO_IMAGE)
+            pass.other = source(relay, i, made, stage->other, pass.other, read);
         pass.margin = written.top - read.top;
         pass.to = cut((Strip){pass.to, 0}, written);
         if (i < relay->count - 1) {

@@ -6,6 +6,7 @@
 #define CPU_RELAY_H
 
 #include "src/cpu/pass.h"
+#include "src/plan/binding.h"
 
 /* The strips between the legs lie in a share's room, before what the kernels take. */
 enum { RELAY_ROOM = 1 << 19, RELAY_MAX_LEGS = 8 };
@@ -13,12 +14,13 @@ enum { RELAY_ROOM = 1 << 19, RELAY_MAX_LEGS = 8 };
 typedef struct Relay {
     int count;
     int rows; /* of the last leg's strips */
+    const Stage *stages;
     Pass legs[RELAY_MAX_LEGS];
 } Relay;
 
-/* Advances the route over as many of the stages as gain by it, which is at least the first. */
-void relay_gather(Relay *relay, const RowKernels *kernels, Route *route, const Stage *stages,
-                  int count);
+/* Takes as many of the stages from `first` up to `end` as gain by it, which is at least one. */
+void relay_gather(Relay *relay, const RowKernels *kernels, const Binding *binding, uint8_t *scratch,
+                  const Stage *first, const Stage *end);
 
 /* For two legs or more. */
 void relay_run(const Relay *relay, Share share);

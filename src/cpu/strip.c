@@ -43,7 +43,7 @@ void strip_run(const Pass *pass, size_t first, size_t end, uint32_t *tally)
     const bool one_row = view_is_packed(&pass->from) && view_is_packed(&pass->to);
     const size_t width = one_row ? shape_pixels(pass->from.shape) : (size_t)pass->from.shape.width;
     const Map *map = &pass->map;
-    const Measure measure = pass->stage->measure;
+    const Measure measure = pass->measure;
     const size_t chunk = chunk_pixels(map, measure);
     for (size_t at = first; at < end;) {
         const int y = (int)(at / width);
@@ -58,7 +58,7 @@ void strip_run(const Pass *pass, size_t first, size_t end, uint32_t *tally)
 
 void pass_run(const Pass *pass, uint8_t *room, uint32_t *tally)
 {
-    const WorkKernel *kernel = pass->kernels->works[pass->stage->work.kind];
+    const WorkKernel *kernel = pass->kernels->works[pass->work->kind];
     if (!kernel)
         strip_run(pass, 0, shape_pixels(pass->from.shape), tally);
     for (int i = 0; kernel && i < MAX_PHASES && kernel->phases[i]; i++)

@@ -44,11 +44,28 @@ imgpipe_view cuda_mirror(Cuda *cuda, const imgpipe_view *view)
                : *view;
 }
 
+static imgpipe_status cuda_carry(Executor *executor, int phase, size_t size, uint8_t **memory)
+{
+    Cuda *cuda = (Cuda *)executor;
+    CUcontext previous;
+    TRY(gpu_enter(&cuda->gpu, &previous));
+    const imgpipe_status status = reset_on_device(cuda, &cuda->carried[phase], size);
+    *memory = status ? NULL : arena_take(&cuda->carried[phase], size);
+    return gpu_leave(previous, status);
+}
+
+static void free_device_memory(Cuda *cuda)
+{
+    arena_free(&cuda->pictures);
+    arena_free(&cuda->work);
+    for (int i = 0; i < PLAN_MAX_PHASES; i++)
+        arena_free(&cuda->carried[i]);
+}
+
 static imgpipe_status resize(Cuda *cuda, size_t size)
 {
     TRY(cuda_finish(cuda));
-    arena_free(&cuda->pictures);
-    arena_free(&cuda->work);
+    free_device_memory(cuda);
     cuda->work_limit = size_min(size ? WORK_PER_PICTURE * size : SIZE_MAX, MAX_WORK_LIMIT);
     if (!size)
         return IMGPIPE_OK;
@@ -74,8 +91,7 @@ static void release(Cuda *cuda)
         frame_release_textures(frame);
         arena_free(&frame->staging);
     }
-    arena_free(&cuda->work);
-    arena_free(&cuda->pictures);
+    free_device_memory(cuda);
     arena_free(&cuda->courier);
     if (cuda->stream)
         CUDA_RELEASE(cudaStreamDestroy(cuda->stream));
@@ -116,7 +132,9 @@ imgpipe_status cuda_open(int index, int threads, Executor **executor)
     Cuda *cuda = malloc(sizeof(*cuda));
     if (!cuda)
         return fail_memory();
-    *cuda = (Cuda){.executor = {.run = cuda_run,
+    *cuda = (Cuda){.executor = {.memory = IMGPIPE_CUDA,
+                                .run = cuda_run,
+                                .carry = cuda_carry,
                                 .close = cuda_close,
                                 .gpu = gpu.index,
                                 .staging_limit = SIZE_MAX,

@@ -18,7 +18,8 @@ typedef struct Cuda {
     Arena work;        /* serves one slice after another */
     size_t work_limit; /* an image that needs more runs alone */
     Arena pictures;    /* lent to the caller */
-    Arena courier;     /* coded bytes or counts on their way up or down */
+    Arena carried[PLAN_MAX_PHASES];
+    Arena courier; /* coded bytes or counts on their way up or down */
     Frame frames[FRAMES];
     unsigned turn;  /* the frame used last */
     bool is_idle;   /* every frame is known to be done */
@@ -36,7 +37,7 @@ imgpipe_status cuda_finish(Cuda *cuda);
 imgpipe_view cuda_mirror(Cuda *cuda, const imgpipe_view *view);
 size_t cuda_mirror_size(const imgpipe_view *view);
 
-imgpipe_status cuda_run(Executor *executor, const Run *run);
+imgpipe_status cuda_run(Executor *executor, const Batch *batch);
 imgpipe_status cuda_decode(Executor *executor, Decode *files, size_t count, void *stream);
 imgpipe_status cuda_encode(Executor *executor, Encode *files, size_t count, void *stream);
 imgpipe_status cuda_census(Executor *executor, const Census *census, void *stream);

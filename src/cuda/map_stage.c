@@ -63,8 +63,9 @@ static imgpipe_status write_jobs(const Slice *slice, const Stage *stage, void *r
     const int64_t spread = works_by_sample(stage) ? 3 : 1;
     const bool textured = map_has_step(&stage->map, STEP_GRAY);
     for (unsigned i = 0; i < slice->count; i++) {
-        route_advance(&slice->routes[i], stage);
-        const imgpipe_view *from = &slice->routes[i].from, *to = &slice->routes[i].to;
+        const imgpipe_view views[] = {binding_view(slice->routes[i].binding, stage->from),
+                                      binding_view(slice->routes[i].binding, stage->to)};
+        const imgpipe_view *from = &views[0], *to = &views[1];
         const int rows = view_is_packed(from) && view_is_packed(to) ? 1 : from->shape.height;
         const int64_t width = spread * from->shape.width * (from->shape.height / rows);
         jobs[i] = (MapJob){.from = from->data,

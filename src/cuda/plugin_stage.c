@@ -1,7 +1,8 @@
 /* A plugin's stage: its own launcher for each image, or else a trip to the host and back. */
+#include "src/core/buffer.h"
 #include "src/cuda/stage.h"
 #include "src/cuda/transfer.h"
-#include "src/ops/plugin_call.h"
+#include "src/plan/plugin_call.h"
 
 typedef struct PluginJob {
     imgpipe_view from, to;
@@ -10,10 +11,9 @@ typedef struct PluginJob {
 static imgpipe_status write_jobs(const Slice *slice, const Stage *stage, void *room)
 {
     PluginJob *job = room;
-    for (Route *route = slice->routes; route < slice->routes + slice->count; route++, job++) {
-        route_advance(route, stage);
-        *job = (PluginJob){route->from, route->to};
-    }
+    for (Route *route = slice->routes; route < slice->routes + slice->count; route++, job++)
+        *job = (PluginJob){binding_view(route->binding, stage->from),
+                           binding_view(route->binding, stage->to)};
     return IMGPIPE_OK;
 }
 

@@ -1,123 +1,192 @@
-/* Runs a pipeline: cuts a batch into slices that fit, and moves host images up and down. */
+/* Runs a batch: cuts it into slices that fit, and moves host images up and down. */
 #include "src/cuda/executor.h"
 #include "src/cuda/transfer.h"
 
-/* Picks images of one format from `*next` up to the first that won't fit. Returns their size. */
-static size_t gather(Cuda *cuda, const Run *run, const Plan *plan, size_t budget, size_t *next,
-                     unsigned *count)
+/* An operand's file is the same for all of a slice's images, so only the first takes it up. */
+static bool is_shared(const Plan *plan, const Slot *slot)
 {
-    size_t *members = (size_t *)cuda->members.data, pixels = 0;
-    for (*count = 0; *next < run->count; ++*next) {
-        const imgpipe_view *input = &run->inputs[*next];
-        if (input->shape.format != plan->stages[0].map.in)
-            continue;
-        const size_t more = cuda_mirror_size(input) + cuda_mirror_size(&run->outputs[*next]) +
-                            arena_span(plan_scratch_size(plan, input->shape, IMGPIPE_CUDA));
-        if (*count == LAUNCH_MAX_IMAGES ||
-            (*count && pixels + more + stages_memory_size(plan, *count + 1) > budget))
-            break;
-        pixels += more;
-        members[(*count)++] = *next;
-    }
-    return pixels + stages_memory_size(plan, *count);
+    return slot->kind == SLOT_SOURCE && plan->images[slot->image].sized_as;
 }
 
-static imgpipe_status queue_slice(Cuda *cuda, const Run *run, const Slice *slice)
+static bool is_given(const Binding *binding, const Slot *slot)
 {
-    const size_t *members = (const size_t *)cuda->members.data;
-    for (unsigned i = 0; i < slice->count; i++) {
-        const imgpipe_view *input = &run->inputs[members[i]];
-        const imgpipe_view from = cuda_mirror(cuda, input);
-        const imgpipe_view to = cuda_mirror(cuda, &run->outputs[members[i]]);
-        uint8_t *scratch =
-            arena_take(&cuda->work, plan_scratch_size(slice->plan, from.shape, IMGPIPE_CUDA));
-        slice->routes[i] = route_start(slice->plan, &from, &to, scratch);
-        if (input->memory == IMGPIPE_HOST)
-            TRY(transfer(&from, input, slice->stream));
+    return slot->kind != SLOT_SCRATCH && binding_touches(binding, slot);
+}
+
+static size_t image_size(const Binding *binding, bool is_first)
+{
+    const Plan *plan = binding->plan;
+    size_t size = arena_span(binding_scratch_size(binding, IMGPIPE_CUDA));
+    for (int i = 0; i < plan->slot_count; i++)
+        if (is_given(binding, &plan->slots[i]) && (is_first || !is_shared(plan, &plan->slots[i])))
+            size += cuda_mirror_size(&binding->given[i]);
+    return size;
+}
+
+static size_t findings_size(const Binding *binding, size_t count)
+{
+    return binding_measures(binding) ? count * sizeof(Findings) : 0;
+}
+
+static size_t shared_size(const Binding *binding, size_t count)
+{
+    return stages_memory_size(binding, count) + arena_span(findings_size(binding, count));
+}
+
+/* Picks images with the model's plan, from `*next` up to one that won't fit. Returns their size. */
+static size_t gather(Cuda *cuda, const Batch *batch, const Binding *model, size_t budget,
+                     size_t *next, unsigned *count)
+{
+    Route *routes = (Route *)cuda->routes.data;
+    size_t size = 0;
+    for (*count = 0; *next < batch->count; ++*next) {
+        const Binding *binding = &batch->bindings[*next];
+        if (binding->plan != model->plan)
+            continue;
+        const size_t more = image_size(binding, !*count);
+        if (*count == LAUNCH_MAX_IMAGES ||
+            (*count && size + more + shared_size(model, *count + 1) > budget))
+            break;
+        size += more;
+        routes[(*count)++].binding = binding;
     }
-    TRY(stages_launch(slice));
-    for (unsigned i = 0; i < slice->count; i++)
-        if (run->outputs[members[i]].memory == IMGPIPE_HOST)
-            TRY(transfer(&run->outputs[members[i]], &slice->routes[i].output, slice->stream));
+    return size + shared_size(model, *count);
+}
+
+static imgpipe_status place(Cuda *cuda, const Slice *slice, Route *route)
+{
+    const Binding *binding = route->binding;
+    for (int i = 0; i < binding->plan->slot_count; i++) {
+        const Slot *slot = &binding->plan->slots[i];
+        if (!is_given(binding, slot))
+            continue;
+        if (route != slice->routes && is_shared(binding->plan, slot)) {
+            binding->placed[i] = slice->routes->binding->placed[i];
+            continue;
+        }
+        binding->placed[i] = cuda_mirror(cuda, &binding->given[i]);
+        if (binding->given[i].memory == IMGPIPE_HOST && !binding_fills(binding, slot))
+            TRY(transfer(&binding->placed[i], &binding->given[i], slice->stream));
+    }
+    uint8_t *scratch = arena_take(&cuda->work, binding_scratch_size(binding, IMGPIPE_CUDA));
+    route->work = binding_place_scratch(binding, scratch, IMGPIPE_CUDA);
     return IMGPIPE_OK;
 }
 
-static imgpipe_status run_slice(Cuda *cuda, const Run *run, const Plan *plan, unsigned count)
+static imgpipe_status download(const Binding *binding, cudaStream_t stream)
+{
+    for (int i = 0; i < binding->plan->slot_count; i++) {
+        const Slot *slot = &binding->plan->slots[i];
+        if (is_given(binding, slot) && binding_fills(binding, slot) &&
+            binding->given[i].memory == IMGPIPE_HOST)
+            TRY(transfer(&binding->given[i], &binding->placed[i], stream));
+    }
+    return IMGPIPE_OK;
+}
+
+static imgpipe_status fetch_findings(const Slice *slice, size_t size)
+{
+    Findings *found = arena_take(&slice->frame->staging, size);
+    TRY(CUDA(cudaMemcpyAsync(found, slice->findings, size, cudaMemcpyDeviceToHost, slice->stream)));
+    TRY(cuda_status(cudaStreamSynchronize(slice->stream), "a CUDA kernel"));
+    for (unsigned i = 0; i < slice->count; i++) {
+        const Binding *binding = slice->routes[i].binding;
+        binding->nodes[binding->end[-1].node].findings = found[i];
+    }
+    return IMGPIPE_OK;
+}
+
+static imgpipe_status queue_slice(Cuda *cuda, Slice *slice)
+{
+    for (unsigned i = 0; i < slice->count; i++)
+        TRY(place(cuda, slice, &slice->routes[i]));
+    const size_t findings = findings_size(slice->routes->binding, slice->count);
+    slice->findings = arena_take(&cuda->work, findings);
+    if (findings)
+        TRY(CUDA(cudaMemsetAsync(slice->findings, 0, findings, slice->stream)));
+    TRY(stages_launch(slice));
+    for (unsigned i = 0; i < slice->count; i++)
+        TRY(download(slice->routes[i].binding, slice->stream));
+    return findings ? fetch_findings(slice, findings) : IMGPIPE_OK;
+}
+
+static imgpipe_status run_slice(Cuda *cuda, const Batch *batch, unsigned count)
 {
     const unsigned turn = cuda->is_idle ? cuda->turn : (cuda->turn + 1) % FRAMES;
-    const Slice slice = {.gpu = &cuda->gpu,
-                         .plan = plan,
-                         .routes = (Route *)cuda->routes.data,
-                         .count = count,
-                         .memory = &cuda->work,
-                         .pictures = &cuda->pictures,
-                         .frame = &cuda->frames[turn],
-                         .stream = run->stream ? run->stream : cuda->stream};
+    Slice slice = {.gpu = &cuda->gpu,
+                   .routes = (Route *)cuda->routes.data,
+                   .count = count,
+                   .memory = &cuda->work,
+                   .pictures = &cuda->pictures,
+                   .frame = &cuda->frames[turn],
+                   .stream = batch->stream ? batch->stream : cuda->stream};
     if (!cuda->is_idle)
         TRY(CUDA(cudaEventSynchronize(slice.frame->done)));
     frame_release_textures(slice.frame);
-    TRY(arena_reset(&slice.frame->staging, arena_span(stages_staging_size(plan, count))));
+    const Binding *model = slice.routes->binding;
+    TRY(arena_reset(&slice.frame->staging, arena_span(stages_staging_size(model, count)) +
+                                               arena_span(findings_size(model, count))));
 
     /* The slice before has the same device memory, and may be on another stream. */
     if (!cuda->is_idle)
         TRY(CUDA(cudaStreamWaitEvent(slice.stream, cuda->frames[cuda->turn].done, 0)));
     cuda->turn = turn;
     cuda->is_idle = false;
-    const imgpipe_status status = queue_slice(cuda, run, &slice);
+    const imgpipe_status status = queue_slice(cuda, &slice);
     const cudaError_t error = cudaEventRecord(slice.frame->done, slice.stream);
     return status ? status : cuda_status(error, "cudaEventRecord");
 }
 
-static imgpipe_status run_format(Cuda *cuda, const Run *run, size_t first)
+static imgpipe_status run_plan(Cuda *cuda, const Batch *batch, size_t first)
 {
-    const Plan *plan;
-    TRY(plan_get(run->pipeline, run->inputs[first].shape.format, run_style(run, IMGPIPE_CUDA),
-                 &plan));
-    for (size_t budget = cuda->work_limit; first < run->count;) {
+    const Binding *model = &batch->bindings[first];
+    for (size_t budget = cuda->work_limit; first < batch->count;) {
         size_t next = first;
         unsigned count;
-        const size_t size = gather(cuda, run, plan, budget, &next, &count);
+        const size_t size = gather(cuda, batch, model, budget, &next, &count);
         const imgpipe_status status = cuda_reset_work(cuda, size);
         if (status == IMGPIPE_ERROR_MEMORY && count > 1) {
             budget = size / 2;
             continue;
         }
         TRY(status);
-        TRY(run_slice(cuda, run, plan, count));
+        TRY(run_slice(cuda, batch, count));
         first = next;
     }
     return IMGPIPE_OK;
 }
 
-static imgpipe_status queue_run(Cuda *cuda, const Run *run)
+static imgpipe_status queue_batch(Cuda *cuda, const Batch *batch)
 {
-    const size_t most = size_min(run->count, LAUNCH_MAX_IMAGES);
-    TRY(buffer_reset(&cuda->members, most * sizeof(size_t)));
-    TRY(buffer_reset(&cuda->routes, most * sizeof(Route)));
+    TRY(buffer_reset(&cuda->routes, size_min(batch->count, LAUNCH_MAX_IMAGES) * sizeof(Route)));
     bool done[FORMAT_LIMIT] = {false};
-    for (size_t i = 0; i < run->count; i++) {
-        if (!done[run->inputs[i].shape.format])
-            TRY(run_format(cuda, run, i));
-        done[run->inputs[i].shape.format] = true;
+    for (size_t i = 0; i < batch->count; i++) {
+        const imgpipe_format format = batch->bindings[i].nodes[0].shape.format;
+        if (!done[format])
+            TRY(run_plan(cuda, batch, i));
+        done[format] = true;
     }
     return IMGPIPE_OK;
 }
 
-static bool may_return_early(const Run *run)
+static bool may_return_early(const Batch *batch)
 {
-    for (size_t i = 0; i < run->count; i++)
-        if (run->inputs[i].memory == IMGPIPE_HOST || run->outputs[i].memory == IMGPIPE_HOST)
-            return false;
-    return run->stream != NULL;
+    for (const Binding *binding = batch->bindings; binding < batch->bindings + batch->count;
+         binding++)
+        for (int i = 0; i < binding->plan->slot_count; i++)
+            if (is_given(binding, &binding->plan->slots[i]) &&
+                binding->given[i].memory == IMGPIPE_HOST)
+                return false;
+    return batch->stream != NULL;
 }
 
-imgpipe_status cuda_run(Executor *executor, const Run *run)
+imgpipe_status cuda_run(Executor *executor, const Batch *batch)
 {
     Cuda *cuda = (Cuda *)executor;
     CUcontext previous;
     TRY(gpu_enter(&cuda->gpu, &previous));
-    imgpipe_status status = queue_run(cuda, run);
-    if (status || !may_return_early(run)) { /* after a failure, the caller may free its views */
+    imgpipe_status status = queue_batch(cuda, batch);
+    if (status || !may_return_early(batch)) { /* after a failure, the caller may free its views */
         const imgpipe_status finished = cuda_finish(cuda);
         status = status ? status : finished;
     }

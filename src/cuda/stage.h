@@ -17,7 +17,6 @@ typedef struct StageKind {
     size_t job_size;
     size_t (*tables_size)(const Stage *stage); /* both NULL if it never has tables */
     void (*write_tables)(const Stage *stage, uint8_t *tables);
-    /* Also moves the slice's routes on. */
     imgpipe_status (*write_jobs)(const Slice *slice, const Stage *stage, void *jobs);
     imgpipe_status (*launch)(const Slice *slice, const Stage *stage, const Staged *staged);
 } StageKind;

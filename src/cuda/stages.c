@@ -13,11 +13,11 @@ static size_t bins_of(const Stage *stage, size_t count)
     return stage->measure ? count * histogram_copies(stage, count) * stage->rule.bins : 0;
 }
 
-static size_t most_bins(const Plan *plan, size_t count)
+static size_t most_bins(const Binding *binding, size_t count)
 {
     size_t bins = 0;
-    for (int i = 0; i < plan->count; i++)
-        bins = size_max(bins, bins_of(&plan->stages[i], count));
+    for (const Stage *stage = binding->first; stage < binding->end; stage++)
+        bins = size_max(bins, bins_of(stage, count));
     return bins;
 }
 
@@ -39,27 +39,27 @@ static size_t staged_size(const Stage *stage, size_t count)
     return count * kind_of(stage)->job_size + tables_size(stage);
 }
 
-size_t stages_staging_size(const Plan *plan, size_t count)
+size_t stages_staging_size(const Binding *binding, size_t count)
 {
     size_t size = 0;
-    for (int i = 0; i < plan->count; i++)
-        size += staged_size(&plan->stages[i], count);
+    for (const Stage *stage = binding->first; stage < binding->end; stage++)
+        size += staged_size(stage, count);
     return size;
 }
 
-size_t stages_memory_size(const Plan *plan, size_t count)
+size_t stages_memory_size(const Binding *binding, size_t count)
 {
-    const size_t entries = most_bins(plan, count);
-    return arena_span(stages_staging_size(plan, count)) + arena_span(entries * sizeof(Count)) +
+    const size_t entries = most_bins(binding, count);
+    return arena_span(stages_staging_size(binding, count)) + arena_span(entries * sizeof(Count)) +
            arena_span(entries * sizeof(uint16_t));
 }
 
 static imgpipe_status send_staging(const Slice *slice, uint8_t *device, uint8_t *host, size_t size)
 {
-    const Plan *plan = slice->plan;
+    const Binding *binding = slice->routes->binding;
     bool is_needed = slice->count > 1; /* a lone job travels with its launch */
     uint8_t *at = host;
-    for (const Stage *stage = plan->stages; stage < plan->stages + plan->count; stage++) {
+    for (const Stage *stage = binding->first; stage < binding->end; stage++) {
         const StageKind *kind = kind_of(stage);
         TRY(kind->write_jobs(slice, stage, at));
         if (tables_size(stage)) {
@@ -86,16 +86,16 @@ static imgpipe_status launch_stage(const Slice *slice, const Stage *stage, const
 
 imgpipe_status stages_launch(const Slice *slice)
 {
-    const Plan *plan = slice->plan;
-    const size_t size = stages_staging_size(plan, slice->count);
+    const Binding *binding = slice->routes->binding;
+    const size_t size = stages_staging_size(binding, slice->count);
     uint8_t *host = arena_take(&slice->frame->staging, size);
     uint8_t *device = arena_take(slice->memory, size);
     TRY(send_staging(slice, device, host, size));
 
-    const size_t entries = most_bins(plan, slice->count);
+    const size_t entries = most_bins(binding, slice->count);
     Count *counts = arena_take(slice->memory, entries * sizeof(Count));
     uint8_t *measured = arena_take(slice->memory, entries * sizeof(uint16_t));
-    for (const Stage *stage = plan->stages; stage < plan->stages + plan->count; stage++) {
+    for (const Stage *stage = binding->first; stage < binding->end; stage++) {
         const StageKind *kind = kind_of(stage);
         const Staged staged = {host,
                                device,

@@ -3,7 +3,7 @@
 #define CUDA_STAGES_H
 
 #include "src/cuda/arena.h"
-#include "src/plan/plan.h"
+#include "src/plan/binding.h"
 
 /* Making a texture takes as long as a kernel takes for a megapixel, so a slice gets only a few. */
 enum { FRAME_TEXTURES = 8 };
@@ -18,10 +18,16 @@ typedef struct Frame {
 
 void frame_release_textures(Frame *frame);
 
+/* One image of a slice, placed in device memory throughout. */
+typedef struct Route {
+    const Binding *binding;
+    uint8_t *work;
+} Route;
+
 typedef struct Slice {
     const Gpu *gpu;
-    const Plan *plan;
-    Route *routes; /* in device memory throughout */
+    Route *routes;      /* all with the same stages */
+    Findings *findings; /* one for each, on the device, if the phase measures */
     unsigned count;
     Arena *memory;
     const Arena *pictures;
@@ -30,8 +36,8 @@ typedef struct Slice {
 } Slice;
 
 /* What stages_launch takes from the frame's staging, and from the slice's memory. */
-size_t stages_staging_size(const Plan *plan, size_t count);
-size_t stages_memory_size(const Plan *plan, size_t count);
+size_t stages_staging_size(const Binding *binding, size_t count);
+size_t stages_memory_size(const Binding *binding, size_t count);
 
 imgpipe_status stages_launch(const Slice *slice);
 

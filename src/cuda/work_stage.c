@@ -43,10 +43,16 @@ static imgpipe_status write_jobs(const Slice *slice, const Stage *stage, void *r
     const Work *work = &stage->work;
     WorkJob *job = room;
     for (Route *route = slice->routes; route < slice->routes + slice->count; route++, job++) {
-        route_advance(route, stage);
-        *job = (WorkJob){route->from, route->to, route->work, .kept = route->kept};
-        if (work->kind == WORK_MOVE)
-            job->window = move_window(&work->move, &job->from, job->to.shape);
+        const Binding *binding = route->binding;
+        const Numbers *numbers = &binding->nodes[stage->node].numbers;
+        *job = (WorkJob){binding_view(binding, stage->from), binding_view(binding, stage->to),
+                         route->work, .numbers = *numbers};
+        if (stage->other != NO_IMAGE)
+            job->other = binding_view(binding, stage->other);
+        else if (!stage_stores(stage))
+            job->findings = slice->findings + (route - slice->routes);
+        else if (work->kind == WORK_MOVE)
+            job->window = move_window(&numbers->move, &job->from, job->to.shape);
         else if (work->kind == WORK_RESIZE)
             job->method = resize_method(work->filter, job->from.shape, job->to.shape);
         else if (work->kind == WORK_CLAHE)
@@ -62,13 +68,12 @@ static WorkLauncher *launcher_of(const Stage *stage)
                                          [WAY_TWO_PASSES] = launch_separable,
                                          [WAY_HISTOGRAM] = launch_histogram_median,
                                          [WAY_WHOLE_WINDOW] = launch_any_stencil};
-    static WorkLauncher *const kinds[WORK_KINDS] = {[WORK_DIFFERENCE] = launch_difference,
-                                                    [WORK_CANNY] = launch_canny,
-                                                    [WORK_CLAHE] = launch_clahe,
-                                                    [WORK_RESIZE] = launch_resize,
-                                                    [WORK_MOVE] = launch_move,
-                                                    [WORK_TURN] = launch_turn,
-                                                    [WORK_WIDEN] = launch_widen};
+    static WorkLauncher *const kinds[WORK_KINDS] = {
+        [WORK_COMBINE] = launch_combine, [WORK_CANNY] = launch_canny,
+        [WORK_CLAHE] = launch_clahe,     [WORK_RESIZE] = launch_resize,
+        [WORK_MOVE] = launch_move,       [WORK_TURN] = launch_turn,
+        [WORK_CONVERT] = launch_convert, [WORK_ALPHA] = launch_alpha,
+        [WORK_BOUNDS] = launch_bounds};
     const Work *work = &stage->work;
     return work->kind != WORK_STENCIL ? kinds[work->kind]
            : work->stencil.on_mask    ? launch_mask_stencil

@@ -5,7 +5,6 @@
 
 #include "kernels/pixel.h"
 #include "src/ops/op.h"
-#include "src/plan/planner.h"
 
 static const int32_t standard_weights[3] = {GRAY_R, GRAY_G, GRAY_B};
 
@@ -63,16 +62,40 @@ void reference_flatten(const imgpipe_view *in, const imgpipe_view *out)
     reference_flatten_onto(in, out, (const int32_t[]){white, white, white});
 }
 
-void reference_widen(const imgpipe_view *in, const imgpipe_view *out)
+void reference_convert(const imgpipe_view *in, const imgpipe_view *out)
 {
     const imgpipe_format from = in->shape.format, to = out->shape.format;
     for (int y = 0; y < in->shape.height; y++)
         for (int x = 0; x < in->shape.width; x++)
             for (int c = 0; c < format_channels(to); c++) {
-                const int source = format_channels(from) == format_channels(to) ? c : c / 3;
+                const int source = format_source_channel(from, to, c);
                 view_set(out, x, y, c,
                          view_get(in, x, y, source) * (format_max(to) / format_max(from)));
             }
+}
+
+static void weigh_by_alpha(const imgpipe_view *in, const imgpipe_view *out, bool divides)
+{
+    const int colours = format_colours(in->shape.format), max = format_max(in->shape.format);
+    for (int y = 0; y < in->shape.height; y++)
+        for (int x = 0; x < in->shape.width; x++)
+            for (int c = 0; c < colours; c++) {
+                const int level = view_get(in, x, y, c), alpha = view_get(in, x, y, colours);
+                view_set(out, x, y, c,
+                         divides ? pixel_unpremultiply(level, alpha, max)
+                                 : pixel_premultiply(level, alpha, max));
+            }
+    reference_carry_alpha(in, out);
+}
+
+void reference_premultiply(const imgpipe_view *in, const imgpipe_view *out)
+{
+    weigh_by_alpha(in, out, false);
+}
+
+void reference_unpremultiply(const imgpipe_view *in, const imgpipe_view *out)
+{
+    weigh_by_alpha(in, out, true);
 }
 
 void reference_narrow(const imgpipe_view *in, const imgpipe_view *out)
@@ -170,7 +193,7 @@ static imgpipe_status inrange_lower(const Op *op, Planner *planner)
 {
     const imgpipe_format format = planner_format(planner);
     if (format_colours(format) == 1)
-        return planner_curve(planner, op, inrange_gray_level, IMGPIPE_GRAY8);
+        return op_lower_levels(op, planner, inrange_gray_level, IMGPIPE_GRAY8);
     int32_t bounds[6];
     inrange_bounds(op, format_max(format), bounds);
     Step step = {.kind = STEP_IN_RANGE, .out = IMGPIPE_GRAY8};

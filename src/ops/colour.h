@@ -4,12 +4,6 @@
 
 #include "src/core/view.h"
 
-/* Where red (0), green (1) or blue (2) lies in a pixel. In gray, all three are the one channel. */
-static inline int channel_of(imgpipe_format format, int rgb)
-{
-    return format_colours(format) == 1 ? 0 : format_is_bgr(format) ? 2 - rgb : rgb;
-}
-
 static inline int view_get_rgb(const imgpipe_view *view, int x, int y, int rgb)
 {
     return view_get(view, x, y, channel_of(view->shape.format, rgb));
@@ -29,7 +23,9 @@ void reference_carry_alpha(const imgpipe_view *in, const imgpipe_view *out);
 void reference_flatten(const imgpipe_view *in, const imgpipe_view *out);
 void reference_flatten_onto(const imgpipe_view *in, const imgpipe_view *out,
                             const int32_t background[3]);
-void reference_widen(const imgpipe_view *in, const imgpipe_view *out);
+void reference_convert(const imgpipe_view *in, const imgpipe_view *out);
+void reference_premultiply(const imgpipe_view *in, const imgpipe_view *out);
+void reference_unpremultiply(const imgpipe_view *in, const imgpipe_view *out);
 void reference_gray(const imgpipe_view *in, const imgpipe_view *out);
 void reference_narrow(const imgpipe_view *in, const imgpipe_view *out);
 

@@ -19,6 +19,9 @@ static const Choice filters[] = {[FILTER_AUTO] = {"auto", 0},
                                  [FILTER_NEAREST] = {"nearest", OP_KEEPS_LEVELS},
                                  {0}};
 
+enum { ALPHA_AUTO, ALPHA_SEPARATE, ALPHA_WEIGHTED };
+static const Choice alphas[] = {{"auto", 0}, {"separate", 0}, {"weighted", 0}, {0}};
+
 /* side * to / from, rounded half up, and at least 1. Too large a side fails as a shape later. */
 static int32_t scaled(int side, double to, double from)
 {
@@ -43,6 +46,14 @@ static imgpipe_status resize_size(const Op *op, imgpipe_shape *shape)
     else
         *shape = box_of(op, shape->format);
     return IMGPIPE_OK;
+}
+
+static unsigned resize_traits(const Op *op)
+{
+    const double *size = op->args[0].items;
+    const bool weighs = op_whole(op, 2) == ALPHA_WEIGHTED && op_whole(op, 1) != FILTER_NEAREST;
+    return (weighs ? OP_WEIGHTS_BY_ALPHA : 0) |
+           (size[ITEM_WIDTH] > 0 && size[ITEM_HEIGHT] > 0 ? OP_FIXES_SIZE : 0);
 }
 
 static Work resize(const Op *op, imgpipe_format format)
@@ -90,40 +101,61 @@ static bool is_black_or_white(const Arg *colour)
     return rgb[0] == ARG_UNSET || (rgb[0] == rgb[1] && rgb[1] == rgb[2] && fmod(rgb[0], 255) == 0);
 }
 
-static int crop_start(const Op *op, int param, int spare)
-{
-    return op_whole(op, param) == ARG_UNSET ? spare / 2 : op_whole(op, param);
-}
-
 static imgpipe_status crop_size(const Op *op, imgpipe_shape *shape)
 {
-    const imgpipe_shape box = box_of(op, shape->format);
-    if (box.width > shape->width || box.height > shape->height)
+    const imgpipe_shape from = *shape, box = *shape = box_of(op, shape->format);
+    if (box.width > from.width || box.height > from.height)
         return fail(IMGPIPE_ERROR_CHAIN, "crop: %dx%d reaches outside the %dx%d image", box.width,
-                    box.height, shape->width, shape->height);
-    const int x = crop_start(op, 1, shape->width - box.width);
-    const int y = crop_start(op, 2, shape->height - box.height);
-    if (box.width > shape->width - x || box.height > shape->height - y)
+                    box.height, from.width, from.height);
+    const int x = move_start(op_whole(op, 1), from.width, box.width);
+    const int y = move_start(op_whole(op, 2), from.height, box.height);
+    if (box.width > from.width - x || box.height > from.height - y)
         return fail(IMGPIPE_ERROR_CHAIN,
                     "crop: %dx%d from x=%d y=%d reaches outside the %dx%d image", box.width,
-                    box.height, x, y, shape->width, shape->height);
-    *shape = box;
+                    box.height, x, y, from.width, from.height);
     return IMGPIPE_OK;
 }
 
-static Work crop(const Op *op, imgpipe_format format)
+static Work move(const Op *op, imgpipe_format format)
 {
-    (void)format;
-    return (Work){WORK_MOVE, .move = {1, .x = op_whole(op, 1), .y = op_whole(op, 2)}};
+    (void)op, (void)format;
+    return (Work){.kind = WORK_MOVE};
+}
+
+static Numbers crop_numbers(const Op *op)
+{
+    return (Numbers){.move = {1, op_whole(op, 1), op_whole(op, 2)}};
+}
+
+static imgpipe_status trim_expand(const Op *op, Buffer *chain)
+{
+    (void)op;
+    return buffer_printf(chain, "crop:1x1");
+}
+
+static Work trim_measure(const Op *op, imgpipe_format format)
+{
+    return (Work){WORK_BOUNDS, .fuzz = (int)level_at_depth(op_number(op, 0), format_max(format))};
+}
+
+static void trim_resolve(const Op *op, Facts *facts, Op *crop)
+{
+    (void)op;
+    const int width = facts->shape.width, height = facts->shape.height;
+    const Bounds found = facts->findings.bounds,
+                 box = found.from_left ? found : (Bounds){width, height, width, height};
+    const int left = width - box.from_right, top = height - box.from_bottom;
+    op_set(crop, 0, box.from_left - left, box.from_top - top);
+    op_set(crop, 1, left, 0);
+    op_set(crop, 2, top, 0);
 }
 
 static imgpipe_status pad_size(const Op *op, imgpipe_shape *shape)
 {
-    const imgpipe_shape box = box_of(op, shape->format);
-    if (box.width < shape->width || box.height < shape->height)
+    const imgpipe_shape from = *shape, box = *shape = box_of(op, shape->format);
+    if (box.width < from.width || box.height < from.height)
         return fail(IMGPIPE_ERROR_CHAIN, "pad: the %dx%d image is larger than %dx%d; fit it first",
-                    shape->width, shape->height, box.width, box.height);
-    *shape = box;
+                    from.width, from.height, box.width, box.height);
     return IMGPIPE_OK;
 }
 
@@ -134,15 +166,31 @@ static unsigned pad_traits(const Op *op)
 
 static Work pad(const Op *op, imgpipe_format format)
 {
-    return (Work){WORK_MOVE, .move = {1, -1, -1, fill_of(&op->args[1], format)}};
+    return (Work){WORK_MOVE, .fill = fill_of(&op->args[1], format)};
+}
+
+static Numbers pad_numbers(const Op *op)
+{
+    (void)op;
+    return (Numbers){.move = {1, -1, -1}};
 }
 
 static const Choice axes[] = {{"h", 0}, {"v", 0}, {0}};
 
-static Work flip(const Op *op, imgpipe_format format)
+static unsigned flip_traits(const Op *op)
 {
-    (void)format;
-    return (Work){WORK_MOVE, .move = {.orientation = op_whole(op, 0) ? 4 : 2}};
+    return op_number(op, 1) < 1 ? OP_DRAWS : 0;
+}
+
+static void flip_resolve(const Op *op, Facts *facts, Op *plain)
+{
+    plain->is_idle = facts_draw(facts) >= op_number(op, 1);
+    op_set(plain, 1, 1, 0);
+}
+
+static Numbers flip_numbers(const Op *op)
+{
+    return (Numbers){.move.orientation = op->is_idle ? 1 : op_whole(op, 0) ? 4 : 2};
 }
 
 static bool is_right_angle(const Op *op)
@@ -152,30 +200,36 @@ static bool is_right_angle(const Op *op)
 
 static Work rotate(const Op *op, imgpipe_format format)
 {
+    return (Work){is_right_angle(op) ? WORK_MOVE : WORK_TURN,
+                  .fill = fill_of(&op->args[1], format)};
+}
+
+static Numbers rotate_numbers(const Op *op)
+{
     static const int orientations[] = {1, 6, 3, 8};
     if (is_right_angle(op))
-        return (Work){WORK_MOVE, .move = {.orientation = orientations[op_whole(op, 0) / 90 & 3]}};
+        return (Numbers){.move.orientation = orientations[op_whole(op, 0) / 90 & 3]};
     const double angle = op_number(op, 0) * M_PI / 180;
-    return (Work){WORK_TURN, .turn = {(int32_t)rint(ldexp(cos(angle), TURN_BITS)),
-                                      (int32_t)rint(ldexp(sin(angle), TURN_BITS)),
-                                      fill_of(&op->args[1], format)}};
+    return (Numbers){.turn = {(int32_t)rint(ldexp(cos(angle), TURN_BITS)),
+                              (int32_t)rint(ldexp(sin(angle), TURN_BITS))}};
 }
 
 static unsigned rotate_traits(const Op *op)
 {
-    return !is_right_angle(op) ? 0 : OP_KEEPS_LEVELS | (op_whole(op, 0) % 180 ? OP_SWAPS_AXES : 0);
+    return !is_right_angle(op) ? OP_WEIGHTS_BY_ALPHA
+                               : OP_KEEPS_LEVELS | (op_whole(op, 0) % 180 ? OP_SWAPS_AXES : 0);
 }
 
 /* The result holds all of the turned image. */
 static imgpipe_status rotate_size(const Op *op, imgpipe_shape *shape)
 {
-    const Work work = rotate(op, shape->format);
-    if (work.kind == WORK_MOVE) {
-        *shape = shape_upright(*shape, work.move.orientation);
+    const Numbers numbers = rotate_numbers(op);
+    if (is_right_angle(op)) {
+        *shape = shape_upright(*shape, numbers.move.orientation);
         return IMGPIPE_OK;
     }
-    const double along = ldexp(fabs((double)work.turn.cos), -TURN_BITS);
-    const double across = ldexp(fabs((double)work.turn.sin), -TURN_BITS);
+    const double along = ldexp(fabs((double)numbers.turn.cos), -TURN_BITS);
+    const double across = ldexp(fabs((double)numbers.turn.sin), -TURN_BITS);
     *shape = (imgpipe_shape){
         (int)fmin(ceil(shape->width * along + shape->height * across), INT32_MAX),
         (int)fmin(ceil(shape->height * along + shape->width * across), INT32_MAX), shape->format};
@@ -198,7 +252,12 @@ const OpType geometry_ops[] = {
         .example = "resize:50%",
         .params = {{"size", PARAM_SCALE, NULL, "of the result", 1, MAX_SIDE, NULL},
                    {"filter", PARAM_CHOICE, "auto", "auto is area, or linear if an axis grows", 0,
-                    0, filters}},
+                    0, filters},
+                   {"alpha", PARAM_CHOICE, "auto",
+                    "weighted leaves no fringe on cut-outs; auto is separate, as in OpenCV", 0, 0,
+                    alphas}},
+        .late_params = 1,
+        .more_traits = resize_traits,
         .size = resize_size,
         .work = resize,
     },
@@ -206,8 +265,10 @@ const OpType geometry_ops[] = {
         .name = "fit",
         .summary = "Shrink into a box, keeping the aspect; a smaller image is left alone",
         .opencv = "resize with INTER_AREA",
-        .formula = "at 16 bits, whole blocks are computed in float. OpenCV's vary by 1",
+        .formula = "colour is weighted by alpha. At 16 bits, whole blocks are computed in float, "
+                   "and OpenCV's vary by 1",
         .example = "fit:100x100",
+        .traits = OP_WEIGHTS_BY_ALPHA,
         .params = {{"size", PARAM_BOUNDS, NULL, "of the box; 300x bounds only the width", 1,
                     MAX_SIDE, NULL}},
         .size = fit_size,
@@ -218,22 +279,38 @@ const OpType geometry_ops[] = {
         .summary = "Cut out a rectangle, which must lie within the image",
         .opencv = "a region of a Mat",
         .example = "crop:120x80:10:20",
-        .traits = OP_KEEPS_LEVELS,
+        .traits = OP_KEEPS_LEVELS | OP_FIXES_SIZE,
         .params = {{"size", PARAM_BOX, NULL, "of the result", 1, MAX_SIDE, NULL},
                    {"x", PARAM_WHOLE, "centre", "its left edge", 0, MAX_SIDE, NULL},
                    {"y", PARAM_WHOLE, "centre", "its top edge", 0, MAX_SIDE, NULL}},
         .size = crop_size,
-        .work = crop,
+        .work = move,
+        .numbers = crop_numbers,
+    },
+    {
+        .name = "trim",
+        .summary = "Cut off margins of the corners' colour",
+        .formula = "the margin has the colour that most corners are near. An image that is all "
+                   "margin is left alone",
+        .example = "trim",
+        .traits = OP_VARIES_SIZE,
+        .params = {{"fuzz", PARAM_NUMBER, "10", "how far a margin's levels may stray", 0, 255,
+                    NULL}},
+        .expand = trim_expand,
+        .measure = trim_measure,
+        .resolve = trim_resolve,
     },
     {
         .name = "pad",
         .summary = "Centre the image on a larger canvas",
         .opencv = "copyMakeBorder with BORDER_CONSTANT",
         .example = "pad:200x200:128",
+        .traits = OP_FIXES_SIZE,
         .params = {{"size", PARAM_BOX, NULL, "of the result", 1, MAX_SIDE, NULL}, FILL},
         .more_traits = pad_traits,
         .size = pad_size,
         .work = pad,
+        .numbers = pad_numbers,
     },
     {
         .name = "flip",
@@ -242,19 +319,27 @@ const OpType geometry_ops[] = {
         .example = "flip:h",
         .traits = OP_KEEPS_LEVELS,
         .params = {{"axis", PARAM_CHOICE, NULL, "h swaps left and right, v top and bottom", 0, 0,
-                    axes}},
-        .work = flip,
+                    axes},
+                   {"p", PARAM_NUMBER, "1", "the chance that an image is mirrored; see --seed", 0,
+                    1, NULL}},
+        .late_params = 1,
+        .more_traits = flip_traits,
+        .resolve = flip_resolve,
+        .work = move,
+        .numbers = flip_numbers,
     },
     {
         .name = "rotate",
         .summary = "Turn clockwise, on a canvas that holds all of the result",
         .opencv = "rotate, at right angles",
-        .formula = "other angles are bilinear about the centre, in steps of 1/256 pixel",
+        .formula = "other angles are bilinear about the centre, in steps of 1/256 pixel, with "
+                   "colour weighted by alpha",
         .example = "rotate:10:white",
         .params = {{"degrees", PARAM_NUMBER, NULL, "clockwise", -360, 360, NULL}, FILL},
         .more_traits = rotate_traits,
         .size = rotate_size,
         .work = rotate,
+        .numbers = rotate_numbers,
     },
     {0},
 };

@@ -38,6 +38,8 @@ imgpipe_status help_accepted(Buffer *text, const Param *param)
         [PARAM_BOUNDS] = {"WxH, Wx or xH, with sides", ""},
         [PARAM_SCALE] = {"WxH, Wx or xH, with sides", ", or a share from 0.001% to 100000%"},
         [PARAM_LIST] = {"up to 961 numbers", ", with / between them"}};
+    if (param->kind == PARAM_IMAGE)
+        return buffer_printf(text, "(CHAIN), for its result on this image, or @FILE");
     if (param->kind != PARAM_CHOICE) {
         const bool skips_zero = param->kind == PARAM_ODD && param->min == 0;
         TRY(buffer_printf(text, "%s%s from %.10g to %.10g%s", skips_zero ? "0, or " : "",

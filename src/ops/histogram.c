@@ -5,7 +5,6 @@
 #include "src/core/error.h"
 #include "src/ops/colour.h"
 #include "src/ops/op.h"
-#include "src/plan/planner.h"
 
 static const Choice polarities[] = {{"binary", 0}, {"inv", 0}, {0}};
 
@@ -26,11 +25,10 @@ static void remap_luma(const imgpipe_view *in, const imgpipe_view *out, Rule rul
     for (int y = 0; y < in->shape.height; y++)
         for (int x = 0; x < in->shape.width; x++)
             counts[view_get_luma(in, x, y)]++;
-    const Verdict verdict = rule_judge(rule, counts);
+    const Ruling ruling = rule_judge(rule, counts);
     for (int y = 0; y < in->shape.height; y++)
         for (int x = 0; x < in->shape.width; x++)
-            view_set_luma(out, in, x, y,
-                          rule_apply(rule, verdict, counts, view_get_luma(in, x, y)));
+            view_set_luma(out, in, x, y, rule_apply(rule, ruling, counts, view_get_luma(in, x, y)));
 }
 
 static void remap_levels(const imgpipe_view *in, const imgpipe_view *out, Rule rule, Count *counts)
@@ -40,11 +38,11 @@ static void remap_levels(const imgpipe_view *in, const imgpipe_view *out, Rule r
         for (int x = 0; x < in->shape.width; x++)
             for (int c = 0; c < colours; c++)
                 counts[view_get(in, x, y, c)]++;
-    const Verdict verdict = rule_judge(rule, counts);
+    const Ruling ruling = rule_judge(rule, counts);
     for (int y = 0; y < in->shape.height; y++)
         for (int x = 0; x < in->shape.width; x++)
             for (int c = 0; c < colours; c++)
-                view_set(out, x, y, c, rule_apply(rule, verdict, counts, view_get(in, x, y, c)));
+                view_set(out, x, y, c, rule_apply(rule, ruling, counts, view_get(in, x, y, c)));
 }
 
 static imgpipe_status reference(const Op *op, const imgpipe_view *in, const imgpipe_view *out)

@@ -1,7 +1,7 @@
 /* Ops that change which channels a pixel has, or their depth. */
 #include "src/core/error.h"
 #include "src/ops/colour.h"
-#include "src/plan/planner.h"
+#include "src/ops/op.h"
 
 enum { CHANNEL_ALPHA = 3 };
 
@@ -41,7 +41,7 @@ static imgpipe_status channel_lower(const Op *op, Planner *planner)
     int32_t weights[3] = {0};
     weights[channel % 3] = 1 << GRAY_SHIFT;
     TRY(planner_gray(planner, weights));
-    return channel == CHANNEL_ALPHA ? planner_curve(planner, op, white_level, gray) : IMGPIPE_OK;
+    return channel == CHANNEL_ALPHA ? op_lower_levels(op, planner, white_level, gray) : IMGPIPE_OK;
 }
 
 static imgpipe_status flatten_reference(const Op *op, const imgpipe_view *in,

@@ -4,8 +4,8 @@
 #include "src/core/error.h"
 #include "src/core/image.h"
 #include "src/ops/colour.h"
+#include "src/ops/op.h"
 #include "src/ops/plain.h"
-#include "src/plan/planner.h"
 
 enum { ERODE, DILATE, OPEN, CLOSE, GRADIENT, TOPHAT, BLACKHAT };
 enum { SHAPE_RECT, SHAPE_CROSS, SHAPE_ELLIPSE };
@@ -47,14 +47,6 @@ static bool dilates_first(const Op *op)
     return variant_of(op) == CLOSE || variant_of(op) == BLACKHAT;
 }
 
-static void subtract(const imgpipe_view *a, const imgpipe_view *b, const imgpipe_view *out)
-{
-    for (int y = 0; y < out->shape.height; y++)
-        for (int x = 0; x < out->shape.width; x++)
-            for (int c = 0; c < format_colours(out->shape.format); c++)
-                view_set(out, x, y, c, imax(view_get(a, x, y, c) - view_get(b, x, y, c), 0));
-}
-
 static imgpipe_status compound_through(const Op *op, const imgpipe_view *in, imgpipe_image *between,
                                        const imgpipe_view *out)
 {
@@ -64,11 +56,11 @@ static imgpipe_status compound_through(const Op *op, const imgpipe_view *in, img
     TRY(plain_stencil(&first.stencil, in, &between->view));
     TRY(plain_stencil(&second.stencil, variant == GRADIENT ? in : &between->view, out));
     if (variant == GRADIENT)
-        subtract(out, &between->view, out);
+        plain_combine(COMBINE_SUBTRACT, out, &between->view, out);
     else if (variant == TOPHAT)
-        subtract(in, out, out);
+        plain_combine(COMBINE_SUBTRACT, in, out, out);
     else if (variant == BLACKHAT)
-        subtract(out, in, out);
+        plain_combine(COMBINE_SUBTRACT, out, in, out);
     return IMGPIPE_OK;
 }
 
@@ -84,10 +76,18 @@ static imgpipe_status lower_compound(const Op *op, Planner *planner)
 {
     const int variant = variant_of(op);
     const Work first = extreme(op, dilates_first(op)), second = extreme(op, !dilates_first(op));
-    TRY(planner_work(planner, &first, variant >= GRADIENT ? KEEP_INPUT : KEEP_AS_IS));
-    TRY(planner_work(planner, &second, variant == GRADIENT ? KEEP_SWAP : KEEP_AS_IS));
-    const Work difference = {WORK_DIFFERENCE, .subtracts_kept = variant != TOPHAT};
-    return variant >= GRADIENT ? planner_work(planner, &difference, KEEP_AS_IS) : IMGPIPE_OK;
+    const imgpipe_format format = planner_format(planner);
+    int kept = variant >= GRADIENT ? planner_keep(planner) : NO_IMAGE;
+    TRY(planner_work(planner, &first, format));
+    if (variant == GRADIENT) {
+        const int input = kept;
+        kept = planner_keep(planner);
+        planner_resume(planner, input);
+    }
+    TRY(planner_work(planner, &second, format));
+    const Work difference = {WORK_COMBINE, .combine = variant == TOPHAT ? COMBINE_SUBTRACT_FROM
+                                                                        : COMBINE_SUBTRACT};
+    return variant >= GRADIENT ? planner_combine(planner, &difference, kept) : IMGPIPE_OK;
 }
 
 #define MORPHOLOGY(word, what, call, ...)                                                          \

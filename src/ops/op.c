@@ -1,12 +1,12 @@
 #include "src/ops/op.h"
 
 #include "kernels/pixel.h"
-#include "src/core/error.h"
 
 const OpType *op_type_at(size_t index)
 {
-    static const OpType *const families[] = {
-        colour_ops, point_ops, histogram_ops, filter_ops, morphology_ops, geometry_ops, layout_ops};
+    static const OpType *const families[] = {colour_ops, point_ops,      histogram_ops,
+                                             filter_ops, morphology_ops, geometry_ops,
+                                             layout_ops, arithmetic_ops};
     for (size_t family = 0; family < COUNT_OF(families); family++)
         for (const OpType *type = families[family]; type->name; type++)
             if (!index--)
@@ -51,15 +51,34 @@ imgpipe_format op_output_format(const Op *op, imgpipe_format input, imgpipe_form
     return format;
 }
 
-imgpipe_status op_output_shape(const Op *op, imgpipe_shape *shape, imgpipe_format origin)
+Op op_beside(const Op *op, imgpipe_format operand)
 {
-    shape->format = op_output_format(op, shape->format, origin);
-    if (!op->type->size)
-        return IMGPIPE_OK;
-    TRY(op->type->size(op, shape));
-    return shape_check(*shape) ? fail(IMGPIPE_ERROR_LIMIT, "%s: a result of %dx%d is too large",
-                                      op->type->name, shape->width, shape->height)
-                               : IMGPIPE_OK;
+    Op beside = *op;
+    beside.traits |= (format_colours(operand) == 3 ? OP_NEEDS_COLOUR : 0) |
+                     (format_is_wide(operand) ? OP_NEEDS_16BIT : 0);
+    return beside;
+}
+
+static bool keeps_mask(const Op *op, imgpipe_format format)
+{
+    if (op_is_point(op))
+        return op_level(op, 0, 255) % 255 == 0 && op_level(op, 255, 255) % 255 == 0;
+    return (op->traits & OP_KEEPS_LEVELS) ||
+           ((op->traits & OP_KEEPS_MASK) && format_colours(format) == 1);
+}
+
+bool op_leaves_mask(const Op *op, imgpipe_format format, bool from_mask)
+{
+    return (op->traits & OP_MAKES_MASK) || (from_mask && keeps_mask(op, format));
+}
+
+/* SplitMix64. Draws are promised to repeat, so this must never change. */
+double facts_draw(Facts *facts)
+{
+    uint64_t z = facts->random += UINT64_C(0x9e3779b97f4a7c15);
+    z = (z ^ z >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
+    z = (z ^ z >> 27) * UINT64_C(0x94d049bb133111eb);
+    return ldexp((double)((z ^ z >> 31) >> 11), -53);
 }
 
 int op_level(const Op *op, int x, int max)

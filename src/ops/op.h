@@ -2,8 +2,9 @@
 #ifndef OPS_OP_H
 #define OPS_OP_H
 
-#include "kernels/work.h"
+#include "src/core/buffer.h"
 #include "src/core/view.h"
+#include "src/plan/planner.h"
 
 enum { OP_MAX_PARAMS = 8, ARG_MAX_ITEMS = 3, ARG_MAX_LIST = MAX_CONV_SIDE * MAX_CONV_SIDE };
 
@@ -19,6 +20,10 @@ typedef enum OpTraits {
     OP_KEEPS_MASK = 1 << 7,   /* a one-channel mask is still one afterwards */
     OP_KEEPS_LEVELS = 1 << 8, /* so is a mask of any channels */
     OP_SWAPS_AXES = 1 << 9,
+    OP_WEIGHTS_BY_ALPHA = 1 << 10, /* colour is multiplied by alpha first, and divided afterwards */
+    OP_DRAWS = 1 << 11,            /* its result depends on the seed */
+    OP_VARIES_SIZE = 1 << 12,      /* its result's size depends on a draw or on the pixels */
+    OP_FIXES_SIZE = 1 << 13,       /* its result's size is the same for every input */
 } OpTraits;
 
 typedef enum ParamKind {
@@ -31,6 +36,7 @@ typedef enum ParamKind {
     PARAM_BOUNDS, /* the same, or Wx or xH */
     PARAM_SCALE,  /* any of those, or N% */
     PARAM_LIST,   /* numbers with a / between them */
+    PARAM_IMAGE,  /* (CHAIN) or @FILE; an op has at most one */
 } ParamKind;
 
 /* The items of a box or a scale. Those that were not given are 0. */
@@ -68,22 +74,50 @@ typedef struct Arg {
 } Arg;
 
 typedef struct OpType OpType;
-typedef struct Planner Planner;
+typedef struct PluginOp PluginOp;
 
+/* An operand's file, which is read once. */
+typedef struct OperandFile {
+    imgpipe_image *image;
+    uint64_t fingerprint;
+    char path[];
+} OperandFile;
+
+enum { NO_NODE = -1 };
+
+/* A pipeline's input is node 0, and the result of its op i is node i + 1. */
 typedef struct Op {
     const OpType *type;
     unsigned traits;
     Arg args[OP_MAX_PARAMS];
-    PluginCall *call; /* NULL for a built-in op */
+    int from, other;  /* the nodes that it reads */
     bool gray_to_bgr; /* in a chain that begins with gray, colour is made in this order */
+    bool is_idle;     /* it has resolved to nothing */
+    int earlier;      /* ops of the same name, so that each has draws of its own */
+    /* For one of the ops that `written` expands to. */
+    const struct Op *written;
+    int part;
+    PluginOp *plugin;  /* NULL for a built-in op */
+    OperandFile *file; /* an op with a file only stands for that, and has no type */
 } Op;
+
+static inline const Op *op_as_written(const Op *op)
+{
+    return op->written ? op->written : op;
+}
+
+/* What an op may resolve by. */
+typedef struct Facts {
+    imgpipe_shape shape; /* of its input */
+    Findings findings;
+    uint64_t random; /* begins alike for all the parts of an expansion */
+} Facts;
+
+/* From 0 up to 1. */
+double facts_draw(Facts *facts);
 
 #define FUSED_FORMULA                                                                              \
     "a fused multiply-add in float, as OpenCV's AVX2 code has. Its plain code varies"
-
-typedef struct Affine {
-    float gain, offset;
-} Affine;
 
 struct OpType {
     const char *name, *alias;
@@ -92,6 +126,7 @@ struct OpType {
     const char *formula; /* where OpenCV has no one answer, ours; or NULL */
     unsigned traits;
     Param params[OP_MAX_PARAMS];
+    int late_params; /* so many of the last came after the op's first release */
 
     /* Optional: what is wrong with arguments that are each in range, or NULL. */
     const char *(*check)(const Op *op);
@@ -99,7 +134,20 @@ struct OpType {
     /* Optional: the traits that depend on its numbers. */
     unsigned (*more_traits)(const Op *op);
 
-    /* Optional: changes the input's size to the result's, or fails if the op does not fit it. */
+    /* An op that is other ops gives their chain, and of what follows only the next two. */
+    imgpipe_status (*expand)(const Op *op, Buffer *chain);
+
+    /* Optional: work on its input whose findings it resolves by. */
+    Work (*measure)(const Op *op, imgpipe_format format);
+
+    /*
+     * Optional: gives `plain`, which is a copy of the op or of one of its parts, an image's own
+     * arguments. That must change no format, and no more of the work than its Numbers.
+     */
+    void (*resolve)(const Op *op, Facts *facts, Op *plain);
+
+    /* Optional: changes the input's size to the result's, even if it fails as the op does not fit.
+     */
     imgpipe_status (*size)(const Op *op, imgpipe_shape *shape);
 
     /* A point op gives one of these two, and no more. `max` is 255 or 65535. */
@@ -108,6 +156,7 @@ struct OpType {
 
     /* An op that is one kind of work gives this. What its traits ask for is done before. */
     Work (*work)(const Op *op, imgpipe_format format);
+    Numbers (*numbers)(const Op *op); /* if that has any */
 
     /* Any other gives both of these, unless its traits are all that it does. */
     imgpipe_status (*reference)(const Op *op, const imgpipe_view *in, const imgpipe_view *out);
@@ -124,7 +173,7 @@ size_t op_type_count(void);
 
 /* The families behind op_type_at. Each ends with an empty entry. */
 extern const OpType colour_ops[], point_ops[], histogram_ops[], filter_ops[], morphology_ops[],
-    geometry_ops[], layout_ops[];
+    geometry_ops[], layout_ops[], arithmetic_ops[];
 
 int op_param_count(const OpType *type);
 
@@ -135,8 +184,20 @@ bool param_accepts_number(const Param *param, const char *text);
 imgpipe_format op_widened_format(const Op *op, imgpipe_format input, imgpipe_format origin);
 imgpipe_format op_output_format(const Op *op, imgpipe_format input, imgpipe_format origin);
 
-/* Changes the op's input shape to its result's. */
-imgpipe_status op_output_shape(const Op *op, imgpipe_shape *shape, imgpipe_format origin);
+/* The op with the traits that make its input as colourful and as deep as its operand. */
+Op op_beside(const Op *op, imgpipe_format operand);
+
+/* Whether every sample of its result is sure to be 0 or 255. `from_mask` says so of its inputs. */
+bool op_leaves_mask(const Op *op, imgpipe_format format, bool from_mask);
+
+/* For `lower` functions: adds a function of one level. */
+imgpipe_status op_lower_levels(const Op *op, Planner *planner, int (*level)(const Op *, int, int),
+                               imgpipe_format out);
+
+static inline bool op_measures(const Op *op)
+{
+    return op->type && op_as_written(op)->type->measure && !op->part;
+}
 
 static inline bool op_is_point(const Op *op)
 {
@@ -154,6 +215,12 @@ static inline double op_number(const Op *op, int param)
 static inline int op_whole(const Op *op, int param)
 {
     return (int)op_number(op, param);
+}
+
+/* For `resolve` functions. */
+static inline void op_set(Op *op, int param, double first, double second)
+{
+    op->args[param] = (Arg){.given = true, .items = {first, second}};
 }
 
 /* Arguments give levels from 0 to 255 at either depth. */

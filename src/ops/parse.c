@@ -1,26 +1,29 @@
 /* From "op:arg:key=value,op" to a pipeline. */
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "src/core/c_locale.h"
 #include "src/core/context.h"
+#include "src/core/hash.h"
 #include "src/ops/help.h"
 #include "src/ops/names.h"
-#include "src/ops/pipeline.h"
-#include "src/ops/plugin_call.h"
-#include "src/plan/plan.h"
+#include "src/ops/plugin_op.h"
+#include "src/ops/spell.h"
 
-enum { CHAIN_MAX_LENGTH = 1 << 16, QUOTE_MAX_LENGTH = 40 };
+enum { CHAIN_MAX_LENGTH = 1 << 16, CHAIN_MAX_DEPTH = 8, QUOTE_MAX_LENGTH = 40 };
 
 /* For "%.*s" */
 #define QUOTE(span) imin((span).length, QUOTE_MAX_LENGTH), (span).start
 
 typedef struct Parser {
-    const Plugins *plugins;
+    const ParseOptions *options;
+    imgpipe_pipeline *pipeline;
+    int depth;
     const char *place; /* where the mistake is, if one turns up now */
     Buffer hint;
 } Parser;
+
+static imgpipe_status parse_chain(Parser *parser, Span text, int *node);
 
 static Span trim(Span span)
 {
@@ -32,10 +35,24 @@ static Span trim(Span span)
     return span;
 }
 
+/* The first of this letter outside all brackets and quotes, or NULL. */
+static const char *find_outside(Span text, char letter)
+{
+    int depth = 0;
+    bool is_quoted = false;
+    for (const char *at = text.start; at < text.start + text.length; at++) {
+        if (*at == letter && !depth && !is_quoted)
+            return at;
+        is_quoted ^= *at == '"';
+        depth += is_quoted ? 0 : (*at == '(') - (*at == ')');
+    }
+    return NULL;
+}
+
 /* Takes what stands before the next separator. After the last field, `rest` has no start. */
 static Span next_field(Span *rest, char separator)
 {
-    const char *end = memchr(rest->start, separator, (size_t)rest->length);
+    const char *end = find_outside(*rest, separator);
     const Span field = {rest->start, end ? (int)(end - rest->start) : rest->length};
     *rest = end ? (Span){end + 1, rest->length - field.length - 1} : (Span){NULL, 0};
     return trim(field);
@@ -145,15 +162,67 @@ static bool parse_as_kind(Span text, const Param *param, Op *op, Arg *arg)
         return parse_choice(text, param, op, arg->items);
     case PARAM_LIST:
         return parse_list(text, param, arg);
+    case PARAM_IMAGE:
+        return false;
     default:
         return parse_size(text, param, arg->items);
     }
+}
+
+/* In quotes, two quotes stand for one. */
+static bool unquote(Span text, char *path)
+{
+    const bool is_quoted =
+        text.length >= 2 && text.start[0] == '"' && text.start[text.length - 1] == '"';
+    const char *end = text.start + text.length - is_quoted;
+    for (const char *at = text.start + is_quoted; at < end; *path++ = *at++)
+        if (*at == '"' && (!is_quoted || ++at == end || *at != '"'))
+            return false;
+    return text.length > 2 * is_quoted;
+}
+
+static imgpipe_status read_operand(const ParseOptions *options, Span name, OperandFile *file)
+{
+    if (!unquote(name, file->path))
+        return fail(IMGPIPE_ERROR_CHAIN, "a file is written @FILE or @\"FILE\", not @%.*s",
+                    QUOTE(name));
+    TRY(options->read(options->user, file->path, &file->image));
+    const imgpipe_view *view = imgpipe_image_view(file->image);
+    file->fingerprint =
+        hash_number(hash_number(HASH_START, (uint64_t)view->shape.width), view->shape.format);
+    file->fingerprint = hash_bytes(file->fingerprint, view->data, shape_size(view->shape));
+    return IMGPIPE_OK;
+}
+
+static imgpipe_status parse_file(Parser *parser, Span name, int *node)
+{
+    Op op = {.from = NO_NODE,
+             .other = NO_NODE,
+             .file = calloc(1, sizeof(OperandFile) + (size_t)name.length + 1)};
+    imgpipe_status status = op.file ? read_operand(parser->options, name, op.file) : fail_memory();
+    if (!status)
+        status = pipeline_add(parser->pipeline, &op, node);
+    op_release(&op);
+    return status;
+}
+
+static bool is_bracketed(Span text)
+{
+    return text.length >= 2 && text.start[0] == '(' &&
+           find_outside((Span){text.start + 1, text.length - 1}, ')') ==
+               text.start + text.length - 1;
 }
 
 static imgpipe_status parse_value(Parser *parser, Op *op, int index, Span text)
 {
     const Param *param = &op->type->params[index];
     Arg *arg = &op->args[index];
+    if (param->kind == PARAM_IMAGE && text.length && text.start[0] == '@')
+        return parse_file(parser, (Span){text.start + 1, text.length - 1}, &op->other);
+    if (param->kind == PARAM_IMAGE && is_bracketed(text)) {
+        op->other = op->from;
+        return parse_chain(parser, (Span){text.start + 1, text.length - 2}, &op->other);
+    }
     if (param->kind == PARAM_LIST && !(arg->list = calloc(ARG_MAX_LIST, sizeof(*arg->list))))
         return fail_memory();
     if (parse_as_kind(text, param, op, arg))
@@ -180,7 +249,7 @@ static imgpipe_status parse_argument(Parser *parser, Op *op, int *index, Span te
     const OpType *type = op->type;
     const int params = op_param_count(type);
     parser->place = text.start;
-    if (params && memchr(text.start, '=', (size_t)text.length)) {
+    if (params && find_outside(text, '=') && text.start[0] != '@') {
         NameSearch search = {.typed = next_field(&text, '=')};
         for (int i = 0; i < params; i++)
             name_offer(&search, type->params[i].name, i);
@@ -235,13 +304,15 @@ static imgpipe_status parse_op(Parser *parser, Op *op, Span text)
                     "\"%.*s\" is not an op; a comma parts ops, a colon parts arguments, and "
                     "decimals have a point",
                     QUOTE(name));
-    TRY(op_type_find(parser->plugins, name, &op->type));
+    TRY(op_type_find(parser->options->plugins, name, &op->type));
     op->traits = op->type->traits;
     const char *advice = habit_advice((Span){name.start, (int)(end - name.start)});
     for (int index = 0; text.start;) {
         const imgpipe_status status = parse_argument(parser, op, &index, next_field(&text, ':'));
         if (status)
-            return advice ? fail(status, "%s; %s", imgpipe_error(), advice) : status;
+            return advice && status == IMGPIPE_ERROR_CHAIN
+                       ? fail(status, "%s; %s", imgpipe_error(), advice)
+                       : status;
     }
     parser->place = name.start;
     TRY(fill_defaults(parser, op));
@@ -251,51 +322,78 @@ static imgpipe_status parse_op(Parser *parser, Op *op, Span text)
     return fault ? fail(IMGPIPE_ERROR_CHAIN, "%s: %s", op->type->name, fault) : IMGPIPE_OK;
 }
 
-static imgpipe_status spell_size(Buffer *text, const double *size)
+/* Adds the ops that this one is. The first of them takes it over, and it is left empty. */
+static imgpipe_status expand(Parser *parser, Op *op, int *node)
 {
-    if (size[ITEM_PERCENT] > 0)
-        return buffer_printf(text, ":%.17g%%", size[ITEM_PERCENT]);
-    return buffer_printf(text, ":%.0dx%.0d", (int)size[ITEM_WIDTH], (int)size[ITEM_HEIGHT]);
+    ParseOptions built_in = *parser->options;
+    built_in.plugins = NULL;
+    Parser inner = {&built_in, parser->pipeline, .depth = 0};
+    Buffer chain = {0};
+    imgpipe_status status = op->type->expand(op, &chain);
+    if (!status)
+        status = parse_chain(&inner, (Span){buffer_text(&chain), (int)chain.size}, node);
+    buffer_free(&chain);
+    buffer_free(&inner.hint);
+    return status ? status : pipeline_adopt(parser->pipeline, op, *node);
 }
 
-static imgpipe_status spell_arg(Buffer *text, const Param *param, const Arg *arg)
+/* Adds a chain's ops after `*node`, and sets that to their result. */
+static imgpipe_status parse_chain(Parser *parser, Span text, int *node)
 {
-    if (param->kind == PARAM_CHOICE)
-        return buffer_printf(text, ":%s", param->choices[(int)arg->items[0]].name);
-    if (param_is_size(param))
-        return spell_size(text, arg->items);
-    if (!arg->list && arg->items[0] < param->min)
-        return buffer_printf(text, ":%s", param->fallback);
-    for (int i = 0; i < (arg->list ? arg->count : param->kind == PARAM_COLOUR ? 3 : 1); i++)
-        TRY(buffer_printf(text, "%c%.17g", i ? '/' : ':', (arg->list ? arg->list : arg->items)[i]));
+    if (parser->depth++ > CHAIN_MAX_DEPTH)
+        return fail(IMGPIPE_ERROR_LIMIT, "the chain has more than %d brackets within each other",
+                    CHAIN_MAX_DEPTH);
+    text = trim(text);
+    for (text.start = text.length ? text.start : NULL; text.start;) {
+        Op op = {.from = *node, .other = NO_NODE, .gray_to_bgr = parser->options->gray_to_bgr};
+        imgpipe_status status = parse_op(parser, &op, next_field(&text, ','));
+        if (!status)
+            status = op.type->expand ? expand(parser, &op, node)
+                                     : pipeline_add(parser->pipeline, &op, node);
+        op_release(&op);
+        TRY(status);
+    }
+    parser->depth--;
     return IMGPIPE_OK;
 }
 
-static imgpipe_status spell_op(Buffer *text, const Op *op)
-{
-    TRY(buffer_printf(text, "%s%s", text->size ? "," : "", op->type->name));
-    if (op->type->plugin)
-        TRY(buffer_printf(text, "@%016" PRIx64, op->type->fingerprint));
-    for (int i = 0; i < op_param_count(op->type); i++)
-        TRY(spell_arg(text, &op->type->params[i], &op->args[i]));
-    return IMGPIPE_OK;
-}
-
-static imgpipe_status parse_ops(imgpipe_pipeline *pipeline, const Plugins *plugins,
-                                const char *chain, Span rest)
+static imgpipe_status parse_whole_chain(const ParseOptions *options, Span chain,
+                                        imgpipe_pipeline *pipeline)
 {
     locale_t saved;
     TRY(c_locale_enter(&saved));
-    Parser parser = {plugins, .place = chain};
-    imgpipe_status status = IMGPIPE_OK;
-    for (Op *op = pipeline->ops; !status && pipeline->count && rest.start; op++)
-        if (!(status = parse_op(&parser, op, next_field(&rest, ','))))
-            status = spell_op(&pipeline->text, op);
+    Parser parser = {options, pipeline, .place = chain.start};
+    const imgpipe_status status = parse_chain(&parser, chain, pipeline->outputs);
     if (status == IMGPIPE_ERROR_CHAIN)
-        error_set("at character %td of the chain: %s", parser.place - chain + 1, imgpipe_error());
+        error_set("at character %td of the chain: %s", parser.place - chain.start + 1,
+                  imgpipe_error());
     buffer_free(&parser.hint);
     c_locale_leave(saved);
+    TRY(status);
+    pipeline->output_count = 1;
+    TRY(pipeline_check(pipeline));
+    return spell_for_journal(pipeline->texts, pipeline, 0);
+}
+
+imgpipe_status pipeline_parse(const ParseOptions *options, const char *chain,
+                              imgpipe_pipeline **pipeline)
+{
+    const Span text = {chain, (int)strnlen(chain, CHAIN_MAX_LENGTH + 1)};
+    if (text.length > CHAIN_MAX_LENGTH)
+        return fail(IMGPIPE_ERROR_LIMIT, "the chain is too long: the limit is %d ops in %d bytes",
+                    PIPELINE_MAX_OPS, CHAIN_MAX_LENGTH);
+    imgpipe_pipeline *parsed = calloc(1, sizeof(*parsed));
+    const imgpipe_status status = parsed ? parse_whole_chain(options, text, parsed) : fail_memory();
+    if (status)
+        imgpipe_pipeline_free(parsed);
+    else
+        *pipeline = parsed;
     return status;
+}
+
+static imgpipe_status read_file(const void *context, const char *path, imgpipe_image **image)
+{
+    return imgpipe_read((imgpipe_context *)context, path, image);
 }
 
 imgpipe_status imgpipe_parse(const imgpipe_context *context, const char *chain,
@@ -305,27 +403,7 @@ imgpipe_status imgpipe_parse(const imgpipe_context *context, const char *chain,
         *pipeline = NULL;
     if (!chain || !pipeline)
         return fail_null();
-    const Span whole = {chain, (int)strnlen(chain, CHAIN_MAX_LENGTH + 1)};
-    const Span text = trim(whole);
-    int count = text.length > 0;
-    for (int i = 0; i < text.length; i++)
-        count += text.start[i] == ',';
-    if (whole.length > CHAIN_MAX_LENGTH || count > PIPELINE_MAX_OPS)
-        return fail(IMGPIPE_ERROR_LIMIT, "the chain is too long: the limit is %d ops in %d bytes",
-                    PIPELINE_MAX_OPS, CHAIN_MAX_LENGTH);
-
-    imgpipe_pipeline *parsed = calloc(1, sizeof(*parsed) + (size_t)count * sizeof(Op));
-    if (!parsed)
-        return fail_memory();
-    parsed->count = count;
-    for (int i = 0; i < count; i++)
-        parsed->ops[i].gray_to_bgr = context && context->options.gray_to_bgr;
-    imgpipe_status status = parse_ops(parsed, context_plugins(context), chain, text);
-    if (!status)
-        status = plan_cache_new(&parsed->plans);
-    if (status)
-        imgpipe_pipeline_free(parsed);
-    else
-        *pipeline = parsed;
-    return status;
+    const ParseOptions options = {context_plugins(context), context && context->options.gray_to_bgr,
+                                  read_file, context};
+    return pipeline_parse(&options, chain, pipeline);
 }

@@ -10,7 +10,12 @@ imgpipe_status plain_stencil(const Stencil *stencil, const imgpipe_view *in,
 imgpipe_status plain_canny(Canny canny, const imgpipe_view *in, const imgpipe_view *out);
 imgpipe_status plain_clahe(Clahe clahe, const imgpipe_view *in, const imgpipe_view *out);
 void plain_resize(Filter filter, const imgpipe_view *in, const imgpipe_view *out);
-void plain_move(const Move *move, const imgpipe_view *in, const imgpipe_view *out);
-void plain_turn(const Turn *turn, const imgpipe_view *in, const imgpipe_view *out);
+void plain_move(const Move *move, Fill fill, const imgpipe_view *in, const imgpipe_view *out);
+void plain_turn(const Turn *turn, Fill fill, const imgpipe_view *in, const imgpipe_view *out);
+Bounds plain_bounds(int fuzz, const imgpipe_view *in);
+
+/* Here `out` may be one of the others. */
+void plain_combine(Combine combine, const imgpipe_view *in, const imgpipe_view *other,
+                   const imgpipe_view *out);
 
 #endif

@@ -42,7 +42,7 @@ void plain_resize(Filter filter, const imgpipe_view *in, const imgpipe_view *out
     }
 }
 
-void plain_move(const Move *move, const imgpipe_view *in, const imgpipe_view *out)
+void plain_move(const Move *move, Fill fill, const imgpipe_view *in, const imgpipe_view *out)
 {
     const Window window = move_window(move, in, out->shape);
     const size_t size = (size_t)format_pixel_size(in->shape.format);
@@ -50,7 +50,7 @@ void plain_move(const Move *move, const imgpipe_view *in, const imgpipe_view *ou
         for (int x = 0; x < out->shape.width; x++) {
             const int u = x + window.left, v = y + window.top;
             for (int c = 0; c < format_channels(in->shape.format); c++)
-                view_set(out, x, y, c, move->fill.samples[c]);
+                view_set(out, x, y, c, fill.samples[c]);
             if (u >= 0 && v >= 0 && u < window.width && v < window.height)
                 memcpy(view_pixel(out, x, y),
                        window.turned.origin + u * window.turned.x_step + v * window.turned.y_step,
@@ -66,7 +66,7 @@ static int sample_or_fill(const imgpipe_view *in, int64_t x, int64_t y, int c, F
                : fill.samples[c];
 }
 
-void plain_turn(const Turn *turn, const imgpipe_view *in, const imgpipe_view *out)
+void plain_turn(const Turn *turn, Fill fill, const imgpipe_view *in, const imgpipe_view *out)
 {
     for (int y = 0; y < out->shape.height; y++) {
         for (int x = 0; x < out->shape.width; x++) {
@@ -74,11 +74,23 @@ void plain_turn(const Turn *turn, const imgpipe_view *in, const imgpipe_view *ou
             for (int c = 0; c < format_channels(in->shape.format); c++) {
                 int corners[2][2];
                 for (int i = 0; i < 4; i++)
-                    corners[i / 2][i % 2] =
-                        sample_or_fill(in, (spot.x >> TURN_BITS) + i % 2,
-                                       (spot.y >> TURN_BITS) + i / 2, c, turn->fill);
+                    corners[i / 2][i % 2] = sample_or_fill(in, (spot.x >> TURN_BITS) + i % 2,
+                                                           (spot.y >> TURN_BITS) + i / 2, c, fill);
                 view_set(out, x, y, c, turn_level(corners, turn_share(spot.x), turn_share(spot.y)));
             }
         }
     }
+}
+
+Bounds plain_bounds(int fuzz, const imgpipe_view *in)
+{
+    const int channels = format_channels(in->shape.format);
+    const bool wide = format_is_wide(in->shape.format);
+    const Shade margin = margin_shade(in, fuzz, channels, wide);
+    Bounds bounds = {0};
+    for (int y = 0; y < in->shape.height; y++)
+        for (int x = 0; x < in->shape.width; x++)
+            if (shades_differ(shade_at(in, x, y, channels, wide), margin, fuzz))
+                bounds_add(&bounds, in->shape, x, y);
+    return bounds;
 }

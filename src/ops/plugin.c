@@ -9,7 +9,7 @@
 #include "src/core/file.h"
 #include "src/core/hash.h"
 #include "src/ops/names.h"
-#include "src/ops/plugin_call.h"
+#include "src/ops/plugin_op.h"
 
 #define LETTERS "abcdefghijklmnopqrstuvwxyz"
 

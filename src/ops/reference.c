@@ -2,38 +2,38 @@
 
 #include <stdlib.h>
 
-#include "src/core/buffer.h"
 #include "src/core/error.h"
 #include "src/ops/colour.h"
-#include "src/ops/pipeline.h"
 #include "src/ops/plain.h"
 
-typedef struct Reference {
-    Executor executor;
-    Buffer buffers[2];
-    imgpipe_view from, to; /* of the present pass */
-    imgpipe_format origin;
-} Reference;
+/* Pixels, which are its own if it has a buffer. */
+typedef struct Value {
+    imgpipe_view view;
+    Buffer pixels;
+} Value;
 
-/* Starts a pass from the last result into the other buffer. */
-static imgpipe_status next_pass(Reference *self, imgpipe_shape shape)
+static imgpipe_status value_new(Value *value, imgpipe_shape shape)
 {
-    Buffer *spare = &self->buffers[self->to.data == self->buffers[0].data];
-    TRY(buffer_reset(spare, shape_size(shape)));
-    self->from = self->to;
-    self->to = view_packed(spare->data, shape, IMGPIPE_HOST);
+    TRY(buffer_reset(&value->pixels, shape_size(shape)));
+    value->view = view_packed(value->pixels.data, shape, IMGPIPE_HOST);
     return IMGPIPE_OK;
 }
 
-static imgpipe_status convert(Reference *self, imgpipe_format (*result)(imgpipe_format),
-                              void (*pass)(const imgpipe_view *, const imgpipe_view *))
+typedef void Conversion(const imgpipe_view *in, const imgpipe_view *out);
+
+static imgpipe_status replace(Value *value, imgpipe_format format, Conversion *conversion)
 {
-    const imgpipe_format format = result(self->to.shape.format);
-    if (format != self->to.shape.format) {
-        TRY(next_pass(self, shape_as(self->to.shape, format)));
-        pass(&self->from, &self->to);
-    }
+    Value result = {0};
+    TRY(value_new(&result, shape_as(value->view.shape, format)));
+    conversion(&value->view, &result.view);
+    buffer_free(&value->pixels);
+    *value = result;
     return IMGPIPE_OK;
+}
+
+static imgpipe_status convert(Value *value, imgpipe_format format, Conversion *conversion)
+{
+    return format == value->view.shape.format ? IMGPIPE_OK : replace(value, format, conversion);
 }
 
 static void apply_point_op(const Op *op, const imgpipe_view *in, const imgpipe_view *out)
@@ -46,84 +46,145 @@ static void apply_point_op(const Op *op, const imgpipe_view *in, const imgpipe_v
     reference_carry_alpha(in, out);
 }
 
-static imgpipe_status apply_work(const Op *op, const imgpipe_view *in, const imgpipe_view *out)
+static imgpipe_status apply_work(const Work *work, Node *node, const imgpipe_view *in,
+                                 const imgpipe_view *other, const imgpipe_view *out)
 {
-    const Work work = op->type->work(op, in->shape.format);
-    if (work.kind == WORK_STENCIL)
-        return plain_stencil(&work.stencil, in, out);
-    if (work.kind == WORK_CANNY)
-        return plain_canny(work.canny, in, out);
-    if (work.kind == WORK_CLAHE)
-        return plain_clahe(work.clahe, in, out);
-    if (work.kind == WORK_RESIZE)
-        plain_resize(work.filter, in, out);
-    else if (work.kind == WORK_MOVE)
-        plain_move(&work.move, in, out);
-    else
-        plain_turn(&work.turn, in, out);
-    return IMGPIPE_OK;
+    switch (work->kind) {
+    case WORK_STENCIL:
+        return plain_stencil(&work->stencil, in, out);
+    case WORK_CANNY:
+        return plain_canny(work->canny, in, out);
+    case WORK_CLAHE:
+        return plain_clahe(work->clahe, in, out);
+    case WORK_COMBINE:
+        plain_combine(work->combine, in, other, out);
+        return IMGPIPE_OK;
+    case WORK_RESIZE:
+        plain_resize(work->filter, in, out);
+        return IMGPIPE_OK;
+    case WORK_MOVE:
+        plain_move(&node->numbers.move, work->fill, in, out);
+        return IMGPIPE_OK;
+    case WORK_TURN:
+        plain_turn(&node->numbers.turn, work->fill, in, out);
+        return IMGPIPE_OK;
+    case WORK_BOUNDS:
+        node->findings.bounds = plain_bounds(work->fuzz, in);
+        return IMGPIPE_OK;
+    default:
+        return fail(IMGPIPE_ERROR_UNSUPPORTED, "the reference has no work of kind %d", work->kind);
+    }
 }
 
-static imgpipe_status apply_op(Reference *self, const Op *op)
+static imgpipe_status apply_op(const Op *op, Node *node, imgpipe_format origin, Value *in,
+                               Value *other, Value *out)
 {
     if (op->traits & OP_MAKES_MASK)
-        TRY(convert(self, format_opaque, reference_flatten));
+        TRY(convert(in, format_opaque(in->view.shape.format), reference_flatten));
     if (op->traits & OP_NEEDS_GRAY)
-        TRY(convert(self, format_gray, reference_gray));
+        TRY(convert(in, format_gray(in->view.shape.format), reference_gray));
     if (op->traits & OP_NEEDS_8BIT)
-        TRY(convert(self, format_narrow, reference_narrow));
-    imgpipe_shape shape = self->to.shape;
-    shape.format = op_widened_format(op, shape.format, self->origin);
-    if (shape.format != self->to.shape.format) {
-        TRY(next_pass(self, shape));
-        reference_widen(&self->from, &self->to);
+        TRY(convert(in, format_narrow(in->view.shape.format), reference_narrow));
+    const imgpipe_format format = op_widened_format(op, in->view.shape.format, origin);
+    TRY(convert(in, format, reference_convert));
+    if (op->other != NO_NODE)
+        TRY(convert(other, format, reference_convert));
+    const bool weighs =
+        (op->traits & OP_WEIGHTS_BY_ALPHA) && format_has_alpha(format) && !node->numbers.is_idle;
+    if (weighs)
+        TRY(replace(in, format, reference_premultiply));
+
+    TRY(value_new(out, node->shape));
+    if (op->type->work) {
+        const Work work = op->type->work(op, format);
+        TRY(apply_work(&work, node, &in->view, &other->view, &out->view));
+    } else if (op->type->reference) {
+        TRY(op->type->reference(op, &in->view, &out->view));
+    } else if (op_is_point(op)) {
+        apply_point_op(op, &in->view, &out->view);
+    } else {
+        view_copy(&out->view, &in->view);
     }
-    TRY(op_output_shape(op, &shape, self->origin));
-    TRY(next_pass(self, shape));
-    if (op->type->work)
-        return apply_work(op, &self->from, &self->to);
-    if (op->type->reference)
-        return op->type->reference(op, &self->from, &self->to);
-    if (op_is_point(op))
-        apply_point_op(op, &self->from, &self->to);
-    else
-        view_copy(&self->to, &self->from);
-    return IMGPIPE_OK;
+    return weighs ? replace(out, format, reference_unpremultiply) : IMGPIPE_OK;
 }
 
-static imgpipe_status reference_run(Executor *executor, const Run *run)
+static bool is_needed_after(const imgpipe_pipeline *pipeline, int node, int now)
 {
-    Reference *self = (Reference *)executor;
-    for (size_t i = 0; i < run->count; i++) {
-        self->to = run->inputs[i];
-        self->origin = self->to.shape.format;
-        for (int op = 0; op < run->pipeline->count; op++)
-            TRY(apply_op(self, &run->pipeline->ops[op]));
-        view_copy(&run->outputs[i], &self->to);
-    }
-    return IMGPIPE_OK;
+    bool is_needed = false;
+    for (int i = 0; i < pipeline->output_count; i++)
+        is_needed |= pipeline->outputs[i] == node;
+    for (const Op *op = pipeline->ops + now; op < pipeline->ops + pipeline->count; op++)
+        is_needed |= op->from == node || op->other == node;
+    return is_needed;
 }
 
-static void reference_rest(Executor *executor)
+static imgpipe_status run_node(const Resolver *resolver, Value *values, int node)
 {
-    Reference *self = (Reference *)executor;
-    buffer_vacate(&self->buffers[0]);
-    buffer_vacate(&self->buffers[1]);
+    const imgpipe_pipeline *pipeline = resolver->pipeline;
+    Op op = *pipeline_op(pipeline, node);
+    if (op_measures(&op)) {
+        const imgpipe_view *in = &values[op.from].view;
+        const Work work = op_as_written(&op)->type->measure(op_as_written(&op), in->shape.format);
+        TRY(apply_work(&work, &resolver->nodes[node], in, in, in));
+    }
+    TRY(resolve_node(resolver, node, &op));
+    if (op.file) {
+        values[node].view = *imgpipe_image_view(op.file->image);
+        return IMGPIPE_OK;
+    }
+    const int reads[] = {op.from, op.other == NO_NODE ? op.from : op.other};
+    Value inputs[] = {{.view = values[reads[0]].view}, {.view = values[reads[1]].view}};
+    const imgpipe_status status = apply_op(&op, &resolver->nodes[node], values[0].view.shape.format,
+                                           &inputs[0], &inputs[1], &values[node]);
+    for (size_t i = 0; i < COUNT_OF(reads); i++) {
+        buffer_free(&inputs[i].pixels);
+        if (!is_needed_after(pipeline, reads[i], node))
+            buffer_vacate(&values[reads[i]].pixels);
+    }
+    return status;
+}
+
+static imgpipe_status run_image(const Run *run, size_t image, Node *nodes, Value *values)
+{
+    const imgpipe_pipeline *pipeline = run->pipeline;
+    const Resolver resolver = run_resolver(run, image, nodes);
+    values[0].view = run->inputs[image];
+    nodes[0].shape = values[0].view.shape;
+    for (int node = 1; node <= pipeline->count; node++)
+        TRY(run_node(&resolver, values, node));
+    for (int i = 0; i < pipeline->output_count; i++) {
+        const imgpipe_view *result = &values[pipeline->outputs[i]].view;
+        imgpipe_view output;
+        TRY(run_output(run, image, i, result->shape, &output));
+        view_copy(&output, result);
+    }
+    return run->traces ? resolve_trace(&resolver, 0, &run->traces[image]) : IMGPIPE_OK;
+}
+
+imgpipe_status reference_run(const Run *run)
+{
+    const size_t count = (size_t)run->pipeline->count + 1;
+    imgpipe_status status = IMGPIPE_OK;
+    for (size_t image = 0; image < run->count && !status; image++) {
+        Node *nodes = calloc(count, sizeof(*nodes));
+        Value *values = calloc(count, sizeof(*values));
+        status = nodes && values ? run_image(run, image, nodes, values) : fail_memory();
+        for (size_t i = 0; values && i < count; i++)
+            buffer_vacate(&values[i].pixels);
+        free(values);
+        free(nodes);
+    }
+    return status;
 }
 
 static void reference_close(Executor *executor)
 {
-    reference_rest(executor);
-    free(executor);
+    (void)executor;
 }
 
 imgpipe_status reference_open(Executor **executor)
 {
-    Reference *self = calloc(1, sizeof(*self));
-    if (!self)
-        return fail_memory();
-    self->executor = (Executor){"reference", .run = reference_run, .close = reference_close,
-                                .rest = reference_rest};
-    *executor = &self->executor;
+    static Executor stateless = {"reference", .close = reference_close};
+    *executor = &stateless;
     return IMGPIPE_OK;
 }

@@ -1,9 +1,10 @@
-/* The executor that the others are checked against: op by op, in plain C, without the planner. */
+/* The reference: plain C, one op at a time, and no planner. */
 #ifndef OPS_REFERENCE_H
 #define OPS_REFERENCE_H
 
-#include "src/core/executor.h"
+#include "src/ops/run.h"
 
 imgpipe_status reference_open(Executor **executor);
+imgpipe_status reference_run(const Run *run);
 
 #endif

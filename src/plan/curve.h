@@ -3,7 +3,10 @@
 #define PLAN_CURVE_H
 
 #include "kernels/map.h"
-#include "src/ops/op.h"
+
+typedef struct Affine {
+    float gain, offset;
+} Affine;
 
 /* Sets the form of the step's curve from its table. `line`, if not NULL, is what made it. */
 void curve_classify(Step *step, const Affine *line);

@@ -1,17 +1,15 @@
-/* A chain lowered to stages, for one input format. Executors know stages, never ops. */
+/*
+ * A plan: a small graph of stages, for one input format. It knows no image and no op. Its stages
+ * read one or two numbered images and write one.
+ */
 #ifndef PLAN_PLAN_H
 #define PLAN_PLAN_H
 
 #include "kernels/levels.h"
 #include "kernels/map.h"
-#include "src/ops/pipeline.h"
+#include "kernels/work.h"
 
-/* A difference needs a second image, which an earlier stage has set aside. */
-typedef enum Keep {
-    KEEP_AS_IS,
-    KEEP_INPUT, /* the stage's input is kept */
-    KEEP_SWAP,  /* so it is, and the stage reads what was kept before */
-} Keep;
+enum { NO_IMAGE = -1 };
 
 /*
  * One pass over an image: a map, which with work rides on its loads, and a map on its stores.
@@ -22,74 +20,65 @@ typedef struct Stage {
     Map map;
     Work work;
     Map after; /* its formats are set even without steps */
-    Keep keep;
-    const Op *sized_by; /* NULL if the size stays */
     Measure measure;
     Rule rule;
-    int first_op, last_op; /* whose work it does, for imgpipe_explain */
-    bool settled;          /* all later stages can work in place on its result */
+    int from, other, to;       /* images. A stage that only looks has `from` as its `to` */
+    int node;                  /* whose numbers and findings the work has */
+    int first_node, last_node; /* all that it does something for, for --explain */
+    int phase;
 } Stage;
 
+static inline bool stage_stores(const Stage *stage)
+{
+    return stage->to != stage->from;
+}
+
+typedef struct PlanImage {
+    imgpipe_format format;
+    int sized_as;    /* a node of the binding */
+    int slot;        /* where it lies */
+    int last_reader; /* a stage; for an output, one past them all */
+} PlanImage;
+
+typedef enum SlotKind {
+    SLOT_SOURCE, /* the input, or an operand's file */
+    SLOT_OUTPUT,
+    SLOT_CARRIED, /* from one phase into a later one */
+    SLOT_SCRATCH  /* images whose lives don't overlap take turns in it */
+} SlotKind;
+
+typedef struct Slot {
+    SlotKind kind;
+    int image;                   /* the last to lie in it */
+    int output;                  /* which, for SLOT_OUTPUT */
+    int first_phase, last_phase; /* in which a stage touches it */
+} Slot;
+
+/* A phase ends where a stage has findings, since the next stages' numbers depend on them. */
+enum { PLAN_MAX_PHASES = 16 };
+
 typedef struct Plan {
-    int count; /* at least one, and the last is no reduce */
     Stage *stages;
+    PlanImage *images;
+    Slot *slots;
+    int count, image_count, slot_count; /* at least one stage */
 } Plan;
 
 typedef enum PlanStyle {
     PLAN_FUSED = 1 << 0,
     PLAN_IN_PLACE = 1 << 1, /* an output may be its input */
-    PLAN_FOR_GPU = 1 << 2,  /* whose tiles can count their results, and hold a mask as bits */
+    PLAN_ON_GPU = 1 << 2,   /* whose tiles can count their results, and hold a mask as bits */
     PLAN_STYLES = 1 << 3
 } PlanStyle;
 
 static inline unsigned plan_style(bool fuse, imgpipe_memory runs_in)
 {
-    return !fuse ? 0 : runs_in == IMGPIPE_CUDA ? PLAN_FUSED | PLAN_FOR_GPU : PLAN_FUSED;
+    return (fuse ? PLAN_FUSED : 0) | (runs_in == IMGPIPE_CUDA ? PLAN_ON_GPU : 0);
 }
 
-/* Plans are made on first use and live as long as their pipeline. Any thread may ask. */
-imgpipe_status plan_get(const imgpipe_pipeline *pipeline, imgpipe_format input, unsigned style,
-                        const Plan **plan);
+void plan_free(Plan *plan); /* accepts NULL */
 
-/* For images that are not worked on in place, or 0 if there is no plan. */
-size_t pipeline_scratch_size(const imgpipe_pipeline *pipeline, bool fuse, imgpipe_shape input,
-                             imgpipe_memory memory);
-
-imgpipe_status plan_cache_new(PlanCache **cache);
-void plan_cache_free(PlanCache *cache); /* accepts NULL */
-
-/* A reduce with no steps only looks at its input. */
-static inline bool stage_stores(const Stage *stage)
-{
-    return stage->map.count || stage->work.kind || stage->measure == MEASURE_NONE;
-}
-
-imgpipe_shape stage_shape(const Stage *stage, imgpipe_shape input);
-
-/* The bytes that a stage's work needs for a whole image, in the memory that it runs in. */
-size_t stage_work_size(const Stage *stage, imgpipe_shape input, imgpipe_memory memory);
-
-/* The bytes that an image needs within and between stages, beside its input and output. */
-size_t plan_scratch_size(const Plan *plan, imgpipe_shape input, imgpipe_memory memory);
-
-/* Results that are not yet settled take turns in the parts of the scratch memory. */
-enum { SCRATCH_PARTS = 3 };
-
-typedef struct Parts {
-    int current, kept;
-} Parts;
-
-/* One image's way through a plan. */
-typedef struct Route {
-    imgpipe_view from, to, kept; /* of the present stage */
-    uint8_t *work;
-    imgpipe_view output;
-    uint8_t *scratch[SCRATCH_PARTS];
-    Parts parts;
-} Route;
-
-Route route_start(const Plan *plan, const imgpipe_view *input, const imgpipe_view *output,
-                  uint8_t *scratch);
-void route_advance(Route *route, const Stage *stage);
+/* The planner's last step. With `early`, stages before an output's own may write into it too. */
+imgpipe_status plan_assign_slots(Plan *plan, const int *outputs, int count, bool early);
 
 #endif

@@ -1,42 +1,89 @@
-/* Lowers a chain to stages. Neighbouring tables become one, and neighbouring steps one map. */
+/* Neighbouring tables become one, neighbouring steps one map, and maps ride on work. */
 #include "src/plan/planner.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #include "src/core/error.h"
-#include "src/ops/colour.h"
-#include "src/plan/curve.h"
 
-struct Planner {
-    const imgpipe_pipeline *pipeline;
-    Plan *plan;
-    unsigned style;
-    int op;       /* the one being lowered */
-    bool on_mask; /* its input is one */
-};
+imgpipe_status planner_start(Planner *planner, unsigned style)
+{
+    *planner = (Planner){calloc(1, sizeof(Plan)), style, .image = NO_IMAGE};
+    return planner->plan ? IMGPIPE_OK : fail_memory();
+}
 
 static Stage *last_stage(const Planner *planner)
 {
     return &planner->plan->stages[planner->plan->count - 1];
 }
 
-imgpipe_format planner_format(const Planner *planner)
+static PlanImage *present_image(const Planner *planner)
 {
-    return last_stage(planner)->after.out;
+    return &planner->plan->images[planner->image];
 }
 
-static imgpipe_status open_stage(Planner *planner, imgpipe_format format)
+imgpipe_format planner_format(const Planner *planner)
+{
+    return present_image(planner)->format;
+}
+
+static imgpipe_status add_image(Planner *planner, PlanImage image)
+{
+    Plan *plan = planner->plan;
+    PlanImage *images = reallocarray(plan->images, (size_t)plan->image_count + 1, sizeof(*images));
+    if (!images)
+        return fail_memory();
+    plan->images = images;
+    images[planner->image = plan->image_count++] = image;
+    return IMGPIPE_OK;
+}
+
+imgpipe_status planner_source(Planner *planner, imgpipe_format format)
+{
+    planner->is_open = false;
+    return add_image(planner, (PlanImage){format, .sized_as = planner->node});
+}
+
+int planner_keep(Planner *planner)
+{
+    planner->is_open = false;
+    return planner->image;
+}
+
+void planner_resume(Planner *planner, int image)
+{
+    planner->is_open = false;
+    planner->image = image;
+}
+
+/* The stage only looks at the present image. */
+static imgpipe_status add_stage(Planner *planner)
 {
     Plan *plan = planner->plan;
     Stage *stages = reallocarray(plan->stages, (size_t)plan->count + 1, sizeof(*stages));
     if (!stages)
         return fail_memory();
     plan->stages = stages;
-    stages[plan->count++] = (Stage){.map = {.in = format, .out = format},
-                                    .after = {.in = format, .out = format},
-                                    .first_op = planner->op,
-                                    .last_op = -1};
+    const Map copy = {.in = planner_format(planner), .out = planner_format(planner)};
+    stages[plan->count++] = (Stage){.map = copy,
+                                    .after = copy,
+                                    .from = planner->image,
+                                    .other = NO_IMAGE,
+                                    .to = planner->image,
+                                    .first_node = planner->node,
+                                    .last_node = planner->node,
+                                    .phase = planner->phase};
+    planner->is_open = false;
+    return IMGPIPE_OK;
+}
+
+/* The stage copies it, until it is given more to do. */
+static imgpipe_status open_stage(Planner *planner)
+{
+    TRY(add_stage(planner));
+    TRY(add_image(planner, *present_image(planner)));
+    last_stage(planner)->to = planner->image;
+    planner->is_open = true;
     return IMGPIPE_OK;
 }
 
@@ -63,19 +110,19 @@ static bool has_room_for(const Stage *stage, const Step *step)
 static void end_with(const Planner *planner, imgpipe_format format)
 {
     Stage *stage = last_stage(planner);
-    last_map(planner)->out = stage->after.out = format;
+    present_image(planner)->format = last_map(planner)->out = stage->after.out = format;
     stage->after.in = stage->work.kind ? stage->after.in : format;
 }
 
 imgpipe_status planner_step(Planner *planner, Step step)
 {
     step.in = planner_format(planner);
-    if (!has_room_for(last_stage(planner), &step))
-        TRY(open_stage(planner, step.in));
+    if (!planner->is_open || !has_room_for(last_stage(planner), &step))
+        TRY(open_stage(planner));
     Map *map = last_map(planner);
     map->steps[map->count++] = step;
     end_with(planner, step.out);
-    last_stage(planner)->last_op = planner->op;
+    last_stage(planner)->last_node = planner->node;
     return IMGPIPE_OK;
 }
 
@@ -98,24 +145,26 @@ static bool rides_on_loads(const Map *map, const Work *work)
     return loads_little && is_plain_8bit(map->in) && riders == map->count;
 }
 
-static imgpipe_status add_work(Planner *planner, const Work *work, Keep keep, imgpipe_format out)
+static imgpipe_status add_work(Planner *planner, const Work *work, imgpipe_format out)
 {
-    const Stage *last = last_stage(planner);
-    if (last->work.kind || (last->map.count && (keep || !rides_on_loads(&last->map, work))))
-        TRY(open_stage(planner, planner_format(planner)));
+    if (!planner->is_open || last_stage(planner)->work.kind ||
+        !rides_on_loads(&last_stage(planner)->map, work))
+        TRY(open_stage(planner));
     Stage *stage = last_stage(planner);
     stage->work = *work;
-    stage->keep = keep;
-    stage->after.in = stage->after.out = out;
-    stage->last_op = planner->op;
+    stage->node = stage->last_node = planner->node;
+    present_image(planner)->format = stage->after.in = stage->after.out = out;
+    if (work_resizes(work->kind))
+        present_image(planner)->sized_as = planner->node;
     return IMGPIPE_OK;
 }
 
 /* Whether the work is a stencil that a GPU runs on a tile of 8-bit gray. */
 static bool is_gray_tile(const Planner *planner, const Work *work)
 {
-    return (planner->style & PLAN_FOR_GPU) && planner_format(planner) == IMGPIPE_GRAY8 &&
-           work->kind == WORK_STENCIL && stencil_gpu_way(&work->stencil, IMGPIPE_GRAY8) == WAY_TILE;
+    return (planner->style & PLAN_FUSED) && (planner->style & PLAN_ON_GPU) &&
+           planner_format(planner) == IMGPIPE_GRAY8 && work->kind == WORK_STENCIL &&
+           stencil_gpu_way(&work->stencil, IMGPIPE_GRAY8) == WAY_TILE;
 }
 
 /* Whether the stage is the first half of an opening or a closing of a mask. */
@@ -128,20 +177,41 @@ static bool is_first_half(const Stage *stage, const Stencil *second)
            memcmp(second->reaches, first->reaches, (size_t)first->size) == 0;
 }
 
-imgpipe_status planner_work(Planner *planner, const Work *work, Keep keep)
+imgpipe_status planner_work(Planner *planner, const Work *work, imgpipe_format out)
 {
     const bool on_mask =
         planner->on_mask && is_gray_tile(planner, work) && stencil_is_extreme(&work->stencil);
-    if (on_mask && !keep && is_first_half(last_stage(planner), &work->stencil)) {
+    if (on_mask && planner->is_open && is_first_half(last_stage(planner), &work->stencil)) {
         last_stage(planner)->work.stencil.and_back = true;
+        last_stage(planner)->last_node = planner->node;
         return IMGPIPE_OK;
     }
-    const Op *op = &planner->pipeline->ops[planner->op];
-    const imgpipe_format format = planner_format(planner);
-    TRY(add_work(planner, work, keep, op->traits & OP_MAKES_GRAY ? format_gray(format) : format));
+    TRY(add_work(planner, work, out));
     if (on_mask)
         last_stage(planner)->work.stencil.on_mask = true;
-    last_stage(planner)->sized_by = op->type->size ? op : NULL;
+    return IMGPIPE_OK;
+}
+
+imgpipe_status planner_convert(Planner *planner, imgpipe_format format)
+{
+    return format == planner_format(planner)
+               ? IMGPIPE_OK
+               : add_work(planner, &(Work){.kind = WORK_CONVERT}, format);
+}
+
+imgpipe_status planner_combine(Planner *planner, const Work *work, int other)
+{
+    TRY(add_work(planner, work, planner_format(planner)));
+    last_stage(planner)->other = other;
+    return IMGPIPE_OK;
+}
+
+imgpipe_status planner_measure(Planner *planner, const Work *work)
+{
+    TRY(add_stage(planner));
+    last_stage(planner)->work = *work;
+    last_stage(planner)->node = planner->node;
+    planner->phase++;
     return IMGPIPE_OK;
 }
 
@@ -159,6 +229,8 @@ imgpipe_status planner_gray(Planner *planner, const int32_t weights[3])
 /* Takes the last step off the map if it is a fixed curve, which a new one can then absorb. */
 static bool pop_curve(const Planner *planner, Step *popped)
 {
+    if (!planner->is_open)
+        return false;
     Map *map = last_map(planner);
     const Step *last = map->count ? &map->steps[map->count - 1] : NULL;
     if (!last || last->kind != STEP_CURVE || !last->curve.table)
@@ -168,8 +240,7 @@ static bool pop_curve(const Planner *planner, Step *popped)
     return true;
 }
 
-imgpipe_status planner_curve(Planner *planner, const Op *op, int (*level)(const Op *, int, int),
-                             imgpipe_format out)
+imgpipe_status planner_curve(Planner *planner, LevelFunction levels, imgpipe_format out)
 {
     const int max = format_max(planner_format(planner));
     Step before = {0};
@@ -178,16 +249,14 @@ imgpipe_status planner_curve(Planner *planner, const Op *op, int (*level)(const 
     void *table = malloc(step_table_size(&step));
     for (int x = 0; table && x <= format_max(step.in); x++) {
         const int between = compose ? sample_get(before.curve.table, (size_t)x, max > 255) : x;
-        sample_set(table, (size_t)x, format_is_wide(out), level(op, between, max));
+        sample_set(table, (size_t)x, format_is_wide(out), levels.of(levels.user, between, max));
     }
     free((void *)before.curve.table);
     if (!table)
         return fail_memory();
 
-    const bool is_line = !compose && op && op->type->affine;
-    const Affine line = is_line ? op->type->affine(op, max) : (Affine){0};
     step.curve.table = table;
-    curve_classify(&step, is_line ? &line : NULL);
+    curve_classify(&step, compose ? NULL : levels.line);
     const imgpipe_status status = planner_step(planner, step);
     if (status)
         free(table);
@@ -197,107 +266,60 @@ imgpipe_status planner_curve(Planner *planner, const Op *op, int (*level)(const 
 imgpipe_status planner_reduce(Planner *planner, Measure measure, Rule rule)
 {
     const imgpipe_format format = planner_format(planner);
-    const Work *work = &last_stage(planner)->work;
-    if (work->kind && (!is_gray_tile(planner, work) || work->stencil.on_mask))
-        TRY(open_stage(planner, format));
+    const Work *work = planner->is_open ? &last_stage(planner)->work : NULL;
+    if (!work || (work->kind && (!is_gray_tile(planner, work) || work->stencil.on_mask)))
+        TRY(add_stage(planner));
     Stage *stage = last_stage(planner);
     stage->measure = measure;
     stage->rule = rule;
-    stage->last_op = planner->op;
-    TRY(open_stage(planner, format));
+    stage->last_node = planner->node;
+    planner->is_open = false;
     return planner_step(planner,
                         (Step){.kind = measure == MEASURE_LUMA ? STEP_LUMA_CURVE : STEP_CURVE,
                                .out = rule_is_wide(rule) ? format : format_narrow(format)});
 }
 
-static int narrow_level(const Op *op, int x, int max)
+static imgpipe_status add_copy(Planner *planner, int *image)
 {
-    (void)op, (void)max;
-    return pixel_narrow(x);
-}
-
-static imgpipe_status lower_traits(Planner *planner, unsigned traits)
-{
-    const imgpipe_format format = planner_format(planner);
-    const int white = format_max(format);
-    if ((traits & OP_MAKES_MASK) && format_has_alpha(format))
-        TRY(planner_step(planner, (Step){.kind = STEP_FLATTEN,
-                                         .out = format_opaque(format),
-                                         .k = {white, white, white}}));
-    if (traits & OP_NEEDS_GRAY)
-        TRY(planner_gray(planner, (const int32_t[]){GRAY_R, GRAY_G, GRAY_B}));
-    if ((traits & OP_NEEDS_8BIT) && format_is_wide(format))
-        TRY(planner_curve(planner, NULL, narrow_level, format_narrow(planner_format(planner))));
+    planner_resume(planner, *image);
+    planner->node = 0;
+    TRY(open_stage(planner));
+    *image = planner_keep(planner);
     return IMGPIPE_OK;
 }
 
-static imgpipe_status lower_op(Planner *planner, const Op *op, imgpipe_format origin)
+/* Each output needs a stage of its own to write it. */
+static bool needs_copy(const Planner *planner, const int *outputs, int index)
 {
-    TRY(lower_traits(planner, op->traits));
-    const imgpipe_format format = op_widened_format(op, planner_format(planner), origin);
-    if (format != planner_format(planner))
-        TRY(add_work(planner, &(Work){.kind = WORK_WIDEN}, KEEP_AS_IS, format));
-    if (op_is_point(op))
-        return planner_curve(planner, op, op_level, op_output_format(op, format, origin));
-    if (op->type->work) {
-        const Work work = op->type->work(op, format);
-        return planner_work(planner, &work, KEEP_AS_IS);
-    }
-    return op->type->lower ? op->type->lower(op, planner) : IMGPIPE_OK;
+    const Plan *plan = planner->plan;
+    bool is_written = false;
+    for (const Stage *stage = plan->stages; stage < plan->stages + plan->count; stage++)
+        is_written |= stage->to == outputs[index] && stage_stores(stage);
+    for (int i = 0; i < index; i++)
+        is_written &= outputs[i] != outputs[index];
+    return !is_written;
 }
 
-/* The first stage whose result all later ones can change where it lies. */
-static Stage *first_settled(const Plan *plan)
-{
-    Stage *stage = &plan->stages[plan->count - 1];
-    while (stage > plan->stages && !stage->work.kind && stage->map.in == stage->map.out)
-        stage--;
-    return stage;
-}
-
-/* Whether work would write the output while it still reads the input. */
-static bool overwrites_input(const Plan *plan)
+/* Whether a stage would write the output while the input is still to be read. */
+static bool overwrites_input(const Plan *plan, int output)
 {
     const Stage *first = plan->stages;
-    while (!stage_stores(first))
+    while (!stage_stores(first) || plan->images[first->to].slot != plan->images[output].slot)
         first++;
-    return first->work.kind && first == first_settled(plan);
+    return plan->images[0].last_reader >= first - plan->stages + !first->work.kind;
 }
 
-static imgpipe_status lower_chain(Planner *planner, imgpipe_format input)
+imgpipe_status planner_finish(Planner *planner, int *outputs, int count)
 {
     Plan *plan = planner->plan;
-    TRY(open_stage(planner, input));
-    for (; planner->op < planner->pipeline->count; planner->op++) {
-        const Op *op = &planner->pipeline->ops[planner->op];
-        const imgpipe_format format = planner_format(planner);
-        if (!(planner->style & PLAN_FUSED) && planner->op)
-            TRY(open_stage(planner, format));
-        TRY(lower_op(planner, op, input));
-        planner->on_mask = op_leaves_mask(op, format, planner->on_mask);
-        last_stage(planner)->last_op = planner->op;
-    }
-    const bool ends_in_a_copy = (planner->style & PLAN_IN_PLACE) && overwrites_input(plan);
-    if (ends_in_a_copy)
-        TRY(open_stage(planner, planner_format(planner)));
-    for (Stage *stage = ends_in_a_copy ? last_stage(planner) : first_settled(plan);
-         stage < plan->stages + plan->count; stage++)
-        stage->settled = true;
-    return IMGPIPE_OK;
-}
-
-imgpipe_status plan_build(const imgpipe_pipeline *pipeline, imgpipe_format input, unsigned style,
-                          Plan **plan)
-{
-    Planner planner = {pipeline, .plan = calloc(1, sizeof(Plan)), .style = style};
-    if (!planner.plan)
-        return fail_memory();
-    const imgpipe_status status = lower_chain(&planner, input);
-    if (status)
-        plan_free(planner.plan);
-    else
-        *plan = planner.plan;
-    return status;
+    for (int i = 0; i < count; i++)
+        if (needs_copy(planner, outputs, i))
+            TRY(add_copy(planner, &outputs[i]));
+    TRY(plan_assign_slots(plan, outputs, count, true));
+    if (!(planner->style & PLAN_IN_PLACE) || !overwrites_input(plan, *outputs))
+        return IMGPIPE_OK;
+    TRY(add_copy(planner, outputs));
+    return plan_assign_slots(plan, outputs, count, false);
 }
 
 static void free_tables(const Map *map)
@@ -315,5 +337,7 @@ void plan_free(Plan *plan)
         free_tables(&plan->stages[i].after);
     }
     free(plan->stages);
+    free(plan->images);
+    free(plan->slots);
     free(plan);
 }

@@ -83,6 +83,13 @@ T atomicAdd(T *address, Value value)
     return old;
 }
 
+inline int atomicMax(int *address, int value)
+{
+    const int old = *address;
+    *address = old > value ? old : value;
+    return old;
+}
+
 inline unsigned atomicCAS(unsigned *address, unsigned expected, unsigned value)
 {
     const unsigned old = *address;

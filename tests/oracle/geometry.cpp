@@ -1,4 +1,4 @@
-/* Ops that move pixels. They treat alpha as they do colour. */
+/* Ops that move pixels. */
 #include "tests/oracle/image.hpp"
 
 namespace
@@ -22,6 +22,35 @@ void move_both(Image &image, Call call, const std::string &fill = "clear")
             call(*mat, moved, mat == &image.colour ? paint : opacity);
         *mat = moved;
     }
+}
+
+/* Pillow's way around a call that mixes pixels, if there is alpha. */
+template <class Call>
+void weigh_by_alpha(Image &image, Call call)
+{
+    if (image.alpha.empty())
+        return call();
+    const auto change_colours = [&](auto change) {
+        cv::Mat_<double> colour = converted(image.colour, CV_64F).reshape(1);
+        const cv::Mat_<double> alpha = converted(image.alpha, CV_64F);
+        const int channels = image.colour.channels();
+        colour.forEach([&](double &level, const int *at) {
+            level = change(level, alpha(at[0], at[1] / channels));
+        });
+        image.colour = converted(Mat(colour).reshape(channels), image.colour.depth());
+    };
+    const double white = image.white();
+    change_colours([&](double level, double alpha) { return std::round(level * alpha / white); });
+    call();
+    change_colours([&](double level, double alpha) {
+        return alpha > 0 ? std::floor(level * white / alpha) : level;
+    });
+    if (image.slack.empty())
+        return;
+    /* Dividing by alpha magnifies what OpenCV leaves open. */
+    const Mat slack = converted(image.slack, CV_64F),
+              alpha = cv::max(converted(image.alpha, CV_64F) - slack, 1);
+    image.slack = converted(2 * white * slack / alpha + 1, CV_16U);
 }
 
 cv::Size scaled(cv::Size size, double to, double from)
@@ -58,7 +87,11 @@ void resize_to(Image &image, cv::Size size, const std::string &name)
 
 void resize(Image &image, const Args &args)
 {
-    resize_to(image, size_of(args.at(0), image.colour.size()), args.at(1));
+    const cv::Size size = size_of(args.at(0), image.colour.size());
+    if (args.size() > 2 && args[2] == "weighted" && size != image.colour.size())
+        weigh_by_alpha(image, [&] { resize_to(image, size, args.at(1)); });
+    else
+        resize_to(image, size, args.at(1));
 }
 
 void fit(Image &image, const Args &args)
@@ -67,7 +100,9 @@ void fit(Image &image, const Args &args)
     const cv::Size by_width = scaled(own, box.width, own.width);
     const cv::Size by_height = scaled(own, box.height, own.height);
     if (own.width > box.width || own.height > box.height)
-        resize_to(image, box.aspectRatio() <= own.aspectRatio() ? by_width : by_height, "area");
+        weigh_by_alpha(image, [&] {
+            resize_to(image, box.aspectRatio() <= own.aspectRatio() ? by_width : by_height, "area");
+        });
 }
 
 void crop(Image &image, const Args &args)
@@ -78,6 +113,35 @@ void crop(Image &image, const Args &args)
     move_both(image, [&](const Mat &from, Mat &to, const Scalar &) {
         from(cv::Rect(corner, size)).copyTo(to);
     });
+}
+
+void trim(Image &image, const Args &args)
+{
+    std::vector<Mat> planes;
+    Image shown = {image.colour.clone(), image.alpha, {}};
+    weigh_by_alpha(shown, [&] { cv::split(shown.colour, planes); });
+    if (!image.alpha.empty())
+        planes.push_back(image.alpha);
+    const int right = image.colour.cols - 1, bottom = image.colour.rows - 1;
+    const cv::Point corners[] = {{0, 0}, {right, 0}, {0, bottom}, {right, bottom}};
+    Mat content;
+    int fewest = 4;
+    for (const cv::Point corner : corners) {
+        Mat differs = Mat::zeros(image.colour.size(), CV_8U), distance;
+        for (const Mat &plane : planes) {
+            cv::absdiff(plane, cv::sum(plane(cv::Rect(corner, cv::Size(1, 1)))), distance);
+            differs |= distance > image.level(stod(args.at(0)));
+        }
+        int unlike = 0;
+        for (const cv::Point other : corners)
+            unlike += differs.at<uint8_t>(other) != 0;
+        if (unlike < fewest)
+            content = differs;
+        fewest = std::min(fewest, unlike);
+    }
+    const cv::Rect box = cv::boundingRect(content);
+    if (!box.empty())
+        move_both(image, [&](const Mat &from, Mat &to, const Scalar &) { from(box).copyTo(to); });
 }
 
 void pad(Image &image, const Args &args)
@@ -120,7 +184,7 @@ void rotate(Image &image, const Args &args)
 {
     const double degrees = stod(args.at(0));
     if (std::fmod(degrees, 90) != 0)
-        return turn(image, degrees, args.at(1));
+        return weigh_by_alpha(image, [&] { turn(image, degrees, args.at(1)); });
     for (int quarters = cvRound(degrees + 360) / 90 % 4; quarters > 0; quarters--)
         move_both(image, [](const Mat &from, Mat &to, const Scalar &) {
             cv::rotate(from, to, cv::ROTATE_90_CLOCKWISE);
@@ -131,6 +195,6 @@ void rotate(Image &image, const Args &args)
 
 Family geometry_family()
 {
-    return {{"resize", resize}, {"fit", fit},   {"crop", crop},
+    return {{"resize", resize}, {"fit", fit},   {"crop", crop},    {"trim", trim},
             {"pad", pad},       {"flip", flip}, {"rotate", rotate}};
 }

@@ -70,11 +70,15 @@ void flatten(Image &image, const std::string &background = "white");
 void narrow(Image &image);
 void gray(Image &image, const Args &weights = {});
 
+/* One op, with all its arguments. */
+void apply(Image &image, const std::string &op);
+
 using Family = std::map<std::string, void (*)(Image &, const Args &)>;
 
 Family colour_family();
 Family level_family();
 Family filter_family();
 Family geometry_family();
+Family arithmetic_family();
 
 #endif

@@ -75,25 +75,38 @@ imgpipe_view put_together(const Image &image, bool bgr, imgpipe_view (*allocate)
 Family all_families()
 {
     Family all;
-    for (const auto family : {colour_family, level_family, filter_family, geometry_family})
+    for (const auto family :
+         {colour_family, level_family, filter_family, geometry_family, arithmetic_family})
         all.merge(family());
     return all;
 }
 
 } // namespace
 
+void apply(Image &image, const std::string &op)
+{
+    static const Family ops = all_families();
+    const size_t bracket = op.find(":(");
+    Args words = split(op.substr(0, bracket), ':');
+    if (bracket != std::string::npos) {
+        const size_t end = op.rfind(')');
+        const Args rest = split(op.substr(std::min(end + 2, op.size())), ':');
+        words.push_back(op.substr(bracket + 2, end - bracket - 2));
+        words.insert(words.end(), rest.begin(), rest.end());
+    }
+    CV_Assert(ops.count(words.at(0)));
+    ops.at(words[0])(image, Args(words.begin() + 1, words.end()));
+}
+
 const char *oracle_apply(const char *op, const imgpipe_view *input,
                          imgpipe_view (*allocate)(imgpipe_shape), Answer *answer)
 {
     static std::string failure;
     try {
-        static const Family ops = all_families();
         cv::ipp::setUseIPP(false);
         cv::setNumThreads(0);
-        const Args words = split(op, ':');
         Image image = take_apart(*input);
-        CV_Assert(ops.count(words.at(0)));
-        ops.at(words[0])(image, Args(words.begin() + 1, words.end()));
+        apply(image, op);
         *answer = {put_together(image, format_is_bgr(input->shape.format), allocate), {}};
         if (!image.slack.empty() && cv::countNonZero(image.slack)) {
             answer->slack = allocate({image.slack.cols, image.slack.rows, IMGPIPE_GRAY16});

@@ -1,9 +1,9 @@
-#include "src/plan/explain.h"
+#include "src/ops/explain.h"
 
 #include "src/core/context.h"
 #include "src/core/error.h"
-#include "src/ops/plugin_call.h"
-#include "src/plan/plan.h"
+#include "src/ops/resolve.h"
+#include "src/plan/plugin_call.h"
 
 static const char *step_name(const Step *step)
 {
@@ -28,10 +28,10 @@ static const char *step_name(const Step *step)
 static const char *stage_name(const Stage *stage)
 {
     static const char *const names[WORK_KINDS] = {
-        [WORK_NONE] = "map",          [WORK_STENCIL] = "stencil",   [WORK_DIFFERENCE] = "map",
+        [WORK_NONE] = "map",          [WORK_STENCIL] = "stencil",   [WORK_COMBINE] = "map",
         [WORK_CANNY] = "whole-image", [WORK_CLAHE] = "whole-image", [WORK_RESIZE] = "resample",
-        [WORK_MOVE] = "geometry",     [WORK_TURN] = "resample",     [WORK_WIDEN] = "map",
-        [WORK_PLUGIN] = "plugin"};
+        [WORK_MOVE] = "geometry",     [WORK_TURN] = "resample",     [WORK_CONVERT] = "map",
+        [WORK_ALPHA] = "map",         [WORK_BOUNDS] = "measure",    [WORK_PLUGIN] = "plugin"};
     return stage->measure && !stage->work.kind ? "reduce" : names[stage->work.kind];
 }
 
@@ -43,13 +43,15 @@ static imgpipe_status explain_work(Buffer *text, const Work *work)
         [STENCIL_CONV] = "kernel",    [STENCIL_SOBEL] = "Sobel",
         [STENCIL_MEDIAN] = "median",  [STENCIL_MIN] = "minimum",
         [STENCIL_MAX] = "maximum"};
-    static const char *const others[WORK_KINDS] = {[WORK_DIFFERENCE] = "difference",
+    static const char *const others[WORK_KINDS] = {[WORK_COMBINE] = "difference",
                                                    [WORK_CANNY] = "edges, hysteresis",
                                                    [WORK_CLAHE] = "tables of tiles, blend",
                                                    [WORK_RESIZE] = "resize",
                                                    [WORK_MOVE] = "move",
                                                    [WORK_TURN] = "turn",
-                                                   [WORK_WIDEN] = "widen",
+                                                   [WORK_CONVERT] = "convert",
+                                                   [WORK_ALPHA] = "weigh by alpha",
+                                                   [WORK_BOUNDS] = "box within the margins",
                                                    [WORK_PLUGIN] = "its own function"};
     const Stencil *stencil = &work->stencil;
     if (work->kind != WORK_STENCIL)
@@ -66,6 +68,12 @@ static imgpipe_status explain_steps(Buffer *text, const Map *map)
     return IMGPIPE_OK;
 }
 
+static const char *name_of(const imgpipe_pipeline *pipeline, int node)
+{
+    const Op *op = pipeline_op(pipeline, node);
+    return op->file ? "a file" : op_as_written(op)->type->name;
+}
+
 static imgpipe_status explain_stage(Buffer *text, const imgpipe_pipeline *pipeline,
                                     const Stage *stage)
 {
@@ -74,9 +82,9 @@ static imgpipe_status explain_stage(Buffer *text, const imgpipe_pipeline *pipeli
                                            [MEASURE_RANGE] = "range of levels"};
     const Map *map = &stage->map;
     TRY(buffer_printf(text, "%s [", stage_name(stage)));
-    for (int i = stage->first_op; i <= stage->last_op; i++)
-        TRY(buffer_printf(text, "%s%s", i > stage->first_op ? "," : "",
-                          pipeline->ops[i].type->name));
+    for (int node = imax(stage->first_node, 1); node <= stage->last_node; node++)
+        TRY(buffer_printf(text, "%s%s", node > stage->first_node ? "," : "",
+                          name_of(pipeline, node)));
     TRY(buffer_printf(text, "]: load %s", format_name(map->in)));
     TRY(explain_steps(text, map));
     TRY(explain_work(text, &stage->work));
@@ -101,8 +109,8 @@ static imgpipe_status explain_transfer(Buffer *text, const char *what, imgpipe_s
 imgpipe_status plan_explain(Buffer *text, const Options *options, const imgpipe_pipeline *pipeline,
                             imgpipe_shape input, imgpipe_memory memory, CodedEnds coded)
 {
-    imgpipe_shape output;
-    TRY(imgpipe_output_shape(pipeline, input, &output));
+    Node nodes[PIPELINE_MAX_NODES] = {{.shape = input}};
+    TRY(resolve_ahead(&(Resolver){pipeline, .nodes = nodes}));
     Device device = options->device;
     TRY(device_for_memory(&device, memory));
     TRY(buffer_printf(text, "%dx%d %s on %s\n", input.width, input.height,
@@ -110,38 +118,39 @@ imgpipe_status plan_explain(Buffer *text, const Options *options, const imgpipe_
     if (device.kind == DEVICE_REFERENCE) {
         for (int i = 0; i < pipeline->count; i++)
             TRY(buffer_printf(text, "  stage %d: %s, in plain C\n", i + 1,
-                              pipeline->ops[i].type->name));
+                              name_of(pipeline, i + 1)));
         return buffer_printf(text, "  no transfers\n");
     }
 
     const Plan *plan;
     const imgpipe_memory runs_in = device.kind == DEVICE_CUDA ? IMGPIPE_CUDA : IMGPIPE_HOST;
-    TRY(plan_get(pipeline, input.format, plan_style(options->fuse, runs_in), &plan));
+    TRY(pipeline_plan(pipeline, input.format, plan_style(options->fuse, runs_in), &plan));
     const bool transfers = device.kind == DEVICE_CUDA && memory == IMGPIPE_HOST;
     if (transfers)
         TRY(explain_transfer(text, "upload", input, coded.up));
-    imgpipe_shape shape = input;
+    const Binding binding = {plan, .nodes = nodes};
     for (const Stage *stage = plan->stages; stage < plan->stages + plan->count; stage++) {
         const bool round_trip = runs_in == IMGPIPE_CUDA && stage->work.kind == WORK_PLUGIN &&
                                 !plugin_runs_on_gpu(stage->work.call);
         if (round_trip)
-            TRY(explain_transfer(text, "round trip, down to the CPU", shape, FILE_UNKNOWN));
+            TRY(explain_transfer(text, "round trip, down to the CPU",
+                                 binding_shape(&binding, stage->from), FILE_UNKNOWN));
         TRY(buffer_printf(text, "  stage %td: ", stage - plan->stages + 1));
         TRY(explain_stage(text, pipeline, stage));
-        shape = stage_shape(stage, shape);
         if (round_trip)
-            TRY(explain_transfer(text, "round trip, up again", shape, FILE_UNKNOWN));
+            TRY(explain_transfer(text, "round trip, up again", binding_shape(&binding, stage->to),
+                                 FILE_UNKNOWN));
     }
-    if (transfers)
-        return explain_transfer(text, "download", output, coded.down);
-    const bool stays = runs_in == IMGPIPE_HOST || pipeline_stays_on_gpu(pipeline);
+    for (int i = 0; transfers && i < pipeline->output_count; i++)
+        TRY(explain_transfer(text, "download", nodes[pipeline->outputs[i]].shape, coded.down));
+    const bool stays = !transfers && (runs_in == IMGPIPE_HOST || pipeline_stays_on_gpu(pipeline));
     return stays ? buffer_printf(text, "  no transfers\n") : IMGPIPE_OK;
 }
 
 imgpipe_status imgpipe_explain(const imgpipe_context *context, const imgpipe_pipeline *pipeline,
                                imgpipe_shape input, imgpipe_memory memory, char **text)
 {
-    if (!text)
+    if (!text || !pipeline)
         return fail_null();
     const Options options = context_options(context);
     Buffer buffer = {0};

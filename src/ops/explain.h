@@ -1,6 +1,6 @@
 /* A plan as text. */
-#ifndef PLAN_EXPLAIN_H
-#define PLAN_EXPLAIN_H
+#ifndef OPS_EXPLAIN_H
+#define OPS_EXPLAIN_H
 
 #include "src/core/buffer.h"
 #include "src/core/options.h"

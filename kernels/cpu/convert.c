@@ -1,14 +1,12 @@
-/* Gray to colour, and 8 bits to 16. Both only repeat bytes, since x * 257 is x twice. */
+/* To another layout, and 8 bits to 16. Both only move bytes, since x * 257 is x twice. */
 #include "kernels/cpu/pick.h"
 
-static Pattern widening(imgpipe_format from, imgpipe_format to)
+static Pattern conversion(imgpipe_format from, imgpipe_format to)
 {
     Pattern pattern = {(size_t)format_pixel_size(to), (size_t)format_pixel_size(from), {0}};
     const int from_size = format_sample_size(from), to_size = format_sample_size(to);
     for (int i = 0; i < format_pixel_size(to); i++) {
-        const int channel = i / to_size;
-        const int source =
-            channel == format_colours(to) ? format_colours(from) : channel % format_colours(from);
+        const int source = format_source_channel(from, to, i / to_size);
         pattern.bytes[i] = (uint8_t)(source * from_size + i % from_size);
     }
     return pattern;
@@ -20,9 +18,9 @@ static void triple(uint8_t *restrict to, const uint8_t *restrict from, size_t co
         to[3 * i] = to[3 * i + 1] = to[3 * i + 2] = from[i];
 }
 
-static void widen_band(const Pass *pass, Band band, void *room)
+static void convert_band(const Pass *pass, Band band, void *room)
 {
-    const Pattern pattern = widening(pass->from.shape.format, pass->to.shape.format);
+    const Pattern pattern = conversion(pass->from.shape.format, pass->to.shape.format);
     /* Where a picker's shuffles have only 16 bytes, the compiler does better on the usual case. */
     const bool triples = VECTOR_SIZE < 64 && pattern.span == 1 && pattern.count == 3;
     if (!triples)
@@ -38,9 +36,9 @@ static void widen_band(const Pass *pass, Band band, void *room)
     }
 }
 
-static void widen(const Pass *pass, Share share)
+static void convert(const Pass *pass, Share share)
 {
-    each_band(pass, share, BAND_PIXELS, widen_band);
+    each_band(pass, share, BAND_PIXELS, convert_band);
 }
 
 static size_t room_size(const Pass *pass)
@@ -49,4 +47,4 @@ static size_t room_size(const Pass *pass)
     return sizeof(Picker);
 }
 
-const WorkKernel PER_ISA(work_widen) = {room_size, {widen}};
+const WorkKernel PER_ISA(work_convert) = {room_size, {convert}};

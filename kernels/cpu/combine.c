@@ -1,0 +1,36 @@
+/* Arithmetic on two images. */
+#include "kernels/cpu/lanes.h"
+#include "kernels/cpu/sweep.h"
+
+HOST_DEVICE void combine_row(uint8_t *to, const uint8_t *own, const uint8_t *other, size_t size,
+                             Combine combine, bool wide)
+{
+    size_t at = 0;
+    for (; at + VECTOR_SIZE <= size; at += VECTOR_SIZE) {
+        const Vector a = vector_load(own + at), b = vector_load(other + at);
+        const Vector larger = combine == COMBINE_SUBTRACT        ? a
+                              : combine == COMBINE_SUBTRACT_FROM ? b
+                                                                 : lanes_max(a, b, wide);
+        vector_store(to + at, lanes_subtract(larger, lanes_min(a, b, wide), wide));
+    }
+    for (size_t i = at >> wide; i < size >> wide; i++)
+        sample_set(to, i, wide,
+                   combine_level(combine, sample_get(own, i, wide), sample_get(other, i, wide)));
+}
+
+static void run_share(const Pass *pass, Share share)
+{
+    const imgpipe_shape shape = pass->to.shape;
+    const int bottom = share_start(share, share.index + 1, shape.height);
+    for (int y = share_start(share, share.index, shape.height); y < bottom; y++) {
+        const uint8_t *own = view_row(&pass->from, y);
+        uint8_t *to = view_row(&pass->to, y);
+        FOR_WIDTH(shape.format, combine_row, to, own, view_row(&pass->other, y),
+                  shape_row_size(shape), pass->work->combine);
+        if (format_has_alpha(shape.format))
+            copy_alpha(to, own, shape_row_size(shape), shape.format);
+        pass_stored(pass, 0, y, (size_t)shape.width);
+    }
+}
+
+const WorkKernel PER_ISA(work_combine) = {.phases = {run_share}};

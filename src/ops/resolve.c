@@ -1,0 +1,189 @@
+#include "src/ops/resolve.h"
+
+#include <inttypes.h>
+
+#include "src/core/error.h"
+#include "src/core/hash.h"
+#include "src/ops/spell.h"
+
+uint64_t draw_seed(uint64_t seed, uint64_t epoch, const char *name, size_t length)
+{
+    return hash_bytes(hash_number(hash_number(HASH_START, seed), epoch), name, length);
+}
+
+Op resolve_op(const Resolver *resolver, int node)
+{
+    const Op *op = pipeline_op(resolver->pipeline, node), *written = op_as_written(op);
+    Op plain = op->other == NO_NODE ? *op : op_beside(op, resolver->nodes[op->other].shape.format);
+    if (op->file || !written->type->resolve)
+        return plain;
+    /* By name, so that a mask's chain draws what its image's does though it lacks some ops. */
+    Facts facts = {
+        resolver->nodes[op->from].shape, resolver->nodes[node].findings,
+        hash_number(hash_text(resolver->seed, written->type->name), (uint64_t)op->earlier)};
+    written->type->resolve(written, &facts, &plain);
+    return plain;
+}
+
+static imgpipe_status check_size(const Resolver *resolver, const Op *op, imgpipe_shape shape)
+{
+    const char *name = op_as_written(op)->type->name;
+    if (shape_check(shape))
+        return fail(IMGPIPE_ERROR_LIMIT, "%s: a result of %dx%d is too large", name, shape.width,
+                    shape.height);
+    if (resolver->max_pixels && shape_pixels(shape) > resolver->max_pixels)
+        return fail(IMGPIPE_ERROR_LIMIT,
+                    "%s: %dx%d is more than the limit of %" PRIu64 " pixels (see --max-pixels)",
+                    name, shape.width, shape.height, resolver->max_pixels);
+    return IMGPIPE_OK;
+}
+
+static bool sizes_equal(imgpipe_shape a, imgpipe_shape b)
+{
+    return a.width == b.width && a.height == b.height;
+}
+
+imgpipe_status resolve_node(const Resolver *resolver, int node, Op *op)
+{
+    Node *own = &resolver->nodes[node];
+    *op = resolve_op(resolver, node);
+    if (op->file) {
+        own->shape = imgpipe_image_view(op->file->image)->shape;
+        return IMGPIPE_OK;
+    }
+    const imgpipe_shape from = resolver->nodes[op->from].shape;
+    own->shape = shape_as(from, op_output_format(op, from.format, resolver->nodes[0].shape.format));
+    if (op->type->size)
+        TRY(op->type->size(op, &own->shape));
+    own->numbers = op->type->numbers ? op->type->numbers(op)
+                                     : (Numbers){.is_idle = sizes_equal(from, own->shape)};
+    if (op->other != NO_NODE && !sizes_equal(from, resolver->nodes[op->other].shape)) {
+        const imgpipe_shape other = resolver->nodes[op->other].shape;
+        return fail(IMGPIPE_ERROR_CHAIN, "%s: the image is %dx%d, but its operand is %dx%d",
+                    op->type->name, from.width, from.height, other.width, other.height);
+    }
+    return check_size(resolver, op, own->shape);
+}
+
+imgpipe_status resolve_ahead(const Resolver *resolver)
+{
+    const imgpipe_pipeline *pipeline = resolver->pipeline;
+    NodeTraits traits[PIPELINE_MAX_NODES];
+    TRY(shape_check(resolver->nodes[0].shape));
+    pipeline_traits(pipeline, resolver->nodes[0].shape.format, false, traits);
+    for (int node = 1; node <= pipeline->count; node++) {
+        Op op;
+        const imgpipe_status status = resolve_node(resolver, node, &op);
+        if (status && !traits[op.from].varies_size &&
+            (op.other == NO_NODE || !traits[op.other].varies_size))
+            return status;
+        imgpipe_shape *shape = &resolver->nodes[node].shape;
+        if (status && check_size(resolver, &op, *shape))
+            *shape = shape_as(resolver->nodes[op.from].shape, shape->format);
+    }
+    return IMGPIPE_OK;
+}
+
+imgpipe_status pipeline_forecast(const imgpipe_pipeline *pipeline, imgpipe_shape input,
+                                 uint64_t max_pixels, unsigned style, Forecast *forecast)
+{
+    Node nodes[PIPELINE_MAX_NODES];
+    memset(nodes, 0, ((size_t)pipeline->count + 1) * sizeof(Node));
+    nodes[0].shape = input;
+    TRY(resolve_ahead(&(Resolver){pipeline, nodes, .max_pixels = max_pixels}));
+    for (int i = 0; i < pipeline->output_count; i++)
+        forecast->outputs[i] = nodes[pipeline->outputs[i]].shape;
+
+    Binding binding = {.nodes = nodes};
+    TRY(pipeline_plan(pipeline, input.format, style, &binding.plan));
+    const Plan *plan = binding.plan;
+    forecast->scratch = 0;
+    for (int phase = 0; phase <= plan->stages[plan->count - 1].phase; phase++) {
+        binding_select_phase(&binding, phase);
+        forecast->scratch = size_max(
+            forecast->scratch,
+            binding_scratch_size(&binding, style & PLAN_ON_GPU ? IMGPIPE_CUDA : IMGPIPE_HOST));
+    }
+    for (const Slot *slot = plan->slots; slot < plan->slots + plan->slot_count; slot++)
+        if (slot->kind == SLOT_CARRIED ||
+            (slot->kind == SLOT_SOURCE && slot->image && (style & PLAN_ON_GPU)))
+            forecast->scratch += shape_size(binding_shape(&binding, slot->image));
+    return IMGPIPE_OK;
+}
+
+imgpipe_status imgpipe_output_shape(const imgpipe_pipeline *pipeline, imgpipe_shape input,
+                                    imgpipe_shape *output)
+{
+    if (!pipeline || !output)
+        return fail_null();
+    Node nodes[PIPELINE_MAX_NODES];
+    memset(nodes, 0, ((size_t)pipeline->count + 1) * sizeof(Node));
+    nodes[0].shape = input;
+    TRY(resolve_ahead(&(Resolver){pipeline, .nodes = nodes}));
+    if (pipeline_output_traits(pipeline, 0, input.format, false).varies_size)
+        return fail(IMGPIPE_ERROR_CHAIN, "the size of this chain's result depends on the pixels");
+    *output = nodes[*pipeline->outputs].shape;
+    return IMGPIPE_OK;
+}
+
+/* ---- Traces ---- */
+
+typedef struct Matrix {
+    double at[3][3];
+} Matrix;
+
+static Matrix matrix_of_move(const Move *move, imgpipe_shape from, imgpipe_shape to)
+{
+    const imgpipe_shape turned = shape_upright(from, move->orientation);
+    const int swaps = orientation_swaps_axes(move->orientation);
+    const bool leftwards = orientation_goes_left(move->orientation),
+               upwards = orientation_goes_up(move->orientation);
+    Matrix matrix = {
+        {{0, 0, leftwards * turned.width - move_start(move->x, turned.width, to.width)},
+         {0, 0, upwards * turned.height - move_start(move->y, turned.height, to.height)},
+         {0, 0, 1}}};
+    matrix.at[0][swaps] = leftwards ? -1 : 1;
+    matrix.at[1][!swaps] = upwards ? -1 : 1;
+    return matrix;
+}
+
+static Matrix matrix_of_turn(const Turn *turn, imgpipe_shape from, imgpipe_shape to)
+{
+    const double c = ldexp(turn->cos, -TURN_BITS), s = ldexp(turn->sin, -TURN_BITS);
+    return (Matrix){{{c, -s, (to.width - c * from.width + s * from.height) / 2},
+                     {s, c, (to.height - s * from.width - c * from.height) / 2},
+                     {0, 0, 1}}};
+}
+
+/* An op that neither moves nor turns is taken to scale the image to its result's size. */
+static Matrix matrix_of(const Resolver *resolver, int node)
+{
+    const Op *op = pipeline_op(resolver->pipeline, node);
+    const Node *own = &resolver->nodes[node];
+    const imgpipe_shape from = resolver->nodes[op->from].shape, to = own->shape;
+    const WorkKind kind = op->type->numbers ? op->type->work(op, from.format).kind : WORK_NONE;
+    if (kind == WORK_MOVE)
+        return matrix_of_move(&own->numbers.move, from, to);
+    if (kind == WORK_TURN)
+        return matrix_of_turn(&own->numbers.turn, from, to);
+    return (Matrix){
+        {{(double)to.width / from.width}, {0, (double)to.height / from.height}, {0, 0, 1}}};
+}
+
+static Matrix product(Matrix a, Matrix b)
+{
+    Matrix result = {0};
+    for (int i = 0; i < 27; i++)
+        result.at[i / 9][i / 3 % 3] += a.at[i / 9][i % 3] * b.at[i % 3][i / 3 % 3];
+    return result;
+}
+
+imgpipe_status resolve_trace(const Resolver *resolver, int output, Trace *trace)
+{
+    Matrix all = {{{1}, {0, 1}, {0, 0, 1}}};
+    for (int node = resolver->pipeline->outputs[output]; node;
+         node = pipeline_op(resolver->pipeline, node)->from)
+        all = product(all, matrix_of(resolver, node));
+    memcpy(trace->transform, &all, sizeof(all));
+    return spell_resolved(&trace->resolved, resolver, output);
+}

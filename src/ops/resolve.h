@@ -1,0 +1,49 @@
+/* What a pipeline's ops come to for one image. Ops that measure or draw become ops that do neither.
+ */
+#ifndef OPS_RESOLVE_H
+#define OPS_RESOLVE_H
+
+#include "src/ops/pipeline.h"
+#include "src/plan/binding.h"
+
+typedef struct Resolver {
+    const imgpipe_pipeline *pipeline;
+    Node *nodes; /* zeroed, but for the input's shape and any findings */
+    uint64_t seed;
+    uint64_t max_pixels; /* of any node; 0 for no limit */
+} Resolver;
+
+/* The seed of one image's draws. `name` is its path under IN, without the extension. */
+uint64_t draw_seed(uint64_t seed, uint64_t epoch, const char *name, size_t length);
+
+/* A node's op as it runs on this image. The nodes that it reads must be resolved. */
+Op resolve_op(const Resolver *resolver, int node);
+
+/* Sets a node's shape and numbers, and gives its op. */
+imgpipe_status resolve_node(const Resolver *resolver, int node, Op *op);
+
+/*
+ * Resolves all the nodes before any pixel is known. Where a size varies, it is that of an image in
+ * which there is nothing to find, and is not held against later ops.
+ */
+imgpipe_status resolve_ahead(const Resolver *resolver);
+
+/* What the report says of an output. */
+typedef struct Trace {
+    Buffer resolved;     /* a chain that gives the same pixels */
+    double transform[9]; /* from the input's coordinates to the output's, row by row */
+} Trace;
+
+/* For nodes that are all resolved. */
+imgpipe_status resolve_trace(const Resolver *resolver, int output, Trace *trace);
+
+/* What can be told of a run from its input's shape. */
+typedef struct Forecast {
+    imgpipe_shape outputs[PIPELINE_MAX_OUTPUTS]; /* as resolve_ahead gives them */
+    size_t scratch; /* the bytes beside the input and the outputs, if it is not run in place */
+} Forecast;
+
+imgpipe_status pipeline_forecast(const imgpipe_pipeline *pipeline, imgpipe_shape input,
+                                 uint64_t max_pixels, unsigned style, Forecast *forecast);
+
+#endif
