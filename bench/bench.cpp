@@ -8,7 +8,7 @@
 #include <opencv2/imgcodecs.hpp>
 #include <opencv2/imgproc.hpp>
 
-#include "kernels/format.h"
+#include "src/base/format.h"
 
 bool Settings::wants(const std::string &name) const
 {

@@ -5,7 +5,7 @@
 
 #include <opencv2/imgproc.hpp>
 
-#include "kernels/format.h"
+#include "src/base/format.h"
 
 namespace
 {

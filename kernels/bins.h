@@ -2,7 +2,7 @@
 #ifndef KERNELS_BINS_H
 #define KERNELS_BINS_H
 
-#include "kernels/common.h"
+#include "src/base/common.h"
 
 typedef struct Bins {
     int count;

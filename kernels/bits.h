@@ -2,7 +2,7 @@
 #ifndef KERNELS_BITS_H
 #define KERNELS_BITS_H
 
-#include "kernels/common.h"
+#include "src/base/common.h"
 
 /* The bits up to the highest 1. x must not be 0. */
 HOST_DEVICE int bit_length(uint32_t x)

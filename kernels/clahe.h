@@ -2,8 +2,8 @@
 #ifndef KERNELS_CLAHE_H
 #define KERNELS_CLAHE_H
 
-#include "kernels/format.h"
 #include "kernels/stencil.h"
+#include "src/base/format.h"
 
 typedef struct Clahe {
     double clip;

@@ -2,7 +2,7 @@
 #ifndef KERNELS_COMBINE_H
 #define KERNELS_COMBINE_H
 
-#include "kernels/common.h"
+#include "src/base/common.h"
 
 typedef enum Combine { COMBINE_SUBTRACT, COMBINE_SUBTRACT_FROM, COMBINE_ABSDIFF } Combine;
 

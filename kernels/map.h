@@ -2,7 +2,7 @@
 #ifndef KERNELS_MAP_H
 #define KERNELS_MAP_H
 
-#include "kernels/format.h"
+#include "src/base/format.h"
 
 enum { MAP_MAX_STEPS = 8 };
 

@@ -2,7 +2,7 @@
 #ifndef KERNELS_ORIENTATION_H
 #define KERNELS_ORIENTATION_H
 
-#include "kernels/format.h"
+#include "src/base/format.h"
 
 /* The stored pixel (x, y) belongs at origin + x * x_step + y * y_step. */
 typedef struct Placing {

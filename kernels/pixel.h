@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-#include "kernels/common.h"
+#include "src/base/common.h"
 
 enum { GRAY_SHIFT = 15, GRAY_R = 9798, GRAY_G = 19235, GRAY_B = 3735 };
 

@@ -2,8 +2,8 @@
 #ifndef KERNELS_RESIZE_H
 #define KERNELS_RESIZE_H
 
-#include "kernels/format.h"
 #include "kernels/pixel.h"
+#include "src/base/format.h"
 
 typedef enum Filter { FILTER_AUTO, FILTER_AREA, FILTER_LINEAR, FILTER_NEAREST } Filter;
 

@@ -2,8 +2,8 @@
 #ifndef KERNELS_STENCIL_H
 #define KERNELS_STENCIL_H
 
-#include "kernels/format.h"
 #include "kernels/pixel.h"
+#include "src/base/format.h"
 
 /* Up to here, a window's sum of 16-bit levels, or of squared 8-bit ones, fits 32 bits. */
 enum { MAX_WINDOW = 255, MAX_CONV_SIDE = 31 };

@@ -11,7 +11,7 @@ ARCHS.all    = 60 70 75 80 86 89 90 100 120
 # With no GPU to build for, there is only PTX, for the oldest that every supported toolkit knows.
 PORTABLE_ARCH := 75
 
-CUDA_SOURCES := $(filter-out src/cuda/absent.c,$(wildcard src/cuda/*.c kernels/cuda/*.cu))
+CUDA_SOURCES := $(filter-out src/cuda/absent.c,$(wildcard src/cuda/*.c kernels/*/*.cu))
 
 SIM_CPPFLAGS := -Itests/cudasim -DCUDA_SIM -DHAVE_CUDA
 

@@ -23,7 +23,7 @@ $(BUILD)/lint/%.ok: % $(HEADERS) .clang-tidy
 # A file with no #if of its own is the same code for each instruction set.
 TIDY_ISAS = $(if $(shell grep -l '^.if' $<),$(ISAS),$(lastword $(ISAS)))
 
-$(BUILD)/lint/kernels/cpu/%.ok: kernels/cpu/% $(HEADERS) .clang-tidy
+$(BUILD)/lint/kernels/%.c.ok: kernels/%.c $(HEADERS) .clang-tidy
 	$(call step,TIDY) $(foreach isa,$(TIDY_ISAS),$(TIDY) -DISA=$(isa) $(FLAGS.$(isa)) &&) touch $@
 
 # Debian has no ruff.

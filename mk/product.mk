@@ -7,8 +7,8 @@ STATIC_LIB := $(BUILD)/libimgpipe.a
 MODULE     := $(BUILD)/libimgpipe-opencv.so
 COMMAND    := $(BUILD)/imgpipe
 
-CPU_KERNELS := $(wildcard kernels/cpu/*.c)
-LIB_SOURCES := $(filter-out src/cli/% src/cuda/%,$(wildcard src/*/*.c)) $(CUDA_SOURCES)
+CPU_KERNELS := $(wildcard kernels/*/*.c)
+LIB_SOURCES := $(filter-out src/cli/% src/cuda/%,$(wildcard src/*/*.c src/codec/*/*.c)) $(CUDA_SOURCES)
 LIB_OBJECTS := $(call objects,$(foreach isa,$(ISAS),$(CPU_KERNELS:=.$(isa))) $(LIB_SOURCES))
 CLI_OBJECTS := $(call objects,$(wildcard src/cli/*.c))
 LIBS        := $(CODEC_LIBS) -pthread -lm -ldl -lrt $(LDLIBS)
@@ -42,7 +42,7 @@ $(STATIC_LIB): $(BUILD)/obj/libimgpipe.o $(BUILD)/flags/libs | $(MODULE)
 	$(call step,AR) $(AR) rcs $@ $<
 
 # Loaded on first use, since linking Debian's OpenCV adds 100 ms to every start.
-$(MODULE): $(call objects,src/codec/opencv.cpp) $(LINK_STAMP)
+$(MODULE): $(call objects,src/codec/opencv/module.cpp) $(LINK_STAMP)
 	$(call step,LINK) $(CXX) $(LINK_FLAGS) -shared $(if $(SANITIZE),,-z defs) \
 	    $(LINK_IO) $(call opencv_libs,imgcodecs)
 

@@ -24,12 +24,12 @@ $(SAMPLES): $(BUILD)/%: $(BUILD)/obj/%.c.o $(SAMPLE_NEEDS) $(LINK_STAMP)
 
 # The users of imgpipe/opencv.hpp. They keep to the oldest C++ that it and the OpenCV at hand allow.
 OPENCV_SAMPLE := $(BUILD)/samples/opencv_swap
-OPENCV_TESTS  := $(BUILD)/tests/opencv_hpp
+OPENCV_TESTS  := $(BUILD)/tests/api/opencv_hpp
 
 all: $(OPENCV_SAMPLE)
 $(BUILD)/imgpipe-tests: | $(OPENCV_TESTS)
 
-$(call objects,samples/opencv_swap.cpp tests/opencv_hpp.cpp): \
+$(call objects,samples/opencv_swap.cpp tests/api/opencv_hpp.cpp): \
     private CXX_FLAGS += $(if $(filter opencv5,$(OPENCV)),,-std=c++11)
 
 $(OPENCV_SAMPLE) $(OPENCV_TESTS): $(BUILD)/%: $(BUILD)/obj/%.cpp.o $(SAMPLE_NEEDS) $(LINK_STAMP)
@@ -38,5 +38,5 @@ $(OPENCV_SAMPLE) $(OPENCV_TESTS): $(BUILD)/%: $(BUILD)/obj/%.cpp.o $(SAMPLE_NEED
 
 # The one C file that includes OpenCV. docs/opencv.md tells why that takes more flags.
 OPENCV_IN_C := $(OPENCV_CFLAGS) -DCV_CXX11 -idirafter tests/opencv_in_c
-$(call objects,tests/test_opencv_headers.c): private C_FLAGS += $(OPENCV_IN_C)
-$(BUILD)/lint/tests/test_opencv_headers.c.ok: private TIDY_FLAGS.c += $(OPENCV_IN_C)
+$(call objects,tests/api/test_opencv_headers.c): private C_FLAGS += $(OPENCV_IN_C)
+$(BUILD)/lint/tests/api/test_opencv_headers.c.ok: private TIDY_FLAGS.c += $(OPENCV_IN_C)

@@ -1,7 +1,7 @@
 # The test program, and the ways to run it. ONLY=NAME picks suites or tests.
 
 TESTS        := $(BUILD)/imgpipe-tests
-TEST_SOURCES ?= $(wildcard tests/*.c tests/oracle/*.cpp)
+TEST_SOURCES ?= $(wildcard $(patsubst %,tests/%/*.c,harness $(notdir $(wildcard src/*))) tests/oracle/*.cpp)
 TEST_OBJECTS := $(call objects,$(TEST_SOURCES))
 
 # A test takes over calls to NAME by defining __wrap_NAME.

@@ -2,7 +2,7 @@
 #ifndef KERNELS_CPU_COMPARE_H
 #define KERNELS_CPU_COMPARE_H
 
-#include "kernels/format.h"
+#include "src/base/format.h"
 
 enum { STRETCH_PIXELS = 256, SSIM_SIDE = 7 };
 enum { PLANE_RED, PLANE_GREEN, PLANE_BLUE, PLANE_ALPHA, PLANE_COUNT };

@@ -3,7 +3,7 @@
 #define KERNELS_CPU_LANES_H
 
 #include "kernels/cpu/simd.h"
-#include "kernels/format.h"
+#include "src/base/format.h"
 
 #ifdef __SSE2__ /* which even the portable build has on x86-64 */
 #include <emmintrin.h>

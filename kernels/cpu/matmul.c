@@ -1,7 +1,7 @@
 /* A tile of a matrix product. A block of b stays in the L2 cache, and the sums in registers. */
 #include "kernels/cpu/lanes.h"
 #include "kernels/cpu/numbers.h"
-#include "src/core/view.h"
+#include "src/base/view.h"
 
 /* The sums of a patch take three quarters of the vector registers. */
 enum { PATCH_ROWS = 6, PATCH_VECTORS = VECTOR_SIZE == 64 ? 4 : 2 };

@@ -2,7 +2,7 @@
 #ifndef KERNELS_CPU_REORDER_H
 #define KERNELS_CPU_REORDER_H
 
-#include "kernels/format.h"
+#include "src/base/format.h"
 
 /* Copies colour pixels with red and blue exchanged. The two rows must lie apart. */
 typedef void RowReorder(void *to, const void *from, size_t count, imgpipe_format format);

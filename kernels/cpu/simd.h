@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "kernels/common.h"
+#include "src/base/common.h"
 
 #define ISA_PASTE(name, isa) name##_##isa
 #define ISA_EXPAND(name, isa) ISA_PASTE(name, isa)

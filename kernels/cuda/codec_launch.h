@@ -4,11 +4,11 @@
 
 #include <cuda_runtime_api.h>
 
-#include "kernels/format.h"
 #include "kernels/jpeg/emit.h"
 #include "kernels/jpeg/entropy.h"
 #include "kernels/png/deflate.h"
 #include "kernels/png/filter.h"
+#include "src/base/format.h"
 
 #ifdef __cplusplus
 extern "C" {

@@ -4,7 +4,7 @@
 
 #include <cuda_runtime.h>
 
-#include "kernels/format.h"
+#include "src/base/format.h"
 
 #define MEMBER __device__ __forceinline__
 #define DEVICE static MEMBER

@@ -3,8 +3,8 @@
 #define KERNELS_JPEG_EMIT_H
 
 #include "kernels/bits.h"
-#include "kernels/format.h"
 #include "kernels/jpeg/dct.h"
+#include "src/base/format.h"
 
 enum { MCU_SIDE = 16, MCU_LUMA_BLOCKS = 4, MCU_BLOCKS = 6 };
 

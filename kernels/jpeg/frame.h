@@ -2,7 +2,7 @@
 #ifndef KERNELS_JPEG_FRAME_H
 #define KERNELS_JPEG_FRAME_H
 
-#include "kernels/common.h"
+#include "src/base/common.h"
 
 enum { BLOCK_SIDE = 8, BLOCK_AREA = 64, MAX_PLANES = 3 };
 

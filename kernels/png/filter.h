@@ -2,7 +2,7 @@
 #ifndef KERNELS_PNG_FILTER_H
 #define KERNELS_PNG_FILTER_H
 
-#include "kernels/format.h"
+#include "src/base/format.h"
 
 enum { ADLER_MODULUS = 65521 };
 

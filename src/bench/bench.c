@@ -3,8 +3,8 @@
 
 #include <stdio.h>
 
-#include "src/core/c_locale.h"
-#include "src/core/context.h"
+#include "src/api/context.h"
+#include "src/base/c_locale.h"
 #include "src/ops/pipeline.h"
 
 enum { RACE_SECONDS = 5 };

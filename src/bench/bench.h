@@ -2,9 +2,9 @@
 #ifndef BENCH_BENCH_H
 #define BENCH_BENCH_H
 
-#include "src/core/buffer.h"
-#include "src/core/error.h"
-#include "src/core/executor.h"
+#include "src/base/buffer.h"
+#include "src/base/error.h"
+#include "src/plan/executor.h"
 
 enum { BENCH_SIZES = 10 };
 

@@ -5,9 +5,9 @@
 #include <string.h>
 #include <time.h>
 
+#include "src/base/image.h"
 #include "src/bench/bench.h"
 #include "src/compare/compare.h"
-#include "src/core/image.h"
 #include "src/ops/run.h"
 
 enum { MOST_RUNS = 101, MOST_PIXELS = 1 << 26 };

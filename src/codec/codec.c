@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "kernels/orientation.h"
-#include "src/core/error.h"
+#include "src/base/error.h"
 
 /* The direct codec for a type, or else OpenCV. */
 static const Codec *choose(FileType type, bool writing, bool only_opencv)

@@ -2,10 +2,10 @@
 #ifndef CODEC_CODEC_H
 #define CODEC_CODEC_H
 
+#include "src/base/image.h"
+#include "src/base/warnings.h"
 #include "src/codec/probe.h"
-#include "src/core/image.h"
-#include "src/core/options.h"
-#include "src/core/warnings.h"
+#include "src/engine/options.h"
 
 /* What a page's header tells, before any memory is taken for its pixels. */
 typedef struct Header {

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "kernels/common.h"
+#include "src/base/common.h"
 #include "src/codec/probe.h"
 
 enum { HEADER_SIZE = 8, FIRST_LINK = 4, COUNT_SIZE = 2 };

@@ -2,7 +2,7 @@
 #ifndef CODEC_EXIF_H
 #define CODEC_EXIF_H
 
-#include "src/core/buffer.h"
+#include "src/base/buffer.h"
 
 /* Begins the APP1 segment that holds Exif in a JPEG. Its size counts both NULs. */
 #define JPEG_EXIF_PREFIX "Exif\0"

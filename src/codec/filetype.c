@@ -3,8 +3,8 @@
 #include <string.h>
 #include <strings.h>
 
-#include "kernels/common.h"
-#include "src/core/error.h"
+#include "src/base/common.h"
+#include "src/base/error.h"
 
 static const FileTraits traits[FILE_TYPE_COUNT] = {
     [FILE_UNKNOWN] = {.name = "unknown"},

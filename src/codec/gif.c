@@ -1,8 +1,8 @@
 /* A GIF's first frame. giflib refuses files that browsers show, such as those with wide codes. */
 #include <string.h>
 
+#include "src/base/error.h"
 #include "src/codec/codec.h"
-#include "src/core/error.h"
 
 #define refuse(...) fail(IMGPIPE_ERROR_DAMAGED, "can't read this GIF: " __VA_ARGS__)
 #define cut_short() refuse("the file is cut short")

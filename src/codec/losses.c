@@ -1,6 +1,6 @@
 /* What an output can't hold of an image. */
 #include "src/codec/codec.h"
-#include "src/codec/png_colour.h"
+#include "src/codec/png/colour.h"
 
 /* Pixels in CUDA memory are not looked at. */
 static bool has_transparency(const imgpipe_view *view)

@@ -2,8 +2,8 @@
 #include <limits.h>
 #include <string.h>
 
+#include "src/base/error.h"
 #include "src/codec/codec.h"
-#include "src/core/error.h"
 
 #define refuse(...) fail(IMGPIPE_ERROR_DAMAGED, "can't read this PNM: " __VA_ARGS__)
 #define CUT_SHORT "the file is cut short"

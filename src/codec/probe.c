@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "src/core/error.h"
+#include "src/base/error.h"
 
 imgpipe_status probe_bytes(const uint8_t *bytes, size_t size, Probe *probe)
 {

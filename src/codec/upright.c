@@ -1,7 +1,7 @@
 /* Turning a decoded image as its orientation says. */
+#include "src/base/error.h"
 #include "src/codec/codec.h"
 #include "src/codec/exif.h"
-#include "src/core/error.h"
 #include "src/cpu/cpu.h"
 
 void metadata_turn_upright(Metadata *metadata, int orientation, imgpipe_shape shape)

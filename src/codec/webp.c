@@ -5,9 +5,9 @@
 #include <webp/encode.h>
 #include <webp/mux.h>
 
+#include "src/base/error.h"
 #include "src/codec/codec.h"
 #include "src/codec/exif.h"
-#include "src/core/error.h"
 
 #define refuse(status, ...) fail(status, "can't read this WebP: " __VA_ARGS__)
 

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "src/core/error.h"
+#include "src/base/error.h"
 #include "src/cpu/cpu.h"
 
 Comparison comparison_of(const imgpipe_view *expected, const imgpipe_view *actual,

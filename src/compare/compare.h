@@ -3,9 +3,9 @@
 #define COMPARE_COMPARE_H
 
 #include "kernels/cpu/compare.h"
-#include "src/core/image.h"
-#include "src/core/options.h"
-#include "src/core/warnings.h"
+#include "src/base/image.h"
+#include "src/base/warnings.h"
+#include "src/engine/options.h"
 
 /* Two host views, and the rules that they are compared by. */
 typedef struct Comparison {

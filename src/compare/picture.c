@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "src/core/error.h"
+#include "src/base/error.h"
 
 /* The picture is cut into cells. A line is drawn around those at or next to a difference. */
 enum { CELLS_A_SIDE = 64, SMALLEST_CELL = 4, CELL_PER_LINE = 3 };

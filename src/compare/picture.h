@@ -2,8 +2,8 @@
 #ifndef COMPARE_PICTURE_H
 #define COMPARE_PICTURE_H
 
+#include "src/base/file.h"
 #include "src/compare/compare.h"
-#include "src/core/file.h"
 
 #define DIFF_PICTURE_ENDING ".diff.png"
 

@@ -3,10 +3,10 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "src/base/error.h"
+#include "src/base/hash.h"
 #include "src/codec/codec.h"
 #include "src/compare/picture.h"
-#include "src/core/error.h"
-#include "src/core/hash.h"
 
 enum { LONGEST_NAME = 80, HASH_DIGITS = 16 };
 enum { EXPECTED, ACTUAL, DIFF, PICTURE_COUNT };

@@ -2,9 +2,9 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "src/api/context.h"
+#include "src/base/error.h"
 #include "src/compare/picture.h"
-#include "src/core/context.h"
-#include "src/core/error.h"
 
 static imgpipe_status check_view(const imgpipe_view *view, size_t index)
 {

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "src/core/error.h"
+#include "src/base/error.h"
 #include "src/cpu/relay.h"
 #include "src/cpu/strip.h"
 #include "src/cpu/team.h"

@@ -3,7 +3,7 @@
 #define CPU_CPU_H
 
 #include "kernels/cpu/rows.h"
-#include "src/core/executor.h"
+#include "src/plan/executor.h"
 
 /* Each includes those before it. */
 typedef enum Isa { ISA_PORTABLE, ISA_AVX2, ISA_AVX512, ISA_COUNT } Isa;

@@ -3,7 +3,7 @@
 #define CPU_PASS_H
 
 #include "kernels/cpu/rows.h"
-#include "src/core/view.h"
+#include "src/base/view.h"
 
 struct Pass {
     const RowKernels *kernels;

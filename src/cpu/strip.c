@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "src/core/view.h"
+#include "src/base/view.h"
 
 enum { CHUNK_SIZE = ROW_MAX_PIXELS, CHUNK_MULTIPLE = 64 };
 

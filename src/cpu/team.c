@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "src/core/error.h"
+#include "src/base/error.h"
 
 enum { ALIGNMENT = 64 };
 

@@ -2,8 +2,8 @@
 #ifndef CPU_TEAM_H
 #define CPU_TEAM_H
 
-#include "src/core/buffer.h"
-#include "src/core/pool.h"
+#include "src/base/buffer.h"
+#include "src/base/pool.h"
 #include "src/cpu/cpu.h"
 
 typedef struct Team {

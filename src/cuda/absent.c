@@ -1,5 +1,5 @@
 /* Stands in for the rest of this folder where there is no nvcc. */
-#include "src/core/error.h"
+#include "src/base/error.h"
 #include "src/cuda/cuda.h"
 
 #define REASON "this build has no CUDA; build again with nvcc on PATH"

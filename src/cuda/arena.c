@@ -2,8 +2,8 @@
 
 #include <assert.h>
 
-#include "src/core/executor.h"
 #include "src/cuda/texture.h"
+#include "src/plan/executor.h"
 
 /* On the simulated GPU, AddressSanitizer then sees a kernel that strays into the next piece. */
 #if defined(CUDA_SIM) && __has_include(<sanitizer/asan_interface.h>)

@@ -2,8 +2,8 @@
 #ifndef CUDA_CUDA_H
 #define CUDA_CUDA_H
 
-#include "src/core/buffer.h"
-#include "src/core/executor.h"
+#include "src/base/buffer.h"
+#include "src/plan/executor.h"
 
 /* An index of -1 stands for the calling thread's current GPU. */
 imgpipe_status cuda_open(int index, int threads, Executor **executor);

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "kernels/cuda/codec_launch.h"
-#include "src/codec/jpeg_scan.h"
+#include "src/codec/jpeg/scan.h"
 #include "src/cuda/executor.h"
 #include "src/cuda/transfer.h"
 

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "kernels/common.h"
+#include "src/base/common.h"
 #include "src/cuda/cuda.h"
 
 void cuda_set_error(cudaError_t error, const char *call)

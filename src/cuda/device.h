@@ -4,7 +4,7 @@
 
 #include <cuda_runtime_api.h>
 
-#include "src/core/error.h"
+#include "src/base/error.h"
 #include "src/cuda/driver.h"
 
 /* What the executor needs to know of a GPU. */

@@ -1,7 +1,7 @@
 /* Encodes JPEGs and PNGs. The GPU counts each file's bits, and then writes them side by side. */
 #include "kernels/cuda/codec_launch.h"
-#include "src/codec/jpeg_scan.h"
-#include "src/codec/png_write.h"
+#include "src/codec/jpeg/scan.h"
+#include "src/codec/png/write.h"
 #include "src/cuda/executor.h"
 #include "src/cuda/transfer.h"
 

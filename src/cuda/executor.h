@@ -2,8 +2,8 @@
 #ifndef CUDA_EXECUTOR_H
 #define CUDA_EXECUTOR_H
 
+#include "src/base/pool.h"
 #include "src/codec/gpu.h"
-#include "src/core/pool.h"
 #include "src/cuda/cuda.h"
 #include "src/cuda/stages.h"
 

@@ -1,5 +1,5 @@
 /* A plugin's stage: its own launcher for each image, or else a trip to the host and back. */
-#include "src/core/buffer.h"
+#include "src/base/buffer.h"
 #include "src/cuda/stage.h"
 #include "src/cuda/transfer.h"
 #include "src/plan/plugin_call.h"

@@ -2,7 +2,7 @@
 #ifndef CUDA_TRANSFER_H
 #define CUDA_TRANSFER_H
 
-#include "src/core/view.h"
+#include "src/base/view.h"
 #include "src/cuda/device.h"
 
 /* A view of shape_size bytes of device memory whose rows run the same way as the host view's. */

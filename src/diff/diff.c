@@ -2,8 +2,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "src/api/context.h"
 #include "src/compare/picture.h"
-#include "src/core/context.h"
 #include "src/diff/gallery.h"
 
 typedef struct Diff {

@@ -7,8 +7,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "src/base/c_locale.h"
 #include "src/compare/picture.h"
-#include "src/core/c_locale.h"
 
 /* Defines `name` as the text of a file in src/diff/gallery. */
 #define EMBED(name, file)                                                                          \

@@ -2,8 +2,8 @@
 #ifndef DIFF_JUDGE_H
 #define DIFF_JUDGE_H
 
-#include "src/batch/survey.h"
 #include "src/diff/pairs.h"
+#include "src/engine/survey.h"
 
 /* From RESULT_DIFFERENT on, the pair fails. */
 typedef enum PairResult {

@@ -6,8 +6,8 @@
 #include <strings.h>
 #include <unistd.h>
 
-#include "kernels/common.h"
-#include "src/core/error.h"
+#include "src/base/common.h"
+#include "src/base/error.h"
 
 /* What an entry's children need to know of it. */
 typedef struct Folder {

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "kernels/cpu/numbers.h"
-#include "src/core/error.h"
+#include "src/base/error.h"
 
 /* A smaller share would not pay for waking a thread. */
 enum { SHARE_PIXELS = 1 << 17 };

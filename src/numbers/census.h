@@ -3,7 +3,7 @@
 #define NUMBERS_CENSUS_H
 
 #include "kernels/bins.h"
-#include "src/core/view.h"
+#include "src/base/view.h"
 #include "src/cpu/team.h"
 
 /* Checked views of one format, whose samples are to be added to `counts`. */

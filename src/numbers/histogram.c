@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "src/core/context.h"
-#include "src/core/error.h"
+#include "src/api/context.h"
+#include "src/base/error.h"
 #include "src/numbers/census.h"
 
 enum { MAX_BINS = 1 << 30 };

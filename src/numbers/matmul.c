@@ -1,8 +1,8 @@
 /* imgpipe_matmul: checks the call and picks the way. The reference is here too. */
 #include "src/numbers/matmul.h"
 
-#include "src/core/context.h"
-#include "src/core/error.h"
+#include "src/api/context.h"
+#include "src/base/error.h"
 
 static imgpipe_status check_matrix(const imgpipe_view *view, const char *name)
 {

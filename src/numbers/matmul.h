@@ -2,7 +2,7 @@
 #ifndef NUMBERS_MATMUL_H
 #define NUMBERS_MATMUL_H
 
-#include "src/core/view.h"
+#include "src/base/view.h"
 #include "src/cpu/team.h"
 
 /* The arguments of imgpipe_matmul, already checked. */

@@ -1,6 +1,6 @@
 /* Multiplies on the CPU without a BLAS: the threads take one tile of the product after another. */
 #include "kernels/cpu/numbers.h"
-#include "src/core/error.h"
+#include "src/base/error.h"
 #include "src/numbers/matmul.h"
 
 typedef struct Paving {

@@ -2,7 +2,7 @@
 #ifndef OPS_COLOUR_H
 #define OPS_COLOUR_H
 
-#include "src/core/view.h"
+#include "src/base/view.h"
 
 static inline int view_get_rgb(const imgpipe_view *view, int x, int y, int rgb)
 {

@@ -1,7 +1,7 @@
 #include "src/ops/explain.h"
 
-#include "src/core/context.h"
-#include "src/core/error.h"
+#include "src/api/context.h"
+#include "src/base/error.h"
 #include "src/ops/resolve.h"
 #include "src/plan/plugin_call.h"
 

@@ -2,8 +2,8 @@
 #ifndef OPS_EXPLAIN_H
 #define OPS_EXPLAIN_H
 
-#include "src/core/buffer.h"
-#include "src/core/options.h"
+#include "src/base/buffer.h"
+#include "src/engine/options.h"
 
 /* The types of file that cross the bus in place of pixels, if a GPU codes them. */
 typedef struct CodedEnds {

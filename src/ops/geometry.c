@@ -1,5 +1,5 @@
 /* Ops that change an image's size, or move its pixels. */
-#include "src/core/error.h"
+#include "src/base/error.h"
 #include "src/ops/colour.h"
 #include "src/ops/op.h"
 

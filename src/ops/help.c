@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "src/core/error.h"
+#include "src/base/error.h"
 
 enum { USAGE_COLUMNS = 35 };
 

@@ -2,7 +2,7 @@
 #ifndef OPS_HELP_H
 #define OPS_HELP_H
 
-#include "src/core/buffer.h"
+#include "src/base/buffer.h"
 #include "src/ops/plugin.h"
 
 imgpipe_status help_list_ops(Buffer *text, const Plugins *plugins);

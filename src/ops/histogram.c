@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "kernels/levels.h"
-#include "src/core/error.h"
+#include "src/base/error.h"
 #include "src/ops/colour.h"
 #include "src/ops/op.h"
 

@@ -1,5 +1,5 @@
 /* Ops that change which channels a pixel has, or their depth. */
-#include "src/core/error.h"
+#include "src/base/error.h"
 #include "src/ops/colour.h"
 #include "src/ops/op.h"
 

@@ -2,7 +2,7 @@
 #include <stdatomic.h>
 
 #include "kernels/pixel.h"
-#include "src/core/error.h"
+#include "src/base/error.h"
 #include "src/ops/pipeline.h"
 
 typedef struct OpLevels {

@@ -1,8 +1,8 @@
 /* Erosion, dilation, and the ops that are made of them. */
 #include <stdlib.h>
 
-#include "src/core/error.h"
-#include "src/core/image.h"
+#include "src/base/error.h"
+#include "src/base/image.h"
 #include "src/ops/colour.h"
 #include "src/ops/op.h"
 #include "src/ops/plain.h"

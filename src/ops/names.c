@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "src/core/error.h"
+#include "src/base/error.h"
 
 /* Not tolower(), whose answer depends on the locale. */
 static int ascii_lower(int c)

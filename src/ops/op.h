@@ -2,8 +2,8 @@
 #ifndef OPS_OP_H
 #define OPS_OP_H
 
-#include "src/core/buffer.h"
-#include "src/core/view.h"
+#include "src/base/buffer.h"
+#include "src/base/view.h"
 #include "src/plan/planner.h"
 
 enum { OP_MAX_PARAMS = 8, ARG_MAX_ITEMS = 3, ARG_MAX_LIST = MAX_CONV_SIDE * MAX_CONV_SIDE };

@@ -3,7 +3,7 @@
 #include <assert.h>
 #include <stdlib.h>
 
-#include "src/core/error.h"
+#include "src/base/error.h"
 #include "src/ops/plugin_op.h"
 #include "src/ops/spell.h"
 

@@ -3,7 +3,7 @@
 #define OPS_PLAIN_H
 
 #include "kernels/work.h"
-#include "src/core/view.h"
+#include "src/base/view.h"
 
 imgpipe_status plain_stencil(const Stencil *stencil, const imgpipe_view *in,
                              const imgpipe_view *out);

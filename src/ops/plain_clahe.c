@@ -1,7 +1,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "src/core/error.h"
+#include "src/base/error.h"
 #include "src/ops/colour.h"
 #include "src/ops/plain.h"
 

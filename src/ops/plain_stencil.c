@@ -1,6 +1,6 @@
 #include <stdlib.h>
 
-#include "src/core/error.h"
+#include "src/base/error.h"
 #include "src/ops/colour.h"
 #include "src/ops/plain.h"
 

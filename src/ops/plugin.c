@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "src/core/c_locale.h"
-#include "src/core/file.h"
-#include "src/core/hash.h"
+#include "src/base/c_locale.h"
+#include "src/base/file.h"
+#include "src/base/hash.h"
 #include "src/ops/names.h"
 #include "src/ops/plugin_op.h"
 

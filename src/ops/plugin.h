@@ -3,7 +3,7 @@
 #define OPS_PLUGIN_H
 
 #include "imgpipe/plugin.h"
-#include "src/core/buffer.h"
+#include "src/base/buffer.h"
 #include "src/ops/op.h"
 
 /* The ops that a context has loaded. Zeroed, it has none. */

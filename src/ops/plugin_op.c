@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "src/core/error.h"
+#include "src/base/error.h"
 
 enum { NARROW_LEVELS = 256, WIDE_LEVELS = 65536 };
 

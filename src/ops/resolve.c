@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "src/core/error.h"
-#include "src/core/hash.h"
+#include "src/base/error.h"
+#include "src/base/hash.h"
 #include "src/ops/spell.h"
 
 uint64_t draw_seed(uint64_t seed, uint64_t epoch, const char *name, size_t length)

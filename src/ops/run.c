@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "src/core/error.h"
+#include "src/base/error.h"
 #include "src/ops/reference.h"
 
 enum { CARRIED_ALIGNMENT = 256 };

@@ -2,8 +2,8 @@
 #ifndef OPS_RUN_H
 #define OPS_RUN_H
 
-#include "src/core/executor.h"
 #include "src/ops/resolve.h"
+#include "src/plan/executor.h"
 
 typedef struct Run {
     const imgpipe_pipeline *pipeline;

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "src/core/c_locale.h"
+#include "src/base/c_locale.h"
 
 typedef struct Speller {
     Buffer *text;

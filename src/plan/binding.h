@@ -2,7 +2,7 @@
 #ifndef PLAN_BINDING_H
 #define PLAN_BINDING_H
 
-#include "src/core/view.h"
+#include "src/base/view.h"
 #include "src/plan/plan.h"
 
 /* What a chain's input, or one of its ops, comes to for an image. */

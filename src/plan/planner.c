@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "src/core/error.h"
+#include "src/base/error.h"
 
 imgpipe_status planner_start(Planner *planner, unsigned style)
 {

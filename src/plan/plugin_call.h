@@ -4,7 +4,7 @@
 
 #include "imgpipe/plugin.h"
 #include "kernels/work.h"
-#include "src/core/error.h"
+#include "src/base/error.h"
 
 struct PluginCall {
     const imgpipe_op *op;

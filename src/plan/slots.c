@@ -1,7 +1,7 @@
 /* Gives each of a plan's images a slot, by liveness. */
 #include <stdlib.h>
 
-#include "src/core/error.h"
+#include "src/base/error.h"
 #include "src/plan/plan.h"
 
 enum { NO_SLOT = -1 };

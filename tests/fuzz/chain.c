@@ -1,7 +1,7 @@
 /* Any text as a chain. One that parses must give the reference's pixels on the CPU. */
+#include "src/base/error.h"
+#include "src/base/image.h"
 #include "src/compare/compare.h"
-#include "src/core/error.h"
-#include "src/core/image.h"
 #include "tests/fuzz/fuzz.h"
 
 /* A chain may ask for any size and any amount of work. These keep each try quick. */

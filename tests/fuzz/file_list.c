@@ -2,8 +2,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "src/batch/select.h"
-#include "src/core/error.h"
+#include "src/base/error.h"
+#include "src/engine/select.h"
 #include "tests/fuzz/fuzz.h"
 
 static void check_taken(const Tree *tree, size_t taken, const uint8_t *data, size_t size)

@@ -1,7 +1,7 @@
 /* Any bytes as an image file. What decodes must be what its header promised. */
 #include <libdeflate.h>
 
-#include "src/codec/png_read.h"
+#include "src/codec/png/read.h"
 #include "tests/fuzz/fuzz.h"
 
 enum { MAX_PIXELS = 1 << 17, MAX_PAGES = 4 };

@@ -5,9 +5,9 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "kernels/common.h"
-#include "src/batch/journal.h"
-#include "src/core/hash.h"
+#include "src/base/common.h"
+#include "src/base/hash.h"
+#include "src/engine/journal.h"
 #include "tests/fuzz/fuzz.h"
 
 #define JOURNAL "out/.imgpipe/0.journal"

@@ -1,6 +1,6 @@
 /* Any text as "name=value". A refusal must say why, and change nothing. */
-#include "src/core/context.h"
-#include "src/core/error.h"
+#include "src/api/context.h"
+#include "src/base/error.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -2,7 +2,7 @@
 #include "tests/oracle/image.hpp"
 #include "tests/oracle/oracle.h"
 
-#include "kernels/format.h"
+#include "src/base/format.h"
 
 namespace
 {

@@ -2,7 +2,7 @@
 
 #include <sstream>
 
-#include "kernels/format.h"
+#include "src/base/format.h"
 #include "tests/oracle/image.hpp"
 
 Args split(const std::string &text, char separator)

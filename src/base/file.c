@@ -1,0 +1,255 @@
+#include "src/base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "src/base/common.h"
+#include "src/base/error.h"
+
+const char *path_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+/* Adds to the bytes until there are `size` of them, or the file ends. */
+static imgpipe_status read_up_to(int file, size_t size, Buffer *bytes)
+{
+    while (bytes->size < size) {
+        const ssize_t got =
+            TEMP_FAILURE_RETRY(read(file, bytes->data + bytes->size, size - bytes->size));
+        if (got < 0)
+            return fail_errno("can't be read");
+        if (got == 0)
+            break;
+        bytes->size += (size_t)got;
+    }
+    return IMGPIPE_OK;
+}
+
+static imgpipe_status read_regular(int file, size_t limit, Buffer *bytes, struct stat *about)
+{
+    if (fstat(file, about))
+        return fail_errno("can't be read");
+    if (!S_ISREG(about->st_mode))
+        return fail(IMGPIPE_ERROR_IO, "not a regular file");
+    const size_t size = size_min((size_t)about->st_size, limit);
+    TRY(buffer_reset(bytes, size));
+    bytes->size = 0;
+    return read_up_to(file, size, bytes);
+}
+
+imgpipe_status file_read_and_stat(const char *path, size_t limit, Buffer *bytes, struct stat *about)
+{
+    /* Without O_NONBLOCK, opening a FIFO would wait for a writer. */
+    const int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (file < 0)
+        return fail_errno("can't be read");
+    const imgpipe_status status = read_regular(file, limit, bytes, about);
+    close(file);
+    return status;
+}
+
+imgpipe_status file_read(const char *path, size_t limit, Buffer *bytes)
+{
+    struct stat about;
+    return file_read_and_stat(path, limit, bytes, &about);
+}
+
+static imgpipe_status read_to_end(int file, Buffer *bytes)
+{
+    bytes->size = 0;
+    do {
+        TRY(buffer_reserve(bytes, 1 << 16));
+        TRY(read_up_to(file, bytes->capacity, bytes));
+    } while (bytes->size == bytes->capacity);
+    return IMGPIPE_OK;
+}
+
+imgpipe_status stream_read(const char *path, Buffer *bytes)
+{
+    const int file =
+        path_is_standard_stream(path) ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return fail_errno("can't be read");
+    const imgpipe_status status = read_to_end(file, bytes);
+    close(file);
+    return status;
+}
+
+static bool write_all(int file, const Buffer *bytes)
+{
+    for (size_t done = 0; done < bytes->size;) {
+        const ssize_t put = TEMP_FAILURE_RETRY(write(file, bytes->data + done, bytes->size - done));
+        if (put < 0)
+            return false;
+        done += (size_t)put;
+    }
+    return true;
+}
+
+imgpipe_status stdout_write(const Buffer *bytes)
+{
+    return write_all(STDOUT_FILENO, bytes) ? IMGPIPE_OK : fail_errno("can't write to stdout");
+}
+
+/* Puts a new name on the disk, by syncing the folder that it is in. */
+static imgpipe_status sync_name(const char *path)
+{
+    Buffer folder = {0};
+    TRY(buffer_printf(&folder, "%.*s.", (int)(path_name(path) - path), path));
+    const int file = open(buffer_text(&folder), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    /* EINVAL comes from a file system that can't sync folders, as SMB. */
+    const imgpipe_status status = file < 0 || (fsync(file) && errno != EINVAL)
+                                      ? fail_errno("can't sync the folder of %s", path)
+                                      : IMGPIPE_OK;
+    if (file >= 0)
+        close(file);
+    buffer_free(&folder);
+    return status;
+}
+
+static imgpipe_status check_replaceable(const char *path, const Writing *how)
+{
+    struct stat about;
+    if (lstat(path, &about))
+        return errno == ENOENT ? IMGPIPE_OK : fail_errno("can't write %s", path);
+    if (how->guard)
+        TRY(how->guard(how->guarded, path));
+    if (!S_ISREG(about.st_mode))
+        return fail(IMGPIPE_ERROR_IO, "can't write %s: it exists, and is not a regular file", path);
+    return IMGPIPE_OK;
+}
+
+static imgpipe_status give_name(const char *temporary, const char *path, const Writing *how)
+{
+    if (!renameat2(AT_FDCWD, temporary, AT_FDCWD, path, RENAME_NOREPLACE))
+        return IMGPIPE_OK;
+    TRY(check_replaceable(path, how));
+    return rename(temporary, path) ? fail_errno("can't write %s", path) : IMGPIPE_OK;
+}
+
+static imgpipe_status write_and_rename(const char *temporary, const char *path, const Buffer *bytes,
+                                       const Writing *how)
+{
+    const int file = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (file < 0)
+        return fail_errno("can't write %s", path);
+    if (how->mode)
+        (void)fchmod(file, how->mode); /* some file systems have no permissions */
+    const bool written = write_all(file, bytes) && !(how->sync && fsync(file));
+    const imgpipe_status status = !close(file) && written ? give_name(temporary, path, how)
+                                                          : fail_errno("can't write %s", path);
+    if (status)
+        unlink(temporary);
+    return !status && how->sync ? sync_name(path) : status;
+}
+
+/* Random, since processes on several machines may write to one folder. */
+static imgpipe_status name_temporary(const char *folder, size_t length, const char *owner,
+                                     Buffer *path)
+{
+    uint64_t tag;
+    if (getentropy(&tag, sizeof(tag)))
+        return fail_errno("can't name a temporary file");
+    return buffer_printf(path, "%.*s%s" TEMPORARY_PREFIX "%s-%016" PRIx64 ".tmp", (int)length,
+                         folder, length && folder[length - 1] != '/' ? "/" : "", owner, tag);
+}
+
+imgpipe_status file_write(const char *path, const Buffer *bytes, Writing how)
+{
+    if (!how.guard)
+        TRY(check_replaceable(path, &how));
+
+    Buffer temporary = {0};
+    imgpipe_status status = name_temporary(path, (size_t)(path_name(path) - path),
+                                           how.owner ? how.owner : "file", &temporary);
+    if (!status)
+        status = write_and_rename(buffer_text(&temporary), path, bytes, &how);
+    buffer_free(&temporary);
+    return status;
+}
+
+static bool make_empty(const char *path)
+{
+    const int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    return file >= 0 && !close(file);
+}
+
+/* Keeps errno. */
+static bool rename_or_remove(const char *from, const char *to, const char *leftover)
+{
+    if (!rename(from, to))
+        return true;
+    const int cause = errno;
+    unlink(leftover);
+    errno = cause;
+    return false;
+}
+
+imgpipe_status file_move(const char *from, const char *to, bool sync, bool *is_taken)
+{
+    /* NFS and many FUSE mounts refuse the flag. There an empty file takes the name first. */
+    const bool moved = !renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE) ||
+                       (errno == EINVAL && make_empty(to) && rename_or_remove(from, to, to));
+    *is_taken = !moved && errno == EEXIST;
+    if (!moved)
+        return *is_taken ? IMGPIPE_OK : fail_errno("can't move %s to %s", from, to);
+    return sync ? sync_name(to) : IMGPIPE_OK;
+}
+
+bool folder_refuses_rename(const char *folder)
+{
+    /* With a slot for an owner, what a kill leaves is swept like any run's. */
+    Buffer from = {0}, to = {0};
+    int cause = 0;
+    if (!name_temporary(folder, strlen(folder), "0", &from) &&
+        !name_temporary(folder, strlen(folder), "0", &to) && make_empty(buffer_text(&from))) {
+        if (rename_or_remove(buffer_text(&from), buffer_text(&to), buffer_text(&from)))
+            unlink(buffer_text(&to));
+        else
+            cause = errno;
+    }
+    buffer_free(&from);
+    buffer_free(&to);
+    errno = cause;
+    return cause && cause != ENOENT && cause != ENOSPC && cause != EDQUOT;
+}
+
+/* Goes up to the first folder that is there, and then down, so a deep one costs a single call. */
+imgpipe_status folder_make(const char *path, size_t length, bool sync)
+{
+    while (length && path[length - 1] == '/')
+        length--;
+    char *folder = strndup(path, length);
+    if (!folder)
+        return fail_memory();
+
+    imgpipe_status status = IMGPIPE_OK;
+    for (bool goes_up = true, is_done = !length; !is_done && !status;) {
+        const int cause = mkdir(folder, 0777) ? errno : 0;
+        char *slash = strrchr(folder, '/');
+        goes_up = goes_up && cause == ENOENT && slash && slash != folder;
+        if (goes_up) {
+            *slash = '\0';
+            continue;
+        }
+        if (cause && cause != EEXIST)
+            status = fail_errno("can't make the folder %s", folder);
+        else if (!cause && sync)
+            status = sync_name(folder);
+        const size_t end = strlen(folder);
+        is_done = end == length;
+        if (!is_done)
+            folder[end] = '/';
+    }
+    free(folder);
+    return status;
+}

@@ -1,0 +1,58 @@
+/* Reading and writing whole files. Messages leave it to the caller to name an input. */
+#ifndef BASE_FILE_H
+#define BASE_FILE_H
+
+#include <stdbool.h>
+#include <sys/stat.h>
+
+#include "src/base/buffer.h"
+
+/* Replaces the buffer's contents with the file's, or with its first `limit` bytes. */
+imgpipe_status file_read(const char *path, size_t limit, Buffer *bytes);
+
+/* The same, and tells how the file stood before it was read. */
+imgpipe_status file_read_and_stat(const char *path, size_t limit, Buffer *bytes,
+                                  struct stat *about);
+
+/* Reads a pipe or a file to its end. "-" is stdin. */
+imgpipe_status stream_read(const char *path, Buffer *bytes);
+
+imgpipe_status stdout_write(const Buffer *bytes);
+
+static inline bool path_is_standard_stream(const char *path)
+{
+    return path[0] == '-' && !path[1];
+}
+
+/* A file on its way is called TEMPORARY_PREFIX, its owner, a dash, and a random tail. */
+#define TEMPORARY_PREFIX ".imgpipe-"
+
+typedef struct Writing {
+    bool sync;         /* return only when the file and its name are on the disk */
+    const char *owner; /* or NULL */
+    /*
+     * May refuse to let a file be replaced, or move it away. With a guard, the name is looked at
+     * only if it proves to be taken: looking for one that is not there makes all writers to the
+     * folder wait.
+     */
+    imgpipe_status (*guard)(const void *guarded, const char *path);
+    const void *guarded;
+    mode_t mode; /* the permissions, or 0 for those that the umask leaves */
+} Writing;
+
+/* The file appears whole or not at all. Only a regular file is ever replaced. */
+imgpipe_status file_write(const char *path, const Buffer *bytes, Writing how);
+
+/* Renames a file in one step, unless the new name is taken. */
+imgpipe_status file_move(const char *from, const char *to, bool sync, bool *is_taken);
+
+/* Tries with an empty file. If so, errno has the cause. A full disk is no refusal. */
+bool folder_refuses_rename(const char *folder);
+
+/* Makes the folder that a path's first `length` bytes name, and those above it. */
+imgpipe_status folder_make(const char *path, size_t length, bool sync);
+
+/* What follows the last slash. */
+const char *path_name(const char *path);
+
+#endif

@@ -1,0 +1,71 @@
+/* Pixels that the library owns. A zeroed image is empty, and an image can be used again. */
+#ifndef BASE_IMAGE_H
+#define BASE_IMAGE_H
+
+#include "src/base/buffer.h"
+#include "src/base/view.h"
+
+/* PNG's chunks that describe colour, as they are stored. */
+typedef enum ColourTag {
+    COLOUR_CICP,
+    COLOUR_SRGB,
+    COLOUR_GAMA,
+    COLOUR_CHRM,
+    COLOUR_MDCV,
+    COLOUR_CLLI,
+    COLOUR_TAG_COUNT
+} ColourTag;
+
+typedef struct ColourTags {
+    bool has[COLOUR_TAG_COUNT];
+    uint8_t data[COLOUR_TAG_COUNT][32];
+} ColourTags;
+
+/* What goes from an input file to its output, beside the pixels. */
+typedef struct Metadata {
+    double x_dpi, y_dpi; /* 0 if not known */
+    Buffer profile;      /* ICC; empty if there is none */
+    Buffer exif; /* from its TIFF header on, with the image's own size and no thumbnail; or empty */
+    ColourTags colour;
+} Metadata;
+
+struct imgpipe_image {
+    imgpipe_view view; /* packed, and in `pixels` unless it is in CUDA memory */
+    Buffer pixels;
+    Metadata metadata;
+    bool is_mask; /* every sample is 0 or 255 */
+};
+
+/* Gives the image a shape, pixels that are not yet set, and no metadata. */
+imgpipe_status image_reset(imgpipe_image *image, imgpipe_shape shape);
+
+/* The same for an image whose `pixels` were filled before its shape was known. */
+imgpipe_status image_adopt_pixels(imgpipe_image *image, imgpipe_shape shape);
+
+/* The same for one whose pixels are in CUDA memory at `lent`, unless that is NULL. */
+imgpipe_status image_reset_at(imgpipe_image *image, imgpipe_shape shape, uint8_t *lent);
+
+/* Readies `result` to take the pipeline's pixels: its shape, metadata and mask flag. */
+imgpipe_status image_reset_as_result(imgpipe_image *result, const imgpipe_pipeline *pipeline,
+                                     const imgpipe_image *input, uint8_t *lent);
+
+/* Whether it takes one bit a pixel, once it is in this format. */
+static inline bool image_is_bilevel(const imgpipe_image *image, imgpipe_format format)
+{
+    return image->is_mask && format == IMGPIPE_GRAY8;
+}
+
+/*
+ * Copies an image into another layout. Alpha that has no place is flattened onto white, and 16
+ * bits are scaled to 8. It adds neither alpha nor depth, and only colour that is gray already can
+ * become gray.
+ */
+imgpipe_status image_convert(imgpipe_image *to, const imgpipe_image *from, imgpipe_format format);
+
+/* The same, in place. On failure the image is unchanged. */
+imgpipe_status image_set_format(imgpipe_image *image, imgpipe_format format);
+
+/* Frees what the image holds, and leaves it empty. */
+void image_release(imgpipe_image *image);
+
+#endif

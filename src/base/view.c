@@ -1,0 +1,131 @@
+#include "src/base/view.h"
+
+#include <string.h>
+
+#include "kernels/cpu/reorder.h"
+#include "src/base/error.h"
+#include "src/cpu/cpu.h"
+
+const char *format_name(imgpipe_format format)
+{
+    static const char *const names[] = {
+        [IMGPIPE_GRAY8] = "GRAY8",   [IMGPIPE_GRAYA8] = "GRAYA8",   [IMGPIPE_RGB8] = "RGB8",
+        [IMGPIPE_RGBA8] = "RGBA8",   [IMGPIPE_BGR8] = "BGR8",       [IMGPIPE_BGRA8] = "BGRA8",
+        [IMGPIPE_GRAY16] = "GRAY16", [IMGPIPE_GRAYA16] = "GRAYA16", [IMGPIPE_RGB16] = "RGB16",
+        [IMGPIPE_RGBA16] = "RGBA16", [IMGPIPE_BGR16] = "BGR16",     [IMGPIPE_BGRA16] = "BGRA16",
+        [IMGPIPE_INT32] = "INT32",   [IMGPIPE_FLOAT] = "FLOAT",     [IMGPIPE_DOUBLE] = "DOUBLE",
+    };
+    return (unsigned)format < COUNT_OF(names) ? names[format] : NULL;
+}
+
+size_t imgpipe_pixel_size(imgpipe_format format)
+{
+    return format_name(format) ? format_item_size(format) : 0;
+}
+
+static imgpipe_status refuse_numbers(imgpipe_format format)
+{
+    if (format_name(format) && format_is_number(format))
+        return fail(IMGPIPE_ERROR_ARGUMENT,
+                    "%s is not a pixel format: only histograms and matrix products take numbers",
+                    format_name(format));
+    return IMGPIPE_OK;
+}
+
+static imgpipe_status check_any_shape(imgpipe_shape shape)
+{
+    if (!format_name(shape.format))
+        return fail(IMGPIPE_ERROR_ARGUMENT, "%#x is not a pixel format", (unsigned)shape.format);
+    if (shape.width < 1 || shape.height < 1)
+        return fail(IMGPIPE_ERROR_ARGUMENT, "an image can't be %dx%d", shape.width, shape.height);
+    const uint64_t pixels = (uint64_t)shape.width * (uint64_t)shape.height;
+    if (pixels > INT32_MAX || pixels > PTRDIFF_MAX / 8)
+        return fail(IMGPIPE_ERROR_LIMIT, "%dx%d is too large: an image has fewer than 2^31 pixels",
+                    shape.width, shape.height);
+    if (imax(shape.width, shape.height) > 1 << 30) /* a tile or a window may reach beyond it */
+        return fail(IMGPIPE_ERROR_LIMIT, "%dx%d is too large: a side has at most 2^30 pixels",
+                    shape.width, shape.height);
+    return IMGPIPE_OK;
+}
+
+imgpipe_status shape_check(imgpipe_shape shape)
+{
+    TRY(refuse_numbers(shape.format));
+    return check_any_shape(shape);
+}
+
+static imgpipe_status check_layout(const imgpipe_view *view)
+{
+    TRY(check_any_shape(view->shape));
+    if (!view->data)
+        return fail(IMGPIPE_ERROR_ARGUMENT, "its data is NULL");
+    if (view->memory != IMGPIPE_HOST && view->memory != IMGPIPE_CUDA)
+        return fail(IMGPIPE_ERROR_ARGUMENT, "%d is not a kind of memory", (int)view->memory);
+    const size_t step = view_pitch(view);
+    if (view->shape.height > 1 && step < shape_row_size(view->shape))
+        return fail(IMGPIPE_ERROR_ARGUMENT, "its stride of %td is less than a row's %zu bytes",
+                    view->stride, shape_row_size(view->shape));
+    if (step > (size_t)PTRDIFF_MAX / (size_t)view->shape.height)
+        return fail(IMGPIPE_ERROR_ARGUMENT, "its stride of %td is too large", view->stride);
+    if (format_is_wide(view->shape.format) && ((uintptr_t)view->data | step) % 2)
+        return fail(IMGPIPE_ERROR_ARGUMENT, "16-bit samples need an even address and stride");
+    const size_t size = format_item_size(view->shape.format);
+    if (format_is_number(view->shape.format) && ((uintptr_t)view->data | step) % size)
+        return fail(IMGPIPE_ERROR_ARGUMENT, "its address and stride must be multiples of %zu",
+                    size);
+    return IMGPIPE_OK;
+}
+
+imgpipe_status view_check(const imgpipe_view *view)
+{
+    TRY(refuse_numbers(view->shape.format));
+    return check_layout(view);
+}
+
+imgpipe_status view_check_any(const imgpipe_view *view)
+{
+    return view->struct_size == sizeof(*view)
+               ? check_layout(view)
+               : fail(IMGPIPE_ERROR_ARGUMENT, "its struct_size is not sizeof(imgpipe_view)");
+}
+
+imgpipe_status view_check_given(const imgpipe_view *view, const char *role, size_t index)
+{
+    imgpipe_status status = view_check_any(view);
+    if (!status)
+        status = refuse_numbers(view->shape.format);
+    return status ? fail(status, "%s %zu: %s", role, index, imgpipe_error()) : IMGPIPE_OK;
+}
+
+void view_copy(const imgpipe_view *to, const imgpipe_view *from)
+{
+    for (int y = 0; y < to->shape.height; y++)
+        memmove(view_row(to, y), view_row(from, y), shape_row_size(to->shape));
+}
+
+void view_reorder(const imgpipe_view *to, const imgpipe_view *from)
+{
+    const imgpipe_shape shape = to->shape;
+    if (shape.format == from->shape.format) {
+        view_copy(to, from);
+        return;
+    }
+    static RowReorder *const kernels[ISA_COUNT] = EACH_ISA(row_reorder);
+    RowReorder *const reorder = kernels[isa_best()];
+    enum { CHUNK_PIXELS = 1024 };
+    uint16_t chunk[4 * CHUNK_PIXELS];
+    for (int y = 0; y < shape.height; y++)
+        for (int x = 0; x < shape.width; x += CHUNK_PIXELS) {
+            const size_t count = (size_t)imin(CHUNK_PIXELS, shape.width - x);
+            reorder(chunk, view_pixel(from, x, y), count, shape.format);
+            memcpy(view_pixel(to, x, y), chunk, count * format_item_size(shape.format));
+        }
+}
+
+void view_set_order(imgpipe_view *view, imgpipe_format format)
+{
+    const imgpipe_view from = *view;
+    view->shape.format = format;
+    if (format != from.shape.format)
+        view_reorder(view, &from);
+}

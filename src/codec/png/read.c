@@ -1,0 +1,142 @@
+/* A PNG's lines are inflated into the image's own memory, and become its pixels there. */
+#include "src/codec/png/read.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "kernels/png/unfilter.h"
+#include "src/codec/exif.h"
+
+/* Into an empty buffer. */
+static imgpipe_status read_exif(PngFile *file, Buffer *exif)
+{
+    const PngChunk text = file->raw_exif.data ? file->raw_exif : file->raw_app1;
+    if (file->exif.data || !text.data) {
+        TRY(buffer_append(exif, file->exif.data, file->exif.size));
+    } else {
+        TRY(png_read_raw_profile(text, exif));
+        if (!exif->size)
+            warnings_add(&file->warnings, "its Exif is damaged or too large, and was ignored");
+        if (!file->raw_exif.data && !exif_prefix_size(exif->data, exif->size))
+            exif->size = 0; /* APP1 may hold XMP too */
+    }
+    const size_t prefix = exif_prefix_size(exif->data, exif->size);
+    exif->size -= prefix;
+    if (prefix)
+        memmove(exif->data, exif->data + prefix, exif->size);
+    return IMGPIPE_OK;
+}
+
+imgpipe_status png_inspect(const Probe *probe, int page, Header *header)
+{
+    (void)page;
+    PngFile file;
+    TRY(png_file_parse(probe, &file));
+    header->shape = file.shape;
+    Buffer exif = {0};
+    const imgpipe_status status = read_exif(&file, &exif);
+    if (!status)
+        header->orientation = exif_orientation(exif.data, exif.size);
+    buffer_free(&exif);
+    return status;
+}
+
+static imgpipe_status decode_plain(const PngUnfilterKernels *kernels, PngFile *file,
+                                   imgpipe_image *image)
+{
+    /* A row moves down over the filter bytes before it. A mask's rows grow, so they start apart. */
+    const size_t offset = file->is_mask ? shape_size(file->shape) : 0;
+    TRY(png_inflate_lines(file, &image->pixels, offset));
+    image->pixels.size = shape_size(file->shape);
+    TRY(image_adopt_pixels(image, file->shape));
+
+    uint8_t *lines = image->pixels.data + offset;
+    const size_t width = (size_t)file->shape.width;
+    const size_t size = ceil_div(width * (size_t)file->pixel_bits, 8);
+    const int height = file->shape.height, pixel_size = imax(file->pixel_bits / 8, 1);
+    for (int done = 0, moved = 0; done < height;) {
+        const int count = imin(UNFILTER_BAND, height - done);
+        uint8_t *band = lines + (size_t)done * (size + 1);
+        if (!kernels->unfilter(band, done ? band - size : NULL, size, count, pixel_size))
+            return damaged_png("a row has an unknown filter");
+        done += count;
+        /* The last row stays until the next band has used it. */
+        for (; moved < done - (done < height); moved++) {
+            uint8_t *to = view_row(&image->view, moved);
+            const uint8_t *from = lines + (size_t)moved * (size + 1) + 1;
+            if (file->is_mask)
+                kernels->unpack_mask(to, from, width);
+            else
+                kernels->move_samples(to, from, size, format_is_wide(file->shape.format));
+        }
+    }
+    return IMGPIPE_OK;
+}
+
+static imgpipe_status decode_rare(const Probe *probe, PngFile *file, imgpipe_image *image)
+{
+    /* Once libpng has the last row, it may leave the end of the stream and its sum unread. */
+    TRY(png_inflate_lines(file, &image->pixels, 0));
+    TRY(image_reset(image, file->shape));
+    return png_decode_rare(probe, &image->view);
+}
+
+/* 300 dpi can be stored only as 299.9994, so a whole number is taken wherever one fits. */
+static double dots_per_inch(uint32_t per_metre)
+{
+    const double exact = per_metre * 0.0254, whole = round(exact);
+    return round(whole / 0.0254) == per_metre ? whole : exact;
+}
+
+static imgpipe_status read_profile(PngFile *file, Buffer *profile)
+{
+    const PngChunk chunk = file->profile;
+    if (chunk.data) {
+        /* A name, a NUL and the method, which is always 0, come before the stream. */
+        const size_t start = strnlen((const char *)chunk.data, chunk.size) + 2;
+        if (start < chunk.size && !chunk.data[start - 1])
+            TRY(png_inflate_metadata((PngChunk){chunk.data + start, chunk.size - start}, profile));
+    } else if (file->raw_profile.data) {
+        TRY(png_read_raw_profile(file->raw_profile, profile));
+    } else {
+        return IMGPIPE_OK;
+    }
+    if (!profile->size)
+        warnings_add(&file->warnings,
+                     "the colour profile is damaged or too large, and was dropped");
+    return IMGPIPE_OK;
+}
+
+static imgpipe_status read_metadata(PngFile *file, Metadata *metadata)
+{
+    enum { UNIT = 8, METRE = 1 };
+    const uint8_t *density = file->resolution.data;
+    if (density && density[UNIT] == METRE && png_number(density) && png_number(density + 4)) {
+        metadata->x_dpi = dots_per_inch(png_number(density));
+        metadata->y_dpi = dots_per_inch(png_number(density + 4));
+    }
+    metadata->colour = file->colour;
+    TRY(read_profile(file, &metadata->profile));
+    return read_exif(file, &metadata->exif);
+}
+
+imgpipe_status png_decode_with(Isa isa, const Probe *probe, imgpipe_image *image, Remarks *remarks)
+{
+    static const PngUnfilterKernels *const kernels[ISA_COUNT] = EACH_ISA(&png_unfilter);
+    PngFile file;
+    TRY(png_file_parse(probe, &file));
+    TRY(shape_check(file.shape));
+    TRY(file.is_plain ? decode_plain(kernels[isa], &file, image)
+                      : decode_rare(probe, &file, image));
+    TRY(read_metadata(&file, &image->metadata));
+    image->is_mask = file.is_mask;
+    warnings_merge(&remarks->warnings, &file.warnings);
+    remarks->is_partial = file.has_more_frames;
+    return IMGPIPE_OK;
+}
+
+imgpipe_status png_decode(const Probe *probe, int page, imgpipe_image *image, Remarks *remarks)
+{
+    (void)page;
+    return png_decode_with(isa_best(), probe, image, remarks);
+}

@@ -1,0 +1,59 @@
+/* The parts of the PNG reader. */
+#ifndef CODEC_PNG_READ_H
+#define CODEC_PNG_READ_H
+
+#include "src/base/error.h"
+#include "src/codec/codec.h"
+#include "src/cpu/cpu.h"
+
+#define refuse_png(status, ...) fail(status, "can't read this PNG: " __VA_ARGS__)
+#define damaged_png(...) refuse_png(IMGPIPE_ERROR_DAMAGED, __VA_ARGS__)
+
+/* A chunk's data, in the file. Its length and name come before, and its CRC after. */
+typedef struct PngChunk {
+    const uint8_t *data; /* NULL if there is no such chunk */
+    size_t size;
+} PngChunk;
+
+typedef struct PngFile {
+    imgpipe_shape shape; /* of the decoded pixels */
+    int pixel_bits;      /* as stored */
+    bool is_interlaced, is_mask;
+    bool is_plain; /* stored row by row, as whole samples or as a mask */
+    PngChunk first_data, resolution, profile, exif;
+    PngChunk raw_exif, raw_app1, raw_profile; /* text chunks */
+    ColourTags colour;
+    size_t data_size; /* of all the IDAT chunks, which follow each other */
+    bool may_copy_data, has_more_frames;
+    Warnings warnings;
+} PngFile;
+
+static inline uint32_t png_number(const uint8_t *at)
+{
+    return (uint32_t)at[0] << 24 | (uint32_t)at[1] << 16 | (uint32_t)at[2] << 8 | at[3];
+}
+
+/* Goes through the chunks up to IEND, and checks the CRCs of all but the image data. */
+imgpipe_status png_file_parse(const Probe *probe, PngFile *file);
+
+/* The IDAT chunk after this one, if there is one. */
+PngChunk png_next_data(PngChunk chunk);
+
+/* Checks the rest of the CRCs. */
+imgpipe_status png_file_check_data(const PngFile *file);
+
+/* Resets the buffer, and puts the checked, still filtered lines in it after `offset` bytes. */
+imgpipe_status png_inflate_lines(PngFile *file, Buffer *buffer, size_t offset);
+
+/* These two leave the buffer empty if the data is damaged, or inflates to more than 16 MiB. */
+imgpipe_status png_inflate_metadata(PngChunk stream, Buffer *bytes);
+imgpipe_status png_read_raw_profile(PngChunk chunk, Buffer *bytes);
+
+/* Decodes any form of PNG with libpng, into a view of the file's shape. */
+imgpipe_status png_decode_rare(const Probe *probe, const imgpipe_view *image);
+
+imgpipe_status png_inspect(const Probe *probe, int page, Header *header);
+imgpipe_status png_decode(const Probe *probe, int page, imgpipe_image *image, Remarks *remarks);
+imgpipe_status png_decode_with(Isa isa, const Probe *probe, imgpipe_image *image, Remarks *remarks);
+
+#endif

@@ -1,0 +1,285 @@
+/* What a page's tags say of its layout and its metadata. */
+#include "src/codec/tiff/tiff.h"
+
+#include <math.h>
+
+#include "src/codec/tiff/directory.h"
+
+#define unsupported(...) tiff_refuse(IMGPIPE_ERROR_UNSUPPORTED, __VA_ARGS__)
+
+/* For tags of 16 bits. */
+static uint16_t tag_or(TIFF *tiff, ttag_t tag, uint16_t otherwise)
+{
+    TIFFGetField(tiff, tag, &otherwise);
+    return otherwise;
+}
+
+/* Where the decompressor can give RGB or gray itself, asks it to. */
+static imgpipe_status choose_decompression(TiffReader *reader)
+{
+    TIFF *tiff = reader->file.tiff;
+    const unsigned compression = reader->compression = tag_or(tiff, TIFFTAG_COMPRESSION, 1);
+    if (!TIFFIsCODECConfigured(compression))
+        return unsupported("compression method %u is not supported", compression);
+    reader->samples = tag_or(tiff, TIFFTAG_SAMPLESPERPIXEL, 1);
+    reader->planar =
+        reader->samples > 1 && tag_or(tiff, TIFFTAG_PLANARCONFIG, 0) == PLANARCONFIG_SEPARATE;
+    reader->photometric = tag_or(tiff, TIFFTAG_PHOTOMETRIC,
+                                 reader->samples >= 3  ? PHOTOMETRIC_RGB
+                                 : tiff_is_fax(reader) ? PHOTOMETRIC_MINISWHITE
+                                                       : PHOTOMETRIC_MINISBLACK);
+    if (reader->photometric == PHOTOMETRIC_YCBCR && reader->samples == 1) {
+        reader->photometric = PHOTOMETRIC_MINISBLACK;
+    } else if (reader->photometric == PHOTOMETRIC_YCBCR && compression == COMPRESSION_JPEG &&
+               !reader->planar) {
+        TIFFSetField(tiff, TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB);
+        reader->photometric = PHOTOMETRIC_RGB;
+    } else if (compression == COMPRESSION_SGILOG || compression == COMPRESSION_SGILOG24) {
+        TIFFSetField(tiff, TIFFTAG_SGILOGDATAFMT, SGILOGDATAFMT_8BIT);
+        reader->photometric =
+            reader->photometric == PHOTOMETRIC_LOGL ? PHOTOMETRIC_MINISBLACK : PHOTOMETRIC_RGB;
+    }
+    return IMGPIPE_OK;
+}
+
+static imgpipe_status read_sample_type(TiffReader *reader)
+{
+    TIFF *tiff = reader->file.tiff;
+    const unsigned bits = reader->bits = tag_or(tiff, TIFFTAG_BITSPERSAMPLE, 1);
+    const unsigned format = reader->sample_format = tag_or(tiff, TIFFTAG_SAMPLEFORMAT, 1);
+    if (format > SAMPLEFORMAT_VOID)
+        return unsupported("complex samples are not supported");
+    const bool is_float = format == SAMPLEFORMAT_IEEEFP;
+    if (is_float ? bits != 16 && bits != 32 && bits != 64 : !bits || (bits > 32 && bits != 64))
+        return unsupported("%u-bit %s samples are not supported", bits,
+                           is_float ? "floating-point" : "integer");
+    const bool is_jpeg =
+        reader->compression == COMPRESSION_JPEG || reader->compression == COMPRESSION_OJPEG;
+    return is_jpeg && bits != 8 ? unsupported("%u-bit JPEG is not supported", bits) : IMGPIPE_OK;
+}
+
+static imgpipe_status read_palette(TiffReader *reader)
+{
+    uint16_t **map = reader->map;
+    if (reader->bits > 16 || reader->sample_format == SAMPLEFORMAT_IEEEFP ||
+        !TIFFGetField(reader->file.tiff, TIFFTAG_COLORMAP, &map[0], &map[1], &map[2]))
+        return tiff_refuse(IMGPIPE_ERROR_DAMAGED, "its palette is missing");
+    /* Colours should have 16 bits, but some writers store 8. */
+    unsigned all = 0;
+    for (int i = 0; i < 1 << reader->bits; i++)
+        all |= map[0][i] | map[1][i] | map[2][i];
+    reader->map_shift = all > UINT8_MAX ? 8 : 0;
+    bool bilevel = reader->bits == 1 && reader->samples == 1;
+    const int white = !map[0][0];
+    for (int c = 0; c < 3 && bilevel; c++)
+        bilevel = map[c][white] >> reader->map_shift == UINT8_MAX && !map[c][!white];
+    if (bilevel)
+        reader->photometric = white == 0 ? PHOTOMETRIC_MINISWHITE : PHOTOMETRIC_MINISBLACK;
+    return IMGPIPE_OK;
+}
+
+static imgpipe_status begin_conversion(TiffReader *reader)
+{
+    char reason[1024] = "";
+    if (reader->samples != 3 || reader->sample_format == SAMPLEFORMAT_IEEEFP)
+        return unsupported("YCbCr is supported only as three integer samples");
+    TIFFRGBAImage rgba = {0};
+    if (!TIFFRGBAImageBegin(&rgba, reader->file.tiff, true, reason))
+        return unsupported("this kind of YCbCr is not supported (%s)", reason);
+    reader->rgba = rgba;
+    uint16_t across, down = 1;
+    TIFFGetFieldDefaulted(rgba.tif, TIFFTAG_YCBCRSUBSAMPLING, &across, &down);
+    reader->band = down;
+    return IMGPIPE_OK;
+}
+
+static imgpipe_status read_colour_model(TiffReader *reader)
+{
+    reader->band = reader->colours = 1;
+    switch (reader->photometric) {
+    case PHOTOMETRIC_MINISWHITE:
+    case PHOTOMETRIC_MINISBLACK:
+        return IMGPIPE_OK;
+    case PHOTOMETRIC_PALETTE:
+        return read_palette(reader);
+    case PHOTOMETRIC_RGB:
+        reader->colours = 3;
+        return IMGPIPE_OK;
+    case PHOTOMETRIC_YCBCR:
+        reader->colours = 3;
+        return begin_conversion(reader);
+    case PHOTOMETRIC_CIELAB:
+    case PHOTOMETRIC_ICCLAB:
+        reader->colours = reader->samples < 3 ? 1 : 3; /* L may stand alone */
+        return (reader->bits == 8 || reader->bits == 16) &&
+                       reader->sample_format != SAMPLEFORMAT_IEEEFP
+                   ? IMGPIPE_OK
+                   : unsupported("Lab is supported only as integers of 8 or 16 bits");
+    case PHOTOMETRIC_SEPARATED:
+        reader->colours = 4;
+        return reader->samples >= 4 &&
+                       tag_or(reader->file.tiff, TIFFTAG_INKSET, INKSET_CMYK) == INKSET_CMYK
+                   ? IMGPIPE_OK
+                   : unsupported("inks other than CMYK are not supported");
+    default:
+        return unsupported("photometric interpretation %u is not supported", reader->photometric);
+    }
+}
+
+static imgpipe_status find_alpha(TiffReader *reader)
+{
+    if (reader->samples < reader->colours)
+        return tiff_refuse(IMGPIPE_ERROR_DAMAGED, "it has too few samples for its colours");
+    uint16_t count = 0, *kinds = NULL;
+    TIFFGetField(reader->file.tiff, TIFFTAG_EXTRASAMPLES, &count, &kinds);
+    /* OpenCV 4.6 writes straight alpha without saying so. */
+    const bool is_untagged = reader->samples == reader->colours + 1 &&
+                             !tiff_has_tag(&reader->bytes, reader->directory, TIFFTAG_EXTRASAMPLES);
+    reader->alpha = is_untagged ? reader->colours : TIFF_NO_ALPHA;
+    for (int i = 0, sample = reader->samples - count; i < count; i++, sample++)
+        if (reader->alpha == TIFF_NO_ALPHA && sample >= reader->colours &&
+            kinds[i] != EXTRASAMPLE_UNSPECIFIED) {
+            reader->alpha = sample;
+            reader->premultiplied =
+                kinds[i] == EXTRASAMPLE_ASSOCALPHA && reader->photometric != PHOTOMETRIC_PALETTE;
+        }
+    return reader->premultiplied &&
+                   (reader->photometric == PHOTOMETRIC_SEPARATED || tiff_is_lab(reader))
+               ? unsupported("CMYK or Lab with premultiplied alpha is not supported")
+               : IMGPIPE_OK;
+}
+
+static imgpipe_status read_geometry(TiffReader *reader)
+{
+    TIFF *tiff = reader->file.tiff;
+    uint32_t width = 0, height = 0, depth = 1;
+    TIFFGetField(tiff, TIFFTAG_IMAGEWIDTH, &width);
+    TIFFGetField(tiff, TIFFTAG_IMAGELENGTH, &height);
+    TIFFGetField(tiff, TIFFTAG_IMAGEDEPTH, &depth);
+    if (width > INT32_MAX || height > INT32_MAX)
+        return tiff_refuse(IMGPIPE_ERROR_LIMIT, "%ux%u is too many pixels", width, height);
+    if (depth > 1)
+        return unsupported("volumes are not supported");
+    reader->block_width = width;
+    if (TIFFIsTiled(tiff)) {
+        TIFFGetField(tiff, TIFFTAG_TILEWIDTH, &reader->block_width);
+        TIFFGetField(tiff, TIFFTAG_TILELENGTH, &reader->block_height);
+    } else {
+        TIFFGetFieldDefaulted(tiff, TIFFTAG_ROWSPERSTRIP, &reader->block_height);
+    }
+    const int colours = reader->colours == 1 && reader->photometric != PHOTOMETRIC_PALETTE ? 1 : 3;
+    const bool wide = reader->bits > 8 && !reader->rgba.tif;
+    const imgpipe_format format = format_make(colours + (reader->alpha != TIFF_NO_ALPHA), wide);
+    reader->header.shape = (imgpipe_shape){(int)width, (int)height, format};
+    reader->header.orientation = tag_or(tiff, TIFFTAG_ORIENTATION, ORIENTATION_TOPLEFT);
+    reader->bilevel = reader->bits == 1 && format == IMGPIPE_GRAY8;
+    return IMGPIPE_OK;
+}
+
+/* The reader must be closed even if this fails. */
+static imgpipe_status open_page(TiffReader *reader, const Probe *probe, int number)
+{
+    *reader = (TiffReader){.bytes = {(uint8_t *)probe->bytes, probe->size, 0}};
+    TiffPage page;
+    TRY(tiff_find_page(probe, number, &page));
+    reader->directory = page.directory;
+    reader->header.pages = page.pages;
+    reader->is_reduced = page.is_reduced;
+    /* Without reading the first directory, and with the strips as they are stored. */
+    TRY(tiff_open(&reader->file, &reader->bytes, "rhc"));
+    if (!TIFFSetSubDirectory(reader->file.tiff, page.directory))
+        return tiff_failure(&reader->file);
+    TRY(choose_decompression(reader));
+    TRY(read_sample_type(reader));
+    TRY(read_colour_model(reader));
+    TRY(find_alpha(reader));
+    return read_geometry(reader);
+}
+
+static void close_page(TiffReader *reader)
+{
+    if (reader->rgba.tif)
+        TIFFRGBAImageEnd(&reader->rgba);
+    tiff_close(&reader->file);
+}
+
+imgpipe_status tiff_inspect(const Probe *probe, int page, Header *header)
+{
+    TiffReader reader;
+    const imgpipe_status status = open_page(&reader, probe, page);
+    if (!status) {
+        *header = reader.header;
+        header->scratch = tiff_scratch_size(&reader);
+    }
+    close_page(&reader);
+    return status;
+}
+
+static imgpipe_status read_metadata(const TiffReader *reader, Metadata *metadata)
+{
+    TIFF *tiff = reader->file.tiff;
+    float x = 0, y = 0;
+    TIFFGetField(tiff, TIFFTAG_XRESOLUTION, &x);
+    TIFFGetField(tiff, TIFFTAG_YRESOLUTION, &y);
+    const unsigned unit = tag_or(tiff, TIFFTAG_RESOLUTIONUNIT, RESUNIT_INCH);
+    if (x > 0 && y > 0 && isfinite(x + y) && unit != RESUNIT_NONE) {
+        metadata->x_dpi = unit == RESUNIT_INCH ? x : x * 2.54;
+        metadata->y_dpi = unit == RESUNIT_INCH ? y : y * 2.54;
+    }
+    uint32_t size;
+    void *profile;
+    if (TIFFGetField(tiff, TIFFTAG_ICCPROFILE, &size, &profile))
+        TRY(buffer_append(&metadata->profile, profile, size));
+    return tiff_extract_exif(&reader->bytes, reader->directory, &metadata->exif);
+}
+
+/* Pillow and NumPy keep small numbers in deep integers, which scaling would make all one level. */
+static imgpipe_status read_deep_gray(TiffReader *reader, const imgpipe_view *view, Remarks *remarks)
+{
+    reader->as_16_bits = true;
+    TRY(tiff_read_blocks(reader, view));
+    if (!reader->needs_depth) {
+        warnings_add(&remarks->warnings,
+                     "its samples all fit 16 bits, and were read as 16-bit ones");
+        return IMGPIPE_OK;
+    }
+    warnings_add(&remarks->warnings,
+                 "its samples were scaled from their type's whole range to 16 bits");
+    reader->as_16_bits = false;
+    return tiff_read_blocks(reader, view);
+}
+
+static imgpipe_status read_image(TiffReader *reader, imgpipe_image *image, Remarks *remarks)
+{
+    reader->warnings = &remarks->warnings;
+    TRY(tiff_check_blocks(reader));
+    TRY(image_reset(image, reader->header.shape));
+    image->is_mask = reader->bilevel;
+    TRY(read_metadata(reader, &image->metadata));
+    if (reader->samples == 1 && reader->bits >= 32 && reader->sample_format != SAMPLEFORMAT_IEEEFP)
+        TRY(read_deep_gray(reader, &image->view, remarks));
+    else
+        TRY(tiff_read_blocks(reader, &image->view));
+    tiff_finish(reader, &image->view);
+    if (reader->bad_lines)
+        warnings_add(&remarks->warnings,
+                     "its fax data has bad lines, so pixels in and below them may be wrong");
+    remarks->is_partial = reader->samples > reader->colours + (reader->alpha != TIFF_NO_ALPHA);
+    if (remarks->is_partial)
+        warnings_add(&remarks->warnings, "its bands beyond colour and alpha were not read");
+    remarks->is_rounded =
+        reader->sample_format == SAMPLEFORMAT_IEEEFP || (reader->bits > 16 && !reader->as_16_bits);
+    return IMGPIPE_OK;
+}
+
+imgpipe_status tiff_decode(const Probe *probe, int page, imgpipe_image *image, Remarks *remarks)
+{
+    TiffReader reader;
+    imgpipe_status status = open_page(&reader, probe, page);
+    if (!status)
+        status = read_image(&reader, image, remarks);
+    if (reader.is_reduced)
+        warnings_add(&remarks->warnings, "its only page is marked as a thumbnail");
+    close_page(&reader);
+    return status;
+}

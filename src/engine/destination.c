@@ -1,0 +1,290 @@
+#include "src/engine/destination.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "src/engine/ownership.h"
+
+/* ---- Opening ---- */
+
+static bool keeps_journal(const Destination *self)
+{
+    return self->journal.file >= 0;
+}
+
+/* A run can go on without its journal, so a failure of it is a warning, given once. */
+static void check_journal(Destination *self, imgpipe_status status)
+{
+    if (!status || atomic_exchange(&self->journal_failed, true))
+        return;
+    error_set("%s, so a later run may redo or back up files that are done", imgpipe_error());
+    events_warn_of_run(self->events, self->naming->out, imgpipe_error());
+}
+
+static Overwrite choose_overwrite(const Options *options, bool out_is_file)
+{
+    if (options->overwrite)
+        return options->overwrite;
+    /* A backup that nobody asked for is a warning. */
+    return out_is_file ? OVERWRITE_YES : options->strict ? OVERWRITE_NO : OVERWRITE_BACKUP;
+}
+
+/* The folder is the first `length` bytes of OUT. */
+static imgpipe_status make_folder(const Destination *self, size_t length, Buffer *path)
+{
+    const char *out = self->naming->out;
+    TRY(folder_make(out, length, self->options->sync));
+    TRY(buffer_printf(path, "%.*s%s.", (int)length, out, length ? "/" : ""));
+    if (eaccess(buffer_text(path), W_OK | X_OK))
+        return fail_errno("can't write to %s", out);
+    if (!self->naming->out_is_file && folder_refuses_rename(out))
+        return fail_errno("can't rename files in %s, so an output could appear in part; write to "
+                          "another disk, and copy from there",
+                          out);
+    return IMGPIPE_OK;
+}
+
+static imgpipe_status open_state(Destination *self, Buffer *path)
+{
+    const Options *options = self->options;
+    const char *out = self->naming->out;
+    if (!options->dry_run)
+        check_journal(self, journal_open(&self->journal, out, options->sync));
+    if (self->journal.lock_error) {
+        errno = self->journal.lock_error;
+        error_set_errno("runs that share it at the same time will spoil each other's journal, "
+                        "since it has no locks");
+        events_warn_of_run(self->events, out, imgpipe_error());
+    }
+    path->size = 0;
+    TRY(buffer_printf(path, "%s/.ImgPipe", out));
+    self->folds_case = !access(buffer_text(path), F_OK);
+    return IMGPIPE_OK;
+}
+
+imgpipe_status destination_open(Destination *self, const Options *options, const Naming *naming,
+                                Events *events)
+{
+    const char *out = naming->out;
+    const size_t length = naming->out_is_file ? (size_t)(path_name(out) - out) : strlen(out);
+    *self = (Destination){options, naming,
+                          events,  choose_overwrite(options, naming->out_is_file),
+                          length,  .journal = JOURNAL_CLOSED};
+    if (options->resume && (naming->out_is_file || tree_is_piped(naming->tree)))
+        return fail(IMGPIPE_ERROR_ARGUMENT, "--resume needs files to read and a folder to write");
+    if (path_is_standard_stream(out))
+        return IMGPIPE_OK;
+
+    while (self->root && out[self->root - 1] == '/')
+        self->root--;
+    TRY(buffer_printf(&self->state, "%.*s%s" STATE_FOLDER, (int)self->root, out,
+                      length ? "/" : ""));
+    /* Without the records, more is backed up than need be. Only --resume depends on them. */
+    const imgpipe_status loaded =
+        naming->out_is_file ? IMGPIPE_OK : journal_load(&self->journal, out);
+    if (loaded && options->resume)
+        return loaded;
+
+    Buffer path = {0};
+    imgpipe_status status = options->dry_run ? IMGPIPE_OK : make_folder(self, length, &path);
+    if (!status && !naming->out_is_file)
+        status = open_state(self, &path);
+    buffer_free(&path);
+    return status;
+}
+
+void destination_close(Destination *self)
+{
+    check_journal(self, journal_close(&self->journal));
+    buffer_free(&self->state);
+}
+
+void destination_sweep(Destination *self, const atomic_bool *stop)
+{
+    if (self->journal.lock < 0 || self->journal.lock_error)
+        return; /* the living can't be told from the dead */
+    const Tree *tree = self->naming->tree;
+    const char *out = self->naming->out;
+    Buffer path = {0};
+    check_journal(self, journal_sweep(&self->journal, buffer_text(&self->state)));
+    for (size_t i = 0; i < tree->count && !*stop; i++)
+        if ((!i || tree_entry(tree, i)->kind == ENTRY_FOLDER) &&
+            (tree_path(tree, out, i, &path) || journal_sweep(&self->journal, buffer_text(&path))))
+            events_warn_of_run(self->events, out, imgpipe_error());
+    buffer_free(&path);
+}
+
+const char *destination_name(const Destination *self, const char *path)
+{
+    return path + self->root + strspn(path + self->root, "/");
+}
+
+/* ---- What is in the way ---- */
+
+/* Whether release 0.1 recorded a delivery's files. Asked once, before any of them is replaced. */
+typedef struct Voucher {
+    bool is_asked, vouches;
+} Voucher;
+
+/* A delivery on its way. */
+typedef struct Storing {
+    Destination *destination;
+    Delivery *delivery;
+    Voucher *voucher;
+    Buffer path;
+} Storing;
+
+/* Tries "a.png", "a~2.png" and so on. Each move is atomic, and takes only a name that is free. */
+static imgpipe_status move_aside(const Destination *self, const char *path, Buffer *backup)
+{
+    const Options *options = self->options;
+    const char *name = destination_name(self, path);
+    TRY(buffer_printf(backup, "%s/replaced/%s", buffer_text(&self->state), name));
+    const size_t stem = filetype_stem(buffer_text(backup), backup->size);
+    const char *extension = name + strlen(name) - (backup->size - stem);
+    if (!options->dry_run)
+        TRY(folder_make(buffer_text(backup), backup->size - strlen(path_name(name)),
+                        options->sync));
+
+    for (unsigned number = 2;; number++) {
+        bool is_taken = options->dry_run && !access(buffer_text(backup), F_OK);
+        if (!options->dry_run)
+            TRY(file_move(path, buffer_text(backup), options->sync, &is_taken));
+        if (!is_taken)
+            return IMGPIPE_OK;
+        backup->size = stem;
+        TRY(buffer_printf(backup, "~%u%s", number, extension));
+    }
+}
+
+/* Another run may have moved the file first, and put its own output there since. */
+static bool is_vacated(const char *path, const struct stat *found)
+{
+    struct stat now;
+    return lstat(path, &now) ? errno == ENOENT : now.st_ino != found->st_ino;
+}
+
+static imgpipe_status back_up(const Storing *storing, const char *path, const struct stat *found)
+{
+    const Destination *self = storing->destination;
+    Buffer backup = {0};
+    imgpipe_status status = move_aside(self, path, &backup);
+    if (!status) {
+        storing->delivery->has_moved = true;
+        warnings_add(storing->delivery->warnings, "%s was in the way, and %s moved to %s", path,
+                     self->options->dry_run ? "would be" : "is", buffer_text(&backup));
+    } else if (errno == ENOENT && is_vacated(path, found)) {
+        status = IMGPIPE_OK;
+    }
+    buffer_free(&backup);
+    return status;
+}
+
+static bool is_ours(const Storing *storing, const char *path, const struct stat *about)
+{
+    const Destination *self = storing->destination;
+    const Delivery *delivery = storing->delivery;
+    Voucher *voucher = storing->voucher;
+    if (ownership_is_claimed(&self->journal, destination_name(self, path), delivery->record.key,
+                             path, about))
+        return true;
+    if (!voucher->is_asked)
+        *voucher = (Voucher){true, ownership_is_recorded(&self->journal, &delivery->record,
+                                                         &delivery->input, delivery->target)};
+    return voucher->vouches;
+}
+
+/* Fails if the file at `path` must stay. */
+static imgpipe_status judge(const Storing *storing, const char *path, struct stat *about,
+                            bool *needs_backup)
+{
+    const Destination *self = storing->destination;
+    *needs_backup = false;
+    if (tree_holds(self->naming->tree, path))
+        return fail(IMGPIPE_ERROR_ARGUMENT, "its output would overwrite the input %s", path);
+    /* file_write refuses what is no regular file. */
+    if (self->overwrite == OVERWRITE_YES || lstat(path, about) || !S_ISREG(about->st_mode) ||
+        is_ours(storing, path, about))
+        return IMGPIPE_OK;
+    if (self->overwrite == OVERWRITE_NO)
+        return fail(IMGPIPE_ERROR_IO, "%s is in the way; --overwrite backup would move it aside",
+                    path);
+    *needs_backup = true;
+    return IMGPIPE_OK;
+}
+
+static imgpipe_status clear_way(const void *storing, const char *path)
+{
+    struct stat about;
+    bool needs_backup;
+    TRY(judge(storing, path, &about, &needs_backup));
+    return needs_backup ? back_up(storing, path, &about) : IMGPIPE_OK;
+}
+
+/* ---- Storing ---- */
+
+static imgpipe_status write_page(const Storing *storing, const char *path, const Buffer *bytes)
+{
+    Destination *self = storing->destination;
+    Record *record = &storing->delivery->record;
+    Writing how = {self->options->sync, .guard = clear_way, .guarded = storing};
+    if (!keeps_journal(self))
+        return file_write(path, bytes, how);
+
+    const uint32_t crc = stamp_crc(bytes);
+    const Record claim = ownership_claim(destination_name(self, path), record, bytes->size, crc);
+    check_journal(self, journal_add(&self->journal, claim));
+    how.owner = self->journal.slot;
+    TRY(file_write(path, bytes, how));
+    struct stat about;
+    if (!stat(path, &about)) {
+        const Stamp stamp = stamp_of(&about, crc);
+        record_add(record, &stamp);
+    }
+    return IMGPIPE_OK;
+}
+
+static imgpipe_status store_pages(Storing *storing)
+{
+    Destination *self = storing->destination;
+    Delivery *delivery = storing->delivery;
+    const Target *target = delivery->target;
+    Buffer *path = &storing->path;
+    TRY(target_page_path(target, 0, path));
+    if (delivery->needs_folder && !self->options->dry_run)
+        TRY(folder_make(buffer_text(path), path->size - strlen(path_name(buffer_text(path))),
+                        self->options->sync));
+
+    /* A refusal should come before any page is written or claimed. */
+    const bool looks_ahead = target->pages > 1 || self->overwrite == OVERWRITE_NO;
+    for (int page = 0; page < target->pages && looks_ahead; page++) {
+        struct stat about;
+        bool needs_backup;
+        TRY(target_page_path(target, page, path));
+        TRY(judge(storing, buffer_text(path), &about, &needs_backup));
+    }
+    for (int page = 0; page < target->pages; page++) {
+        TRY(target_page_path(target, page, path));
+        if (self->options->dry_run) {
+            TRY(clear_way(storing, buffer_text(path)));
+            continue;
+        }
+        const Buffer bytes = item_page(delivery->item, page);
+        TRY(write_page(storing, buffer_text(path), &bytes));
+    }
+    delivery->record.pages = (uint32_t)target->pages;
+    if (keeps_journal(self))
+        check_journal(self, journal_add(&self->journal, delivery->record));
+    return IMGPIPE_OK;
+}
+
+imgpipe_status destination_store(Destination *self, Delivery *delivery)
+{
+    if (path_is_standard_stream(self->naming->out))
+        return self->options->dry_run ? IMGPIPE_OK : stdout_write(&delivery->item->output);
+    Storing storing = {self, delivery, .voucher = &(Voucher){0}};
+    const imgpipe_status status = store_pages(&storing);
+    buffer_free(&storing.path);
+    return status;
+}

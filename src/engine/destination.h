@@ -1,0 +1,51 @@
+/* OUT: putting outputs there without losing what is in their way. Any thread may store. */
+#ifndef ENGINE_DESTINATION_H
+#define ENGINE_DESTINATION_H
+
+#include "src/engine/events.h"
+#include "src/engine/naming.h"
+#include "src/engine/stamp.h"
+
+typedef struct Destination {
+    const Options *options;
+    const Naming *naming;
+    Events *events;
+    Overwrite overwrite; /* never the default */
+    size_t root;         /* the length of what every output's path begins with */
+    Buffer state;        /* the path of .imgpipe, in OUT or beside it */
+    bool folds_case;
+    Journal journal;
+    atomic_bool journal_failed;
+} Destination;
+
+#define DESTINATION_CLOSED                                                                         \
+    {                                                                                              \
+        .journal = JOURNAL_CLOSED                                                                  \
+    }
+
+/* One input's outputs. */
+typedef struct Delivery {
+    const Target *target; /* with its pages numbered */
+    const Item *item;
+    Record record; /* with the input added, unless OUT is a file */
+    Stamp input;
+    bool needs_folder;  /* it may not be there yet */
+    Warnings *warnings; /* hears of each file that is moved */
+    bool has_moved;
+} Delivery;
+
+/* Makes OUT, unless the run is dry, and refuses one that is of no use. Close it even then. */
+imgpipe_status destination_open(Destination *self, const Options *options, const Naming *naming,
+                                Events *events);
+void destination_close(Destination *self);
+
+/* Removes the temporary files that dead runs left. */
+void destination_sweep(Destination *self, const atomic_bool *stop);
+
+/* Writes and records each page. A dry run only tells what would be moved or refused. */
+imgpipe_status destination_store(Destination *self, Delivery *delivery);
+
+/* An output's path under OUT, or its name if OUT is a file. */
+const char *destination_name(const Destination *self, const char *path);
+
+#endif

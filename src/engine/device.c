@@ -1,0 +1,91 @@
+#include "src/plan/executor.h"
+
+#include "src/base/error.h"
+#include "src/cpu/cpu.h"
+#include "src/cuda/cuda.h"
+#include "src/ops/colour.h"
+#include "src/ops/reference.h"
+#include "src/plan/planner.h"
+
+const char *device_kind_name(DeviceKind kind)
+{
+    static const char *const names[] = {[DEVICE_AUTO] = "auto",
+                                        [DEVICE_CPU] = "cpu",
+                                        [DEVICE_CUDA] = "cuda",
+                                        [DEVICE_REFERENCE] = "reference"};
+    return names[kind];
+}
+
+imgpipe_status device_for_memory(Device *device, imgpipe_memory memory)
+{
+    if (device->kind == DEVICE_AUTO)
+        *device = (Device){memory == IMGPIPE_CUDA ? DEVICE_CUDA : DEVICE_CPU, -1};
+    if (memory == IMGPIPE_CUDA && device->kind != DEVICE_CUDA)
+        return fail(IMGPIPE_ERROR_ARGUMENT, "the device \"%s\" can't reach CUDA memory",
+                    device_kind_name(device->kind));
+    return IMGPIPE_OK;
+}
+
+/* A kernel that is given a wrong pointer would take the caller's whole CUDA context down. */
+imgpipe_status device_for_views(Device *device, const imgpipe_view *views, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (views[i].memory == IMGPIPE_CUDA) {
+            TRY(device_for_memory(device, IMGPIPE_CUDA));
+            TRY(cuda_find_owner(views[i].data, &device->index));
+        }
+    return IMGPIPE_OK;
+}
+
+imgpipe_status executor_open(Device device, int threads, Executor **executor)
+{
+    *executor = NULL;
+    switch (device.kind) {
+    case DEVICE_CUDA:
+        return cuda_open(device.index, threads, executor);
+    case DEVICE_REFERENCE:
+        return reference_open(executor);
+    default:
+        return cpu_open(isa_best(), threads, executor);
+    }
+}
+
+void executor_close(Executor *executor)
+{
+    if (executor)
+        executor->close(executor);
+}
+
+void executor_rest(Executor *executor)
+{
+    if (executor && executor->rest)
+        executor->rest(executor);
+}
+
+static imgpipe_status plan_copy(Planner *planner, imgpipe_format to, imgpipe_format from)
+{
+    TRY(planner_start(planner, PLAN_FUSED));
+    TRY(planner_source(planner, from));
+    TRY(planner_convert(planner, to));
+    return planner_finish(planner, (int[]){planner_keep(planner)}, 1);
+}
+
+imgpipe_status executor_copy(Executor *executor, const imgpipe_view *to, const imgpipe_view *from,
+                             void *stream)
+{
+    if (!executor->run) {
+        reference_convert(from, to);
+        return IMGPIPE_OK;
+    }
+    Planner planner;
+    imgpipe_status status = plan_copy(&planner, to->shape.format, from->shape.format);
+    if (!status) {
+        Node node = {.shape = from->shape};
+        imgpipe_view given[] = {*to, *from}, placed[2]; /* outputs have the first slots */
+        Binding binding = {planner.plan, &node, .given = given, .placed = placed};
+        binding_select_phase(&binding, 0);
+        status = executor->run(executor, &(Batch){&binding, 1, true, stream});
+    }
+    plan_free(planner.plan);
+    return status;
+}

@@ -1,0 +1,59 @@
+/* Counts what a run has done, and tells its listener. Any thread may call. */
+#ifndef ENGINE_EVENTS_H
+#define ENGINE_EVENTS_H
+
+#include <pthread.h>
+
+#include "src/engine/convert.h"
+
+typedef enum Verdict {
+    VERDICT_OK,
+    VERDICT_FAILED,
+    VERDICT_SKIPPED,
+    VERDICT_UNCHANGED,
+    VERDICT_UPDATED,
+    VERDICT_COUNT
+} Verdict;
+
+typedef struct Events {
+    imgpipe_listener *listener; /* may be NULL */
+    void *user;
+    pthread_mutex_t lock;
+    int64_t total, counts[VERDICT_COUNT];
+    Warnings warnings; /* of the run as a whole, for its summary */
+} Events;
+
+/* A text that is NULL, or a number that is NaN, stands for a field that the event lacks. */
+typedef struct Field {
+    const char *name, *text;
+    const double *number;
+} Field;
+
+const char *verdict_name(Verdict verdict);
+
+void events_start(Events *events, size_t total);
+
+/* An event that counts no file. The last of the fields, if there are any, has no name. */
+void events_tell(Events *events, const char *kind, const Field *fields);
+
+/* `kind` is "explain", "plan" or "warning". */
+void events_note(Events *events, const char *kind, const char *input, const char *text);
+
+/* A "warning" event for each line. */
+void events_warn(Events *events, const char *input, const Warnings *warnings);
+
+/* A "warning" event that is no one file's. It is about the path `subject`. */
+void events_warn_of_run(Events *events, const char *subject, const char *text);
+
+void events_file(Events *events, Verdict verdict, const char *input, const char *output,
+                 const Outcome *outcome);
+
+/* A "file" event with other fields than a conversion's. The last of them has no name. */
+void events_verdict(Events *events, Verdict verdict, const Field *fields);
+
+void events_summary(Events *events);
+
+/* What a run that came to its end returns. `failure` is the status if any file failed. */
+imgpipe_status events_result(const Events *events, bool interrupted, imgpipe_status failure);
+
+#endif

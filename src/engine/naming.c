@@ -1,0 +1,317 @@
+#include "src/engine/naming.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "src/base/error.h"
+#include "src/base/file.h"
+#include "src/ops/pipeline.h"
+
+/* An input's bid for a name in the output folder. */
+typedef struct Bid {
+    size_t index;
+    Buffer name;           /* empty if the input has no output */
+    const char *extension; /* the new one; NULL if the name is kept */
+    bool clashes, clashed;
+} Bid;
+
+static bool names_a_file(const char *out)
+{
+    struct stat about;
+    if (path_is_standard_stream(out))
+        return true;
+    return stat(out, &about) ? strchr(path_name(out), '.') != NULL : !S_ISDIR(about.st_mode);
+}
+
+imgpipe_status naming_init(Naming *naming, const Tree *tree, const char *out, FileType format,
+                           const imgpipe_pipeline *pipeline)
+{
+    *naming =
+        (Naming){tree, out, .format = format,
+                 .out_is_file = tree_entry(tree, 0)->kind == ENTRY_FILE && names_a_file(out),
+                 .makes_mask = pipeline_output_traits(pipeline, 0, IMGPIPE_RGB8, false).is_mask};
+    if (path_is_standard_stream(out)) {
+        if (!naming->out_is_file)
+            return fail(IMGPIPE_ERROR_ARGUMENT, "stdout takes one image, not a folder");
+        return isatty(STDOUT_FILENO)
+                   ? fail(IMGPIPE_ERROR_ARGUMENT, "stdout is a terminal; send it to a file or pipe")
+                   : IMGPIPE_OK;
+    }
+    if (naming->out_is_file && filetype_to_write(format, out, &naming->format))
+        return fail(IMGPIPE_ERROR_ARGUMENT, "%s; for a folder, end it with /", imgpipe_error());
+    return IMGPIPE_OK;
+}
+
+static FileType output_type(const Naming *naming, FileType content)
+{
+    if (naming->format)
+        return naming->format;
+    const bool would_blur_mask = naming->makes_mask && filetype_traits(content)->lossy;
+    return filetype_is_writable(content) && !would_blur_mask ? content : FILE_PNG;
+}
+
+static bool has_lossy_output(const Naming *naming)
+{
+    if (naming->format)
+        return filetype_traits(naming->format)->lossy;
+    const Tree *tree = naming->tree;
+    for (size_t i = 0; i < tree->count && !naming->makes_mask; i++)
+        if (filetype_traits(output_type(naming, tree_content(tree, i)))->lossy)
+            return true;
+    return false;
+}
+
+void naming_check_options(const Naming *naming, int quality, Warnings *warnings)
+{
+    const FileType named = filetype_of_path(naming->out);
+    if (naming->out_is_file && (named ? named != naming->format : filetype_is_foreign(naming->out)))
+        warnings_add(warnings, "--format makes it a %s, in spite of the extension %s",
+                     filetype_traits(naming->format)->name, strrchr(naming->out, '.'));
+    if (quality && !has_lossy_output(naming))
+        warnings_add(warnings, "--quality has no effect, since no output is in a lossy format");
+}
+
+static imgpipe_status bid_first(const Naming *naming, size_t index, FileType content, Bid *bid)
+{
+    const bool piped = tree_is_piped(naming->tree);
+    const char *name = piped ? "stdin" : path_name(tree_name(naming->tree, index));
+    const FileType type = output_type(naming, content);
+    if (type == filetype_of_path(name) || (type == content && !naming->format && !piped))
+        return buffer_printf(&bid->name, "%s", name);
+    bid->extension = filetype_traits(type)->extensions[0];
+    return buffer_printf(&bid->name, "%.*s.%s", (int)filetype_stem(name, strlen(name)), name,
+                         bid->extension);
+}
+
+/* "a.png" becomes "a.jpg.png", and if that is taken too, "a.jpg.png.png". */
+static imgpipe_status bid_again(const char *input_name, Bid *bid)
+{
+    if (!bid->clashed) {
+        bid->name.size = 0;
+        TRY(buffer_printf(&bid->name, "%s", input_name));
+    }
+    bid->clashed = true;
+    return buffer_printf(&bid->name, ".%s", bid->extension);
+}
+
+/* A file that can't be read bids by its extension, so that mending it renames no other output. */
+static imgpipe_status bid_for_namesake(const Naming *naming, size_t index, Bid *bid)
+{
+    const Tree *tree = naming->tree;
+    const EntryKind kind = tree_entry(tree, index)->kind;
+    if (kind == ENTRY_FOLDER)
+        return buffer_printf(&bid->name, "%s", tree_name(tree, index));
+    if (kind == ENTRY_SKIPPED || kind == ENTRY_OUTPUTS)
+        return IMGPIPE_OK;
+
+    FileType content = tree_content(tree, index);
+    if (!content)
+        content = filetype_of_path(tree_name(tree, index));
+    return content ? bid_first(naming, index, content, bid) : IMGPIPE_OK;
+}
+
+static bool are_one_name(const Naming *naming, const char *a, const char *b)
+{
+    return a && b && (naming->fold ? casefold_equal(naming->fold, a, b) : !strcmp(a, b));
+}
+
+static bool are_rivals(const Naming *naming, const Bid *a, const Bid *b)
+{
+    return a != b && are_one_name(naming, buffer_text(&a->name), buffer_text(&b->name));
+}
+
+/*
+ * Marks the bids that must give way: those with a new extension whose name is another's too. That
+ * is no help to inputs whose own names are one.
+ */
+static bool mark_clashes(const Naming *naming, Bid *bids, size_t count)
+{
+    bool any = false;
+    for (Bid *bid = bids; bid < bids + count; bid++) {
+        bid->clashes = false;
+        for (const Bid *other = bids; other < bids + count && bid->extension; other++)
+            if (are_rivals(naming, bid, other) &&
+                !are_one_name(naming, tree_name(naming->tree, bid->index),
+                              tree_name(naming->tree, other->index)))
+                any = bid->clashes = true;
+    }
+    return any;
+}
+
+/* An entry whose output could get this name in the mirror of a folder, or 0. */
+static size_t find_namesake(const Naming *naming, size_t folder, const char *name)
+{
+    if (!naming->fold)
+        return tree_find(naming->tree, folder, name, true);
+    size_t count;
+    const Folded *found = casefold_find(naming->fold, folder, name, &count);
+    return count ? found->index : 0;
+}
+
+/* Where OUT ignores case, "a.png" after "A.png" becomes "a~2.png". */
+static imgpipe_status bid_with_number(const Naming *naming, const Bid *bids, size_t count, Bid *own)
+{
+    const Tree *tree = naming->tree;
+    size_t number = 1;
+    for (const Bid *other = bids; other < bids + count; other++)
+        number += are_rivals(naming, own, other) &&
+                  (other < own || tree_entry(tree, other->index)->kind == ENTRY_FOLDER);
+    if (number == 1)
+        return IMGPIPE_OK;
+
+    const char *name = buffer_text(&own->name);
+    const size_t base = filetype_base(name);
+    Buffer numbered = {0};
+    TRY(buffer_printf(&numbered, "%.*s~%zu%s", (int)base, name, number, name + base));
+    buffer_free(&own->name);
+    own->name = numbered;
+    own->clashed = true;
+    const size_t rival =
+        find_namesake(naming, tree_entry(tree, own->index)->parent, buffer_text(&numbered));
+    return rival ? fail(IMGPIPE_ERROR_ARGUMENT,
+                        "the output ignores case, so it and %s would get one name; rename either",
+                        tree_name(tree, rival))
+                 : IMGPIPE_OK;
+}
+
+static imgpipe_status settle(const Naming *naming, FileType content, Bid *bids, size_t count,
+                             Bid *own)
+{
+    for (Bid *bid = bids; bid < bids + count; bid++)
+        TRY(bid == own ? bid_first(naming, bid->index, content, bid)
+                       : bid_for_namesake(naming, bid->index, bid));
+    while (mark_clashes(naming, bids, count))
+        for (Bid *bid = bids; bid < bids + count; bid++)
+            if (bid->clashes)
+                TRY(bid_again(tree_name(naming->tree, bid->index), bid));
+    return bid_with_number(naming, bids, count, own);
+}
+
+/* Gives an empty bid for an entry and for each namesake, in the tree's order, or NULL. */
+static Bid *gather_namesakes(const Naming *naming, size_t index, size_t *count)
+{
+    const Tree *tree = naming->tree;
+    const Folded *folded = NULL;
+    size_t first = index, end = index + 1;
+    while (first > 0 && tree_are_namesakes(tree, index, first - 1))
+        first--;
+    while (end < tree->count && tree_are_namesakes(tree, index, end))
+        end++;
+    *count = end - first;
+    if (naming->fold && index)
+        folded = casefold_find(naming->fold, tree_entry(tree, index)->parent,
+                               tree_name(tree, index), count);
+    Bid *bids = calloc(*count, sizeof(*bids));
+    for (size_t i = 0; bids && i < *count; i++)
+        bids[i].index = folded ? folded[i].index : first + i;
+    return bids;
+}
+
+static imgpipe_status place(const Naming *naming, size_t index, const Bid *bid, Target *target)
+{
+    target->clashed = bid->clashed;
+    const size_t folder = tree_entry(naming->tree, index)->parent;
+    TRY(tree_path(naming->tree, naming->out, folder, &target->path));
+    const bool has_slash = target->path.data[target->path.size - 1] == '/';
+    return buffer_printf(&target->path, "%s%s", has_slash ? "" : "/", (const char *)bid->name.data);
+}
+
+/* A lone input's neighbours are not walked, so any of them may be an original. */
+static imgpipe_status spare_neighbour(const Naming *naming, Bid *bid, Target *target)
+{
+    const char *input = tree_name(naming->tree, 0);
+    Buffer path = {0};
+    TRY(buffer_printf(&path, "%.*s%s", (int)(path_name(input) - input), input,
+                      buffer_text(&bid->name)));
+    struct stat neighbour, output;
+    const bool is_hit = !stat(buffer_text(&path), &neighbour) &&
+                        !stat(buffer_text(&target->path), &output) &&
+                        neighbour.st_dev == output.st_dev && neighbour.st_ino == output.st_ino;
+    buffer_free(&path);
+    if (!is_hit)
+        return IMGPIPE_OK;
+    TRY(bid_again(path_name(input), bid));
+    return place(naming, 0, bid, target);
+}
+
+imgpipe_status naming_target(const Naming *naming, size_t index, FileType content, Target *target)
+{
+    const Tree *tree = naming->tree;
+    target->type = output_type(naming, content);
+    target->clashed = target->has_namesakes = false;
+    target->pages = 1;
+    if (naming->out_is_file)
+        return tree_path(tree, naming->out, 0, &target->path);
+
+    /* Only namesakes can clash, so most files are named without a look at any other. */
+    size_t count;
+    Bid *bids = gather_namesakes(naming, index, &count), *own = bids;
+    if (!bids)
+        return fail_memory();
+    while (own->index != index)
+        own++;
+    target->has_namesakes = count > 1;
+    imgpipe_status status = settle(naming, content, bids, count, own);
+    if (!status)
+        status = place(naming, index, own, target);
+    if (!status && !index && bids->extension && !tree_is_piped(tree))
+        status = spare_neighbour(naming, bids, target);
+    for (size_t i = 0; i < count; i++)
+        buffer_free(&bids[i].name);
+    free(bids);
+    return status;
+}
+
+imgpipe_status target_page_path(const Target *target, int page, Buffer *path)
+{
+    const char *whole = buffer_text(&target->path);
+    const size_t stem = filetype_stem(whole, target->path.size);
+    path->size = 0;
+    return target->pages == 1
+               ? buffer_printf(path, "%s", whole)
+               : buffer_printf(path, "%.*s-%03d%s", (int)stem, whole, page + 1, whole + stem);
+}
+
+/* Finds an entry whose output could get the name of a page, or gives 0. */
+static imgpipe_status find_rival(const Naming *naming, size_t index, const Target *target,
+                                 size_t *rival)
+{
+    Buffer path = {0};
+    imgpipe_status status = IMGPIPE_OK;
+    *rival = 0;
+    for (int page = 0; page < target->pages && !status && !*rival; page++) {
+        status = target_page_path(target, page, &path);
+        if (!status)
+            *rival = find_namesake(naming, tree_entry(naming->tree, index)->parent,
+                                   path_name(buffer_text(&path)));
+    }
+    buffer_free(&path);
+    return status;
+}
+
+imgpipe_status naming_number_pages(const Naming *naming, size_t index, int pages, Target *target)
+{
+    const Tree *tree = naming->tree;
+    target->pages = pages;
+    if (pages == 1)
+        return IMGPIPE_OK;
+    if (path_is_standard_stream(naming->out))
+        return fail(IMGPIPE_ERROR_ARGUMENT,
+                    "stdout can take its %d pages only as one TIFF; use --format tif", pages);
+
+    size_t rival;
+    TRY(find_rival(naming, index, target, &rival));
+    if (rival && !target->has_namesakes) {
+        const char *path = buffer_text(&target->path);
+        target->path.size = (size_t)(path_name(path) - path);
+        target->clashed = true;
+        TRY(buffer_printf(&target->path, "%s.%s", tree_name(tree, index),
+                          filetype_traits(target->type)->extensions[0]));
+        TRY(find_rival(naming, index, target, &rival));
+    }
+    return rival ? fail(IMGPIPE_ERROR_ARGUMENT,
+                        "one of its pages and %s would get the same name; rename either",
+                        tree_name(tree, rival))
+                 : IMGPIPE_OK;
+}

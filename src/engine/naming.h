@@ -1,0 +1,40 @@
+/* Where each input's output goes, and in which format. */
+#ifndef ENGINE_NAMING_H
+#define ENGINE_NAMING_H
+
+#include "src/engine/casefold.h"
+
+typedef struct Naming {
+    const Tree *tree;
+    const char *out;
+    bool out_is_file; /* or stdout */
+    FileType format;  /* FILE_UNKNOWN to follow each input */
+    bool makes_mask;
+    const Casefold *fold; /* NULL unless OUT ignores case */
+} Naming;
+
+typedef struct Target {
+    Buffer path; /* text */
+    FileType type;
+    bool clashed; /* it keeps its old extension or has a number, as another input wanted its name */
+    bool has_namesakes;
+    int pages; /* above 1, each page has a numbered file */
+} Target;
+
+/* Settles whether OUT is a file or a folder. Writes nothing. */
+imgpipe_status naming_init(Naming *naming, const Tree *tree, const char *out, FileType format,
+                           const imgpipe_pipeline *pipeline);
+
+/* Warns of a --format that OUT's name belies, and of a --quality that no output would heed. */
+void naming_check_options(const Naming *naming, int quality, Warnings *warnings);
+
+/* The answer depends only on what is in the input's folder, never on the order of the work. */
+imgpipe_status naming_target(const Naming *naming, size_t index, FileType content, Target *target);
+
+/* Settles the names of a target's pages. They give way to any input that could want one. */
+imgpipe_status naming_number_pages(const Naming *naming, size_t index, int pages, Target *target);
+
+/* "a.png" if it is the only page, or else "a-001.png" for page 0. */
+imgpipe_status target_page_path(const Target *target, int page, Buffer *path);
+
+#endif

@@ -1,0 +1,369 @@
+#include "src/engine/tree.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "src/base/common.h"
+#include "src/base/error.h"
+#include "src/base/file.h"
+#include "src/codec/codec.h"
+
+typedef struct Walk {
+    Tree *tree;
+    const char *out, *other;
+    const atomic_bool *stop;
+    Buffer path;
+} Walk;
+
+static FileId id_of(const struct stat *about)
+{
+    return (FileId){about->st_dev, about->st_ino};
+}
+
+static int compare_ids(const void *a, const void *b)
+{
+    return memcmp(a, b, sizeof(FileId));
+}
+
+/* An output has the same base as its input. */
+static int compare_bases(const char *a, const char *b)
+{
+    const size_t a_length = filetype_base(a), b_length = filetype_base(b);
+    const int order = memcmp(a, b, size_min(a_length, b_length));
+    return order ? order : (a_length > b_length) - (a_length < b_length);
+}
+
+static int compare_entries(const void *a, const void *b, void *names)
+{
+    const char *a_name = (const char *)names + ((const Entry *)a)->name;
+    const char *b_name = (const char *)names + ((const Entry *)b)->name;
+    const int order = compare_bases(a_name, b_name);
+    return order ? order : strcmp(a_name, b_name);
+}
+
+bool tree_are_namesakes(const Tree *tree, size_t a, size_t b)
+{
+    return a && b && size_max(a, b) < tree->walked &&
+           tree_entry(tree, a)->parent == tree_entry(tree, b)->parent &&
+           !compare_bases(tree_name(tree, a), tree_name(tree, b));
+}
+
+size_t tree_find(const Tree *tree, size_t folder, const char *name, bool any_extension)
+{
+    for (size_t first = 1, end = tree->walked; first < end;) {
+        const size_t middle = first + (end - first) / 2, parent = tree_entry(tree, middle)->parent;
+        int order = (folder > parent) - (folder < parent);
+        if (!order)
+            order = compare_bases(name, tree_name(tree, middle));
+        if (!order && !any_extension)
+            order = strcmp(name, tree_name(tree, middle));
+        if (!order)
+            return middle;
+        if (order < 0)
+            end = middle;
+        else
+            first = middle + 1;
+    }
+    return 0;
+}
+
+static imgpipe_status add(Tree *tree, Entry entry, const char *name)
+{
+    if (tree->count == UINT32_MAX)
+        return fail(IMGPIPE_ERROR_LIMIT, "there are more than 2^32 files");
+    entry.name = tree->names.size;
+    TRY(buffer_append(&tree->names, name, strlen(name) + 1));
+    TRY(buffer_append(&tree->entries, &entry, sizeof(entry)));
+    tree->count++;
+    return IMGPIPE_OK;
+}
+
+imgpipe_status tree_add_missing(Tree *tree, const char *path)
+{
+    return add(tree, (Entry){.kind = ENTRY_MISSING, .is_taken = true}, path);
+}
+
+/* Asked anew each time, since another shard may make OUT during the walk. */
+static bool leads_to(const char *path, FileId id)
+{
+    struct stat about;
+    return path && !path_is_standard_stream(path) && !stat(path, &about) &&
+           about.st_dev == id.device && about.st_ino == id.inode;
+}
+
+static bool lies_in(const Tree *tree, size_t folder, FileId id)
+{
+    for (; compare_ids(&tree_entry(tree, folder)->id, &id);
+         folder = tree_entry(tree, folder)->parent)
+        if (folder == 0)
+            return false;
+    return true;
+}
+
+static void mark_unreadable(Entry *entry)
+{
+    entry->kind = ENTRY_UNREADABLE;
+    entry->error = (uint16_t)errno;
+}
+
+static imgpipe_status add_child(Walk *walk, size_t folder, DIR *listing, const char *name)
+{
+    Entry entry = {.parent = (uint32_t)folder, .kind = ENTRY_SKIPPED};
+    struct stat about;
+    if (fstatat(dirfd(listing), name, &about, 0)) {
+        const bool leads_nowhere = errno == ENOENT || errno == ELOOP;
+        if (name[0] != '.' && (!leads_nowhere || filetype_of_path(name)))
+            mark_unreadable(&entry);
+        return add(walk->tree, entry, name);
+    }
+    entry.id = id_of(&about);
+    if (S_ISDIR(about.st_mode) &&
+        (leads_to(walk->out, entry.id) || leads_to(walk->other, entry.id)))
+        return IMGPIPE_OK;
+    if (name[0] != '.' && S_ISREG(about.st_mode))
+        entry.kind = ENTRY_FILE;
+    if (name[0] != '.' && S_ISDIR(about.st_mode) && !lies_in(walk->tree, folder, entry.id))
+        entry.kind = ENTRY_FOLDER;
+    return add(walk->tree, entry, name);
+}
+
+static imgpipe_status add_children(Walk *walk, size_t folder, DIR *listing)
+{
+    while (!*walk->stop) {
+        errno = 0;
+        const struct dirent *child = readdir(listing);
+        if (!child && errno)
+            mark_unreadable(tree_entry(walk->tree, folder));
+        if (!child)
+            return IMGPIPE_OK;
+        if (strcmp(child->d_name, ".") != 0 && strcmp(child->d_name, "..") != 0)
+            TRY(add_child(walk, folder, listing, child->d_name));
+    }
+    return fail(IMGPIPE_ERROR_INTERRUPTED, "interrupted");
+}
+
+static imgpipe_status list_folder(Walk *walk, size_t folder)
+{
+    Tree *tree = walk->tree;
+    TRY(tree_input_path(tree, folder, &walk->path));
+    DIR *listing = opendir((const char *)walk->path.data);
+    if (!listing && folder == 0)
+        return fail_errno("%s", tree_name(tree, 0));
+    if (!listing) {
+        mark_unreadable(tree_entry(tree, folder));
+        return IMGPIPE_OK;
+    }
+    const size_t first = tree->count;
+    const imgpipe_status status = add_children(walk, folder, listing);
+    closedir(listing);
+    if (!status)
+        qsort_r(tree_entry(tree, first), tree->count - first, sizeof(Entry), compare_entries,
+                tree->names.data);
+    return status;
+}
+
+static imgpipe_status index_files(Tree *tree)
+{
+    TRY(buffer_reset(&tree->sorted_ids, tree->count * sizeof(FileId)));
+    FileId *ids = (FileId *)tree->sorted_ids.data;
+    for (size_t i = 0; i < tree->count; i++)
+        ids[i] = tree_entry(tree, i)->id;
+    tree->walked = tree->count;
+    qsort(ids, tree->walked, sizeof(FileId), compare_ids);
+    return IMGPIPE_OK;
+}
+
+imgpipe_status tree_walk_beside(Tree *tree, const char *in, const char *other, const char *out,
+                                const atomic_bool *stop)
+{
+    Walk walk = {tree, out, other, .stop = stop};
+    const bool piped = path_is_standard_stream(in);
+    struct stat about;
+    if (piped ? fstat(STDIN_FILENO, &about) : stat(in, &about))
+        return fail_errno("%s", in);
+    if (piped && isatty(STDIN_FILENO))
+        return fail(IMGPIPE_ERROR_ARGUMENT, "stdin is a terminal; pipe an image into it");
+    if (piped && stream_read(in, &tree->piped))
+        return fail(IMGPIPE_ERROR_IO, "stdin %s", imgpipe_error());
+
+    const Entry root = {id_of(&about), .kind = S_ISDIR(about.st_mode) ? ENTRY_FOLDER : ENTRY_FILE};
+    if (leads_to(out, root.id))
+        return fail(IMGPIPE_ERROR_ARGUMENT,
+                    "%s is both the input and the output, and an input is never overwritten", in);
+
+    /* The list is its own queue of folders, so no depth of tree can exhaust the stack. */
+    imgpipe_status status = add(tree, root, in);
+    for (size_t i = 0; !status && i < tree->count; i++)
+        if (tree_entry(tree, i)->kind == ENTRY_FOLDER)
+            status = list_folder(&walk, i);
+    buffer_free(&walk.path);
+    return status ? status : index_files(tree);
+}
+
+imgpipe_status tree_walk(Tree *tree, const char *in, const char *out, const atomic_bool *stop)
+{
+    return tree_walk_beside(tree, in, NULL, out, stop);
+}
+
+void tree_free(Tree *tree)
+{
+    buffer_free(&tree->entries);
+    buffer_free(&tree->names);
+    buffer_free(&tree->sorted_ids);
+    buffer_free(&tree->piped);
+}
+
+imgpipe_status tree_path(const Tree *tree, const char *root, size_t index, Buffer *path)
+{
+    size_t root_length = strlen(root);
+    while (index && root_length && root[root_length - 1] == '/')
+        root_length--;
+    size_t end = root_length;
+    for (size_t i = index; i; i = tree_entry(tree, i)->parent)
+        end += 1 + strlen(tree_name(tree, i));
+
+    TRY(buffer_reset(path, end + 1));
+    path->data[--path->size] = '\0';
+    for (size_t i = index; i; i = tree_entry(tree, i)->parent) {
+        const size_t length = strlen(tree_name(tree, i));
+        end -= 1 + length;
+        path->data[end] = '/';
+        memcpy(path->data + end + 1, tree_name(tree, i), length);
+    }
+    memcpy(path->data, root, root_length);
+    return IMGPIPE_OK;
+}
+
+imgpipe_status tree_read(const Tree *tree, size_t index, size_t limit, Buffer *path, Buffer *bytes,
+                         struct stat *about)
+{
+    const Entry *entry = tree_entry(tree, index);
+    bytes->size = 0;
+    TRY(tree_input_path(tree, index, path));
+    if (entry->kind == ENTRY_MISSING)
+        return fail(IMGPIPE_ERROR_IO, "listed, but not found in %s", tree_name(tree, 0));
+    if (entry->kind == ENTRY_UNREADABLE) {
+        errno = entry->error;
+        return fail_errno("can't be read");
+    }
+    *about = (struct stat){0};
+    if (entry->kind != ENTRY_FILE)
+        return IMGPIPE_OK;
+    return tree_is_piped(tree)
+               ? buffer_append(bytes, tree->piped.data, size_min(tree->piped.size, limit))
+               : file_read_and_stat(buffer_text(path), limit, bytes, about);
+}
+
+static bool is_text(const Buffer *bytes)
+{
+    for (size_t i = 0; i < bytes->size; i++)
+        if (bytes->data[i] < ' ' && !pnm_is_blank(bytes->data[i]) && bytes->data[i] != '\033')
+            return false;
+    return true;
+}
+
+/* Of all formats only PNM can be text throughout. */
+static bool is_sound_pnm(const Buffer *bytes)
+{
+    static const Options options = {.max_pixels = 1 << 30};
+    Probe probe;
+    Header header;
+    Remarks remarks;
+    imgpipe_image image = {0};
+    const bool is_sound = !probe_bytes(bytes->data, bytes->size, &probe) &&
+                          probe.type == FILE_PNM && !codec_inspect(&options, &probe, 0, &header) &&
+                          !codec_decode(&options, &probe, 0, &header, &image, &remarks);
+    image_release(&image);
+    return is_sound;
+}
+
+/* "P6 2019" or "GIF89a" may also begin a note. */
+static bool is_mere_text(const Tree *tree, size_t index)
+{
+    Buffer path = {0}, bytes = {0};
+    struct stat about;
+    const bool is_mere = !tree_read(tree, index, SIZE_MAX, &path, &bytes, &about) &&
+                         is_text(&bytes) && !is_sound_pnm(&bytes);
+    buffer_free(&path);
+    buffer_free(&bytes);
+    return is_mere;
+}
+
+FileType tree_type(const Tree *tree, size_t index, const Buffer *start)
+{
+    const FileType type = filetype_of_content(start->data, start->size);
+    if (!type || tree_is_called_image(tree, index))
+        return type;
+    const bool is_false = filetype_is_camera_raw(tree_name(tree, index)) ||
+                          (is_text(start) && is_mere_text(tree, index));
+    return is_false ? FILE_UNKNOWN : type;
+}
+
+void tree_explain_skip(const Tree *tree, size_t index, Warnings *warnings)
+{
+    const EntryKind kind = tree_entry(tree, index)->kind;
+    const char *name = tree_name(tree, index);
+    if (kind == ENTRY_OUTPUTS)
+        warnings_add(warnings, "skipped, since it holds an earlier run's outputs");
+    else if (kind == ENTRY_FILE && filetype_is_foreign(name))
+        warnings_add(warnings, "skipped, since imgpipe does not read %s files", strrchr(name, '.'));
+}
+
+static imgpipe_status sniff(const Tree *tree, size_t index, FileType *type)
+{
+    Buffer path = {0}, start = {0};
+    struct stat about;
+    const imgpipe_status status = tree_read(tree, index, SIGNATURE_SIZE, &path, &start, &about);
+    *type = status ? FILE_UNKNOWN : tree_type(tree, index, &start);
+    buffer_free(&path);
+    buffer_free(&start);
+    return status;
+}
+
+FileType tree_content(const Tree *tree, size_t index)
+{
+    FileType type;
+    return sniff(tree, index, &type) ? FILE_UNKNOWN : type;
+}
+
+bool tree_is_image(const Tree *tree, size_t index)
+{
+    const EntryKind kind = tree_entry(tree, index)->kind;
+    if (kind == ENTRY_FOLDER || kind == ENTRY_SKIPPED || kind == ENTRY_OUTPUTS)
+        return false;
+    if (kind != ENTRY_FILE || tree_is_called_image(tree, index))
+        return true;
+    FileType type;
+    return sniff(tree, index, &type) || type;
+}
+
+static bool has_id(const Tree *tree, const struct stat *about)
+{
+    const FileId id = id_of(about);
+    return bsearch(&id, tree->sorted_ids.data, tree->walked, sizeof(id), compare_ids) != NULL;
+}
+
+bool tree_holds(const Tree *tree, const char *path)
+{
+    struct stat about;
+    return !stat(path, &about) && !S_ISDIR(about.st_mode) && has_id(tree, &about);
+}
+
+bool tree_surrounds(const Tree *tree, const char *path)
+{
+    /* The walk left the path itself out, and it may not exist yet. */
+    Buffer above = {0};
+    struct stat about;
+    bool found = !buffer_printf(&above, "%s/..", path) && !stat(buffer_text(&above), &about);
+    for (size_t length = strlen(path); !found && length--;)
+        if (!length || path[length - 1] == '/') {
+            above.size = 0;
+            found = !buffer_printf(&above, "%.*s.", (int)length, path) &&
+                    !stat(buffer_text(&above), &about);
+        }
+    buffer_free(&above);
+    return found && has_id(tree, &about);
+}

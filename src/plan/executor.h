@@ -1,0 +1,67 @@
+/* The one interface to the reference, CPU and CUDA paths. An executor serves one thread. */
+#ifndef PLAN_EXECUTOR_H
+#define PLAN_EXECUTOR_H
+
+#include "src/engine/options.h"
+#include "src/plan/binding.h"
+
+/* One phase of some images' plans. Images of one format have the same plan. */
+typedef struct Batch {
+    const Binding *bindings;
+    size_t count; /* at least one */
+    bool fuse;
+    void *stream;
+} Batch;
+
+typedef struct Decode Decode;
+typedef struct Encode Encode;
+typedef struct Census Census;
+typedef struct Matmul Matmul;
+
+/* Beside the memory that an executor lends, it keeps up to this many times as much for work. */
+enum { WORK_PER_PICTURE = 2 };
+
+/* Its memory comes in multiples of this. */
+enum { LEND_GRAIN = 1 << 16 };
+
+typedef struct Executor Executor;
+struct Executor {
+    char name[16];         /* "cpu", "cuda:0" or "reference" */
+    imgpipe_memory memory; /* where its stages run */
+    /* These two are NULL for the reference, which takes ops and no plans. */
+    imgpipe_status (*run)(Executor *self, const Batch *batch);
+    /* Memory for what a phase hands on to later ones. It lasts until that phase asks again. */
+    imgpipe_status (*carry)(Executor *self, int phase, size_t size, uint8_t **memory);
+    void (*close)(Executor *self);
+    void (*rest)(Executor *self); /* frees the host memory that grows with images; may be NULL */
+
+    /* Only a GPU's executor has the rest. Its codecs follow `stream`, and return when done. */
+    int gpu;
+    size_t staging_limit; /* of the pinned memory kept between calls; its owner may lower it */
+    imgpipe_status (*decode)(Executor *self, Decode *files, size_t count, void *stream);
+    imgpipe_status (*encode)(Executor *self, Encode *files, size_t count, void *stream);
+    imgpipe_status (*census)(Executor *self, const Census *census, void *stream);
+    /* Like `run`, it may leave its work queued. */
+    imgpipe_status (*matmul)(Executor *self, const Matmul *matmul, void *stream);
+    /* Takes back the device memory that it lent before, and lends `size` bytes, which may be 0. */
+    imgpipe_status (*lend)(Executor *self, size_t size, uint8_t **pictures);
+};
+
+const char *device_kind_name(DeviceKind kind);
+
+/* Settles DEVICE_AUTO on where the pixels are, or fails if the device can't reach them. */
+imgpipe_status device_for_memory(Device *device, imgpipe_memory memory);
+
+/* Does so for a caller's views, if any is in CUDA memory, and settles on the GPU that holds it. */
+imgpipe_status device_for_views(Device *device, const imgpipe_view *views, size_t count);
+
+/* DEVICE_AUTO opens the CPU. A GPU's executor uses `threads` for the host's share of its codecs. */
+imgpipe_status executor_open(Device device, int threads, Executor **executor);
+void executor_close(Executor *executor); /* accepts NULL */
+void executor_rest(Executor *executor);  /* likewise */
+
+/* Copies between views of one size, in any memory that the executor reaches. RGB may become BGR. */
+imgpipe_status executor_copy(Executor *executor, const imgpipe_view *to, const imgpipe_view *from,
+                             void *stream);
+
+#endif

@@ -1,0 +1,39 @@
+/* Calls to the codecs on bytes in memory. What they give is released when the test ends. */
+#ifndef TESTS_CODEC_CODING_H
+#define TESTS_CODEC_CODING_H
+
+#include "src/codec/codec.h"
+#include "tests/harness/files.h"
+
+/* A string's bytes, without its last NUL. */
+#define LITERAL(text)                                                                              \
+    {                                                                                              \
+        (uint8_t *)(text), sizeof(text) - 1, 0                                                     \
+    }
+
+typedef struct Reading {
+    imgpipe_status status;
+    imgpipe_image image;
+    Remarks remarks;
+} Reading;
+
+/* `codec` is the option's value. A direct codec's header must have foretold the shape. */
+Reading *coding_read(const char *codec, Buffer file, int page);
+Reading *coding_read_well(const char *codec, Buffer file);
+
+/* Keeps Exif. */
+Buffer coding_write(const char *codec, const imgpipe_image *image, FileType type, int quality);
+
+/* The file's first page must be this image, in either order of colours. */
+Reading *assert_reads_as(const char *codec, Buffer file, imgpipe_shape shape, const void *samples);
+
+/* Each cut to fewer than `needed` bytes must be refused as one, once the type can be told. */
+void assert_cuts_are_refused(const char *codec, Buffer file, size_t needed);
+
+/* With a few bytes changed at random, the file must be read or be refused with a cause. */
+void assert_survives_damage(Buffer file);
+
+/* 26 bytes of Exif that hold only an orientation. */
+Buffer exif_with_orientation(int orientation);
+
+#endif

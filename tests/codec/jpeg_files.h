@@ -1,0 +1,23 @@
+/* JPEGs of every kind that the GPU decodes, made by libjpeg. Released when the test ends. */
+#ifndef TESTS_CODEC_JPEG_FILES_H
+#define TESTS_CODEC_JPEG_FILES_H
+
+#include "tests/codec/coding.h"
+
+typedef struct JpegKind {
+    int quality;
+    int across, down; /* Y's sampling factors */
+    int restart;      /* in MCUs; 0 for none */
+    int orientation;  /* 0 for no Exif */
+    bool own_tables, progressive;
+} JpegKind;
+
+JpegKind jpeg_kind_random(Rng *rng);
+
+/* From gray or RGB pixels of 8 bits. */
+Buffer jpeg_file(const imgpipe_view *pixels, JpegKind kind);
+
+/* Patches of noise, gradients and flat colour, so that blocks are both long and short. */
+imgpipe_view view_varied(imgpipe_shape shape, Rng *rng);
+
+#endif

@@ -1,0 +1,335 @@
+/* The ops in which a pixel's place matters, on every backend, against OpenCV itself. */
+#include "tests/ops/like_opencv.h"
+
+/* One op, or one drawn to suit each image. */
+typedef struct Trial {
+    const char *op;
+    const char *(*draw)(Rng *rng, imgpipe_shape shape);
+    size_t most_samples; /* of an image, if the op is slow; at 16 bits a sample counts twice */
+    bool narrow_only;
+} Trial;
+
+typedef struct Bench {
+    Executor *executor;
+    Trial trial;
+    Rng rng;
+} Bench;
+
+typedef struct Extent {
+    int width, height;
+} Extent;
+
+typedef imgpipe_view Painter(imgpipe_shape shape, Rng *rng);
+
+static void try_on(Bench *bench, Extent extent, imgpipe_format format, Painter *paint)
+{
+    const Trial *trial = &bench->trial;
+    const imgpipe_shape shape = {extent.width, extent.height,
+                                 trial->narrow_only ? format_narrow(format) : format};
+    if (trial->most_samples && shape_size(shape) > trial->most_samples)
+        return;
+    const size_t mark = test_mark();
+    const imgpipe_view input = paint(shape, &bench->rng);
+    assert_like_opencv(bench->executor, trial->op ? trial->op : trial->draw(&bench->rng, shape),
+                       &input);
+    test_release(mark);
+}
+
+static const Extent TINY[] = {{1, 1}, {1, 9}, {13, 1}, {2, 2}, {5, 4}};
+
+/* Beyond a GPU's small tiles, of 512x32 pixels, and exactly on their edges. */
+static const Extent LARGE[] = {{1061, 67}, {75, 263}, {512, 64}};
+static const Extent LARGE_IF_LIGHT[] = {{1061, 3}, {9, 70}, {528, 34}};
+
+/* Small images take every format. Large ones take the usual two, and the others in turn. */
+static void run_trial(Backend backend, Trial trial, int turn)
+{
+    Bench bench = {backend_open(backend, turn % 2 ? 3 : 1), trial, {(uint64_t)turn}};
+    const bool light = test_is_light();
+    for (int f = light ? turn % 3 : 0; f < FORMAT_COUNT; f += light ? 3 : 1) {
+        for (size_t i = 0; i < COUNT_OF(TINY); i++)
+            if (!light || i == (f + turn) % COUNT_OF(TINY))
+                try_on(&bench, TINY[i], ALL_FORMATS[f], view_noise);
+        if (!light)
+            try_on(&bench, (Extent){37, 23}, ALL_FORMATS[f],
+                   (f + turn) % 2 ? view_noise : view_scene);
+    }
+    const Extent *large = light || backend == BACKEND_REFERENCE ? LARGE_IF_LIGHT : LARGE;
+    for (int i = 0; i < (int)COUNT_OF(LARGE); i++) {
+        const imgpipe_format formats[] = {IMGPIPE_GRAY8, IMGPIPE_RGB8,
+                                          ALL_FORMATS[(turn + 5 * i + 3) % FORMAT_COUNT]};
+        for (int f = 0; f < (int)COUNT_OF(formats); f++)
+            if (!light || f == (i + turn) % 3)
+                try_on(&bench, large[i], formats[f], view_scene);
+    }
+}
+
+#define FAMILY(name, ...)                                                                          \
+    static const Trial name##_trials[] = {__VA_ARGS__};                                            \
+    TEST(name, .count = COUNT_OF(name##_trials), .backends = ALL_BACKENDS)                         \
+    {                                                                                              \
+        run_trial(backend, name##_trials[_i], _i);                                                 \
+    }
+
+#define OP(text, ...)                                                                              \
+    {                                                                                              \
+        .op = text, __VA_ARGS__                                                                    \
+    }
+#define DRAWN(function)                                                                            \
+    {                                                                                              \
+        .draw = (function)                                                                         \
+    }
+#define SLOW .most_samples = 20000
+#define SLOWER .most_samples = 3400
+#define SLOWEST .most_samples = 20
+
+/* ---- Filters ---- */
+
+FAMILY(blur, OP("blur:1:0"), OP("blur:3:0"), OP("blur:5:0"), OP("blur:7:0"), OP("blur:9:0"),
+       OP("blur:11:0"), OP("blur:3:0.1"), OP("blur:5:0.4"), OP("blur:3:30"), OP("blur:0:1"),
+       OP("blur:0:2.7"), OP("blur:31:0"), OP("blur:0:30", SLOW), OP("blur:255:0", SLOW))
+
+FAMILY(box, OP("box:1"), OP("box:2"), OP("box:3"), OP("box:4"), OP("box:5"), OP("box:6"),
+       OP("box:9"), OP("box:15"), OP("box:16"), OP("box:17"), OP("box:26", SLOW),
+       OP("box:163", .narrow_only = true), OP("box:255", SLOW))
+
+FAMILY(median, OP("median:1"), OP("median:3"), OP("median:5"), OP("median:7", .narrow_only = true),
+       OP("median:9", SLOW), OP("median:17", .narrow_only = true), OP("median:27", SLOWER),
+       OP("median:255", SLOWEST))
+
+FAMILY(sharpen, OP("sharpen:1:1"), OP("sharpen:0.5:0.6"), OP("sharpen:1.5:3"), OP("sharpen:0:1"),
+       OP("sharpen:0.7:1.3", SLOW), OP("sharpen:100:0.01", SLOW), OP("sharpen:2:30", SLOW))
+
+static const char *draw_conv(Rng *rng, int side, int least, int most)
+{
+    const char *weights = "";
+    int sum = 0;
+    for (int i = 0; i < side * side; i++) {
+        const int weight = rng_int(rng, least, most);
+        weights = test_printf("%s%s%d", weights, i ? "/" : "", weight);
+        sum += weight;
+    }
+    return test_printf("conv:%s:%d:%d", weights, imax(sum, 1), rng_int(rng, -20, 20));
+}
+
+static const char *draw_small_conv(Rng *rng, imgpipe_shape shape)
+{
+    (void)shape;
+    return draw_conv(rng, rng_int(rng, 1, 7), -3, 5);
+}
+
+static const char *draw_heavy_conv(Rng *rng, imgpipe_shape shape)
+{
+    (void)shape;
+    return draw_conv(rng, 3, -1000, 3640);
+}
+
+static const char *draw_large_conv(Rng *rng, imgpipe_shape shape)
+{
+    return draw_conv(rng, shape_size(shape) < 100 ? 31 : rng_int(rng, 8, 13), -3, 5);
+}
+
+FAMILY(conv, OP("conv:0/-1/0/-1/5/-1/0/-1/0:1:0"), OP("conv:-2/-1/0/-1/0/1/0/1/2:1:128"),
+       OP("conv:1/2/1/2/4/2/1/2/1:16:0"), OP("conv:1/1/1/1/1/1/1/1/1:9:0"), OP("conv:1/2/0/3:6:-3"),
+       OP("conv:32767:32767:0"), OP("conv:-32767:1:1024", SLOW),
+       OP("conv:1/4/6/4/1/4/16/24/16/4/6/24/-476/24/6/4/16/24/16/4/1/4/6/4/1:255:255"),
+       DRAWN(draw_small_conv), DRAWN(draw_heavy_conv), DRAWN(draw_large_conv))
+
+FAMILY(sobel, OP("sobel"), OP("sobel"), OP("sobel"), OP("sobel"))
+
+FAMILY(canny, OP("canny:50:150"), OP("canny:0:0"), OP("canny:10:400"), OP("canny:120.9:30.5"),
+       OP("canny:0:700"), OP("canny:2040:10000"))
+
+/* A faint line that winds over the whole image, and is an edge only by way of one bright end. */
+TEST(canny_follows_a_long_line, .count = 2, .backends = ALL_BACKENDS)
+{
+    const int width = test_is_light() ? 150 : 1100, height = test_is_light() ? 70 : 200;
+    const imgpipe_view view = view_blank((imgpipe_shape){width, height, IMGPIPE_GRAY8});
+    for (int y = 4; y < height - 4; y++) {
+        for (int x = 4; x < width - 4; x++) {
+            const bool is_bend = (y - 4) / 8 % 2 ? x < 8 : x >= width - 8;
+            const int level = y < 8 && x < 8 ? 200 : (y - 4) % 8 < 4 || is_bend ? 20 : 0;
+            view_set(&view, _i ? width - 1 - x : x, _i ? height - 1 - y : y, 0, level);
+        }
+    }
+    assert_like_opencv(backend_open(backend, 3), "canny:30:300", &view);
+}
+
+FAMILY(adaptive, OP("adaptive:3:0:mean"), OP("adaptive:5:2.5:mean"), OP("adaptive:15:-3.5:mean"),
+       OP("adaptive:25:10:mean"), OP("adaptive:163:1:mean"), OP("adaptive:255:2:mean", SLOW),
+       OP("adaptive:7:255:mean", SLOW), OP("adaptive:7:-255:gauss", SLOW), OP("adaptive:3:0:gauss"),
+       OP("adaptive:9:2:gauss"), OP("adaptive:11:2:gauss"), OP("adaptive:25:1:gauss"),
+       OP("adaptive:255:0:gauss", SLOW))
+
+FAMILY(sauvola, OP("sauvola:3:0.05"), OP("sauvola:9:0"), OP("sauvola:25:0.2"), OP("sauvola:51:1"),
+       OP("sauvola:101:0.34"), OP("sauvola:255:0.1"))
+
+/* The sums of white are the largest that a window can have. */
+TEST(white_overflows_nothing, .backends = ALL_BACKENDS)
+{
+    static const char *const ops[] = {"blur:5:0",  "blur:255:0",      "box:16",
+                                      "box:255",   "sauvola:255:0.2", "adaptive:255:1:mean",
+                                      "median:17", "resize:1x1:area", "resize:40x9:linear",
+                                      "clahe:0:1"};
+    Executor *executor = backend_open(backend, 1);
+    for (size_t i = 0; i < 2 * COUNT_OF(ops); i++) {
+        const imgpipe_view black = view_blank((imgpipe_shape){33, 5, format_make(1, i % 2)});
+        const imgpipe_view white = view_after(executor, "invert", &black);
+        assert_like_opencv(executor, ops[i / 2], &white);
+    }
+}
+
+FAMILY(morphology, OP("erode:1:rect"), OP("erode:2:rect"), OP("erode:3:rect"), OP("dilate:3:rect"),
+       OP("dilate:4:rect"), OP("erode:5:rect"), OP("dilate:9:rect"), OP("erode:10:rect"),
+       OP("dilate:25:rect"), OP("erode:64:rect"), OP("dilate:255:rect"), OP("erode:3:cross"),
+       OP("dilate:2:cross"), OP("dilate:8:cross"), OP("erode:41:cross"), OP("dilate:1:ellipse"),
+       OP("erode:2:ellipse"), OP("dilate:5:ellipse"), OP("erode:6:ellipse"), OP("erode:9:ellipse"),
+       OP("dilate:21:ellipse"), OP("erode:40:ellipse", SLOW), OP("erode:255:ellipse", SLOWEST),
+       OP("open:3:rect"), OP("open:4:ellipse"), OP("close:3:cross"), OP("close:12:rect"),
+       OP("gradient:3:rect"), OP("gradient:2:rect"), OP("gradient:11:ellipse"), OP("tophat:3:rect"),
+       OP("tophat:4:rect"), OP("tophat:31:rect"), OP("blackhat:5:ellipse"), OP("blackhat:6:cross"),
+       OP("blackhat:15:rect"))
+
+/* A GPU has ways of its own for masks, and for a histogram of a stencil's result. */
+static const char *const FUSED_CHAINS[] = {
+    "gray,thresh:30,open:3",       "gray,thresh:225,close:3",
+    "otsu,erode:2,invert",         "otsu:inv,dilate:3:cross",
+    "gray,thresh:4,open:9",        "gray,thresh:250,close:8:ellipse,bc:0.5:9",
+    "inrange:20:250,open:4:cross", "gray,thresh:9,tophat:5",
+    "gray,thresh:245,blackhat:6",  "gray,thresh:240,gradient:2",
+    "sauvola:9,close,open,erode",  "gray,thresh:240,dilate:5,erode:5:cross",
+    "gray,blur:5,otsu,open:3",     "gray,median:3,gamma:2,equalize",
+    "gray,erode:3,normalize",      "gray,sobel,triangle,close,otsu",
+};
+
+TEST(fused_on_tiles, .count = COUNT_OF(FUSED_CHAINS), .backends = 1 << BACKEND_CUDA)
+{
+    static const Extent extents[] = {{1, 1},    {2, 9},    {31, 2},    {37, 170},
+                                     {1043, 5}, {512, 80}, {1100, 250}};
+    Executor *gpu = backend_open(backend, 1), *plain = backend_open(BACKEND_REFERENCE, 1);
+    Rng rng = {(uint64_t)_i};
+    for (size_t i = 0; i < COUNT_OF(extents) - (test_is_light() ? 2 : 0); i++) {
+        const imgpipe_shape shape = {extents[i].width, extents[i].height,
+                                     (i + _i) % 2 ? IMGPIPE_GRAY8 : IMGPIPE_BGR8};
+        const imgpipe_view input = i == 5 ? view_scene(shape, &rng) : view_noise(shape, &rng);
+        const imgpipe_view expected = view_after(plain, FUSED_CHAINS[_i], &input);
+        const imgpipe_view actual = view_after(gpu, FUSED_CHAINS[_i], &input);
+        assert_same_pixels(&expected, &actual, FUSED_CHAINS[_i]);
+    }
+}
+
+/* At 16 bits each tile has a table of 65536 levels. */
+FAMILY(clahe, OP("clahe:2:8", .narrow_only = true), OP("clahe:40:3", .narrow_only = true),
+       OP("clahe:0:4", .narrow_only = true), OP("clahe:0.01:5", .narrow_only = true),
+       OP("clahe:3.3:16", .narrow_only = true), OP("clahe:1000:1"), OP("clahe:2:2"))
+
+TEST(clahe_with_many_tiles, .backends = ALL_BACKENDS)
+{
+    const bool light = test_is_light();
+    Bench bench = {backend_open(backend, 3), OP(light ? "clahe:4:17" : "clahe:4:64"), {1}};
+    try_on(&bench, (Extent){200, 70}, IMGPIPE_GRAY8, view_scene);
+    try_on(&bench, (Extent){7, 3}, IMGPIPE_BGRA8, view_noise);
+    bench.trial.op = light ? "clahe:0:2" : "clahe:0:8";
+    try_on(&bench, (Extent){200, 70}, IMGPIPE_RGB16, view_scene);
+    bench.trial.op = "clahe:700:3";
+    try_on(&bench, (Extent){200, 70}, IMGPIPE_GRAY16, view_dull);
+    bench.trial.op = "clahe:200:2"; /* tiles on either side of CLAHE_SPARSE_AREA */
+    try_on(&bench, (Extent){128, 64}, IMGPIPE_GRAYA16, view_scene);
+    try_on(&bench, (Extent){130, 64}, IMGPIPE_BGR16, view_scene);
+    bench.trial.op = "clahe:2:9";
+    try_on(&bench, (Extent){8, 8}, IMGPIPE_GRAY16, view_noise);
+}
+
+/* Running sums take the largest tiles of a GPU, of about 2048x64 pixels. */
+static const char *const TILED_OPS[] = {
+    "box:3",          "box:25",       "box:255",   "adaptive:25:3:mean", "adaptive:11:2:gauss",
+    "sauvola:25:0.1", "blur:5:0",     "blur:15:0", "erode:3:rect",       "dilate:25:rect",
+    "median:3",       "canny:20:200", "clahe:2:8", "resize:43%:area",    "rotate:90:clear",
+};
+
+TEST(across_the_largest_tiles, .count = COUNT_OF(TILED_OPS), .backends = FAST_BACKENDS)
+{
+    Bench bench = {backend_open(backend, 3), OP(TILED_OPS[_i]), {(uint64_t)_i}};
+    try_on(&bench, (Extent){2101, 69}, IMGPIPE_GRAY8, view_scene);
+    if (test_is_light())
+        return;
+    try_on(&bench, (Extent){4200, 141}, IMGPIPE_GRAY8, view_scene);
+    try_on(&bench, (Extent){2101, 69}, _i % 2 ? IMGPIPE_RGB8 : IMGPIPE_RGBA16, view_scene);
+}
+
+FAMILY(arithmetic, OP("absdiff:(flip:h)"), OP("absdiff:(median:3)"))
+
+/* ---- Geometry ---- */
+
+FAMILY(resize, OP("resize:50%:auto"), OP("resize:25%:area"), OP("resize:37%:area"),
+       OP("resize:93%:auto"), OP("resize:100%:linear"), OP("resize:50%:linear"),
+       OP("resize:61%:linear"), OP("resize:200%:auto", SLOW), OP("resize:117%:linear"),
+       OP("resize:150%:area", SLOW), OP("resize:33%:nearest"), OP("resize:130%:nearest"),
+       OP("resize:1x1:area"), OP("resize:3x100:auto"), OP("resize:300x2:area"),
+       OP("resize:20x:auto"), OP("resize:x3:linear"), OP("resize:37%:area:weighted"),
+       OP("resize:100%:linear:weighted"), OP("resize:140%:linear:weighted", SLOW), OP("fit:30x20"),
+       OP("fit:200x200"))
+
+typedef struct Lengths {
+    int from, to;
+} Lengths;
+
+/* Whole ratios have code of their own, and rounding decides which are whole. */
+static Lengths draw_lengths(Rng *rng, int kind, int most)
+{
+    const int a = rng_int(rng, 1, most), b = rng_int(rng, 1, most);
+    const int factor = kind == 0 ? 2 : rng_int(rng, 1, rng_int(rng, 0, 5) ? 5 : imin(most, 100));
+    const int part = imax(a / factor, 1);
+    if (kind <= 1)
+        return (Lengths){part * factor, part};
+    return kind == 2 ? (Lengths){imax(a, b), imin(a, b)} : (Lengths){a, b};
+}
+
+TEST(resize_between_many_sizes, .count = 3, .backends = ALL_BACKENDS)
+{
+    static const char *const filters[] = {"area", "linear", "nearest"};
+    Bench bench = {backend_open(backend, _i + 1), .rng = {(uint64_t)_i}};
+    for (int i = 0; i < (test_is_light() ? 24 : 720); i++) {
+        const int kind = i % 4, shape = rng_int(&bench.rng, 0, 9);
+        const Lengths x = draw_lengths(&bench.rng, kind, shape == 0 ? 1300 : shape == 1 ? 6 : 60);
+        const Lengths y = draw_lengths(&bench.rng, kind, shape == 0 ? 6 : shape == 1 ? 700 : 40);
+        const int format = i / 4 % 2 ? rng_int(&bench.rng, 0, FORMAT_COUNT - 1) : i / 8 % 2 * 2;
+        bench.trial.op = test_printf("resize:%dx%d:%s", x.to, y.to, filters[_i]);
+        try_on(&bench, (Extent){x.from, y.from}, ALL_FORMATS[format], view_noise);
+    }
+}
+
+static const char *draw_crop(Rng *rng, imgpipe_shape shape)
+{
+    const int width = rng_int(rng, 1, shape.width), height = rng_int(rng, 1, shape.height);
+    if (rng_int(rng, 0, 1))
+        return test_printf("crop:%dx%d:centre:centre", width, height);
+    const int x = rng_int(rng, 0, shape.width - width), y = rng_int(rng, 0, shape.height - height);
+    return test_printf("crop:%dx%d:%d:%d", width, height, x, y);
+}
+
+static const char *draw_pad(Rng *rng, imgpipe_shape shape)
+{
+    static const char *const colours[] = {"clear", "white", "black", "10/200/77.5"};
+    const int width = shape.width + rng_int(rng, 0, 70), height = shape.height + rng_int(rng, 0, 9);
+    return test_printf("pad:%dx%d:%s", width, height, colours[rng_int(rng, 0, 3)]);
+}
+
+FAMILY(moves, DRAWN(draw_crop), DRAWN(draw_crop), DRAWN(draw_pad), DRAWN(draw_pad), OP("trim:60"),
+       OP("flip:h"), OP("flip:v"), OP("rotate:90:clear"), OP("rotate:180:white"),
+       OP("rotate:270:clear"), OP("rotate:-90:clear"), OP("rotate:0:clear"),
+       OP("rotate:-360:clear"))
+
+FAMILY(turns, OP("rotate:1.5:white"), OP("rotate:-0.01:clear", SLOW),
+       OP("rotate:45:clear", .most_samples = 3000), OP("rotate:100:255/128/0", SLOW),
+       OP("rotate:-187.3:black", SLOW))
+
+/* Large enough for tiles that a GPU turns without bounds. */
+TEST(turns_a_large_image, .count = 4, .backends = FAST_BACKENDS)
+{
+    static const char *const ops[] = {"rotate:10:clear", "rotate:45:white", "rotate:-0.3:black",
+                                      "rotate:207:clear"};
+    Bench bench = {backend_open(backend, 3), OP(ops[_i]), {(uint64_t)_i}};
+    for (int f = _i; f < (test_is_light() ? 4 : FORMAT_COUNT); f += 4)
+        try_on(&bench, (Extent){330, 270}, ALL_FORMATS[f], view_noise);
+}

@@ -1,9 +1,0 @@
-#ifndef TESTS_PATCHES_H
-#define TESTS_PATCHES_H
-
-#include "tests/harness.h"
-
-/* Stretches of noise, ramps and flat levels, of all lengths: work for every part of an encoder. */
-imgpipe_view view_patches(imgpipe_shape shape, bool is_mask, Rng *rng);
-
-#endif
