@@ -117,7 +117,7 @@ imgpipe_view view_of(const cv::Mat &mat)
 cv::Mat mat_for(imgpipe_shape shape, void *memory)
 {
     int type =
-        CV_MAKETYPE(format_is_wide(shape.format) ? CV_16U : CV_8U, format_channels(shape.format));
+        CV_MAKETYPE(format_is_16bit(shape.format) ? CV_16U : CV_8U, format_channels(shape.format));
     for (const auto &[number_type, format] : NUMBER_TYPES)
         type = shape.format == format ? number_type : type;
     return memory ? cv::Mat(shape.height, shape.width, type, memory)

@@ -15,17 +15,17 @@ typedef struct Shade {
     int levels[4];
 } Shade;
 
-HOST_DEVICE Shade shade_at(const imgpipe_view *view, int x, int y, int channels, bool wide)
+HOST_DEVICE Shade shade_at(const imgpipe_view *view, int x, int y, int channels, bool is_16bit)
 {
     const uint8_t *row = (const uint8_t *)view->data + y * view->stride;
     Shade shade = {{0}};
     UNROLL
     for (int c = 0; c < channels; c++)
-        shade.levels[c] = sample_get(row, (size_t)x * channels + c, wide);
+        shade.levels[c] = sample_get(row, (size_t)x * channels + c, is_16bit);
     UNROLL
     for (int c = 0; channels % 2 == 0 && c < channels - 1; c++)
         shade.levels[c] =
-            pixel_premultiply(shade.levels[c], shade.levels[channels - 1], wide ? 65535 : 255);
+            pixel_premultiply(shade.levels[c], shade.levels[channels - 1], is_16bit ? 65535 : 255);
     return shade;
 }
 
@@ -39,13 +39,13 @@ HOST_DEVICE bool shades_differ(Shade a, Shade b, int fuzz)
 }
 
 /* The corner that most corners are like, and of several the first in reading order. */
-HOST_DEVICE Shade margin_shade(const imgpipe_view *view, int fuzz, int channels, bool wide)
+HOST_DEVICE Shade margin_shade(const imgpipe_view *view, int fuzz, int channels, bool is_16bit)
 {
     Shade corners[4], best = {{0}};
     UNROLL
     for (int i = 0; i < 4; i++)
         corners[i] = shade_at(view, i % 2 * (view->shape.width - 1),
-                              i / 2 * (view->shape.height - 1), channels, wide);
+                              i / 2 * (view->shape.height - 1), channels, is_16bit);
     int most = 0;
     UNROLL
     for (int i = 0; i < 4; i++) {

@@ -26,7 +26,7 @@ typedef struct Ruling {
 } Ruling;
 
 /* Whether the rule's table holds 16-bit levels. */
-HOST_DEVICE bool rule_is_wide(Rule rule)
+HOST_DEVICE bool rule_is_16bit(Rule rule)
 {
     return rule.kind == RULE_NORMALIZE && rule.bins > 256;
 }

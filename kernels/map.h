@@ -85,14 +85,14 @@ HOST_DEVICE size_t step_table_size(const Step *step)
 }
 
 /* Samples in rows and tables. With a constant `wide`, these are plain loads and stores. */
-HOST_DEVICE int sample_get(const void *samples, size_t i, bool wide)
+HOST_DEVICE int sample_get(const void *samples, size_t i, bool is_16bit)
 {
-    return wide ? ((const uint16_t *)samples)[i] : ((const uint8_t *)samples)[i];
+    return is_16bit ? ((const uint16_t *)samples)[i] : ((const uint8_t *)samples)[i];
 }
 
-HOST_DEVICE void sample_set(void *samples, size_t i, bool wide, int level)
+HOST_DEVICE void sample_set(void *samples, size_t i, bool is_16bit, int level)
 {
-    if (wide)
+    if (is_16bit)
         ((uint16_t *)samples)[i] = (uint16_t)level;
     else
         ((uint8_t *)samples)[i] = (uint8_t)level;

@@ -79,7 +79,7 @@ HOST_DEVICE Taps area_taps(int at, int from, double step)
 }
 
 /* At 8 bits the weights are whole numbers, out of 2048. */
-HOST_DEVICE Taps linear_taps(Method method, int at, int from, int to, bool is_row, bool wide)
+HOST_DEVICE Taps linear_taps(Method method, int at, int from, int to, bool is_row, bool is_16bit)
 {
     const double step = resize_step(from, to);
     float share = (float)((at + 0.5) * step - 0.5);
@@ -93,19 +93,19 @@ HOST_DEVICE Taps linear_taps(Method method, int at, int from, int to, bool is_ro
     const bool is_inside = first >= 0 && first < from - 1;
     share = is_inside || is_row ? share : 0;
     const Taps taps = {iclamp(first, 0, from - 1), 1 + is_inside,
-                       wide ? 1 - share : rintf((1 - share) * 2048), 0,
-                       wide ? share : rintf(share * 2048)};
+                       is_16bit ? 1 - share : rintf((1 - share) * 2048), 0,
+                       is_16bit ? share : rintf(share * 2048)};
     return taps;
 }
 
 /* For the result's row `at` if `is_row`, and else its column. */
-HOST_DEVICE Taps resize_taps(Method method, int at, int from, int to, bool is_row, bool wide)
+HOST_DEVICE Taps resize_taps(Method method, int at, int from, int to, bool is_row, bool is_16bit)
 {
     const double step = resize_step(from, to);
     if (method == METHOD_AREA)
         return area_taps(at, from, step);
     if (method == METHOD_LINEAR || method == METHOD_LINEAR_AREA)
-        return linear_taps(method, at, from, to, is_row, wide);
+        return linear_taps(method, at, from, to, is_row, is_16bit);
     const Taps taps = {method == METHOD_BLOCKS ? at * (from / to)
                                                : (int)fmin(at * step, from - 1.0),
                        method == METHOD_BLOCKS ? from / to : 1, 1, 1, 1};

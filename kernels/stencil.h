@@ -81,7 +81,7 @@ typedef enum GpuWay { WAY_TILE, WAY_SUMS, WAY_TWO_PASSES, WAY_HISTOGRAM, WAY_WHO
 HOST_DEVICE GpuWay stencil_gpu_way(const Stencil *stencil, imgpipe_format format)
 {
     const int size = stencil->size;
-    const bool fits_tile = size <= 9 && !format_is_wide(format) && !format_has_alpha(format);
+    const bool fits_tile = size <= 9 && !format_is_16bit(format) && !format_has_alpha(format);
     switch (stencil->kind) {
     case STENCIL_GAUSS: /* a tile takes weights of 8 bits */
         return fits_tile && stencil->weights[size / 2] <= 255 ? WAY_TILE : WAY_TWO_PASSES;
@@ -93,7 +93,7 @@ HOST_DEVICE GpuWay stencil_gpu_way(const Stencil *stencil, imgpipe_format format
         return WAY_SUMS;
     case STENCIL_MEDIAN:
         return fits_tile && (size == 3 || size == 5) ? WAY_TILE
-               : format_is_wide(format)              ? WAY_WHOLE_WINDOW
+               : format_is_16bit(format)             ? WAY_WHOLE_WINDOW
                                                      : WAY_HISTOGRAM;
     default:
         return fits_tile                           ? WAY_TILE
@@ -102,9 +102,9 @@ HOST_DEVICE GpuWay stencil_gpu_way(const Stencil *stencil, imgpipe_format format
     }
 }
 
-HOST_DEVICE int gauss_mean(uint64_t sum, bool wide)
+HOST_DEVICE int gauss_mean(uint64_t sum, bool is_16bit)
 {
-    return wide ? (int)((sum + (1U << 31)) >> 32) : (int)(((uint32_t)sum + (1U << 15)) >> 16);
+    return is_16bit ? (int)((sum + (1U << 31)) >> 32) : (int)(((uint32_t)sum + (1U << 15)) >> 16);
 }
 
 /* A Gaussian starts from the centre's product and adds each pair outwards. Floats must keep to it.

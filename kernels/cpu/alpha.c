@@ -3,18 +3,18 @@
 #include "src/cpu/pass.h"
 
 HOST_DEVICE void weigh_row(void *restrict to, const void *restrict from, size_t count, bool divides,
-                           size_t channels, bool wide)
+                           size_t channels, bool is_16bit)
 {
-    const int max = wide ? UINT16_MAX : UINT8_MAX;
+    const int max = is_16bit ? UINT16_MAX : UINT8_MAX;
     for (size_t at = 0; at < count * channels; at += channels) {
-        const int alpha = sample_get(from, at + channels - 1, wide);
+        const int alpha = sample_get(from, at + channels - 1, is_16bit);
         for (size_t i = at; i < at + channels - 1; i++) {
-            const int colour = sample_get(from, i, wide);
-            sample_set(to, i, wide,
+            const int colour = sample_get(from, i, is_16bit);
+            sample_set(to, i, is_16bit,
                        divides ? pixel_unpremultiply(colour, alpha, max)
                                : pixel_premultiply(colour, alpha, max));
         }
-        sample_set(to, at + channels - 1, wide, alpha);
+        sample_set(to, at + channels - 1, is_16bit, alpha);
     }
 }
 
@@ -27,11 +27,11 @@ static void run_share(const Pass *pass, Share share)
         uint8_t *to = view_row(&pass->to, y);
         if (pass->numbers->is_idle)
             memcpy(to, from, shape_row_size(shape));
-        else if (pass->work->divides)
+        else if (pass->kernel->divides)
             FOR_FORMAT(shape.format, 2, 4, weigh_row, to, from, (size_t)shape.width, true);
         else
             FOR_FORMAT(shape.format, 2, 4, weigh_row, to, from, (size_t)shape.width, false);
     }
 }
 
-const WorkKernel PER_ISA(work_alpha) = {.phases = {run_share}};
+const CpuKernel PER_ISA(cpu_alpha) = {.phases = {run_share}};

@@ -13,14 +13,14 @@ typedef struct Band {
 
 typedef void BandWork(const Pass *pass, Band band, void *room);
 
-static inline void each_band(const Pass *pass, Share share, int width, BandWork *work)
+static inline void each_band(const Pass *pass, Share share, int width, BandWork *function)
 {
     const imgpipe_shape shape = pass->to.shape;
     Band band = {.top = share_start(share, share.index, shape.height),
                  .bottom = share_start(share, share.index + 1, shape.height)};
     for (; band.top < band.bottom && band.left < shape.width; band.left += band.width) {
         band.width = imin(width, shape.width - band.left);
-        work(pass, band, share.room);
+        function(pass, band, share.room);
     }
 }
 

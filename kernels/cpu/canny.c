@@ -164,7 +164,7 @@ static void class_pixels(const Pass *pass, Share share)
             memset(own.strengths, 0, (size_t)width * sizeof(int16_t));
         if (y > top)
             class_row(cell_row(pass, y - 1), (const Line[]){other, before, own},
-                      cells_per_row(pass) - 1, pass->work->canny);
+                      cells_per_row(pass) - 1, pass->kernel->canny);
     }
 }
 
@@ -257,4 +257,4 @@ static void store_edges(const Pass *pass, Share share)
     }
 }
 
-const WorkKernel PER_ISA(work_canny) = {room_size, {class_pixels, spread_edges, store_edges}};
+const CpuKernel PER_ISA(cpu_canny) = {room_size, {class_pixels, spread_edges, store_edges}};

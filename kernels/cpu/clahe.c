@@ -22,13 +22,13 @@ typedef struct Room {
 
 static imgpipe_format luma_format(const Pass *pass)
 {
-    return format_make(1, format_is_wide(pass->from.shape.format));
+    return format_make(1, format_is_16bit(pass->from.shape.format));
 }
 
 static uint8_t *table_of(const Pass *pass, Tiling tiling, int column, int row)
 {
     const size_t size = clahe_table_length(tiling) * format_sample_size(luma_format(pass));
-    return pass->scratch + ((size_t)row * pass->work->clahe.tiles + column) * size;
+    return pass->scratch + ((size_t)row * pass->kernel->clahe.tiles + column) * size;
 }
 
 /* ---- The tables ---- */
@@ -63,9 +63,9 @@ static void count_tile(Room *room, const Pass *pass, Tiling tiling, int column, 
 
 /* As clahe_bin, but it steps to the bins that get the rest of the excess, and spares a division. */
 HOST_DEVICE void make_table(void *restrict table, uint32_t *restrict counts, Tiling tiling,
-                            bool wide)
+                            bool is_16bit)
 {
-    const uint32_t bins = wide ? 65536 : 256;
+    const uint32_t bins = is_16bit ? 65536 : 256;
     uint32_t excess = 0;
     for (uint32_t i = 0; i < bins; i++) {
         const uint32_t kept = counts[i] < tiling.limit ? counts[i] : tiling.limit;
@@ -77,7 +77,7 @@ HOST_DEVICE void make_table(void *restrict table, uint32_t *restrict counts, Til
     for (uint32_t running = 0, i = 0; i < bins; i++)
         counts[i] = running += counts[i] + excess / bins;
     for (size_t i = 0; i < bins; i++)
-        sample_set(table, i, wide, clahe_level(tiling, counts[i]));
+        sample_set(table, i, is_16bit, clahe_level(tiling, counts[i]));
 }
 
 static int compare_levels(const void *a, const void *b)
@@ -108,8 +108,8 @@ static void make_sparse_table(uint16_t *table, const Pass *pass, Tiling tiling, 
 static void make_tables(const Pass *pass, Share share)
 {
     Room *room = (Room *)share.room;
-    const Tiling tiling = clahe_tiling(pass->work->clahe, pass->from.shape);
-    const int tiles = pass->work->clahe.tiles;
+    const Tiling tiling = clahe_tiling(pass->kernel->clahe, pass->from.shape);
+    const int tiles = pass->kernel->clahe.tiles;
     for (int i = share_start(share, share.index, tiles * tiles);
          i < share_start(share, share.index + 1, tiles * tiles); i++) {
         uint8_t *table = table_of(pass, tiling, i % tiles, i / tiles);
@@ -118,7 +118,7 @@ static void make_tables(const Pass *pass, Share share)
             continue;
         }
         count_tile(room, pass, tiling, i % tiles, i / tiles);
-        if (format_is_wide(pass->from.shape.format))
+        if (format_is_16bit(pass->from.shape.format))
             make_table(table, room->tally, tiling, true);
         else
             make_table(table, room->tally, tiling, false);
@@ -146,7 +146,7 @@ static void look_up_corners(Room *room, const Pass *pass, Tiling tiling, Between
     for (int x = 0; x < width; x = span++->end) {
         const size_t offset = (size_t)x * format_sample_size(format);
         const size_t count =
-            round_up((size_t)(span->end - x), format_is_wide(format) ? 1 : VECTOR_SIZE);
+            round_up((size_t)(span->end - x), format_is_16bit(format) ? 1 : VECTOR_SIZE);
         for (int i = 0; i < 4; i++) {
             curve.curve.table = table_of(pass, tiling, i % 2 ? span->second : span->first,
                                          i / 2 ? rows.second : rows.first);
@@ -161,17 +161,17 @@ static void look_up_corners(Room *room, const Pass *pass, Tiling tiling, Between
     }
 }
 
-HOST_DEVICE void blend(void *restrict to, const Room *room, float down, size_t count, bool wide)
+HOST_DEVICE void blend(void *restrict to, const Room *room, float down, size_t count, bool is_16bit)
 {
     for (size_t i = 0; i < count; i++) {
         const float above =
-            clahe_mix((float)sample_get(&room->corners[0], i, wide),
-                      (float)sample_get(&room->corners[1], i, wide), room->shares[i]);
+            clahe_mix((float)sample_get(&room->corners[0], i, is_16bit),
+                      (float)sample_get(&room->corners[1], i, is_16bit), room->shares[i]);
         const float below =
-            clahe_mix((float)sample_get(&room->corners[2], i, wide),
-                      (float)sample_get(&room->corners[3], i, wide), room->shares[i]);
-        sample_set(to, i, wide,
-                   pixel_round(clahe_mix(above, below, down), wide ? UINT16_MAX : UINT8_MAX));
+            clahe_mix((float)sample_get(&room->corners[2], i, is_16bit),
+                      (float)sample_get(&room->corners[3], i, is_16bit), room->shares[i]);
+        sample_set(to, i, is_16bit,
+                   pixel_round(clahe_mix(above, below, down), is_16bit ? UINT16_MAX : UINT8_MAX));
     }
 }
 
@@ -179,7 +179,7 @@ static void equalize_band(const Pass *pass, Band band, void *memory)
 {
     Room *room = memory;
     const imgpipe_format format = pass->from.shape.format;
-    const Clahe clahe = pass->work->clahe;
+    const Clahe clahe = pass->kernel->clahe;
     const Tiling tiling = clahe_tiling(clahe, pass->from.shape);
     const size_t count = (size_t)band.width;
     plan_columns(room, band, tiling.width, clahe.tiles);
@@ -190,7 +190,7 @@ static void equalize_band(const Pass *pass, Band band, void *memory)
         void *result = format_channels(format) > 1 ? (void *)&room->result : to;
         PER_ISA(row_luma)(&room->luma, from, count, format);
         look_up_corners(room, pass, tiling, rows, band.width);
-        if (format_is_wide(format))
+        if (format_is_16bit(format))
             blend(result, room, rows.share, count, true);
         else
             blend(result, room, rows.share, count, false);
@@ -211,4 +211,4 @@ static size_t room_size(const Pass *pass)
     return sizeof(Room);
 }
 
-const WorkKernel PER_ISA(work_clahe) = {room_size, {make_tables, equalize}};
+const CpuKernel PER_ISA(cpu_clahe) = {room_size, {make_tables, equalize}};

@@ -59,18 +59,18 @@ static bool gray_vectors(uint8_t *to, const uint8_t *from, size_t count, const i
 
 HOST_DEVICE void gray_pixels(void *restrict to, const void *restrict from, size_t count,
                              const int32_t *restrict weights, bool keep_alpha, size_t channels,
-                             bool wide)
+                             bool is_16bit)
 {
     const size_t out_channels = keep_alpha && channels == 4 ? 2 : 1;
-    if (channels == 3 && !wide && gray_vectors(to, from, count, weights))
+    if (channels == 3 && !is_16bit && gray_vectors(to, from, count, weights))
         return;
     for (size_t i = 0; i < count; i++) {
         const size_t at = i * channels;
-        sample_set(to, i * out_channels, wide,
-                   pixel_gray(sample_get(from, at, wide), sample_get(from, at + 1, wide),
-                              sample_get(from, at + 2, wide), weights, wide ? 65535 : 255));
+        sample_set(to, i * out_channels, is_16bit,
+                   pixel_gray(sample_get(from, at, is_16bit), sample_get(from, at + 1, is_16bit),
+                              sample_get(from, at + 2, is_16bit), weights, is_16bit ? 65535 : 255));
         if (out_channels == 2)
-            sample_set(to, 2 * i + 1, wide, sample_get(from, at + 3, wide));
+            sample_set(to, 2 * i + 1, is_16bit, sample_get(from, at + 3, is_16bit));
     }
 }
 
@@ -80,10 +80,10 @@ void PER_ISA(row_gray)(void *to, const void *from, size_t count, const Step *ste
 }
 
 HOST_DEVICE void take_channel(void *restrict to, const void *restrict from, size_t count,
-                              size_t channel, size_t channels, bool wide)
+                              size_t channel, size_t channels, bool is_16bit)
 {
     for (size_t i = 0; i < count; i++)
-        sample_set(to, i, wide, sample_get(from, i * channels + channel, wide));
+        sample_set(to, i, is_16bit, sample_get(from, i * channels + channel, is_16bit));
 }
 
 void PER_ISA(row_alpha)(void *to, const void *from, size_t count, const Step *step)
@@ -105,24 +105,24 @@ void PER_ISA(row_luma)(void *luma, const void *from, size_t count, imgpipe_forma
 }
 
 HOST_DEVICE void set_luma(void *pixels, size_t count, const void *restrict luma,
-                          const void *restrict new_luma, size_t red, size_t channels, bool wide)
+                          const void *restrict new_luma, size_t red, size_t channels, bool is_16bit)
 {
     for (size_t i = 0; i < count; i++) {
         const size_t at = i * channels;
-        const int last = sample_get(pixels, at + channels - 1, wide);
+        const int last = sample_get(pixels, at + channels - 1, is_16bit);
         /* A store with gaps would not vectorise. */
-        sample_set(pixels, at + channels - 1, wide, last);
+        sample_set(pixels, at + channels - 1, is_16bit, last);
         if (channels < 3) {
-            sample_set(pixels, at, wide, sample_get(new_luma, i, wide));
+            sample_set(pixels, at, is_16bit, sample_get(new_luma, i, is_16bit));
             continue;
         }
-        int r = sample_get(pixels, at + red, wide), g = sample_get(pixels, at + 1, wide),
-            b = sample_get(pixels, at + 2 - red, wide);
-        pixel_set_luma(&r, &g, &b, sample_get(luma, i, wide), sample_get(new_luma, i, wide),
-                       wide ? 65535 : 255);
-        sample_set(pixels, at + red, wide, r);
-        sample_set(pixels, at + 1, wide, g);
-        sample_set(pixels, at + 2 - red, wide, b);
+        int r = sample_get(pixels, at + red, is_16bit), g = sample_get(pixels, at + 1, is_16bit),
+            b = sample_get(pixels, at + 2 - red, is_16bit);
+        pixel_set_luma(&r, &g, &b, sample_get(luma, i, is_16bit), sample_get(new_luma, i, is_16bit),
+                       is_16bit ? 65535 : 255);
+        sample_set(pixels, at + red, is_16bit, r);
+        sample_set(pixels, at + 1, is_16bit, g);
+        sample_set(pixels, at + 2 - red, is_16bit, b);
     }
 }
 
@@ -148,16 +148,17 @@ void PER_ISA(row_luma_curve)(void *to, const void *from, size_t count, const Ste
 
 /* Compares at the samples' own width, which pixel_in_range's ints would not let the compiler do. */
 HOST_DEVICE void in_range_pixels(uint8_t *restrict to, const void *restrict from, size_t count,
-                                 const int32_t *restrict bounds, size_t channels, bool wide)
+                                 const int32_t *restrict bounds, size_t channels, bool is_16bit)
 {
     for (size_t i = 0; i < count; i++) {
         uint8_t inside = 0xff;
         for (size_t c = 0; c < channels; c++) {
-            const int above = sample_get(from, i * channels + c, wide) - bounds[c];
+            const int above = sample_get(from, i * channels + c, is_16bit) - bounds[c];
             const int width = bounds[3 + c] - bounds[c];
-            inside &= (wide ? (uint16_t)above <= (uint16_t)width : (uint8_t)above <= (uint8_t)width)
-                          ? 0xff
-                          : 0;
+            inside &=
+                (is_16bit ? (uint16_t)above <= (uint16_t)width : (uint8_t)above <= (uint8_t)width)
+                    ? 0xff
+                    : 0;
         }
         to[i] = inside;
     }
@@ -169,15 +170,15 @@ void PER_ISA(row_in_range)(void *to, const void *from, size_t count, const Step 
 }
 
 HOST_DEVICE void flatten_pixels(void *restrict to, const void *restrict from, size_t count,
-                                const int32_t *restrict background, size_t channels, bool wide)
+                                const int32_t *restrict background, size_t channels, bool is_16bit)
 {
     const size_t colours = channels - 1;
     for (size_t i = 0; i < count; i++)
         for (size_t c = 0; c < colours; c++)
-            sample_set(to, i * colours + c, wide,
-                       pixel_flatten(sample_get(from, i * channels + c, wide),
-                                     sample_get(from, i * channels + colours, wide), background[c],
-                                     wide ? 65535 : 255));
+            sample_set(to, i * colours + c, is_16bit,
+                       pixel_flatten(sample_get(from, i * channels + c, is_16bit),
+                                     sample_get(from, i * channels + colours, is_16bit),
+                                     background[c], is_16bit ? 65535 : 255));
 }
 
 void PER_ISA(row_flatten)(void *to, const void *from, size_t count, const Step *step)

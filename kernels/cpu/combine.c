@@ -3,19 +3,20 @@
 #include "kernels/cpu/sweep.h"
 
 HOST_DEVICE void combine_row(uint8_t *to, const uint8_t *own, const uint8_t *other, size_t size,
-                             Combine combine, bool wide)
+                             Combine combine, bool is_16bit)
 {
     size_t at = 0;
     for (; at + VECTOR_SIZE <= size; at += VECTOR_SIZE) {
         const Vector a = vector_load(own + at), b = vector_load(other + at);
         const Vector larger = combine == COMBINE_SUBTRACT        ? a
                               : combine == COMBINE_SUBTRACT_FROM ? b
-                                                                 : lanes_max(a, b, wide);
-        vector_store(to + at, lanes_subtract(larger, lanes_min(a, b, wide), wide));
+                                                                 : lanes_max(a, b, is_16bit);
+        vector_store(to + at, lanes_subtract(larger, lanes_min(a, b, is_16bit), is_16bit));
     }
-    for (size_t i = at >> wide; i < size >> wide; i++)
-        sample_set(to, i, wide,
-                   combine_level(combine, sample_get(own, i, wide), sample_get(other, i, wide)));
+    for (size_t i = at >> is_16bit; i < size >> is_16bit; i++)
+        sample_set(
+            to, i, is_16bit,
+            combine_level(combine, sample_get(own, i, is_16bit), sample_get(other, i, is_16bit)));
 }
 
 static void run_share(const Pass *pass, Share share)
@@ -26,11 +27,11 @@ static void run_share(const Pass *pass, Share share)
         const uint8_t *own = view_row(&pass->from, y);
         uint8_t *to = view_row(&pass->to, y);
         FOR_WIDTH(shape.format, combine_row, to, own, view_row(&pass->other, y),
-                  shape_row_size(shape), pass->work->combine);
+                  shape_row_size(shape), pass->kernel->combine);
         if (format_has_alpha(shape.format))
             copy_alpha(to, own, shape_row_size(shape), shape.format);
         pass_stored(pass, 0, y, (size_t)shape.width);
     }
 }
 
-const WorkKernel PER_ISA(work_combine) = {.phases = {run_share}};
+const CpuKernel PER_ISA(cpu_combine) = {.phases = {run_share}};

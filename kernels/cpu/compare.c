@@ -4,17 +4,18 @@
 
 HOST_DEVICE void split(uint16_t *restrict first, uint16_t *restrict green, uint16_t *restrict third,
                        uint16_t *restrict alpha, const void *pixels, size_t count, size_t channels,
-                       bool wide)
+                       bool is_16bit)
 {
-    const int scale = wide ? 1 : LEVEL_STEPS;
+    const int scale = is_16bit ? 1 : LEVEL_STEPS;
     const size_t step = channels >= 3;
     for (size_t i = 0; i < count; i++) {
         const size_t at = i * channels;
-        first[i] = (uint16_t)(sample_get(pixels, at, wide) * scale);
-        green[i] = (uint16_t)(sample_get(pixels, at + step, wide) * scale);
-        third[i] = (uint16_t)(sample_get(pixels, at + 2 * step, wide) * scale);
-        alpha[i] = channels % 2 ? UINT16_MAX
-                                : (uint16_t)(sample_get(pixels, at + channels - 1, wide) * scale);
+        first[i] = (uint16_t)(sample_get(pixels, at, is_16bit) * scale);
+        green[i] = (uint16_t)(sample_get(pixels, at + step, is_16bit) * scale);
+        third[i] = (uint16_t)(sample_get(pixels, at + 2 * step, is_16bit) * scale);
+        alpha[i] = channels % 2
+                       ? UINT16_MAX
+                       : (uint16_t)(sample_get(pixels, at + channels - 1, is_16bit) * scale);
     }
 }
 

@@ -15,13 +15,13 @@ typedef struct TapPair {
     uint32_t offset, taps;
 } TapPair;
 
-typedef struct Kernel {
+typedef struct ConvTaps {
     int count;
     uint32_t start; /* gives back what MIDDLE takes from a sum */
     TapPair pairs[MAX_CONV_SIDE * (MAX_CONV_SIDE + 1) / 2];
-} Kernel;
+} ConvTaps;
 
-static void pair_taps(Kernel *kernel, const Stencil *conv, int channels)
+static void pair_taps(ConvTaps *kernel, const Stencil *conv, int channels)
 {
     kernel->count = 0;
     kernel->start = 0;
@@ -40,11 +40,12 @@ static void pair_taps(Kernel *kernel, const Stencil *conv, int channels)
 
 /* Gives each sample its neighbour to the right, in the high half. */
 HOST_DEVICE void pair_samples(uint32_t *restrict pairs, const uint8_t *restrict row, size_t span,
-                              size_t pixel, bool wide)
+                              size_t pixel, bool is_16bit)
 {
-    for (size_t i = 0; i < round_up(span, VECTOR_SIZE) >> wide; i++)
-        pairs[i] = (sample_get(row, i, wide) | (uint32_t)sample_get(row + pixel, i, wide) << 16) ^
-                   MIDDLE * 0x10001U;
+    for (size_t i = 0; i < round_up(span, VECTOR_SIZE) >> is_16bit; i++)
+        pairs[i] =
+            (sample_get(row, i, is_16bit) | (uint32_t)sample_get(row + pixel, i, is_16bit) << 16) ^
+            MIDDLE * 0x10001U;
 }
 
 HOST_DEVICE Longs multiply_pairs(Vector samples, uint32_t taps)
@@ -61,7 +62,7 @@ HOST_DEVICE Longs multiply_pairs(Vector samples, uint32_t taps)
 }
 
 static void sum_products(void *restrict to, uint8_t *const *rows, size_t count,
-                         const Kernel *kernel)
+                         const ConvTaps *kernel)
 {
     enum { AT_ONCE = 4 };
     for (size_t at = 0; at < count * sizeof(int32_t); at += AT_ONCE * sizeof(Longs)) {
@@ -78,21 +79,22 @@ static void sum_products(void *restrict to, uint8_t *const *rows, size_t count,
 }
 
 HOST_DEVICE void divide(void *restrict to, const int32_t *restrict sums, size_t count,
-                        const Stencil *restrict conv, bool wide)
+                        const Stencil *restrict conv, bool is_16bit)
 {
-    const int max = wide ? 65535 : 255, offset = conv->offset;
+    const int max = is_16bit ? 65535 : 255, offset = conv->offset;
     if (conv->divisor == 1) /* the sum is clamped first, since with the offset it could overflow */
         for (size_t i = 0; i < count; i++)
-            sample_set(to, i, wide, iclamp(sums[i], -offset, max - offset) + offset);
+            sample_set(to, i, is_16bit, iclamp(sums[i], -offset, max - offset) + offset);
     else
         for (size_t i = 0; i < count; i++)
-            sample_set(to, i, wide, conv_level(conv, sums[i], max));
+            sample_set(to, i, is_16bit, conv_level(conv, sums[i], max));
 }
 
-HOST_DEVICE void conv(Sweep *sweep, bool wide)
+HOST_DEVICE void conv(Sweep *sweep, bool is_16bit)
 {
-    const size_t count = sweep->size >> wide, pitch = sweep->pitch * sizeof(uint32_t) >> wide;
-    Kernel kernel;
+    const size_t count = sweep->size >> is_16bit,
+                 pitch = sweep->pitch * sizeof(uint32_t) >> is_16bit;
+    ConvTaps kernel;
     pair_taps(&kernel, sweep->stencil, format_channels(sweep->format));
     int32_t *sums = sweep_take(sweep, pitch);
     Ring pairs;
@@ -100,11 +102,11 @@ HOST_DEVICE void conv(Sweep *sweep, bool wide)
     sweep_keep_rows(sweep, 1);
     while (sweep_next(sweep)) {
         pair_samples((uint32_t *)ring_turn(&pairs), ring_newest(&sweep->loaded), sweep->span,
-                     sweep->pixel, wide);
+                     sweep->pixel, is_16bit);
         if (!sweep_is_ready(sweep))
             continue;
         sum_products(sums, ring_rows(&pairs), count, &kernel);
-        divide(sweep_target(sweep), sums, count, sweep->stencil, wide);
+        divide(sweep_target(sweep), sums, count, sweep->stencil, is_16bit);
         sweep_finish(sweep);
     }
 }
@@ -219,7 +221,7 @@ static void light_conv(Sweep *sweep)
 
 void PER_ISA(stencil_conv)(Sweep *sweep)
 {
-    if (!format_is_wide(sweep->format) && is_light(sweep->stencil))
+    if (!format_is_16bit(sweep->format) && is_light(sweep->stencil))
         light_conv(sweep);
     else
         FOR_WIDTH(sweep->format, conv, sweep);
@@ -228,26 +230,29 @@ void PER_ISA(stencil_conv)(Sweep *sweep)
 /* ---- Sobel ---- */
 
 /* At 8 bits, the casts let the compiler work in 16. */
-HOST_DEVICE int magnitude(int x, bool wide)
+HOST_DEVICE int magnitude(int x, bool is_16bit)
 {
     const int16_t narrow = (int16_t)x, opposite = (int16_t)-x;
-    return wide ? imax(x, -x) : narrow > opposite ? narrow : opposite;
+    return is_16bit ? imax(x, -x) : narrow > opposite ? narrow : opposite;
 }
 
 HOST_DEVICE void sobel_row(void *restrict to, uint8_t *const *rows, size_t size, size_t pixel,
-                           bool wide)
+                           bool is_16bit)
 {
     const uint8_t *above = rows[0], *own = rows[1], *below = rows[2];
-    const size_t step = pixel >> wide;
-    for (size_t i = 0; i < size >> wide; i++) {
-        const int falling = sample_get(below, i + 2 * step, wide) - sample_get(above, i, wide);
-        const int rising = sample_get(above, i + 2 * step, wide) - sample_get(below, i, wide);
-        const int across = sample_get(own, i + 2 * step, wide) - sample_get(own, i, wide);
-        const int down = sample_get(below, i + step, wide) - sample_get(above, i + step, wide);
-        const int strength = magnitude(falling + rising + 2 * across, wide) +
-                             magnitude(falling - rising + 2 * down, wide);
+    const size_t step = pixel >> is_16bit;
+    for (size_t i = 0; i < size >> is_16bit; i++) {
+        const int falling =
+            sample_get(below, i + 2 * step, is_16bit) - sample_get(above, i, is_16bit);
+        const int rising =
+            sample_get(above, i + 2 * step, is_16bit) - sample_get(below, i, is_16bit);
+        const int across = sample_get(own, i + 2 * step, is_16bit) - sample_get(own, i, is_16bit);
+        const int down =
+            sample_get(below, i + step, is_16bit) - sample_get(above, i + step, is_16bit);
+        const int strength = magnitude(falling + rising + 2 * across, is_16bit) +
+                             magnitude(falling - rising + 2 * down, is_16bit);
         const int16_t narrow = (int16_t)strength;
-        sample_set(to, i, wide, wide ? imin(strength, 65535) : narrow < 255 ? narrow : 255);
+        sample_set(to, i, is_16bit, is_16bit ? imin(strength, 65535) : narrow < 255 ? narrow : 255);
     }
 }
 

@@ -47,4 +47,4 @@ static size_t room_size(const Pass *pass)
     return sizeof(Picker);
 }
 
-const WorkKernel PER_ISA(work_convert) = {room_size, {convert}};
+const CpuKernel PER_ISA(cpu_convert) = {room_size, {convert}};

@@ -13,15 +13,15 @@ typedef Vector VectorFunction(Vector x, const Operands *operands);
 
 enum { LO, WIDTH, KEEP_INSIDE, FLIP_INSIDE, KEEP_OUTSIDE, FLIP_OUTSIDE };
 
-HOST_DEVICE Operands band_operands(const Curve *curve, bool wide)
+HOST_DEVICE Operands band_operands(const Curve *curve, bool is_16bit)
 {
     Operands band;
-    band.v[LO] = lanes_repeat(curve->lo, wide);
-    band.v[WIDTH] = lanes_repeat(curve->hi - curve->lo, wide);
-    band.v[KEEP_INSIDE] = lanes_repeat(curve->inside.keep ^ curve->outside.keep, wide);
-    band.v[FLIP_INSIDE] = lanes_repeat(curve->inside.flip ^ curve->outside.flip, wide);
-    band.v[KEEP_OUTSIDE] = lanes_repeat(curve->outside.keep, wide);
-    band.v[FLIP_OUTSIDE] = lanes_repeat(curve->outside.flip, wide);
+    band.v[LO] = lanes_repeat(curve->lo, is_16bit);
+    band.v[WIDTH] = lanes_repeat(curve->hi - curve->lo, is_16bit);
+    band.v[KEEP_INSIDE] = lanes_repeat(curve->inside.keep ^ curve->outside.keep, is_16bit);
+    band.v[FLIP_INSIDE] = lanes_repeat(curve->inside.flip ^ curve->outside.flip, is_16bit);
+    band.v[KEEP_OUTSIDE] = lanes_repeat(curve->outside.keep, is_16bit);
+    band.v[FLIP_OUTSIDE] = lanes_repeat(curve->outside.flip, is_16bit);
     return band;
 }
 
@@ -138,23 +138,24 @@ static size_t curve_vectors(void *to, const void *from, size_t size, const Step 
 {
     const Curve *curve = &step->curve;
     const imgpipe_format format = step->in;
-    const bool wide = format_is_wide(format);
+    const bool is_16bit = format_is_16bit(format);
     if (curve->form == CURVE_PIECE)
-        return each_vector(to, from, size, format, outside_piece, band_operands(curve, wide));
+        return each_vector(to, from, size, format, outside_piece, band_operands(curve, is_16bit));
     if (curve->form == CURVE_BAND)
-        return wide ? each_vector(to, from, size, format, band_words, band_operands(curve, true))
-                    : each_vector(to, from, size, format, band_bytes, band_operands(curve, false));
+        return is_16bit
+                   ? each_vector(to, from, size, format, band_words, band_operands(curve, true))
+                   : each_vector(to, from, size, format, band_bytes, band_operands(curve, false));
 #ifdef SIMD
     Operands line;
     line.gain = curve->gain;
     line.offset = curve->offset;
-    if (curve->form == CURVE_AFFINE && wide)
+    if (curve->form == CURVE_AFFINE && is_16bit)
         return each_vector(to, from, size, format, affine_words, line);
 #if VECTOR_SIZE == 32
     if (curve->form == CURVE_AFFINE)
         return each_vector(to, from, size, format, affine_bytes, line);
 #endif
-    if (!wide)
+    if (!is_16bit)
         return each_vector(to, from, size, format, table_bytes, table_operands(curve->table));
 #endif
     return 0;
@@ -183,32 +184,32 @@ static void narrow(uint8_t *restrict to, const uint16_t *from, size_t count)
 }
 
 HOST_DEVICE void look_up(void *to, const void *from, size_t first, size_t end, const Step *step,
-                         bool wide_in, bool wide_out)
+                         bool from_16bit, bool to_16bit)
 {
     const void *table = step->curve.table;
     const size_t alpha = format_has_alpha(step->in) ? (size_t)format_colours(step->in) : 0;
     if (!alpha) {
 #pragma GCC unroll 8
         for (size_t i = first; i < end; i++)
-            sample_set(to, i, wide_out,
-                       sample_get(table, (size_t)sample_get(from, i, wide_in), wide_out));
+            sample_set(to, i, to_16bit,
+                       sample_get(table, (size_t)sample_get(from, i, from_16bit), to_16bit));
         return;
     }
     for (size_t i = first; i < end; i++) {
-        const int x = sample_get(from, i, wide_in);
-        sample_set(to, i, wide_out,
-                   (i & alpha) != alpha  ? sample_get(table, (size_t)x, wide_out)
-                   : wide_in == wide_out ? x
-                                         : pixel_narrow(x));
+        const int x = sample_get(from, i, from_16bit);
+        sample_set(to, i, to_16bit,
+                   (i & alpha) != alpha     ? sample_get(table, (size_t)x, to_16bit)
+                   : from_16bit == to_16bit ? x
+                                            : pixel_narrow(x));
     }
 }
 
 void PER_ISA(row_curve)(void *to, const void *from, size_t count, const Step *step)
 {
     const size_t samples = count * (size_t)format_channels(step->in);
-    if (!format_is_wide(step->in))
+    if (!format_is_16bit(step->in))
         look_up(to, from, curve_vectors(to, from, samples, step), samples, step, false, false);
-    else if (format_is_wide(step->out))
+    else if (format_is_16bit(step->out))
         look_up(to, from, curve_vectors(to, from, 2 * samples, step) / 2, samples, step, true,
                 true);
     else if (step->curve.form == CURVE_NARROW)

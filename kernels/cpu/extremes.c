@@ -12,7 +12,7 @@ enum { SPREAD = 5, FEW_ROWS = 5 };
 
 /* `to` may be a source, or lie before one in the same line. */
 HOST_DEVICE void fold_vectors(uint8_t *to, uint8_t *const *sources, size_t size, Ahead ahead,
-                              bool is_max, bool wide, int count)
+                              bool is_max, bool is_16bit, int count)
 {
     enum { AT_ONCE = 4 };
     const uint8_t *from[MAX_WINDOW + SPREAD]; /* which no store can be thought to change */
@@ -26,26 +26,26 @@ HOST_DEVICE void fold_vectors(uint8_t *to, uint8_t *const *sources, size_t size,
         for (int i = 1; i < count; i++)
             for (size_t v = 0; v < AT_ONCE; v++)
                 extremes[v] = lanes_extreme(
-                    extremes[v], vector_load(from[i] + at + v * VECTOR_SIZE), is_max, wide);
+                    extremes[v], vector_load(from[i] + at + v * VECTOR_SIZE), is_max, is_16bit);
         for (size_t v = 0; v < AT_ONCE; v++)
             vector_store_within(to, at + v * VECTOR_SIZE, size, extremes[v]);
     }
 }
 
 HOST_DEVICE void fold_counted(uint8_t *to, uint8_t *const *sources, int count, size_t size,
-                              Ahead ahead, bool is_max, bool wide)
+                              Ahead ahead, bool is_max, bool is_16bit)
 {
     switch (count) {
     case 2:
-        return fold_vectors(to, sources, size, ahead, is_max, wide, 2);
+        return fold_vectors(to, sources, size, ahead, is_max, is_16bit, 2);
     case 3:
-        return fold_vectors(to, sources, size, ahead, is_max, wide, 3);
+        return fold_vectors(to, sources, size, ahead, is_max, is_16bit, 3);
     case 4:
-        return fold_vectors(to, sources, size, ahead, is_max, wide, 4);
+        return fold_vectors(to, sources, size, ahead, is_max, is_16bit, 4);
     case 5:
-        return fold_vectors(to, sources, size, ahead, is_max, wide, 5);
+        return fold_vectors(to, sources, size, ahead, is_max, is_16bit, 5);
     default:
-        return fold_vectors(to, sources, size, ahead, is_max, wide, count);
+        return fold_vectors(to, sources, size, ahead, is_max, is_16bit, count);
     }
 }
 

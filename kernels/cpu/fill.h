@@ -14,7 +14,7 @@ static inline Paint paint_of(Fill fill, imgpipe_format format)
     Paint paint;
     const size_t channels = (size_t)format_channels(format);
     for (size_t i = 0; i < sizeof(paint) / format_sample_size(format); i++)
-        sample_set(paint.bytes, i, format_is_wide(format), fill.samples[i % channels]);
+        sample_set(paint.bytes, i, format_is_16bit(format), fill.samples[i % channels]);
     return paint;
 }
 

@@ -9,8 +9,9 @@
  * widened or shuffled: the high halves are summed alone, and taken from the sum of whole lanes to
  * leave that of the low halves. Down the columns, the two halves are the digits of one row sum.
  */
-#define PAIRS(a, op, b) (wide ? (Vector)((Longs)(a)op(Longs)(b)) : (Vector)((Words)(a)op(Words)(b)))
-#define SHIFT(a, op) (wide ? (Vector)((Longs)(a)op(16)) : (Vector)((Words)(a)op(8)))
+#define PAIRS(a, op, b)                                                                            \
+    (is_16bit ? (Vector)((Longs)(a)op(Longs)(b)) : (Vector)((Words)(a)op(Words)(b)))
+#define SHIFT(a, op) (is_16bit ? (Vector)((Longs)(a)op(16)) : (Vector)((Words)(a)op(8)))
 
 typedef struct Sums {
     Vector whole, low, high;
@@ -26,7 +27,7 @@ typedef struct Weights {
     bool are_coarse;
 } Weights;
 
-HOST_DEVICE Sums weigh(uint8_t *const *taps, size_t at, Weights weights, bool wide)
+HOST_DEVICE Sums weigh(uint8_t *const *taps, size_t at, Weights weights, bool is_16bit)
 {
     const int reach = weights.reach;
     const Vector centre = vector_load(taps[reach] + at);
@@ -42,48 +43,48 @@ HOST_DEVICE Sums weigh(uint8_t *const *taps, size_t at, Weights weights, bool wi
 }
 
 HOST_DEVICE void weigh_row(uint8_t *restrict to, uint8_t *const *restrict taps, size_t size,
-                           Weights weights, bool wide)
+                           Weights weights, bool is_16bit)
 {
     for (size_t at = 0; at < size; at += VECTOR_SIZE) {
-        const Sums sums = weigh(taps, at, weights, wide);
+        const Sums sums = weigh(taps, at, weights, is_16bit);
         vector_store(to + 2 * at, sums.low);
         vector_store(to + 2 * at + VECTOR_SIZE, sums.high);
     }
 }
 
 /* Has gauss_mean in the high half of each lane. */
-HOST_DEVICE Vector column_means(uint8_t *const *rows, size_t at, Weights weights, bool wide)
+HOST_DEVICE Vector column_means(uint8_t *const *rows, size_t at, Weights weights, bool is_16bit)
 {
-    const Sums sums = weigh(rows, at, weights, wide);
-    const Vector half = (Vector)((Longs){0} + (wide ? 0x8000 : 0x800080));
+    const Sums sums = weigh(rows, at, weights, is_16bit);
+    const Vector half = (Vector)((Longs){0} + (is_16bit ? 0x8000 : 0x800080));
     return PAIRS(half, +,
                  weights.are_coarse ? sums.whole : PAIRS(sums.high, +, SHIFT(sums.low, >>)));
 }
 
 HOST_DEVICE void weigh_columns(uint8_t *restrict to, uint8_t *const *restrict rows, size_t size,
-                               Ahead ahead, Weights weights, bool wide)
+                               Ahead ahead, Weights weights, bool is_16bit)
 {
     const Vector high_halves = SHIFT(~(Vector){0}, <<);
     for (size_t at = 0; at < size; at += VECTOR_SIZE) {
         fetch_ahead(ahead, at, VECTOR_SIZE);
-        const Vector low = column_means(rows, 2 * at, weights, wide);
-        const Vector high = column_means(rows, 2 * at + VECTOR_SIZE, weights, wide);
+        const Vector low = column_means(rows, 2 * at, weights, is_16bit);
+        const Vector high = column_means(rows, 2 * at + VECTOR_SIZE, weights, is_16bit);
         vector_store_within(to, at, size, SHIFT(low, >>) | (high & high_halves));
     }
 }
 
-HOST_DEVICE uint32_t coarse_unit(bool wide)
+HOST_DEVICE uint32_t coarse_unit(bool is_16bit)
 {
-    return wide ? 1 << 8 : 1 << 4;
+    return is_16bit ? 1 << 8 : 1 << 4;
 }
 
-HOST_DEVICE void gauss(Sweep *sweep, int reach, bool are_coarse, bool wide)
+HOST_DEVICE void gauss(Sweep *sweep, int reach, bool are_coarse, bool is_16bit)
 {
     const int size = sweep->stencil->size, unused = size / 2 - reach;
     uint32_t each[MAX_WINDOW / 2 + 1];
     for (int i = 0; i <= reach; i++)
-        each[i] = sweep->stencil->weights[unused + i] / (are_coarse ? coarse_unit(wide) : 1) *
-                  (wide ? 1 : 0x10001);
+        each[i] = sweep->stencil->weights[unused + i] / (are_coarse ? coarse_unit(is_16bit) : 1) *
+                  (is_16bit ? 1 : 0x10001);
     const Weights weights = {each, reach, are_coarse};
     Ring sums;
     ring_start(&sums, sweep, size, 2 * sweep->pitch);
@@ -92,37 +93,37 @@ HOST_DEVICE void gauss(Sweep *sweep, int reach, bool are_coarse, bool wide)
         uint8_t *taps[MAX_WINDOW];
         for (int i = 0; i <= 2 * reach; i++)
             taps[i] = ring_newest(&sweep->loaded) + (unused + i) * sweep->pixel;
-        weigh_row(ring_turn(&sums), taps, sweep->size, weights, wide);
+        weigh_row(ring_turn(&sums), taps, sweep->size, weights, is_16bit);
         if (!sweep_is_ready(sweep))
             continue;
         memcpy(taps, ring_rows(&sums) + unused, (2 * reach + 1) * sizeof(taps[0]));
-        weigh_columns(sweep_target(sweep), taps, sweep->size, sweep->ahead, weights, wide);
+        weigh_columns(sweep_target(sweep), taps, sweep->size, sweep->ahead, weights, is_16bit);
         sweep_finish(sweep);
     }
 }
 
 /* Small windows get loops of their own, which hold the weights in registers. */
-HOST_DEVICE void choose_gauss(Sweep *sweep, bool wide)
+HOST_DEVICE void choose_gauss(Sweep *sweep, bool is_16bit)
 {
     const uint32_t *weights = sweep->stencil->weights;
     int reach = 0;
     bool are_coarse = true;
     for (int i = 0; i < sweep->stencil->size / 2; i++) {
         reach += reach || weights[i];
-        are_coarse &= weights[i] % coarse_unit(wide) == 0;
+        are_coarse &= weights[i] % coarse_unit(is_16bit) == 0;
     }
     if (reach == 1 && are_coarse)
-        gauss(sweep, 1, true, wide);
+        gauss(sweep, 1, true, is_16bit);
     else if (reach == 2 && are_coarse)
-        gauss(sweep, 2, true, wide);
-    else if (reach == 1 && !wide)
+        gauss(sweep, 2, true, is_16bit);
+    else if (reach == 1 && !is_16bit)
         gauss(sweep, 1, false, false);
-    else if (reach == 2 && !wide)
+    else if (reach == 2 && !is_16bit)
         gauss(sweep, 2, false, false);
-    else if (reach == 3 && !wide)
+    else if (reach == 3 && !is_16bit)
         gauss(sweep, 3, false, false);
     else
-        gauss(sweep, reach, false, wide);
+        gauss(sweep, reach, false, is_16bit);
 }
 
 void PER_ISA(stencil_gauss)(Sweep *sweep)

@@ -2,16 +2,16 @@
 #include "kernels/cpu/numbers.h"
 
 HOST_DEVICE void count_pixels(uint32_t *counters, const void *from, size_t count, size_t channels,
-                              bool wide)
+                              bool is_16bit)
 {
-    const Tally layout = tally_layout(wide ? 65536 : 256, channels);
+    const Tally layout = tally_layout(is_16bit ? 65536 : 256, channels);
     const size_t samples = count * channels;
     size_t i = 0;
     for (; i + MANY_LANES <= samples; i += MANY_LANES)
         for (size_t j = 0; j < MANY_LANES; j++)
-            (counters + j % layout.lanes * layout.stride)[sample_get(from, i + j, wide)]++;
+            (counters + j % layout.lanes * layout.stride)[sample_get(from, i + j, is_16bit)]++;
     for (; i < samples; i++)
-        (counters + i % layout.lanes * layout.stride)[sample_get(from, i, wide)]++;
+        (counters + i % layout.lanes * layout.stride)[sample_get(from, i, is_16bit)]++;
 }
 
 /* Finding the bins vectorises and counting them does not, so each has its own loop. */

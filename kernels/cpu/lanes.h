@@ -13,48 +13,48 @@ typedef uint32_t Longs __attribute__((vector_size(VECTOR_SIZE)));
 
 /* Calls kernel(arguments, wide) with a constant. */
 #define FOR_WIDTH(format, kernel, ...)                                                             \
-    (format_is_wide(format) ? kernel(__VA_ARGS__, true) : kernel(__VA_ARGS__, false))
+    (format_is_16bit(format) ? kernel(__VA_ARGS__, true) : kernel(__VA_ARGS__, false))
 
-HOST_DEVICE Vector lanes_repeat(int level, bool wide)
+HOST_DEVICE Vector lanes_repeat(int level, bool is_16bit)
 {
-    return (Vector)((Words){0} + (uint16_t)(wide ? level : level * 0x101));
+    return (Vector)((Words){0} + (uint16_t)(is_16bit ? level : level * 0x101));
 }
 
 /* All ones where a < b. */
-HOST_DEVICE Vector lanes_below(Vector a, Vector b, bool wide)
+HOST_DEVICE Vector lanes_below(Vector a, Vector b, bool is_16bit)
 {
-    return wide ? (Vector)((Words)a < (Words)b) : (Vector)((Bytes)a < (Bytes)b);
+    return is_16bit ? (Vector)((Words)a < (Words)b) : (Vector)((Bytes)a < (Bytes)b);
 }
 
-HOST_DEVICE Vector lanes_subtract(Vector a, Vector b, bool wide)
+HOST_DEVICE Vector lanes_subtract(Vector a, Vector b, bool is_16bit)
 {
-    return wide ? (Vector)((Words)a - (Words)b) : (Vector)((Bytes)a - (Bytes)b);
+    return is_16bit ? (Vector)((Words)a - (Words)b) : (Vector)((Bytes)a - (Bytes)b);
 }
 
-HOST_DEVICE Vector lanes_extreme(Vector a, Vector b, bool is_max, bool wide)
+HOST_DEVICE Vector lanes_extreme(Vector a, Vector b, bool is_max, bool is_16bit)
 {
 #ifdef SIMD
-    if (wide)
+    if (is_16bit)
         return is_max ? SIMD(max_epu16)(a, b) : SIMD(min_epu16)(a, b);
     return is_max ? SIMD(max_epu8)(a, b) : SIMD(min_epu8)(a, b);
 #else
 #ifdef __SSE2__
-    if (!wide)
+    if (!is_16bit)
         return is_max ? _mm_max_epu8(a, b) : _mm_min_epu8(a, b);
 #endif
-    const Vector below = lanes_below(a, b, wide);
+    const Vector below = lanes_below(a, b, is_16bit);
     return is_max ? vector_select(below, b, a) : vector_select(below, a, b);
 #endif
 }
 
-HOST_DEVICE Vector lanes_min(Vector a, Vector b, bool wide)
+HOST_DEVICE Vector lanes_min(Vector a, Vector b, bool is_16bit)
 {
-    return lanes_extreme(a, b, false, wide);
+    return lanes_extreme(a, b, false, is_16bit);
 }
 
-HOST_DEVICE Vector lanes_max(Vector a, Vector b, bool wide)
+HOST_DEVICE Vector lanes_max(Vector a, Vector b, bool is_16bit)
 {
-    return lanes_extreme(a, b, true, wide);
+    return lanes_extreme(a, b, true, is_16bit);
 }
 
 /* Stores at `at` in a row of `size` bytes, as much as fits. */

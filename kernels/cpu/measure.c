@@ -2,15 +2,16 @@
 #include "kernels/cpu/rows.h"
 
 HOST_DEVICE void count_levels(uint32_t *tally, const void *from, size_t count, size_t channels,
-                              bool wide)
+                              bool is_16bit)
 {
     size_t i = 0;
     for (; i + TALLY_COPIES <= count; i += TALLY_COPIES)
         for (size_t copy = 0; copy < TALLY_COPIES; copy++)
             (tally +
-             (wide ? 0 : TALLY_STRIDE * copy))[sample_get(from, (i + copy) * channels, wide)]++;
+             (is_16bit ? 0
+                       : TALLY_STRIDE * copy))[sample_get(from, (i + copy) * channels, is_16bit)]++;
     for (; i < count; i++)
-        tally[sample_get(from, i * channels, wide)]++;
+        tally[sample_get(from, i * channels, is_16bit)]++;
 }
 
 void PER_ISA(row_count_levels)(uint32_t *tally, const void *from, size_t count,
@@ -28,13 +29,13 @@ void PER_ISA(row_count_luma)(uint32_t *tally, const void *from, size_t count, im
 
 /* Each depth keeps its own variables, since the compiler makes vectors of their width. */
 HOST_DEVICE void find_range(uint32_t *tally, const void *from, size_t count, size_t channels,
-                            bool wide)
+                            bool is_16bit)
 {
     uint8_t lo8 = UINT8_MAX, hi8 = 0;
     uint16_t lo16 = UINT16_MAX, hi16 = 0;
     for (size_t i = 0; i < count; i++) {
         for (size_t c = 0; c < (channels == 4 ? 3 : 1); c++) {
-            const uint16_t x16 = (uint16_t)sample_get(from, i * channels + c, wide);
+            const uint16_t x16 = (uint16_t)sample_get(from, i * channels + c, is_16bit);
             const uint8_t x8 = (uint8_t)x16;
             lo8 = x8 < lo8 ? x8 : lo8;
             hi8 = x8 > hi8 ? x8 : hi8;
@@ -42,7 +43,7 @@ HOST_DEVICE void find_range(uint32_t *tally, const void *from, size_t count, siz
             hi16 = x16 > hi16 ? x16 : hi16;
         }
     }
-    tally[wide ? lo16 : lo8] = tally[wide ? hi16 : hi8] = 1;
+    tally[is_16bit ? lo16 : lo8] = tally[is_16bit ? hi16 : hi8] = 1;
 }
 
 void PER_ISA(row_find_range)(uint32_t *tally, const void *from, size_t count, imgpipe_format format)

@@ -6,14 +6,14 @@
 
 enum { MAX_SORTED = 5 };
 
-HOST_DEVICE void order(Vector *items, int a, int b, bool wide)
+HOST_DEVICE void order(Vector *items, int a, int b, bool is_16bit)
 {
-    const Vector least = lanes_min(items[a], items[b], wide);
-    items[b] = lanes_max(items[a], items[b], wide);
+    const Vector least = lanes_min(items[a], items[b], is_16bit);
+    items[b] = lanes_max(items[a], items[b], is_16bit);
     items[a] = least;
 }
 
-HOST_DEVICE void sort(Vector *items, int count, bool wide)
+HOST_DEVICE void sort(Vector *items, int count, bool is_16bit)
 {
     static const uint8_t three[][2] = {{0, 1}, {1, 2}, {0, 1}};
     static const uint8_t five[][2] = {{0, 1}, {3, 4}, {2, 4}, {2, 3}, {0, 3},
@@ -22,33 +22,33 @@ HOST_DEVICE void sort(Vector *items, int count, bool wide)
     const size_t steps = count == 3 ? COUNT_OF(three) : COUNT_OF(five);
 #pragma GCC unroll 9
     for (size_t i = 0; i < steps; i++)
-        order(items, pairs[i][0], pairs[i][1], wide);
+        order(items, pairs[i][0], pairs[i][1], is_16bit);
 }
 
 /* A square that is sorted both ways has its median on or beside its rising diagonal. */
-HOST_DEVICE Vector square_median(Vector square[MAX_SORTED][MAX_SORTED], int size, bool wide)
+HOST_DEVICE Vector square_median(Vector square[MAX_SORTED][MAX_SORTED], int size, bool is_16bit)
 {
     Vector diagonal[MAX_SORTED];
 #pragma GCC unroll 5
     for (int i = 0; i < size; i++) {
-        sort(square[i], size, wide);
+        sort(square[i], size, is_16bit);
         diagonal[i] = square[i][size - 1 - i];
     }
-    sort(diagonal, size, wide);
+    sort(diagonal, size, is_16bit);
     if (size == 3)
         return diagonal[1];
     Vector last[3] = {square[0][3], diagonal[2], square[1][4]};
 #pragma GCC unroll 3
     for (int i = 1; i < 4; i++) {
-        last[0] = lanes_max(last[0], square[i][3 - i], wide);
-        last[2] = lanes_min(last[2], square[i + 1][4 - i], wide);
+        last[0] = lanes_max(last[0], square[i][3 - i], is_16bit);
+        last[2] = lanes_min(last[2], square[i + 1][4 - i], is_16bit);
     }
-    sort(last, 3, wide);
+    sort(last, 3, is_16bit);
     return last[1];
 }
 
 /* Each row of a window is sorted once, as it enters, and is kept for the windows below. */
-HOST_DEVICE void median_by_sorting(Sweep *sweep, int size, bool wide)
+HOST_DEVICE void median_by_sorting(Sweep *sweep, int size, bool is_16bit)
 {
     const size_t bytes = sweep->size, pixel = sweep->pixel;
     Ring sorted;
@@ -66,7 +66,7 @@ HOST_DEVICE void median_by_sorting(Sweep *sweep, int size, bool wide)
 #pragma GCC unroll 5
             for (int x = 0; x < size; x++)
                 entering[x] = vector_load(row + at + x * pixel);
-            sort(entering, size, wide);
+            sort(entering, size, is_16bit);
 #pragma GCC unroll 5
             for (int rank = 0; rank < size; rank++) {
                 const size_t place = at * size + rank * sizeof(Vector);
@@ -76,7 +76,7 @@ HOST_DEVICE void median_by_sorting(Sweep *sweep, int size, bool wide)
                 vector_store(above[0] + place, square[rank][size - 1] = entering[rank]);
             }
             if (to)
-                vector_store_within(to, at, bytes, square_median(square, size, wide));
+                vector_store_within(to, at, bytes, square_median(square, size, is_16bit));
         }
         if (to)
             sweep_finish(sweep);
@@ -85,37 +85,38 @@ HOST_DEVICE void median_by_sorting(Sweep *sweep, int size, bool wide)
 
 /* ---- Other sizes, bit by bit. A lane must be able to count the window's samples ---- */
 
-HOST_DEVICE Vector count_below(Vector count, Vector sample, Vector level, bool wide)
+HOST_DEVICE Vector count_below(Vector count, Vector sample, Vector level, bool is_16bit)
 {
 #if VECTOR_SIZE == 64 /* the compiler would turn the mask into a vector first */
     const Vector ones = ~(Vector){0};
-    return wide ? _mm512_mask_sub_epi16(count, _mm512_cmpgt_epu16_mask(level, sample), count, ones)
-                : _mm512_mask_sub_epi8(count, _mm512_cmpgt_epu8_mask(level, sample), count, ones);
+    return is_16bit
+               ? _mm512_mask_sub_epi16(count, _mm512_cmpgt_epu16_mask(level, sample), count, ones)
+               : _mm512_mask_sub_epi8(count, _mm512_cmpgt_epu8_mask(level, sample), count, ones);
 #else
-    return lanes_subtract(count, lanes_below(sample, level, wide), wide);
+    return lanes_subtract(count, lanes_below(sample, level, is_16bit), is_16bit);
 #endif
 }
 
 /* The highest level that at most half of the window lies below. */
-HOST_DEVICE void select_medians(uint8_t *to, const Sweep *sweep, bool wide)
+HOST_DEVICE void select_medians(uint8_t *to, const Sweep *sweep, bool is_16bit)
 {
     enum { AT_ONCE = 4 };
     const int size = sweep->stencil->size;
-    const Vector half = lanes_repeat(size * size / 2, wide);
+    const Vector half = lanes_repeat(size * size / 2, is_16bit);
     uint8_t *const *rows = ring_rows(&sweep->loaded);
     for (size_t at = 0; at < sweep->size; at += AT_ONCE * sizeof(Vector)) {
         Vector levels[AT_ONCE] = {0};
-        for (int bit = wide ? 1 << 15 : 1 << 7; bit; bit /= 2) {
-            const Vector tried = lanes_repeat(bit, wide);
+        for (int bit = is_16bit ? 1 << 15 : 1 << 7; bit; bit /= 2) {
+            const Vector tried = lanes_repeat(bit, is_16bit);
             Vector counts[AT_ONCE] = {0};
             for (int y = 0; y < size; y++)
                 for (size_t x = at; x < at + size * sweep->pixel; x += sweep->pixel)
                     for (size_t v = 0; v < AT_ONCE; v++)
                         counts[v] =
                             count_below(counts[v], vector_load(rows[y] + x + v * VECTOR_SIZE),
-                                        levels[v] | tried, wide);
+                                        levels[v] | tried, is_16bit);
             for (size_t v = 0; v < AT_ONCE; v++)
-                levels[v] |= tried & ~lanes_below(half, counts[v], wide);
+                levels[v] |= tried & ~lanes_below(half, counts[v], is_16bit);
         }
         for (size_t v = 0; v < AT_ONCE; v++)
             vector_store_within(to, at + v * VECTOR_SIZE, sweep->size, levels[v]);

@@ -157,7 +157,7 @@ HOST_DEVICE Cursor seek(const Histogram *histogram, Cursor at, int rank)
 }
 
 /* One channel. Leaves the histogram empty, as it finds it. */
-static void wide_medians(uint16_t *to, Histogram *histogram, const Sweep *sweep, size_t channel)
+static void medians_16bit(uint16_t *to, Histogram *histogram, const Sweep *sweep, size_t channel)
 {
     const int size = sweep->stencil->size;
     const size_t step = sweep->pixel / 2, count = sweep->size / 2, last = (size - 1) * step;
@@ -182,14 +182,14 @@ static void median_by_sliding(Sweep *sweep)
         if (!sweep_is_ready(sweep))
             continue;
         for (int channel = 0; channel < format_colours(sweep->format); channel++)
-            wide_medians(sweep_target(sweep), histogram, sweep, (size_t)channel);
+            medians_16bit(sweep_target(sweep), histogram, sweep, (size_t)channel);
         sweep_finish(sweep);
     }
 }
 
 void PER_ISA(stencil_histogram_median)(Sweep *sweep)
 {
-    if (format_is_wide(sweep->format))
+    if (format_is_16bit(sweep->format))
         median_by_sliding(sweep);
     else
         median_by_columns(sweep);

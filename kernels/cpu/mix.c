@@ -3,18 +3,21 @@
 
 /* With a source of its own, which might be the same memory, it would not vectorise. */
 HOST_DEVICE void mix_in_place(void *pixels, size_t count, const Step step, bool is_fixed,
-                              size_t red, size_t channels, bool wide)
+                              size_t red, size_t channels, bool is_16bit)
 {
     for (size_t i = 0; i < count; i++) {
         const size_t at = i * channels;
-        const int r = sample_get(pixels, at + red, wide), g = sample_get(pixels, at + 1, wide),
-                  b = sample_get(pixels, at + 2 - red, wide);
+        const int r = sample_get(pixels, at + red, is_16bit),
+                  g = sample_get(pixels, at + 1, is_16bit),
+                  b = sample_get(pixels, at + 2 - red, is_16bit);
         /* A store with gaps would not vectorise. */
-        sample_set(pixels, at + channels - 1, wide, sample_get(pixels, at + channels - 1, wide));
+        sample_set(pixels, at + channels - 1, is_16bit,
+                   sample_get(pixels, at + channels - 1, is_16bit));
         for (size_t c = 0; c < 3; c++)
-            sample_set(pixels, at + (red ? 2 - c : c), wide,
-                       is_fixed ? pixel_mix_fixed(r, g, b, &step.k[4 * c])
-                                : pixel_mix_float(r, g, b, &step.mix[4 * c], wide ? 65535 : 255));
+            sample_set(pixels, at + (red ? 2 - c : c), is_16bit,
+                       is_fixed
+                           ? pixel_mix_fixed(r, g, b, &step.k[4 * c])
+                           : pixel_mix_float(r, g, b, &step.mix[4 * c], is_16bit ? 65535 : 255));
     }
 }
 

@@ -49,7 +49,7 @@ static void move_band(const Pass *pass, Band band, void *room)
 {
     const Move *move = &pass->numbers->move;
     const Window window = move_window(move, &pass->from, pass->to.shape);
-    const Paint paint = paint_of(pass->work->fill, pass->to.shape.format);
+    const Paint paint = paint_of(pass->kernel->fill, pass->to.shape.format);
     const size_t size = (size_t)format_pixel_size(pass->to.shape.format);
     const int width = covered(band, &window).width;
     const Pattern pixel = pattern_whole(size);
@@ -84,4 +84,4 @@ static size_t room_size(const Pass *pass)
     return mirrors(&pass->numbers->move) ? sizeof(Picker) : 0;
 }
 
-const WorkKernel PER_ISA(work_move) = {room_size, {move}};
+const CpuKernel PER_ISA(cpu_move) = {room_size, {move}};

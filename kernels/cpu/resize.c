@@ -54,4 +54,4 @@ static size_t room_size(const Pass *pass)
     return resizer_of(pass)->room_size(pass);
 }
 
-const WorkKernel PER_ISA(work_resize) = {room_size, {resize}};
+const CpuKernel PER_ISA(cpu_resize) = {room_size, {resize}};

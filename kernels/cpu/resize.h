@@ -14,19 +14,19 @@ extern const Resizer PER_ISA(resize_linear), PER_ISA(resize_blocks), PER_ISA(res
 
 static inline Method pass_method(const Pass *pass)
 {
-    return resize_method(pass->work->filter, pass->from.shape, pass->to.shape);
+    return resize_method(pass->kernel->filter, pass->from.shape, pass->to.shape);
 }
 
 HOST_DEVICE Taps column_taps(const Pass *pass, Method method, int x)
 {
     return resize_taps(method, x, pass->from.shape.width, pass->to.shape.width, false,
-                       format_is_wide(pass->to.shape.format));
+                       format_is_16bit(pass->to.shape.format));
 }
 
 HOST_DEVICE Taps row_taps(const Pass *pass, Method method, int y)
 {
     return resize_taps(method, y, pass->from.shape.height, pass->to.shape.height, true,
-                       format_is_wide(pass->to.shape.format));
+                       format_is_16bit(pass->to.shape.format));
 }
 
 /* The most source columns that one column of a smaller result stands for. */

@@ -36,14 +36,14 @@ static int load_group(Area *area, const imgpipe_view *from, int left, int width,
     return rows;
 }
 
-HOST_DEVICE Column column_at(const Area *area, size_t sample, bool wide)
+HOST_DEVICE Column column_at(const Area *area, size_t sample, bool is_16bit)
 {
-    const size_t byte = sample << wide;
+    const size_t byte = sample << is_16bit;
     const Cells cells = area->source[byte / CELL_SIZE] >> (int)(byte % CELL_SIZE * 8);
-    return __builtin_convertvector(cells & (wide ? UINT16_MAX : UINT8_MAX), Column);
+    return __builtin_convertvector(cells & (is_16bit ? UINT16_MAX : UINT8_MAX), Column);
 }
 
-HOST_DEVICE void sum_across(Area *area, int width, size_t channels, bool wide)
+HOST_DEVICE void sum_across(Area *area, int width, size_t channels, bool is_16bit)
 {
     for (int x = 0; x < width; x++) {
         const Taps taps = area->columns[x];
@@ -51,13 +51,14 @@ HOST_DEVICE void sum_across(Area *area, int width, size_t channels, bool wide)
         size_t at = (size_t)taps.first * channels;
         Column sums[4];
         for (size_t c = 0; c < channels; c++)
-            sums[c] = column_at(area, at + c, wide) * taps.head;
+            sums[c] = column_at(area, at + c, is_16bit) * taps.head;
         for (at += channels; at < last; at += channels)
             for (size_t c = 0; c < channels; c++)
-                sums[c] += column_at(area, at + c, wide) * taps.body;
+                sums[c] += column_at(area, at + c, is_16bit) * taps.body;
         for (size_t c = 0; c < channels; c++)
             area->across[x * channels + c] =
-                taps.count > 1 ? sums[c] + column_at(area, last + c, wide) * taps.tail : sums[c];
+                taps.count > 1 ? sums[c] + column_at(area, last + c, is_16bit) * taps.tail
+                               : sums[c];
     }
 }
 
@@ -77,10 +78,10 @@ static void add_line(float *restrict sums, const float *line, float weight, size
         sums[i] = is_first ? line[i] * weight : sums[i] + line[i] * weight;
 }
 
-HOST_DEVICE void store_levels(void *restrict to, const float *sums, size_t count, bool wide)
+HOST_DEVICE void store_levels(void *restrict to, const float *sums, size_t count, bool is_16bit)
 {
     for (size_t i = 0; i < count; i++)
-        sample_set(to, i, wide, pixel_round(sums[i], wide ? UINT16_MAX : UINT8_MAX));
+        sample_set(to, i, is_16bit, pixel_round(sums[i], is_16bit ? UINT16_MAX : UINT8_MAX));
 }
 
 static void area_band(const Pass *pass, Band band, void *room)
@@ -108,7 +109,7 @@ static void area_band(const Pass *pass, Band band, void *room)
             add_line(area->sums, area->lines[row - top], taps_weight(taps, i), count, i == 0);
         }
         uint8_t *to = view_pixel(&pass->to, band.left, y);
-        if (format_is_wide(format))
+        if (format_is_16bit(format))
             store_levels(to, area->sums, count, true);
         else
             store_levels(to, area->sums, count, false);

@@ -59,20 +59,20 @@ HOST_DEVICE void sum_rows(void *sums, const uint8_t *from, ptrdiff_t step, size_
 
 /* Narrow blocks' sums are below 2^31, and signed numbers become floats faster. */
 HOST_DEVICE void store_means(void *restrict to, const void *sums, size_t count, int width,
-                             int height, bool wide, size_t sum_size)
+                             int height, bool is_16bit, size_t sum_size)
 {
     const float scale = 1 / (float)(width * height);
     if (width == 2 && height == 2)
         for (size_t i = 0; i < count; i++)
-            sample_set(to, i, wide, block_mean(number_get(sums, i, sum_size), 2, 2, 0));
+            sample_set(to, i, is_16bit, block_mean(number_get(sums, i, sum_size), 2, 2, 0));
     else
         for (size_t i = 0; i < count; i++)
-            sample_set(to, i, wide,
+            sample_set(to, i, is_16bit,
                        pixel_round((float)(int)number_get(sums, i, sum_size) * scale,
-                                   wide ? UINT16_MAX : UINT8_MAX));
+                                   is_16bit ? UINT16_MAX : UINT8_MAX));
 }
 
-HOST_DEVICE void average_blocks(const Pass *pass, Band band, Blocks *blocks, bool wide,
+HOST_DEVICE void average_blocks(const Pass *pass, Band band, Blocks *blocks, bool is_16bit,
                                 size_t sum_size)
 {
     const int width = shrink_factor(pass), height = pass->from.shape.height / pass->to.shape.height;
@@ -86,20 +86,20 @@ HOST_DEVICE void average_blocks(const Pass *pass, Band band, Blocks *blocks, boo
     for (int y = band.top; y < band.bottom; y++) {
         uint8_t *to = view_pixel(&pass->to, band.left, y);
         sum_rows(blocks->columns, view_pixel(&pass->from, band.left * width, y * height),
-                 pass->from.stride, count * width, height, 1 + wide, sum_size);
+                 pass->from.stride, count * width, height, 1 + is_16bit, sum_size);
         if (is_narrow) {
             sum_rows(blocks->everywhere, (const uint8_t *)blocks->columns, (ptrdiff_t)pixel_size,
                      (count - channels) * width + channels, width, sum_size, sum_size);
             PER_ISA(pick)(&blocks->picker, blocks->picked, blocks->everywhere);
-            store_means(to, blocks->picked, count, width, height, wide, sum_size);
+            store_means(to, blocks->picked, count, width, height, is_16bit, sum_size);
         }
         for (size_t x = 0; x < count && !is_narrow; x += channels)
             for (size_t c = 0; c < channels; c++) {
                 uint64_t sum = 0;
                 for (size_t i = 0; i < (size_t)width; i++)
                     sum += number_get(blocks->columns, x * width + i * channels + c, sum_size);
-                sample_set(to, x + c, wide,
-                           block_mean(sum, width, height, wide ? UINT16_MAX : UINT8_MAX));
+                sample_set(to, x + c, is_16bit,
+                           block_mean(sum, width, height, is_16bit ? UINT16_MAX : UINT8_MAX));
             }
         pass_stored(pass, band.left, y, (size_t)band.width);
     }
@@ -153,13 +153,13 @@ static void blocks_band(const Pass *pass, Band band, void *room)
     const uint64_t area = shape_pixels(pass->from.shape) / shape_pixels(pass->to.shape);
     const uint64_t largest = area * format_max(format);
 #ifdef SIMD
-    if (area == 4 && shrink_factor(pass) == 2 && !format_is_wide(format) &&
+    if (area == 4 && shrink_factor(pass) == 2 && !format_is_16bit(format) &&
         band.width >= VECTOR_SIZE) {
         format_channels(format) == 3 ? halve(pass, band, 12) : halve(pass, band, LANE_SIZE);
         return;
     }
 #endif
-    if (format_is_wide(format))
+    if (format_is_16bit(format))
         largest <= INT32_MAX ? average_blocks(pass, band, room, true, 4)
                              : average_blocks(pass, band, room, true, 8);
     else

@@ -34,7 +34,7 @@ static void plan_columns(Linear *linear, const Pass *pass, Method method, Band b
         const size_t offset = (size_t)taps.first * format_pixel_size(format);
         PER_ISA(picker_add)(&linear->picker, offset, &patterns[taps.count - 1]);
         for (int c = 0; c < format_channels(format); c++, i++) {
-            if (format_is_wide(format)) {
+            if (format_is_16bit(format)) {
                 linear->heads.real[i] = taps.head;
                 linear->tails.real[i] = taps.tail;
             } else {
@@ -81,11 +81,11 @@ static void mix_down_16(uint16_t *restrict to, const float *above, const float *
         to[i] = (uint16_t)pixel_round(above[i] * head + below[i] * tail, UINT16_MAX);
 }
 
-static void make_line(Linear *linear, Line *line, const uint8_t *row, size_t count, bool wide)
+static void make_line(Linear *linear, Line *line, const uint8_t *row, size_t count, bool is_16bit)
 {
     const uint16_t *pairs = linear->pairs.whole;
     PER_ISA(pick)(&linear->picker, &linear->pairs, row);
-    if (wide)
+    if (is_16bit)
         mix_across_16(line->real, pairs, linear->heads.real, linear->tails.real, count);
     else
         mix_across_8(line->whole, pairs, linear->heads.whole, linear->tails.whole, count);
@@ -95,7 +95,7 @@ static void linear_band(const Pass *pass, Band band, void *room)
 {
     Linear *linear = room;
     const Method method = pass_method(pass);
-    const bool wide = format_is_wide(pass->to.shape.format);
+    const bool is_16bit = format_is_16bit(pass->to.shape.format);
     const size_t count = (size_t)band.width * format_channels(pass->to.shape.format);
     plan_columns(linear, pass, method, band);
     int held[2] = {-1, -1}; /* an even source row, and an odd one */
@@ -104,12 +104,13 @@ static void linear_band(const Pass *pass, Band band, void *room)
         const int last = taps.first + taps.count - 1;
         for (int row = taps.first; row <= last; row++) {
             if (held[row % 2] != row)
-                make_line(linear, &linear->lines[row % 2], view_row(&pass->from, row), count, wide);
+                make_line(linear, &linear->lines[row % 2], view_row(&pass->from, row), count,
+                          is_16bit);
             held[row % 2] = row;
         }
         const Line *above = &linear->lines[taps.first % 2], *below = &linear->lines[last % 2];
         void *to = view_pixel(&pass->to, band.left, y);
-        if (wide)
+        if (is_16bit)
             mix_down_16(to, above->real, below->real, taps.head, taps.tail, count);
         else
             mix_down_8(to, above->whole, below->whole, (uint16_t)taps.head, (uint16_t)taps.tail,

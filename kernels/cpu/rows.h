@@ -2,8 +2,8 @@
 #ifndef KERNELS_CPU_ROWS_H
 #define KERNELS_CPU_ROWS_H
 
+#include "kernels/kernel.h"
 #include "kernels/map.h"
-#include "kernels/work.h"
 
 /* The most pixels that a row kernel, other than the curve's, is given at once. */
 enum { ROW_MAX_PIXELS = 8192 };
@@ -51,14 +51,14 @@ static inline int share_start(Share share, int index, int total)
 enum { MAX_PHASES = 3 };
 
 /* A kind of work. All the shares of a phase are done before the next phase begins. */
-typedef struct WorkKernel {
+typedef struct CpuKernel {
     /* Goes by the stage and the views' shapes alone. NULL if it needs none. */
     size_t (*room_size)(const Pass *pass);
     void (*phases[MAX_PHASES])(const Pass *pass, Share share);
-} WorkKernel;
+} CpuKernel;
 
 typedef struct RowKernels {
-    const WorkKernel *works[WORK_KINDS];
+    const CpuKernel *kernels[KERNEL_KINDS];
     RowStep *steps[STEP_KINDS];
     RowMeasure *measures[MEASURE_RANGE + 1];
 } RowKernels;
@@ -70,9 +70,9 @@ extern const RowKernels row_kernels_portable, row_kernels_avx2, row_kernels_avx5
 
 RowStep PER_ISA(row_curve), PER_ISA(row_luma_curve), PER_ISA(row_gray), PER_ISA(row_in_range),
     PER_ISA(row_flatten), PER_ISA(row_alpha), PER_ISA(row_mix_fixed), PER_ISA(row_mix_float);
-extern const WorkKernel PER_ISA(work_stencil), PER_ISA(work_combine), PER_ISA(work_canny),
-    PER_ISA(work_clahe), PER_ISA(work_resize), PER_ISA(work_move), PER_ISA(work_turn),
-    PER_ISA(work_convert), PER_ISA(work_alpha), PER_ISA(work_bounds);
+extern const CpuKernel PER_ISA(cpu_stencil), PER_ISA(cpu_combine), PER_ISA(cpu_canny),
+    PER_ISA(cpu_clahe), PER_ISA(cpu_resize), PER_ISA(cpu_move), PER_ISA(cpu_rotate),
+    PER_ISA(cpu_convert), PER_ISA(cpu_alpha), PER_ISA(cpu_bounds);
 RowMeasure PER_ISA(row_count_levels), PER_ISA(row_count_luma), PER_ISA(row_find_range);
 
 /* The Y of colour pixels, or the levels of gray ones, at their own depth. */
@@ -84,8 +84,8 @@ void PER_ISA(row_set_luma)(void *to, const void *from, size_t count, imgpipe_for
 
 /* Calls kernel(arguments, channels, wide) with constants, so that each format gets its own loop. */
 #define FOR_DEPTH(format, channels, kernel, ...)                                                   \
-    (format_is_wide(format) ? kernel(__VA_ARGS__, channels, true)                                  \
-                            : kernel(__VA_ARGS__, channels, false))
+    (format_is_16bit(format) ? kernel(__VA_ARGS__, channels, true)                                 \
+                             : kernel(__VA_ARGS__, channels, false))
 #define FOR_FORMAT(format, fewer, more, kernel, ...)                                               \
     (format_channels(format) == (fewer) ? FOR_DEPTH(format, fewer, kernel, __VA_ARGS__)            \
                                         : FOR_DEPTH(format, more, kernel, __VA_ARGS__))

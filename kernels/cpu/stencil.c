@@ -23,7 +23,7 @@ static Way choose(const Stencil *stencil, imgpipe_format format)
         [STENCIL_MAX] = {PER_ISA(stencil_extreme), BROAD},
     };
     /* Without a histogram, a median costs its area, over the lanes of a vector. */
-    const int most = (format_is_wide(format) ? 11 : 5) + VECTOR_SIZE / 32 * 2;
+    const int most = (format_is_16bit(format) ? 11 : 5) + VECTOR_SIZE / 32 * 2;
     if (stencil->kind == STENCIL_MEDIAN && stencil->size > most)
         return (Way){PER_ISA(stencil_histogram_median), NARROW};
     if (stencil->kind == STENCIL_GAUSS && stencil->size > 15)
@@ -33,14 +33,14 @@ static Way choose(const Stencil *stencil, imgpipe_format format)
 
 static int band_width(const Pass *pass)
 {
-    const Way way = choose(&pass->work->stencil, pass->map.out);
+    const Way way = choose(&pass->kernel->stencil, pass->map.out);
     return (int)round_up(way.band_size / format_pixel_size(pass->map.out), CACHE_LINE);
 }
 
 /* Returns the bytes of room that it took. */
 static size_t sweep_band(const Pass *pass, Band band, uint8_t *room)
 {
-    const Stencil *stencil = &pass->work->stencil;
+    const Stencil *stencil = &pass->kernel->stencil;
     Sweep sweep = {pass, stencil, pass->map.out, band, .y = band.top - stencil->size, .room = room};
     sweep.pixel = (size_t)format_pixel_size(sweep.format);
     sweep.size = band.width * sweep.pixel;
@@ -66,4 +66,4 @@ static void run_share(const Pass *pass, Share share)
     each_band(pass, share, band_width(pass), run_band);
 }
 
-const WorkKernel PER_ISA(work_stencil) = {room_size, {run_share}};
+const CpuKernel PER_ISA(cpu_stencil) = {room_size, {run_share}};

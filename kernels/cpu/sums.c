@@ -7,11 +7,11 @@
 
 /* A column's sum is twice as wide as its samples, and a sum of squares has 32 bits. */
 HOST_DEVICE void slide_columns(void *restrict columns, const uint8_t *restrict gained,
-                               const uint8_t *restrict lost, size_t span, bool wide)
+                               const uint8_t *restrict lost, size_t span, bool is_16bit)
 {
-    for (size_t i = 0; i < round_up(span, VECTOR_SIZE) >> wide; i++) {
-        const int change = sample_get(gained, i, wide) - sample_get(lost, i, wide);
-        if (wide)
+    for (size_t i = 0; i < round_up(span, VECTOR_SIZE) >> is_16bit; i++) {
+        const int change = sample_get(gained, i, is_16bit) - sample_get(lost, i, is_16bit);
+        if (is_16bit)
             ((uint32_t *)columns)[i] += change;
         else
             ((uint16_t *)columns)[i] += change;
@@ -37,9 +37,9 @@ HOST_DEVICE Longs pick(Longs from, Longs places)
 #endif
 }
 
-HOST_DEVICE Longs load_columns(const void *columns, size_t i, bool wide)
+HOST_DEVICE Longs load_columns(const void *columns, size_t i, bool is_16bit)
 {
-    if (wide)
+    if (is_16bit)
         return (Longs)vector_load((const uint32_t *)columns + i);
     const void *narrow = (const uint16_t *)columns + i;
 #if VECTOR_SIZE == 64
@@ -52,7 +52,7 @@ HOST_DEVICE Longs load_columns(const void *columns, size_t i, bool wide)
 
 /* totals[i] becomes the sum of its channel's columns up to i. It may wrap around. */
 HOST_DEVICE void run_totals(uint32_t *restrict totals, const void *restrict columns, size_t count,
-                            size_t channels, bool wide)
+                            size_t channels, bool is_16bit)
 {
 #ifdef SIMD
     const uint32_t step = (uint32_t)channels, whole = LONGS - LONGS % step;
@@ -61,7 +61,7 @@ HOST_DEVICE void run_totals(uint32_t *restrict totals, const void *restrict colu
         places[i] = i;
     const Longs last_pixel = whole - step + places % step;
     for (size_t i = 0; i < count; i += whole) {
-        Longs sums = load_columns(columns, i, wide);
+        Longs sums = load_columns(columns, i, is_16bit);
 #pragma GCC unroll 4
         for (uint32_t back = step; back < whole; back *= 2)
             sums += pick(sums, places - back) & (Longs)(places >= back);
@@ -73,7 +73,7 @@ HOST_DEVICE void run_totals(uint32_t *restrict totals, const void *restrict colu
     for (size_t i = 0; i < count; i += channels)
         for (size_t c = 0; c < channels; c++)
             totals[i + c] = sums[c] +=
-                wide ? ((const uint32_t *)columns)[i + c] : ((const uint16_t *)columns)[i + c];
+                is_16bit ? ((const uint32_t *)columns)[i + c] : ((const uint16_t *)columns)[i + c];
 #endif
 }
 
@@ -116,13 +116,14 @@ HOST_DEVICE void small_means(uint8_t *restrict to, const uint16_t *restrict colu
 }
 
 HOST_DEVICE void means(void *restrict to, const uint32_t *restrict totals, size_t count,
-                       size_t across, const Stencil *restrict box, bool wide)
+                       size_t across, const Stencil *restrict box, bool is_16bit)
 {
     for (size_t i = 0; i < count; i++)
-        sample_set(to, i, wide, box_mean(box, totals[i + across] - totals[i], wide ? 65535 : 255));
+        sample_set(to, i, is_16bit,
+                   box_mean(box, totals[i + across] - totals[i], is_16bit ? 65535 : 255));
 }
 
-HOST_DEVICE void box(Sweep *sweep, bool wide)
+HOST_DEVICE void box(Sweep *sweep, bool is_16bit)
 {
     const int size = sweep->stencil->size;
     const uint8_t *zeros = sweep_take_zeros(sweep, sweep->pitch);
@@ -131,18 +132,20 @@ HOST_DEVICE void box(Sweep *sweep, bool wide)
     sweep_keep_rows(sweep, size + 1);
     while (sweep_next(sweep)) {
         slide_columns(columns, ring_newest(&sweep->loaded), lost_row(sweep, zeros), sweep->span,
-                      wide);
+                      is_16bit);
         if (!sweep_is_ready(sweep))
             continue;
-        if (!wide && size == 3)
+        if (!is_16bit && size == 3)
             small_means(sweep_target(sweep), columns, sweep, 3);
-        else if (!wide && size == 5)
+        else if (!is_16bit && size == 5)
             small_means(sweep_target(sweep), columns, sweep, 5);
-        else if (!wide && size == 7)
+        else if (!is_16bit && size == 7)
             small_means(sweep_target(sweep), columns, sweep, 7);
         else
-            means(sweep_target(sweep), totals_of(line, columns, sweep->span >> wide, sweep->format),
-                  sweep->size >> wide, size * sweep->pixel >> wide, sweep->stencil, wide);
+            means(sweep_target(sweep),
+                  totals_of(line, columns, sweep->span >> is_16bit, sweep->format),
+                  sweep->size >> is_16bit, size * sweep->pixel >> is_16bit, sweep->stencil,
+                  is_16bit);
         sweep_finish(sweep);
     }
 }

@@ -22,10 +22,10 @@ HOST_DEVICE void extend(uint8_t *edge, int count, int width, Border border, ptrd
         memcpy(edge + i * out, edge - border_index(i, width, border) * out, pixel);
 }
 
-HOST_DEVICE void load_row(const Sweep *sweep, uint8_t *row, int y, size_t channels, bool wide)
+HOST_DEVICE void load_row(const Sweep *sweep, uint8_t *row, int y, size_t channels, bool is_16bit)
 {
     const Stencil *stencil = sweep->stencil;
-    const size_t pixel = channels << wide;
+    const size_t pixel = channels << is_16bit;
     const int width = sweep->pass->from.shape.width, end = sweep->band.left + sweep->band.width;
     const int before = stencil->size / 2, after = stencil_after(stencil);
     const int left = imin(before, sweep->band.left), right = imin(after, width - end);
@@ -52,12 +52,12 @@ void sweep_load(Sweep *sweep)
 }
 
 HOST_DEVICE void sharpen(void *restrict means, const void *restrict own, size_t size, float amount,
-                         bool wide)
+                         bool is_16bit)
 {
-    for (size_t i = 0; i < size >> wide; i++)
-        sample_set(means, i, wide,
-                   sharpen_level(amount, sample_get(own, i, wide), sample_get(means, i, wide),
-                                 wide ? 65535 : 255));
+    for (size_t i = 0; i < size >> is_16bit; i++)
+        sample_set(means, i, is_16bit,
+                   sharpen_level(amount, sample_get(own, i, is_16bit),
+                                 sample_get(means, i, is_16bit), is_16bit ? 65535 : 255));
 }
 
 /* Compares in 16 bits, which stencil_finish's ints would not let the compiler do. */

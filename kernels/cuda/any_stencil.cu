@@ -70,11 +70,11 @@ struct Windows {
     }
 };
 
-static __global__ __launch_bounds__(WORK_THREADS) void any_kernel(const WorkLaunch launch,
-                                                                  TileSize size)
+static __global__ __launch_bounds__(BLOCK_THREADS) void any_kernel(const KernelLaunch launch,
+                                                                   TileSize size)
 {
     __shared__ Line<int> line;
-    const Stencil &stencil = launch.work.stencil;
+    const Stencil &stencil = launch.kernel.stencil;
     const int max = format_max(launch.format);
     on_strip(launch, size, true, [&](const Strip &strip) {
         Windows windows = {strip, stencil, line, {}};
@@ -95,7 +95,7 @@ static __global__ __launch_bounds__(WORK_THREADS) void any_kernel(const WorkLaun
     });
 }
 
-cudaError_t launch_any_stencil(const WorkLaunch *batch, cudaStream_t stream)
+cudaError_t launch_any_stencil(const KernelLaunch *batch, cudaStream_t stream)
 {
-    return launch_strips(any_kernel, batch, batch->work.stencil.size, 4, stream);
+    return launch_strips(any_kernel, batch, batch->kernel.stencil.size, 4, stream);
 }

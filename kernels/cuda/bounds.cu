@@ -1,5 +1,5 @@
 /* The box around what stands out from the margins. Each block adds that of its tile. */
-#include "kernels/cuda/work.cuh"
+#include "kernels/cuda/kernel.cuh"
 
 enum { TILE_ROWS = 64 };
 
@@ -13,12 +13,12 @@ DEVICE void join(Bounds *all, const Bounds &part)
     atomicMax(&all->from_bottom, part.from_bottom);
 }
 
-template <int CHANNELS, bool WIDE>
-static __global__ __launch_bounds__(WORK_THREADS) void bounds_kernel(const WorkLaunch launch,
-                                                                     TileSize size)
+template <int CHANNELS, bool IS_16BIT>
+static __global__ __launch_bounds__(BLOCK_THREADS) void bounds_kernel(const KernelLaunch launch,
+                                                                      TileSize size)
 {
     __shared__ Bounds of_tile;
-    const WorkJob job = job_of(launch);
+    const KernelJob job = job_of(launch);
     const imgpipe_shape shape = job.from.shape;
     Corner corner;
     if (!find_tile(&corner, job, size))
@@ -26,12 +26,13 @@ static __global__ __launch_bounds__(WORK_THREADS) void bounds_kernel(const WorkL
     if (!threadIdx.x)
         of_tile = {};
     __syncthreads();
-    const Shade margin = margin_shade(&job.from, launch.work.fuzz, CHANNELS, WIDE);
+    const Shade margin = margin_shade(&job.from, launch.kernel.fuzz, CHANNELS, IS_16BIT);
     const int x = corner.left + (int)threadIdx.x;
     const int bottom = x < shape.width ? imin(corner.top + TILE_ROWS, shape.height) : 0;
     Bounds own = {};
     for (int y = corner.top; y < bottom; y++)
-        if (shades_differ(shade_at(&job.from, x, y, CHANNELS, WIDE), margin, launch.work.fuzz))
+        if (shades_differ(shade_at(&job.from, x, y, CHANNELS, IS_16BIT), margin,
+                          launch.kernel.fuzz))
             bounds_add(&own, shape, x, y);
     join(&of_tile, own);
     __syncthreads();
@@ -39,9 +40,9 @@ static __global__ __launch_bounds__(WORK_THREADS) void bounds_kernel(const WorkL
         join(&job.findings->bounds, of_tile);
 }
 
-cudaError_t launch_bounds(const WorkLaunch *batch, cudaStream_t stream)
+cudaError_t launch_bounds(const KernelLaunch *batch, cudaStream_t stream)
 {
-    static WorkKernel *const kernels[2][4] = FOR_EACH_FORMAT(bounds_kernel);
-    return launch_tiles(kernel_for(kernels, batch->format), batch, {WORK_THREADS, TILE_ROWS},
+    static KernelFunction *const kernels[2][4] = FOR_EACH_FORMAT(bounds_kernel);
+    return launch_tiles(kernel_for(kernels, batch->format), batch, {BLOCK_THREADS, TILE_ROWS},
                         stream);
 }

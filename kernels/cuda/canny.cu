@@ -11,9 +11,9 @@ struct Forest {
     imgpipe_view classes;
     uint32_t *links; /* only those of weak pixels are set */
 
-    MEMBER explicit Forest(const WorkJob &job) : classes(job.to)
+    MEMBER explicit Forest(const KernelJob &job) : classes(job.to)
     {
-        classes.data = job.work;
+        classes.data = job.scratch;
         classes.stride = (ptrdiff_t)round_up(classes.shape.width, GROUP_PIXELS);
         links = (uint32_t *)row_of(classes, classes.shape.height);
     }
@@ -104,14 +104,14 @@ struct Classify {
     }
 };
 
-static __global__ __launch_bounds__(WORK_THREADS, 2) void classify_kernel(const WorkLaunch launch,
-                                                                          TileSize size)
+static __global__
+__launch_bounds__(BLOCK_THREADS, 2) void classify_kernel(const KernelLaunch launch, TileSize size)
 {
-    WorkJob job = job_of(launch);
+    KernelJob job = job_of(launch);
     const Forest forest(job);
     job.to = forest.classes;
     run_tile<Classify>(launch, job, size, BORDER_REPLICATE, nullptr,
-                       Classify{launch.work.canny, forest});
+                       Classify{launch.kernel.canny, forest});
 }
 
 /* For each pixel of a group: is it weak, which neighbours before it are, and is any strong? */
@@ -134,7 +134,7 @@ struct Neighbours {
 
 /* Calls visit(neighbours) for the thread's group. */
 template <typename Visit>
-DEVICE void on_group(const WorkJob &job, const Forest &forest, TileSize size, Visit visit)
+DEVICE void on_group(const KernelJob &job, const Forest &forest, TileSize size, Visit visit)
 {
     const imgpipe_shape shape = forest.classes.shape;
     const Seat seat = seat_of(WARP, WARP);
@@ -166,9 +166,9 @@ DEVICE void on_group(const WorkJob &job, const Forest &forest, TileSize size, Vi
                      strong | strong >> 1 | strong >> 2, forest.node(x, y), (uint32_t)shape.width});
 }
 
-static __global__ void plant_kernel(const WorkLaunch launch, TileSize size)
+static __global__ void plant_kernel(const KernelLaunch launch, TileSize size)
 {
-    const WorkJob job = job_of(launch);
+    const KernelJob job = job_of(launch);
     const Forest forest(job);
     on_group(job, forest, size, [&](const Neighbours &near) {
         each_bit(near.weak, [&](int p) {
@@ -179,9 +179,9 @@ static __global__ void plant_kernel(const WorkLaunch launch, TileSize size)
 }
 
 /* Makes the joins that a pixel's one link could not. */
-static __global__ void join_kernel(const WorkLaunch launch, TileSize size)
+static __global__ void join_kernel(const KernelLaunch launch, TileSize size)
 {
-    const WorkJob job = job_of(launch);
+    const KernelJob job = job_of(launch);
     const Forest forest(job);
     on_group(job, forest, size, [&](const Neighbours &near) {
         const uint32_t leftwards = near.west | near.northwest;
@@ -193,9 +193,9 @@ static __global__ void join_kernel(const WorkLaunch launch, TileSize size)
     });
 }
 
-static __global__ void decide_kernel(const WorkLaunch launch, TileSize size)
+static __global__ void decide_kernel(const KernelLaunch launch, TileSize size)
 {
-    const WorkJob job = job_of(launch);
+    const KernelJob job = job_of(launch);
     const Forest forest(job);
     make_groups<1>(launch, job, size, WARP, [&](GroupWords &words, int x, int y) {
         Run<1> run;
@@ -216,10 +216,10 @@ static __global__ void decide_kernel(const WorkLaunch launch, TileSize size)
     });
 }
 
-cudaError_t launch_canny(const WorkLaunch *batch, cudaStream_t stream)
+cudaError_t launch_canny(const KernelLaunch *batch, cudaStream_t stream)
 {
     cudaError_t error = launch_on_tiles(classify_kernel, Classify::REACH, batch, stream);
-    const TileSize one_row_each = {TILE_WIDTH, WORK_THREADS / WARP};
+    const TileSize one_row_each = {TILE_WIDTH, BLOCK_THREADS / WARP};
     error = error ? error : launch_tiles(plant_kernel, batch, one_row_each, stream);
     error = error ? error : launch_tiles(join_kernel, batch, one_row_each, stream);
     return error ? error : launch_tiles(decide_kernel, batch, group_tiles(), stream);

@@ -45,7 +45,7 @@ typedef struct EncodeJob {
     imgpipe_view from;
     bool bilevel;
     uint32_t chunks;
-    uint8_t *work;        /* what the counting leaves for the writing */
+    uint8_t *scratch;     /* what the counting leaves for the writing */
     uint64_t *chunk_bits; /* become the bits before each chunk */
     uint32_t *to;         /* zeroed, with room for `bits` */
     /* Set by the counting */
@@ -60,7 +60,7 @@ typedef struct EncodeLaunch {
 } EncodeLaunch;
 
 /* A JPEG chunk is a run of blocks. It needs their coefficients, and the length of each. */
-enum { CHUNK_BLOCKS = 192, JPEG_CHUNK_WORK = CHUNK_BLOCKS * (BLOCK_AREA + 1) * 2 };
+enum { CHUNK_BLOCKS = 192, JPEG_CHUNK_SCRATCH = CHUNK_BLOCKS * (BLOCK_AREA + 1) * 2 };
 
 cudaError_t launch_jpeg_count(const EncodeLaunch *batch, cudaStream_t stream);
 cudaError_t launch_jpeg_write(const EncodeLaunch *batch, cudaStream_t stream);

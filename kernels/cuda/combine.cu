@@ -1,13 +1,13 @@
 /* Arithmetic on two images. */
 #include "kernels/cuda/groups.cuh"
 
-template <int CHANNELS, bool WIDE>
-static __global__ __launch_bounds__(WORK_THREADS) void combine_kernel(const WorkLaunch launch,
-                                                                      TileSize size)
+template <int CHANNELS, bool IS_16BIT>
+static __global__ __launch_bounds__(BLOCK_THREADS) void combine_kernel(const KernelLaunch launch,
+                                                                       TileSize size)
 {
-    enum { SIZE = CHANNELS << WIDE };
-    const WorkJob job = job_of(launch);
-    const Combine combine = launch.work.combine;
+    enum { SIZE = CHANNELS << IS_16BIT };
+    const KernelJob job = job_of(launch);
+    const Combine combine = launch.kernel.combine;
     make_groups<SIZE>(launch, job, size, WARP, [&](auto &words, int x, int y) {
         Run<SIZE> a, b;
         load_group(a, job.from, x, y);
@@ -16,10 +16,10 @@ static __global__ __launch_bounds__(WORK_THREADS) void combine_kernel(const Work
         align_run(b);
         uint32_t colours[4 * SIZE];
         fill_bytes(colours, [](int i) {
-            return CHANNELS % 2 || (i >> WIDE) % CHANNELS < CHANNELS - 1 ? 255 : 0;
+            return CHANNELS % 2 || (i >> IS_16BIT) % CHANNELS < CHANNELS - 1 ? 255 : 0;
         });
         const auto less = [](uint32_t p, uint32_t q) {
-            return WIDE ? __vsubus2(p, q) : __vsubus4(p, q);
+            return IS_16BIT ? __vsubus2(p, q) : __vsubus4(p, q);
         };
         UNROLL
         for (int i = 0; i < 4 * SIZE; i++) {
@@ -31,8 +31,8 @@ static __global__ __launch_bounds__(WORK_THREADS) void combine_kernel(const Work
     });
 }
 
-cudaError_t launch_combine(const WorkLaunch *batch, cudaStream_t stream)
+cudaError_t launch_combine(const KernelLaunch *batch, cudaStream_t stream)
 {
-    static WorkKernel *const kernels[2][4] = FOR_EACH_FORMAT(combine_kernel);
+    static KernelFunction *const kernels[2][4] = FOR_EACH_FORMAT(combine_kernel);
     return launch_tiles(kernel_for(kernels, batch->format), batch, group_tiles(), stream);
 }

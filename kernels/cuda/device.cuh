@@ -39,10 +39,10 @@ DEVICE void prefetch(const void *address)
     }
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-template <typename Kernel>
-static Kernel kernel_for(const Kernel (&kernels)[2][4], imgpipe_format format)
+template <typename Function>
+static Function kernel_for(const Function (&kernels)[2][4], imgpipe_format format)
 {
-    return kernels[format_is_wide(format)][format_channels(format) - 1];
+    return kernels[format_is_16bit(format)][format_channels(format) - 1];
 }
 
 template <typename... Parameters, typename... Arguments>

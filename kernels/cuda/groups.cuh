@@ -2,7 +2,7 @@
 #ifndef KERNELS_CUDA_GROUPS_CUH
 #define KERNELS_CUDA_GROUPS_CUH
 
-#include "kernels/cuda/work.cuh"
+#include "kernels/cuda/kernel.cuh"
 
 DEVICE Source source_of(const imgpipe_view &view, int pixel_size)
 {
@@ -26,7 +26,7 @@ static constexpr TileSize group_tiles(int across = WARP, int rows = 32)
 
 /* Calls make(words, x, y) for the groups of the result, whose pixels have SIZE bytes. */
 template <int SIZE, typename Make>
-DEVICE void make_groups(const WorkLaunch &launch, const WorkJob &job, TileSize size,
+DEVICE void make_groups(const KernelLaunch &launch, const KernelJob &job, TileSize size,
                         unsigned lanes_across, Make make)
 {
     const int across = size.width / GROUP_PIXELS, width = job.to.shape.width;
@@ -36,7 +36,7 @@ DEVICE void make_groups(const WorkLaunch &launch, const WorkJob &job, TileSize s
         return;
     const int bottom = imin(corner.top + size.height, job.to.shape.height);
 #pragma unroll 1
-    for (int y = corner.top + seat.row; y < bottom; y += WORK_THREADS / across) {
+    for (int y = corner.top + seat.row; y < bottom; y += BLOCK_THREADS / across) {
         const uintptr_t row = (uintptr_t)row_of(job.to, y);
         const int x = corner.left + seat.column * GROUP_PIXELS - pixels_to_alignment(row, SIZE);
         if (x >= width)

@@ -158,8 +158,8 @@ static HistogramKernel histogram_kernel_for(imgpipe_format format)
 {
     if (format == IMGPIPE_FLOAT)
         return histogram_kernel<float, 1, Tally>;
-    return format_is_wide(format) ? pixel_kernel<uint16_t, Tally>(format)
-                                  : pixel_kernel<uint8_t, Dense>(format);
+    return format_is_16bit(format) ? pixel_kernel<uint16_t, Tally>(format)
+                                   : pixel_kernel<uint8_t, Dense>(format);
 }
 
 cudaError_t launch_histogram(const HistogramLaunch *batch, int processors, cudaStream_t stream)

@@ -45,7 +45,7 @@ typedef uint32_t NearTables[MAP_MAX_STEPS][NEAR_WORDS];
 
 HOST_DEVICE bool step_has_near_table(const Step *step)
 {
-    return step_has_curve(step) && !format_is_wide(step->in);
+    return step_has_curve(step) && !format_is_16bit(step->in);
 }
 
 /* What is small travels in here, since a copy before the launch would idle the GPU for 8 us. */

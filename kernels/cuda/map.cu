@@ -49,8 +49,8 @@ DEVICE void tally(uint8_t *column, int level, uint32_t amount)
     atomicAdd((uint32_t *)(column + level * (WARP * 4)), amount);
 }
 
-template <int CHANNELS, bool WIDE>
-DEVICE void count_group(Group<CHANNELS, WIDE> &group, const MapLaunch &launch, Place place)
+template <int CHANNELS, bool IS_16BIT>
+DEVICE void count_group(Group<CHANNELS, IS_16BIT> &group, const MapLaunch &launch, Place place)
 {
     const imgpipe_format format = launch.map.out;
     imgpipe_format counted = format;
@@ -63,7 +63,7 @@ DEVICE void count_group(Group<CHANNELS, WIDE> &group, const MapLaunch &launch, P
     uint8_t *column = (uint8_t *)dynamic_shared + threadIdx.x % WARP * 4;
     group.each_colour(counted, [&](int c) {
         const int *levels = group.samples[c];
-        if (WIDE && format_is_wide(format)) { /* 65536 bins don't fit in shared memory */
+        if (IS_16BIT && format_is_16bit(format)) { /* 65536 bins don't fit in shared memory */
             Count *counts = launch.counts + (size_t)blockIdx.y * 65536;
             EACH_PIXEL (p)
                 if (p >= place.first && p < place.end)
@@ -91,7 +91,7 @@ DEVICE void flush_tally(Count *counts)
 
 HOST_DEVICE bool tallies(const MapLaunch &launch)
 {
-    return launch.measure && !format_is_wide(launch.map.out);
+    return launch.measure && !format_is_16bit(launch.map.out);
 }
 
 /* Keeps memory busy while the block computes, and unlike a load takes no registers. */
@@ -102,11 +102,11 @@ DEVICE void prefetch_tile(const MapJob &job, uint32_t tile, unsigned size)
 }
 
 /* An INNER tile lies well within a job's only row, so it needs no division and no bounds. */
-template <int CHANNELS, bool WIDE, bool MIXES, bool INNER>
+template <int CHANNELS, bool IS_16BIT, bool MIXES, bool INNER>
 DEVICE void map_tile(const MapLaunch &launch, const MapJob &job, const NearTables &tables,
                      uint32_t tile)
 {
-    typedef Group<CHANNELS, WIDE> Pixels;
+    typedef Group<CHANNELS, IS_16BIT> Pixels;
     constexpr int SIZE = Pixels::PIXEL_SIZE, IN_FLIGHT = groups_in_flight(SIZE);
     const Map &map = launch.map;
     const int to_size = format_pixel_size(map.out);
@@ -141,13 +141,13 @@ DEVICE void map_tile(const MapLaunch &launch, const MapJob &job, const NearTable
  * The bounds give the common formats as many blocks as fit without spilling much. A matrix takes
  * many registers, so 8-bit colour has an instance without it.
  */
-template <int CHANNELS, bool WIDE, bool MIXES = WIDE || CHANNELS == 4>
-static __global__ __launch_bounds__(THREADS, WIDE    ? 1
-                                             : MIXES ? 2
-                                                     : 3) void map_kernel(const MapLaunch launch,
+template <int CHANNELS, bool IS_16BIT, bool MIXES = IS_16BIT || CHANNELS == 4>
+static __global__ __launch_bounds__(THREADS, IS_16BIT ? 1
+                                             : MIXES  ? 2
+                                                      : 3) void map_kernel(const MapLaunch launch,
                                                                           unsigned least_share)
 {
-    constexpr int SIZE = Group<CHANNELS, WIDE>::PIXEL_SIZE, IN_FLIGHT = groups_in_flight(SIZE);
+    constexpr int SIZE = Group<CHANNELS, IS_16BIT>::PIXEL_SIZE, IN_FLIGHT = groups_in_flight(SIZE);
     static_assert(THREADS == 256, "a thread for each level");
     __shared__ NearTables tables;
 
@@ -179,10 +179,10 @@ static __global__ __launch_bounds__(THREADS, WIDE    ? 1
     for (uint32_t tile = first; tile < end; tile++) {
         if (tile + 1 < end && is_inner(tile + 1))
             prefetch_tile(job, tile + 1, THREADS * IN_FLIGHT * GROUP_PIXELS * SIZE);
-        if (!WIDE && is_inner(tile))
-            map_tile<CHANNELS, WIDE, MIXES, true>(launch, job, tables, tile);
+        if (!IS_16BIT && is_inner(tile))
+            map_tile<CHANNELS, IS_16BIT, MIXES, true>(launch, job, tables, tile);
         else
-            map_tile<CHANNELS, WIDE, MIXES, false>(launch, job, tables, tile);
+            map_tile<CHANNELS, IS_16BIT, MIXES, false>(launch, job, tables, tile);
     }
 
     if (tallies(launch)) {

@@ -31,7 +31,7 @@ DEVICE uint32_t outside(int x, int width)
 template <int SIZE>
 DEVICE void take_minimum(Bits to, Bits from, const Stencil &stencil, Tile tile, imgpipe_shape shape)
 {
-    enum { ROW_STEP = WORK_THREADS / ROW_WORDS };
+    enum { ROW_STEP = BLOCK_THREADS / ROW_WORDS };
     const int word = (int)threadIdx.x % ROW_WORDS, x = tile.left - GROUP_PIXELS + 32 * word;
     const uint32_t ignored[3] = {outside(x - 32, shape.width), outside(x, shape.width),
                                  outside(x + 32, shape.width)};
@@ -82,11 +82,11 @@ HOST_DEVICE int margin_of(const Stencil &stencil)
 }
 
 template <int CHANNELS>
-static __global__ __launch_bounds__(WORK_THREADS, 4) void mask_kernel(const WorkLaunch launch,
-                                                                      TileSize size)
+static __global__ __launch_bounds__(BLOCK_THREADS, 4) void mask_kernel(const KernelLaunch launch,
+                                                                       TileSize size)
 {
-    const WorkJob job = job_of(launch);
-    const Stencil &stencil = launch.work.stencil;
+    const KernelJob job = job_of(launch);
+    const Stencil &stencil = launch.kernel.stencil;
     Corner corner;
     if (!find_tile(&corner, job, size))
         return;
@@ -122,15 +122,15 @@ static __global__ __launch_bounds__(WORK_THREADS, 4) void mask_kernel(const Work
     const int levels[2] = {level_after(launch, 255 - set), level_after(launch, set)};
     const int rows = imin(size.height, job.to.shape.height - corner.top);
 #pragma unroll 1
-    for (int row = (int)threadIdx.x / WARP; row < rows; row += WORK_THREADS / WARP)
+    for (int row = (int)threadIdx.x / WARP; row < rows; row += BLOCK_THREADS / WARP)
         store_bits(job.to, corner.left, corner.top + row,
                    result.group(margin + row, (int)threadIdx.x % WARP), levels[0], levels[1]);
 }
 
-cudaError_t launch_mask_stencil(const WorkLaunch *batch, cudaStream_t stream)
+cudaError_t launch_mask_stencil(const KernelLaunch *batch, cudaStream_t stream)
 {
     const TileSize size = {TILE_WIDTH, 80};
-    const size_t rows = size.height + 2 * margin_of(batch->work.stencil);
+    const size_t rows = size.height + 2 * margin_of(batch->kernel.stencil);
     return launch_tiles(batch->loaded == batch->format ? mask_kernel<1> : mask_kernel<3>, batch,
                         size, stream, 2 * rows * BIT_PITCH * sizeof(uint32_t));
 }

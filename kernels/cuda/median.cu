@@ -1,17 +1,17 @@
 /* Large medians of 8-bit samples, after Huang: a thread takes a histogram down its column. */
-#include "kernels/cuda/work.cuh"
+#include "kernels/cuda/kernel.cuh"
 
 /* The two warps' counts share words, so that each lane keeps to its own bank. */
 enum { THREADS = 2 * WARP };
 
-static __global__ __launch_bounds__(THREADS) void median_kernel(const WorkLaunch launch,
+static __global__ __launch_bounds__(THREADS) void median_kernel(const KernelLaunch launch,
                                                                 TileSize size)
 {
     __shared__ uint16_t histograms[256][WARP][2];
     const auto count = [&](int level) -> uint16_t & {
         return histograms[level][threadIdx.x % WARP][threadIdx.x / WARP];
     };
-    const WorkJob job = job_of(launch);
+    const KernelJob job = job_of(launch);
     const imgpipe_shape shape = job.to.shape;
     const int channels = format_channels(launch.format);
     Corner corner;
@@ -22,7 +22,7 @@ static __global__ __launch_bounds__(THREADS) void median_kernel(const WorkLaunch
         return;
     /* A window of one pixel copies the alpha. */
     const int reach =
-        corner.layer < format_colours(launch.format) ? launch.work.stencil.size / 2 : 0;
+        corner.layer < format_colours(launch.format) ? launch.kernel.stencil.size / 2 : 0;
     const int half = 2 * reach * (reach + 1);
     const auto sample = [&](int dx, int y) {
         return row_of(job.from, iclamp(y, 0, shape.height - 1)) +
@@ -54,9 +54,9 @@ static __global__ __launch_bounds__(THREADS) void median_kernel(const WorkLaunch
     }
 }
 
-cudaError_t launch_histogram_median(const WorkLaunch *batch, cudaStream_t stream)
+cudaError_t launch_histogram_median(const KernelLaunch *batch, cudaStream_t stream)
 {
-    const TileSize size = {THREADS, imax(batch->work.stencil.size, 128),
+    const TileSize size = {THREADS, imax(batch->kernel.stencil.size, 128),
                            format_channels(batch->format)};
     return launch_tiles(median_kernel, batch, size, stream, 0, THREADS);
 }

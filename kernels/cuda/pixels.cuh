@@ -2,9 +2,9 @@
 #ifndef KERNELS_CUDA_PIXELS_CUH
 #define KERNELS_CUDA_PIXELS_CUH
 
-#include "kernels/cuda/work.cuh"
+#include "kernels/cuda/kernel.cuh"
 
-enum { PIXEL_ROW_STEP = WORK_THREADS / WARP };
+enum { PIXEL_ROW_STEP = BLOCK_THREADS / WARP };
 
 /* A thread makes this many pixels of a row before it stores any, so that their loads overlap. */
 HOST_DEVICE constexpr int pixels_in_flight(int channels)
@@ -18,11 +18,11 @@ static inline TileSize pixel_tiles(imgpipe_format format, int rows_per_thread = 
 }
 
 /* Calls make(levels, column_at(x), row_at(y)), so that what pixels share is worked out once. */
-template <int CHANNELS, bool WIDE, typename ColumnAt, typename RowAt, typename Make>
-DEVICE void make_pixels(const WorkLaunch &launch, const WorkJob &job, TileSize size,
+template <int CHANNELS, bool IS_16BIT, typename ColumnAt, typename RowAt, typename Make>
+DEVICE void make_pixels(const KernelLaunch &launch, const KernelJob &job, TileSize size,
                         unsigned lanes_across, ColumnAt column_at, RowAt row_at, Make make)
 {
-    enum { IN_FLIGHT = pixels_in_flight(CHANNELS), SIZE = CHANNELS << WIDE };
+    enum { IN_FLIGHT = pixels_in_flight(CHANNELS), SIZE = CHANNELS << IS_16BIT };
     const Seat seat = seat_of(WARP, lanes_across);
     Corner corner;
     if (!find_tile(&corner, job, size))
@@ -45,7 +45,7 @@ DEVICE void make_pixels(const WorkLaunch &launch, const WorkJob &job, TileSize s
             UNROLL
             for (int i = 0; i < IN_FLIGHT * CHANNELS; i++)
                 if (x + i / CHANNELS * WARP < width)
-                    store_sample(pixels + i / CHANNELS * WARP * SIZE, i % CHANNELS, WIDE,
+                    store_sample(pixels + i / CHANNELS * WARP * SIZE, i % CHANNELS, IS_16BIT,
                                  curve(levels[i / CHANNELS][i % CHANNELS]));
         };
         if (SIZE % 2 && launch.after.first)
@@ -56,10 +56,10 @@ DEVICE void make_pixels(const WorkLaunch &launch, const WorkJob &job, TileSize s
 }
 
 /* Calls make(levels, pixel) with the source's pixel in the same place. */
-template <int CHANNELS, bool WIDE, typename Make>
-DEVICE void each_pixel(const WorkLaunch &launch, const WorkJob &job, TileSize size, Make make)
+template <int CHANNELS, bool IS_16BIT, typename Make>
+DEVICE void each_pixel(const KernelLaunch &launch, const KernelJob &job, TileSize size, Make make)
 {
-    make_pixels<CHANNELS, WIDE>(
+    make_pixels<CHANNELS, IS_16BIT>(
         launch, job, size, WARP,
         [&](int x) { return (size_t)x * format_pixel_size(launch.format); },
         [&](int y) { return row_of(job.from, y); },

@@ -8,23 +8,23 @@
 #define MOST_BLOCKS 5
 #endif
 
-static __global__ void taps_kernel(const WorkLaunch launch)
+static __global__ void taps_kernel(const KernelLaunch launch)
 {
-    const WorkJob job = job_of(launch);
+    const KernelJob job = job_of(launch);
     const imgpipe_shape from = job.from.shape, to = job.to.shape;
     for (uint32_t i = blockIdx.x * blockDim.x + threadIdx.x; i < (uint32_t)to.width + to.height;
          i += gridDim.x * blockDim.x) {
         const bool is_row = i >= (uint32_t)to.width;
-        ((Taps *)job.work)[i] = resize_taps(
+        ((Taps *)job.scratch)[i] = resize_taps(
             job.method, (int)(is_row ? i - to.width : i), is_row ? from.height : from.width,
-            is_row ? to.height : to.width, is_row, format_is_wide(from.format));
+            is_row ? to.height : to.width, is_row, format_is_16bit(from.format));
     }
 }
 
 /* The source pixels of one result. */
-template <int CHANNELS, bool WIDE>
+template <int CHANNELS, bool IS_16BIT>
 struct Patch {
-    enum { SIZE = CHANNELS << WIDE, MAX = WIDE ? 65535 : 255 };
+    enum { SIZE = CHANNELS << IS_16BIT, MAX = IS_16BIT ? 65535 : 255 };
 
     const uint8_t *corner;
     ptrdiff_t stride;
@@ -35,7 +35,7 @@ struct Patch {
     {
         UNROLL
         for (int c = 0; c < CHANNELS; c++)
-            levels[c] = load_sample(corner, c, WIDE);
+            levels[c] = load_sample(corner, c, IS_16BIT);
     }
 
     template <typename Mix>
@@ -43,12 +43,13 @@ struct Patch {
     {
         const uint8_t *below = corner + (row.count > 1 ? stride : 0);
         const auto right_of = [&](const uint8_t *pixel, int c) {
-            return column.count > 1 ? load_sample(pixel + SIZE, c, WIDE) : 0; /* without weight */
+            return column.count > 1 ? load_sample(pixel + SIZE, c, IS_16BIT)
+                                    : 0; /* without weight */
         };
         UNROLL
         for (int c = 0; c < CHANNELS; c++) {
-            const int corners[2][2] = {{load_sample(corner, c, WIDE), right_of(corner, c)},
-                                       {load_sample(below, c, WIDE), right_of(below, c)}};
+            const int corners[2][2] = {{load_sample(corner, c, IS_16BIT), right_of(corner, c)},
+                                       {load_sample(below, c, IS_16BIT), right_of(below, c)}};
             levels[c] = mix(corners);
         }
     }
@@ -67,7 +68,7 @@ struct Patch {
             for (int i = 0; i < CHUNK * CHANNELS; i++) {
                 if (i && i / CHANNELS >= count)
                     break;
-                add(first + i / CHANNELS, i % CHANNELS, sample_of(words, i, WIDE, top));
+                add(first + i / CHANNELS, i % CHANNELS, sample_of(words, i, IS_16BIT, top));
             }
         }
     }
@@ -109,65 +110,67 @@ DEVICE Taps load_taps(const Taps *taps)
             __ldg(&taps->tail)};
 }
 
-template <int CHANNELS, bool WIDE, typename Make>
-DEVICE void resample(const WorkLaunch &launch, const WorkJob &job, TileSize size, Make make)
+template <int CHANNELS, bool IS_16BIT, typename Make>
+DEVICE void resample(const KernelLaunch &launch, const KernelJob &job, TileSize size, Make make)
 {
-    const Taps *columns = (const Taps *)job.work, *rows = columns + job.to.shape.width;
+    const Taps *columns = (const Taps *)job.scratch, *rows = columns + job.to.shape.width;
     const imgpipe_shape from = job.from.shape;
-    make_pixels<CHANNELS, WIDE>(
+    make_pixels<CHANNELS, IS_16BIT>(
         launch, job, size, WARP, [&](int x) { return load_taps(columns + x); },
         [&](int y) { return load_taps(rows + y); },
         [&](int(&levels)[CHANNELS], Taps column, Taps row) {
-            const uint8_t *corner =
-                row_of(job.from, row.first) + (size_t)(unsigned)column.first * (CHANNELS << WIDE);
+            const uint8_t *corner = row_of(job.from, row.first) +
+                                    (size_t)(unsigned)column.first * (CHANNELS << IS_16BIT);
             const bool is_inner =
                 row.first > 0 && row.first + row.count < from.height && from.width >= 3;
-            make(Patch<CHANNELS, WIDE>{corner, job.from.stride, is_inner, column, row}, levels);
+            make(Patch<CHANNELS, IS_16BIT>{corner, job.from.stride, is_inner, column, row}, levels);
         });
 }
 
-template <int CHANNELS, bool WIDE>
-static __global__
-__launch_bounds__(WORK_THREADS, CHANNELS << WIDE <= 3
-                                    ? MOST_BLOCKS
-                                    : 3) void resize_kernel(const WorkLaunch launch, TileSize size)
+template <int CHANNELS, bool IS_16BIT>
+static __global__ __launch_bounds__(BLOCK_THREADS,
+                                    CHANNELS << IS_16BIT <= 3
+                                        ? MOST_BLOCKS
+                                        : 3) void resize_kernel(const KernelLaunch launch,
+                                                                TileSize size)
 {
-    enum { MAX = WIDE ? 65535 : 255 };
+    enum { MAX = IS_16BIT ? 65535 : 255 };
     typedef const int Corners[2][2];
-    const WorkJob job = job_of(launch);
+    const KernelJob job = job_of(launch);
     const imgpipe_shape from = job.from.shape, to = job.to.shape;
     if (job.method == METHOD_NEAREST)
-        resample<CHANNELS, WIDE>(launch, job, size,
-                                 [](const auto &patch, auto &levels) { patch.nearest(levels); });
+        resample<CHANNELS, IS_16BIT>(
+            launch, job, size, [](const auto &patch, auto &levels) { patch.nearest(levels); });
     else if (job.method == METHOD_AREA)
-        resample<CHANNELS, WIDE>(launch, job, size,
-                                 [](const auto &patch, auto &levels) { patch.area(levels); });
+        resample<CHANNELS, IS_16BIT>(launch, job, size,
+                                     [](const auto &patch, auto &levels) { patch.area(levels); });
     else if (job.method != METHOD_BLOCKS)
-        resample<CHANNELS, WIDE>(launch, job, size, [](const auto &patch, auto &levels) {
+        resample<CHANNELS, IS_16BIT>(launch, job, size, [](const auto &patch, auto &levels) {
             patch.from_corners(levels, [&](Corners &at) {
                 return linear_level(patch.column, patch.row, at, MAX);
             });
         });
     else if (resize_halves(from, to))
-        resample<CHANNELS, WIDE>(launch, job, size, [](const auto &patch, auto &levels) {
+        resample<CHANNELS, IS_16BIT>(launch, job, size, [](const auto &patch, auto &levels) {
             patch.from_corners(levels, [](Corners &at) {
                 return block_mean(at[0][0] + at[0][1] + at[1][0] + at[1][1], 2, 2, MAX);
             });
         });
     else
-        resample<CHANNELS, WIDE>(launch, job, size,
-                                 [](const auto &patch, auto &levels) { patch.block(levels); });
+        resample<CHANNELS, IS_16BIT>(launch, job, size,
+                                     [](const auto &patch, auto &levels) { patch.block(levels); });
 }
 
-cudaError_t launch_resize(const WorkLaunch *batch, cudaStream_t stream)
+cudaError_t launch_resize(const KernelLaunch *batch, cudaStream_t stream)
 {
-    static WorkKernel *const kernels[2][4] = FOR_EACH_FORMAT(resize_kernel);
-    const size_t taps = most_of(
-        batch, [](const WorkJob &job) { return (size_t)job.to.shape.width + job.to.shape.height; });
-    TRY_LAUNCH(taps_kernel, dim3(size_min(ceil_div(taps, WORK_THREADS), 256), batch->count),
-               WORK_THREADS, 0, stream, *batch);
+    static KernelFunction *const kernels[2][4] = FOR_EACH_FORMAT(resize_kernel);
+    const size_t taps = most_of(batch, [](const KernelJob &job) {
+        return (size_t)job.to.shape.width + job.to.shape.height;
+    });
+    TRY_LAUNCH(taps_kernel, dim3(size_min(ceil_div(taps, BLOCK_THREADS), 256), batch->count),
+               BLOCK_THREADS, 0, stream, *batch);
     /* Where each result has much to read, fewer of them make a block's share. */
-    const size_t step = most_of(batch, [](const WorkJob &job) {
+    const size_t step = most_of(batch, [](const KernelJob &job) {
         return ceil_div(job.from.shape.height, job.to.shape.height);
     });
     const int rows = iclamp((int)(16 / size_max(step, 1)), 1, 8);

@@ -13,11 +13,11 @@ DEVICE Sum weight_at(const Stencil &stencil, int distance)
 }
 
 template <typename T>
-static __global__ __launch_bounds__(WORK_THREADS) void gauss_rows_kernel(const WorkLaunch launch,
-                                                                         TileSize size)
+static __global__ __launch_bounds__(BLOCK_THREADS) void gauss_rows_kernel(const KernelLaunch launch,
+                                                                          TileSize size)
 {
     __shared__ Line<T> line;
-    const Stencil &stencil = launch.work.stencil;
+    const Stencil &stencil = launch.kernel.stencil;
     on_strip(launch, size, false, [&](const Strip &strip) {
         Columns xs, levels;
         strip.find(xs, stencil.size / 2);
@@ -46,11 +46,11 @@ static __global__ __launch_bounds__(WORK_THREADS) void gauss_rows_kernel(const W
 
 /* A thread makes some rows of one column. With each step outwards, they need only two new sums. */
 template <typename T, typename Sum>
-static __global__ __launch_bounds__(WORK_THREADS) void gauss_columns_kernel(const WorkLaunch launch,
-                                                                            TileSize size)
+static __global__
+__launch_bounds__(BLOCK_THREADS) void gauss_columns_kernel(const KernelLaunch launch, TileSize size)
 {
-    const Stencil &stencil = launch.work.stencil;
-    const WorkJob job = job_of(launch);
+    const Stencil &stencil = launch.kernel.stencil;
+    const KernelJob job = job_of(launch);
     const imgpipe_shape shape = job.to.shape;
     Corner corner;
     if (!find_tile(&corner, job, size))
@@ -88,26 +88,26 @@ static __global__ __launch_bounds__(WORK_THREADS) void gauss_columns_kernel(cons
                     GAUSS_ADD_PAIR(sums[r], weight_at<Sum>(stencil, d), (Sum)above[r], below[r]);
         }
     }
-    constexpr bool WIDE = sizeof(Sum) == 8;
-    constexpr int MAX = WIDE ? 65535 : 255;
+    constexpr bool IS_16BIT = sizeof(Sum) == 8;
+    constexpr int MAX = IS_16BIT ? 65535 : 255;
     const size_t offset = (size_t)x * format_pixel_size(shape.format);
     UNROLL
     for (int r = 0; r < STACK && top + r < shape.height; r++) {
         int level = std::is_same_v<Sum, float> ? pixel_round((float)sums[r], MAX)
-                                               : gauss_mean((uint64_t)sums[r], WIDE);
+                                               : gauss_mean((uint64_t)sums[r], IS_16BIT);
         if (!is_colour || stencil.finish != FINISH_MEAN) {
-            const int own = load_sample(row_of(job.from, top + r) + offset, corner.layer, WIDE);
+            const int own = load_sample(row_of(job.from, top + r) + offset, corner.layer, IS_16BIT);
             level = is_colour ? stencil_finish(&stencil, own, level, MAX) : own;
         }
-        store_sample(row_of(job.to, top + r) + offset, corner.layer, WIDE,
+        store_sample(row_of(job.to, top + r) + offset, corner.layer, IS_16BIT,
                      level_after(launch, level));
     }
 }
 
 /* The maximum is the minimum of the negative, and the work memory holds that. */
-DEVICE int flip_of(const WorkLaunch &launch)
+DEVICE int flip_of(const KernelLaunch &launch)
 {
-    return launch.work.stencil.kind == STENCIL_MAX ? format_max(launch.format) : 0;
+    return launch.kernel.stencil.kind == STENCIL_MAX ? format_max(launch.format) : 0;
 }
 
 /*
@@ -115,10 +115,10 @@ DEVICE int flip_of(const WorkLaunch &launch)
  * some rows up to that one and some after it.
  */
 template <typename T>
-static __global__ __launch_bounds__(WORK_THREADS) void least_columns_kernel(const WorkLaunch launch,
-                                                                            TileSize size)
+static __global__
+__launch_bounds__(BLOCK_THREADS) void least_columns_kernel(const KernelLaunch launch, TileSize size)
 {
-    const Stencil &stencil = launch.work.stencil;
+    const Stencil &stencil = launch.kernel.stencil;
     const int before = stencil.size / 2, after = stencil_after(&stencil), flip = flip_of(launch);
     on_strip(launch, size, false, [&](const Strip &strip) {
         Columns xs, levels, least;
@@ -155,11 +155,11 @@ static __global__ __launch_bounds__(WORK_THREADS) void least_columns_kernel(cons
 
 /* Each step doubles the stretch that a column stands for. */
 template <typename T>
-static __global__ __launch_bounds__(WORK_THREADS) void least_rows_kernel(const WorkLaunch launch,
-                                                                         TileSize size)
+static __global__ __launch_bounds__(BLOCK_THREADS) void least_rows_kernel(const KernelLaunch launch,
+                                                                          TileSize size)
 {
     __shared__ Line<int> line;
-    const int side = launch.work.stencil.size, flip = flip_of(launch);
+    const int side = launch.kernel.stencil.size, flip = flip_of(launch);
     on_strip(launch, size, true, [&](const Strip &strip) {
         Columns xs, least;
         strip.find(xs, side / 2);
@@ -179,27 +179,29 @@ static __global__ __launch_bounds__(WORK_THREADS) void least_rows_kernel(const W
     });
 }
 
-cudaError_t launch_separable(const WorkLaunch *batch, cudaStream_t stream)
+cudaError_t launch_separable(const KernelLaunch *batch, cudaStream_t stream)
 {
-    const Stencil &stencil = batch->work.stencil;
-    const bool wide = format_is_wide(batch->format), is_float = stencil.kind == STENCIL_FLOAT_GAUSS;
+    const Stencil &stencil = batch->kernel.stencil;
+    const bool is_16bit = format_is_16bit(batch->format),
+               is_float = stencil.kind == STENCIL_FLOAT_GAUSS;
     if (stencil.is_rectangle) {
         const cudaError_t error =
-            launch_strips(wide ? least_columns_kernel<uint16_t> : least_columns_kernel<uint8_t>,
+            launch_strips(is_16bit ? least_columns_kernel<uint16_t> : least_columns_kernel<uint8_t>,
                           batch, 0, stencil.size, stream);
-        return error
-                   ? error
-                   : launch_strips(wide ? least_rows_kernel<uint16_t> : least_rows_kernel<uint8_t>,
-                                   batch, stencil.size, ROWS, stream);
+        return error ? error
+                     : launch_strips(is_16bit ? least_rows_kernel<uint16_t>
+                                              : least_rows_kernel<uint8_t>,
+                                     batch, stencil.size, ROWS, stream);
     }
     const cudaError_t error =
         launch_strips(is_float ? gauss_rows_kernel<float> : gauss_rows_kernel<uint32_t>, batch,
                       stencil.size, ROWS, stream);
-    WorkKernel *const columns = is_float ? gauss_columns_kernel<float, float>
-                                : wide   ? gauss_columns_kernel<uint32_t, uint64_t>
-                                         : gauss_columns_kernel<uint32_t, uint32_t>;
-    return error ? error
-                 : launch_tiles(columns, batch,
-                                {WARP, STACK * WORK_THREADS / WARP, format_channels(batch->format)},
-                                stream);
+    KernelFunction *const columns = is_float   ? gauss_columns_kernel<float, float>
+                                    : is_16bit ? gauss_columns_kernel<uint32_t, uint64_t>
+                                               : gauss_columns_kernel<uint32_t, uint32_t>;
+    return error
+               ? error
+               : launch_tiles(columns, batch,
+                              {WARP, STACK * BLOCK_THREADS / WARP, format_channels(batch->format)},
+                              stream);
 }

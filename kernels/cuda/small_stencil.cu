@@ -260,21 +260,21 @@ struct Median : WithoutWeights {
 };
 
 template <typename Op>
-static __global__ __launch_bounds__(WORK_THREADS, 4) void tile_kernel(const WorkLaunch launch,
-                                                                      TileSize size, const Op op)
+static __global__ __launch_bounds__(BLOCK_THREADS, 4) void tile_kernel(const KernelLaunch launch,
+                                                                       TileSize size, const Op op)
 {
-    const Stencil &stencil = launch.work.stencil;
+    const Stencil &stencil = launch.kernel.stencil;
     run_tile<Op>(launch, job_of(launch), size, stencil.border, launch.after.first,
                  [&](GroupWords &words, Around around) { op(words, around, stencil); });
 }
 
 template <typename Op>
-static cudaError_t launch_op(const WorkLaunch *batch, cudaStream_t stream)
+static cudaError_t launch_op(const KernelLaunch *batch, cudaStream_t stream)
 {
-    return launch_on_tiles(tile_kernel<Op>, Op::REACH, batch, stream, Op(batch->work.stencil));
+    return launch_on_tiles(tile_kernel<Op>, Op::REACH, batch, stream, Op(batch->kernel.stencil));
 }
 
-static WorkLauncher *launcher_for(const Stencil &stencil)
+static KernelLauncher *launcher_for(const Stencil &stencil)
 {
     const int reach = stencil.size / 2;
     switch (stencil.kind) {
@@ -301,7 +301,7 @@ static WorkLauncher *launcher_for(const Stencil &stencil)
     }
 }
 
-cudaError_t launch_small_stencil(const WorkLaunch *batch, cudaStream_t stream)
+cudaError_t launch_small_stencil(const KernelLaunch *batch, cudaStream_t stream)
 {
-    return launcher_for(batch->work.stencil)(batch, stream);
+    return launcher_for(batch->kernel.stencil)(batch, stream);
 }

@@ -4,11 +4,11 @@
 
 #include "kernels/cuda/vectors.cuh"
 
-/* CHANNELS and WIDE describe the pixels as loaded. Steps may leave fewer; alpha stays last. */
-template <int CHANNELS, bool WIDE>
+/* CHANNELS and IS_16BIT describe the pixels as loaded. Steps may leave fewer; alpha stays last. */
+template <int CHANNELS, bool IS_16BIT>
 struct Group {
     enum { COLOURS = CHANNELS < 3 ? 1 : 3, ALPHA = CHANNELS - 1 };
-    enum { PIXEL_SIZE = WIDE ? 2 * CHANNELS : CHANNELS };
+    enum { PIXEL_SIZE = IS_16BIT ? 2 * CHANNELS : CHANNELS };
 
     int samples[CHANNELS][GROUP_PIXELS];
 
@@ -16,7 +16,7 @@ struct Group {
     {
 #pragma unroll
         for (int i = 0; i < CHANNELS * GROUP_PIXELS; i++)
-            samples[i % CHANNELS][i / CHANNELS] = sample_of(run.words, i, WIDE);
+            samples[i % CHANNELS][i / CHANNELS] = sample_of(run.words, i, IS_16BIT);
     }
 
     /* Calls visit(c) for each colour channel that the format has left. */
@@ -33,13 +33,14 @@ struct Group {
     /* `near` is the table's copy in shared memory, which only 8-bit input has. */
     MEMBER void curve(const Step &step, const uint8_t *near, const void *table)
     {
-        const bool wide_in = WIDE && format_is_wide(step.in), wide_out = format_is_wide(step.out);
+        const bool from_16bit = IS_16BIT && format_is_16bit(step.in),
+                   to_16bit = format_is_16bit(step.out);
         each_colour(step.in, [&](int c) {
             EACH_PIXEL (p)
-                samples[c][p] = wide_in ? sample_get(table, (size_t)samples[c][p], wide_out)
-                                        : near[samples[c][p]];
+                samples[c][p] = from_16bit ? sample_get(table, (size_t)samples[c][p], to_16bit)
+                                           : near[samples[c][p]];
         });
-        if (CHANNELS % 2 == 0 && wide_in && !wide_out)
+        if (CHANNELS % 2 == 0 && from_16bit && !to_16bit)
             EACH_PIXEL (p)
                 samples[ALPHA][p] = pixel_narrow(samples[ALPHA][p]);
     }
@@ -123,7 +124,7 @@ struct Group {
             luma_curve(step, near);
         else if (COLOURS == 3 && step.kind == STEP_IN_RANGE)
             mix([&](int c0, int c1, int c2) { return pixel_in_range(c0, c1, c2, step.k); });
-        else if (WIDE && format_is_wide(step.in))
+        else if (IS_16BIT && format_is_16bit(step.in))
             apply_at_depth<65535, MIXES>(step);
         else
             apply_at_depth<255, MIXES>(step);
@@ -151,7 +152,7 @@ struct Group {
                 return store < LEFT == 3 && CHANNELS == 3
                            ? 1
                            : LEFT - 1 > (address, format, first, end);
-        if (WIDE && format_is_wide(format))
+        if (IS_16BIT && format_is_16bit(format))
             store_as<LEFT, 2>(address, first, end);
         else
             store_as<LEFT, 1>(address, first, end);

@@ -5,10 +5,10 @@
 #ifndef KERNELS_CUDA_STRIP_CUH
 #define KERNELS_CUDA_STRIP_CUH
 
-#include "kernels/cuda/work.cuh"
+#include "kernels/cuda/kernel.cuh"
 
 /* A thread's. It is odd, so that threads with this many neighbouring words each share no bank. */
-enum { COLUMNS = 7, STRIP_COLUMNS = COLUMNS * WORK_THREADS };
+enum { COLUMNS = 7, STRIP_COLUMNS = COLUMNS * BLOCK_THREADS };
 
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): k is a name to declare */
 #define EACH_COLUMN(k) UNROLL for (int k = 0; k < COLUMNS; k++)
@@ -23,14 +23,14 @@ DEVICE int place_of(int k)
 
 /* The work memory is a plane for each colour. */
 template <typename T>
-DEVICE T *work_plane(const WorkJob &job, int channel)
+DEVICE T *work_plane(const KernelJob &job, int channel)
 {
-    return (T *)job.work + (size_t)channel * job.to.shape.height * job.to.shape.width;
+    return (T *)job.scratch + (size_t)channel * job.to.shape.height * job.to.shape.width;
 }
 
 struct Strip {
-    const WorkLaunch &launch;
-    const WorkJob &job;
+    const KernelLaunch &launch;
+    const KernelJob &job;
     int left, width, top, bottom, channel; /* of the results */
 
     MEMBER bool has_result(int k) const
@@ -45,7 +45,7 @@ struct Strip {
 
     MEMBER int row_within(int y) const
     {
-        return border_index(y, job.to.shape.height, launch.work.stencil.border);
+        return border_index(y, job.to.shape.height, launch.kernel.stencil.border);
     }
 
     /* The image's columns, for a block whose first lies `before` to the left of its results. */
@@ -53,7 +53,7 @@ struct Strip {
     {
         EACH_COLUMN (k)
             xs[k] = border_index(left - before + place_of(k), job.to.shape.width,
-                                 launch.work.stencil.border);
+                                 launch.kernel.stencil.border);
     }
 
     MEMBER void load(Columns &levels, const Columns &xs, int y) const
@@ -65,7 +65,7 @@ struct Strip {
             EACH_COLUMN (k)
                 levels[k] = pixel_gray(__ldg(pixel(k)), __ldg(pixel(k) + 1), __ldg(pixel(k) + 2),
                                        launch.gray, 255);
-        } else if (format_is_wide(launch.loaded)) {
+        } else if (format_is_16bit(launch.loaded)) {
             row += 2 * channel;
             EACH_COLUMN (k)
                 levels[k] = load_sample(pixel(k), 0, true);
@@ -89,7 +89,7 @@ struct Strip {
                 levels[k] = __ldg(launch.after.first + (levels[k] & 255));
         EACH_COLUMN (k) {
             uint8_t *sample = row + (size_t)((unsigned)place_of(k) * size);
-            if (has_result(k) && format_is_wide(launch.format))
+            if (has_result(k) && format_is_16bit(launch.format))
                 __stwb((uint16_t *)sample, (uint16_t)levels[k]);
             else if (has_result(k))
                 __stwb(sample, (uint8_t)levels[k]);
@@ -106,9 +106,9 @@ struct Strip {
 /* Calls visit(strip) if the block's is of a colour. A stencil's `last` kernel also copies the
  * alpha. */
 template <typename Visit>
-DEVICE void on_strip(const WorkLaunch &launch, TileSize size, bool last, Visit visit)
+DEVICE void on_strip(const KernelLaunch &launch, TileSize size, bool last, Visit visit)
 {
-    const WorkJob job = job_of(launch);
+    const KernelJob job = job_of(launch);
     Corner corner;
     if (!find_tile(&corner, job, size))
         return;
@@ -147,10 +147,10 @@ struct Line {
 };
 
 /* Cuts the widest image into equal strips, with no more threads than those need. */
-static inline cudaError_t launch_strips(WorkKernel *kernel, const WorkLaunch *batch, int margin,
-                                        int height, cudaStream_t stream)
+static inline cudaError_t launch_strips(KernelFunction *kernel, const KernelLaunch *batch,
+                                        int margin, int height, cudaStream_t stream)
 {
-    const size_t widest = most_of(batch, [](const WorkJob &job) { return job.to.shape.width; });
+    const size_t widest = most_of(batch, [](const KernelJob &job) { return job.to.shape.width; });
     const size_t strips = size_max(ceil_div(widest, STRIP_COLUMNS - margin), 1);
     const size_t width = ceil_div(widest, strips);
     const int threads = (int)round_up(ceil_div(width + margin, COLUMNS), WARP);

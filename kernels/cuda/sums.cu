@@ -25,11 +25,11 @@ DEVICE void accumulate(Line<Sum> &line)
 }
 
 template <typename Sum>
-static __global__ __launch_bounds__(WORK_THREADS, 3) void sums_kernel(const WorkLaunch launch,
-                                                                      TileSize size)
+static __global__ __launch_bounds__(BLOCK_THREADS, 3) void sums_kernel(const KernelLaunch launch,
+                                                                       TileSize size)
 {
     __shared__ Line<Sum> line;
-    const Stencil &stencil = launch.work.stencil;
+    const Stencil &stencil = launch.kernel.stencil;
     const int before = stencil.size / 2, after = stencil_after(&stencil);
     const int max = format_max(launch.format);
     on_strip(launch, size, true, [&](const Strip &strip) {
@@ -75,9 +75,9 @@ static __global__ __launch_bounds__(WORK_THREADS, 3) void sums_kernel(const Work
     });
 }
 
-cudaError_t launch_sums(const WorkLaunch *batch, cudaStream_t stream)
+cudaError_t launch_sums(const KernelLaunch *batch, cudaStream_t stream)
 {
-    const Stencil &stencil = batch->work.stencil;
+    const Stencil &stencil = batch->kernel.stencil;
     /* A strip first reads a window's rows, so it should be no lower than that. */
     return launch_strips(stencil.kind == STENCIL_SAUVOLA ? sums_kernel<uint64_t>
                                                          : sums_kernel<uint32_t>,

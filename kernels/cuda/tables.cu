@@ -95,7 +95,7 @@ static __global__ void tables_kernel(Rule rule, Count *all_counts, int copies, u
         ruling = rule.kind == RULE_OTSU ? Ruling{level, 0, 0} : rule_judge(rule, counts);
     __syncthreads();
     for (int x = (int)threadIdx.x; x < rule.bins; x += THREADS)
-        sample_set(tables, first + x, rule_is_wide(rule), rule_apply(rule, ruling, counts, x));
+        sample_set(tables, first + x, rule_is_16bit(rule), rule_apply(rule, ruling, counts, x));
 }
 
 cudaError_t launch_tables(Rule rule, Count *counts, int copies, uint8_t *tables, unsigned count,

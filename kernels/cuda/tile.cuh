@@ -92,7 +92,7 @@ DEVICE Byte gray_at(const uint32_t *words, int p, const int32_t (&weights)[3])
 
 /* Calls keep(words, plane) for each plane that the work sees. */
 template <int CHANNELS, typename Keep>
-DEVICE void split_planes(const WorkLaunch &launch, Run<CHANNELS> &run, Keep keep)
+DEVICE void split_planes(const KernelLaunch &launch, Run<CHANNELS> &run, Keep keep)
 {
     GroupWords words;
     align_run(run);
@@ -113,11 +113,11 @@ DEVICE void split_planes(const WorkLaunch &launch, Run<CHANNELS> &run, Keep keep
 
 /* Calls keep(words, plane, row, group) for the tile's groups that begin within the image. */
 template <int CHANNELS, typename Keep>
-DEVICE void load_tile(const WorkLaunch &launch, const imgpipe_view &from, Tile tile, Border border,
-                      Keep keep)
+DEVICE void load_tile(const KernelLaunch &launch, const imgpipe_view &from, Tile tile,
+                      Border border, Keep keep)
 {
     /* Some threads idle, so that each keeps to one column of groups. */
-    enum { ROW_STEP = WORK_THREADS / TILE_GROUPS, IN_FLIGHT = CHANNELS == 1 ? 3 : 2 };
+    enum { ROW_STEP = BLOCK_THREADS / TILE_GROUPS, IN_FLIGHT = CHANNELS == 1 ? 3 : 2 };
     const int group = (int)threadIdx.x % TILE_GROUPS - 1, x = tile.left + group * GROUP_PIXELS;
     if (threadIdx.x >= ROW_STEP * TILE_GROUPS || x < 0 || x >= from.shape.width)
         return;
@@ -162,7 +162,7 @@ DEVICE void add_borders(Tile tile, int planes, int width, Border border)
     if (x < tile.left - 4 || x - tile.left >= TILE_WIDTH + 4)
         return;
     const int from = border_index(x, width, border);
-    for (int row = (int)threadIdx.x / 8; row < planes * tile.rows; row += WORK_THREADS / 8)
+    for (int row = (int)threadIdx.x / 8; row < planes * tile.rows; row += BLOCK_THREADS / 8)
         tile.row(0, row)[x - tile.left] = tile.row(0, row)[from - tile.left];
 }
 
@@ -199,7 +199,7 @@ DEVICE void count_group(uint32_t (&counts)[256], const GroupWords &words, int pi
 }
 
 template <int PLANES>
-DEVICE void store_planes(const WorkLaunch &launch, const imgpipe_view &to, int left, int y,
+DEVICE void store_planes(const KernelLaunch &launch, const imgpipe_view &to, int left, int y,
                          const GroupWords (&planes)[3], Riders &riders, bool has_curve)
 {
     uint32_t words[4 * PLANES];
@@ -222,7 +222,7 @@ DEVICE void store_planes(const WorkLaunch &launch, const imgpipe_view &to, int l
  * for ROWS rows in a stretch, so that the compiler can do once what they have in common.
  */
 template <typename Op, typename Call>
-DEVICE void run_tile(const WorkLaunch &launch, const WorkJob &job, TileSize size, Border border,
+DEVICE void run_tile(const KernelLaunch &launch, const KernelJob &job, TileSize size, Border border,
                      const uint8_t *after, Call op)
 {
     const int planes = format_channels(launch.format), width = job.from.shape.width;
@@ -230,7 +230,7 @@ DEVICE void run_tile(const WorkLaunch &launch, const WorkJob &job, TileSize size
     if (!find_tile(&corner, job, size))
         return;
     const Tile tile = {corner.left, corner.top - Op::REACH, size.height + 2 * Op::REACH};
-    static_assert(WORK_THREADS == 256, "a thread for each level");
+    static_assert(BLOCK_THREADS == 256, "a thread for each level");
     __shared__ Riders riders;
     riders.counts[threadIdx.x] = 0;
     if (after)
@@ -257,7 +257,7 @@ DEVICE void run_tile(const WorkLaunch &launch, const WorkJob &job, TileSize size
     const int rows = imin(size.height, job.to.shape.height - corner.top);
 #pragma unroll 1
     for (int row = (int)threadIdx.x / WARP * Op::ROWS; row < rows;
-         row += WORK_THREADS / WARP * Op::ROWS) {
+         row += BLOCK_THREADS / WARP * Op::ROWS) {
         /* Registers can't be indexed, so each plane's results push the earlier ones along. */
         GroupWords results[Op::ROWS][3] = {};
 #pragma unroll 1
@@ -288,14 +288,14 @@ DEVICE void run_tile(const WorkLaunch &launch, const WorkJob &job, TileSize size
     }
 }
 
-template <typename Kernel, typename... More>
-static cudaError_t launch_on_tiles(Kernel kernel, int reach, const WorkLaunch *batch,
+template <typename Function, typename... More>
+static cudaError_t launch_on_tiles(Function kernel, int reach, const KernelLaunch *batch,
                                    cudaStream_t stream, More... more)
 {
     const int planes = format_channels(batch->format);
     const TileSize size = {TILE_WIDTH, planes == 3 ? 16 : batch->loaded != batch->format ? 32 : 64};
     return launch_tiles(kernel, batch, size, stream,
-                        (size_t)planes * (size.height + 2 * reach) * TILE_PITCH, WORK_THREADS,
+                        (size_t)planes * (size.height + 2 * reach) * TILE_PITCH, BLOCK_THREADS,
                         more...);
 }
 

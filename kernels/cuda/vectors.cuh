@@ -46,10 +46,10 @@ DEVICE Byte byte_of(const uint32_t *words, int i)
 }
 
 /* `top` gives the result's highest byte, at no cost. */
-DEVICE int sample_of(const uint32_t *words, int i, bool wide, uint32_t top = 0)
+DEVICE int sample_of(const uint32_t *words, int i, bool is_16bit, uint32_t top = 0)
 {
-    return (int)(wide ? __byte_perm(words[i / 2], top, i % 2 ? 0x7432 : 0x7410)
-                      : __byte_perm(words[i / 4], top, 0x7440 + i % 4));
+    return (int)(is_16bit ? __byte_perm(words[i / 2], top, i % 2 ? 0x7432 : 0x7410)
+                          : __byte_perm(words[i / 4], top, 0x7440 + i % 4));
 }
 
 /* The sum, plus the two halves of a word times the low or the high two bytes of another. */

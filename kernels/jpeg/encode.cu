@@ -12,7 +12,7 @@ struct Chunk {
     uint4 coefficients[BLOCK_AREA / 8][CHUNK_BLOCKS];
     uint16_t bits[CHUNK_BLOCKS];
 };
-static_assert(sizeof(Chunk) == JPEG_CHUNK_WORK, "the host sizes the work");
+static_assert(sizeof(Chunk) == JPEG_CHUNK_SCRATCH, "the host sizes the work");
 
 DEVICE void gather_gray(Samples &samples, const imgpipe_view &from)
 {
@@ -102,7 +102,7 @@ static __global__ __launch_bounds__(CHUNK_BLOCKS) void transform_blocks(const En
         block[0] = dcs[--source];
     }
 
-    Chunk &chunk = ((Chunk *)jobs[blockIdx.y].work)[blockIdx.x];
+    Chunk &chunk = ((Chunk *)jobs[blockIdx.y].scratch)[blockIdx.x];
     const auto pair = [&](int k) {
         return (uint16_t)quantise(block[zigzag_place(k)], by[k]) |
                (uint32_t)quantise(block[zigzag_place(k + 1)], by[k + 1]) << 16;
@@ -115,7 +115,7 @@ static __global__ __launch_bounds__(CHUNK_BLOCKS) void transform_blocks(const En
 
 DEVICE int dc_of(const EncodeJob &job, uint32_t block)
 {
-    const Chunk &chunk = ((const Chunk *)job.work)[block / CHUNK_BLOCKS];
+    const Chunk &chunk = ((const Chunk *)job.scratch)[block / CHUNK_BLOCKS];
     return (int16_t)chunk.coefficients[0][block % CHUNK_BLOCKS].x;
 }
 
@@ -127,7 +127,7 @@ DEVICE void code_block(const EncodeJob &job, const JpegCodes (&all_codes)[2], Pu
     const uint32_t block = blockIdx.x * CHUNK_BLOCKS + threadIdx.x;
     if (block >= emit_blocks(shape))
         return;
-    const Chunk &chunk = ((const Chunk *)job.work)[blockIdx.x];
+    const Chunk &chunk = ((const Chunk *)job.scratch)[blockIdx.x];
     const JpegCodes &codes = all_codes[emit_is_chroma(shape, block)];
     const uint32_t back = emit_dc_distance(shape, block);
     put(emit_value(codes.dc, 0,
@@ -171,7 +171,7 @@ static __global__ __launch_bounds__(CHUNK_BLOCKS) void count_blocks(const Encode
     uint32_t bits = 0;
     code_block(job, codes, [&](Bits more) { bits += more.count; });
     const Sums<uint32_t> sums = sum_together(bits);
-    ((Chunk *)job.work)[blockIdx.x].bits[threadIdx.x] = (uint16_t)bits;
+    ((Chunk *)job.scratch)[blockIdx.x].bits[threadIdx.x] = (uint16_t)bits;
     if (threadIdx.x == 0)
         job.chunk_bits[blockIdx.x] = sums.total;
 }
@@ -189,7 +189,7 @@ static __global__ __launch_bounds__(CHUNK_BLOCKS) void write_blocks(const Encode
     if (blockIdx.x >= job.chunks)
         return;
     copy_together(codes, coding->codes, 2);
-    const uint32_t bits = ((const Chunk *)job.work)[blockIdx.x].bits[threadIdx.x];
+    const uint32_t bits = ((const Chunk *)job.scratch)[blockIdx.x].bits[threadIdx.x];
     BitWriter<true> writer(job.to, job.chunk_bits[blockIdx.x] + sum_together(bits).before);
     code_block(job, codes, [&](Bits more) { writer.put(more.bits, more.count); });
     writer.finish();

@@ -63,30 +63,30 @@ HOST_DEVICE int key_symbol(uint32_t key)
  * with two queues: the inner nodes come out in order too. `work` holds first their weights, then
  * their parents, then their depths.
  */
-HOST_DEVICE void count_code_lengths(const uint32_t *keys, int n, uint32_t *work,
+HOST_DEVICE void count_code_lengths(const uint32_t *keys, int n, uint32_t *scratch,
                                     uint32_t counts[MAX_CODE_LENGTH + 1])
 {
     for (int node = 0, leaf = 0, inner = 0; node < n - 1; node++) {
         uint32_t weight = 0;
         for (int child = 0; child < 2; child++) {
-            if (leaf < n && (inner == node || keys[leaf] >> 9 <= work[inner])) {
+            if (leaf < n && (inner == node || keys[leaf] >> 9 <= scratch[inner])) {
                 weight += keys[leaf++] >> 9;
             } else {
-                weight += work[inner];
-                work[inner++] = (uint32_t)node;
+                weight += scratch[inner];
+                scratch[inner++] = (uint32_t)node;
             }
         }
-        work[node] = weight;
+        scratch[node] = weight;
     }
 
     /* From the root down, each inner node splits a leaf: a shallower one if it would go too deep.
      */
     for (int length = 0; length <= MAX_CODE_LENGTH; length++)
         counts[length] = length == 1 ? 2 : 0;
-    work[n - 2] = 0;
+    scratch[n - 2] = 0;
     for (int node = n - 3; node >= 0; node--) {
-        work[node] = work[work[node]] + 1;
-        int length = imin((int)work[node], MAX_CODE_LENGTH - 1);
+        scratch[node] = scratch[scratch[node]] + 1;
+        int length = imin((int)scratch[node], MAX_CODE_LENGTH - 1);
         while (!counts[length])
             length--;
         counts[length]--;

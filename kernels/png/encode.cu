@@ -27,10 +27,10 @@ DEVICE uint8_t filtered_byte(const imgpipe_view &from, bool bilevel, uint32_t i,
     if (bilevel)
         return mask_byte(from, (int)i * 8, y) - (y ? mask_byte(from, (int)i * 8, y - 1) : 0);
     const imgpipe_format format = from.shape.format;
-    const int pixel = format_pixel_size(format), wide = format_is_wide(format);
-    const int channel = format_is_bgr(format) ? (int)(i % pixel) >> wide : 1;
-    const int to_rgb = channel < 3 ? (1 - channel) * 2 * (1 + wide) : 0;
-    const uint8_t *at = (const uint8_t *)from.data + y * from.stride + (i ^ wide) + to_rgb;
+    const int pixel = format_pixel_size(format), is_16bit = format_is_16bit(format);
+    const int channel = format_is_bgr(format) ? (int)(i % pixel) >> is_16bit : 1;
+    const int to_rgb = channel < 3 ? (1 - channel) * 2 * (1 + is_16bit) : 0;
+    const uint8_t *at = (const uint8_t *)from.data + y * from.stride + (i ^ is_16bit) + to_rgb;
     const bool has_left = i >= (uint32_t)pixel;
     return *at - paeth_predict(has_left ? at[-pixel] : 0, y ? at[-from.stride] : 0,
                                has_left && y ? at[-from.stride - pixel] : 0);
@@ -42,7 +42,7 @@ static __global__ __launch_bounds__(FILTER_THREADS) void filter_lines(const Enco
     const uint32_t index = blockIdx.x / FILTER_PARTS;
     if (index >= job.chunks)
         return;
-    PngChunk *chunk = (PngChunk *)job.work + index;
+    PngChunk *chunk = (PngChunk *)job.scratch + index;
     const uint32_t line_size = (uint32_t)png_line_size(job.from.shape, job.bilevel);
     const uint32_t size = chunk_size(job, index);
     for (uint32_t i = blockIdx.x % FILTER_PARTS * FILTER_THREADS + threadIdx.x; i < size;
@@ -67,7 +67,7 @@ struct alignas(16) ChunkBytes {
 
 DEVICE Segment fetch_chunk(ChunkBytes &near, const EncodeJob &job)
 {
-    const PngChunk *chunk = (const PngChunk *)job.work + blockIdx.x;
+    const PngChunk *chunk = (const PngChunk *)job.scratch + blockIdx.x;
     copy_together(&near, (const ChunkBytes *)chunk->bytes);
     __syncthreads();
     const int first = (int)threadIdx.x * SEGMENT_SIZE;
@@ -125,7 +125,7 @@ DEVICE void sum_chunk(PngChunk &chunk, const EncodeJob &job, Segment segment)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 struct CodeBook {
-    uint32_t counts[SYMBOL_COUNT], sorted[SYMBOL_COUNT], work[SYMBOL_COUNT];
+    uint32_t counts[SYMBOL_COUNT], sorted[SYMBOL_COUNT], scratch[SYMBOL_COUNT];
     uint32_t length_counts[MAX_CODE_LENGTH + 1];
     uint8_t lengths[SYMBOL_COUNT];
     BlockHeader header;
@@ -149,7 +149,7 @@ DEVICE void choose_lengths(CodeBook &book)
     }
     __syncthreads();
     if (threadIdx.x == 0)
-        count_code_lengths(book.sorted, used, book.work, book.length_counts);
+        count_code_lengths(book.sorted, used, book.scratch, book.length_counts);
     __syncthreads();
     for (int i = (int)threadIdx.x; i < used; i += BLOCK_SEGMENTS)
         book.lengths[key_symbol(book.sorted[i])] =
@@ -164,7 +164,7 @@ static __global__ __launch_bounds__(BLOCK_SEGMENTS) void plan_chunks(const Encod
     const EncodeJob &job = jobs[blockIdx.y];
     if (blockIdx.x >= job.chunks)
         return;
-    PngChunk &chunk = ((PngChunk *)job.work)[blockIdx.x];
+    PngChunk &chunk = ((PngChunk *)job.scratch)[blockIdx.x];
     EACH_SYMBOL(symbol) book.counts[symbol] = symbol == BLOCK_END;
     const Segment segment = fetch_chunk(near, job);
     uint32_t bits = 0;
@@ -199,7 +199,7 @@ static __global__ __launch_bounds__(BLOCK_SEGMENTS) void plan_chunks(const Encod
 static __global__ __launch_bounds__(BLOCK_SEGMENTS) void place_png_chunks(EncodeJob *jobs)
 {
     EncodeJob &job = jobs[blockIdx.y];
-    const PngChunk *chunks = (const PngChunk *)job.work;
+    const PngChunk *chunks = (const PngChunk *)job.scratch;
     uint64_t sum = 0, weighted = 0;
     for (uint32_t i = threadIdx.x; i < job.chunks; i += BLOCK_SEGMENTS) {
         sum += chunks[i].sum;
@@ -219,7 +219,7 @@ static __global__ __launch_bounds__(BLOCK_SEGMENTS) void write_chunks(const Enco
     const EncodeJob &job = jobs[blockIdx.y];
     if (blockIdx.x >= job.chunks)
         return;
-    const PngChunk &chunk = ((const PngChunk *)job.work)[blockIdx.x];
+    const PngChunk &chunk = ((const PngChunk *)job.scratch)[blockIdx.x];
     EACH_SYMBOL(symbol) codes[symbol] = chunk.codes[symbol];
     const Segment segment = fetch_chunk(near, job);
     const auto each_code = [&](auto take) {

@@ -141,7 +141,7 @@ static void count_tokens(uint32_t counts[TOKEN_COUNT], const Token *tokens, cons
 
 static void make_codes(Code *codes, uint8_t *lengths, const uint32_t counts[SYMBOL_COUNT])
 {
-    uint32_t keys[SYMBOL_COUNT], sorted[SYMBOL_COUNT] = {0}, work[SYMBOL_COUNT] = {0};
+    uint32_t keys[SYMBOL_COUNT], sorted[SYMBOL_COUNT] = {0}, scratch[SYMBOL_COUNT] = {0};
     int used = 0;
     for (int symbol = 0; symbol < SYMBOL_COUNT; symbol++) {
         keys[used] = symbol_key(symbol, counts[symbol]);
@@ -155,7 +155,7 @@ static void make_codes(Code *codes, uint8_t *lengths, const uint32_t counts[SYMB
     }
 
     uint32_t length_counts[MAX_CODE_LENGTH + 1], earlier[MAX_CODE_LENGTH + 1] = {0};
-    count_code_lengths(sorted, used, work, length_counts);
+    count_code_lengths(sorted, used, scratch, length_counts);
     for (int i = 0; i < used; i++)
         lengths[key_symbol(sorted[i])] =
             (uint8_t)code_length(length_counts, (uint32_t)(used - 1 - i));

@@ -229,11 +229,11 @@ static bool unfilter(uint8_t *rows, const uint8_t *above, size_t size, int count
 
 /* ---- From finished lines to pixels ---- */
 
-static void move_samples(uint8_t *to, const uint8_t *from, size_t size, bool wide)
+static void move_samples(uint8_t *to, const uint8_t *from, size_t size, bool is_16bit)
 {
     memmove(to, from, size);
     uint16_t *samples = (void *)to;
-    for (size_t i = 0; i < (wide ? size / 2 : 0); i++)
+    for (size_t i = 0; i < (is_16bit ? size / 2 : 0); i++)
         samples[i] = be16toh(samples[i]);
 }
 

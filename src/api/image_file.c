@@ -19,7 +19,7 @@ static imgpipe_status read_into(imgpipe_image *image, const Options *options, co
     warn_of_further_pages(&header, &remarks->warnings);
     TRY(strict_check(options, &remarks->warnings));
     const imgpipe_format format = image->view.shape.format;
-    view_set_order(&image->view, format_make(format_channels(format), format_is_wide(format)));
+    view_set_order(&image->view, format_make(format_channels(format), format_is_16bit(format)));
     return IMGPIPE_OK;
 }
 

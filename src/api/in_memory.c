@@ -117,7 +117,7 @@ static imgpipe_status copy(Call *call, const imgpipe_view *to, imgpipe_view *fro
 static imgpipe_shape in_rgb(imgpipe_shape shape)
 {
     return shape_as(shape,
-                    format_make(format_channels(shape.format), format_is_wide(shape.format)));
+                    format_make(format_channels(shape.format), format_is_16bit(shape.format)));
 }
 
 static imgpipe_status inspect(const Options *options, const void *bytes, size_t size, File *file)

@@ -29,7 +29,7 @@ static imgpipe_status run_in(imgpipe_context *context, Run run)
     TRY(device_for_views(&device, run.outputs, run.count));
     TRY(context_use_device(context, device));
     run.fuse = context->options.fuse;
-    return executor_run(context->executor, &run);
+    return pipeline_run(context->executor, &run);
 }
 
 imgpipe_status imgpipe_run(imgpipe_context *context, const imgpipe_pipeline *pipeline,

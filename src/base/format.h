@@ -5,7 +5,7 @@
 #include "imgpipe/imgpipe.h"
 #include "src/base/common.h"
 
-enum { FORMAT_CHANNELS = 0x07, FORMAT_BGR = 0x08, FORMAT_WIDE = 0x10, FORMAT_LIMIT = 0x20 };
+enum { FORMAT_CHANNELS = 0x07, FORMAT_BGR = 0x08, FORMAT_16BIT = 0x10, FORMAT_LIMIT = 0x20 };
 
 HOST_DEVICE int format_channels(imgpipe_format format)
 {
@@ -29,19 +29,19 @@ HOST_DEVICE bool format_is_bgr(imgpipe_format format)
 }
 
 /* Whether samples have 16 bits. */
-HOST_DEVICE bool format_is_wide(imgpipe_format format)
+HOST_DEVICE bool format_is_16bit(imgpipe_format format)
 {
-    return ((int)format & FORMAT_WIDE) != 0;
+    return ((int)format & FORMAT_16BIT) != 0;
 }
 
 HOST_DEVICE int format_max(imgpipe_format format)
 {
-    return format_is_wide(format) ? 65535 : 255;
+    return format_is_16bit(format) ? 65535 : 255;
 }
 
 HOST_DEVICE int format_sample_size(imgpipe_format format)
 {
-    return format_is_wide(format) ? 2 : 1;
+    return format_is_16bit(format) ? 2 : 1;
 }
 
 HOST_DEVICE int format_pixel_size(imgpipe_format format)
@@ -49,14 +49,14 @@ HOST_DEVICE int format_pixel_size(imgpipe_format format)
     return format_channels(format) * format_sample_size(format);
 }
 
-HOST_DEVICE imgpipe_format format_make(int channels, bool wide)
+HOST_DEVICE imgpipe_format format_make(int channels, bool is_16bit)
 {
-    return (imgpipe_format)(channels | (wide ? FORMAT_WIDE : 0));
+    return (imgpipe_format)(channels | (is_16bit ? FORMAT_16BIT : 0));
 }
 
 HOST_DEVICE imgpipe_format format_gray(imgpipe_format format)
 {
-    return format_make(1 + format_has_alpha(format), format_is_wide(format));
+    return format_make(1 + format_has_alpha(format), format_is_16bit(format));
 }
 
 HOST_DEVICE imgpipe_format format_opaque(imgpipe_format format)
@@ -66,7 +66,7 @@ HOST_DEVICE imgpipe_format format_opaque(imgpipe_format format)
 
 HOST_DEVICE imgpipe_format format_narrow(imgpipe_format format)
 {
-    return (imgpipe_format)((int)format & ~FORMAT_WIDE);
+    return (imgpipe_format)((int)format & ~FORMAT_16BIT);
 }
 
 /* Where red (0), green (1) or blue (2) lies in a pixel. In gray, all three are the one channel. */

@@ -77,7 +77,7 @@ static void convert_channel(imgpipe_view to, imgpipe_view from, int y, int chann
     const imgpipe_format in = from.shape.format, out = to.shape.format;
     const int alpha = format_colours(in), max = format_max(in);
     const bool flattens = format_has_alpha(in) && !format_has_alpha(out);
-    const bool narrows = format_is_wide(in) && !format_is_wide(out);
+    const bool narrows = format_is_16bit(in) && !format_is_16bit(out);
     const int source = channel == format_colours(out)            ? alpha
                        : format_colours(in) == 1                 ? 0
                        : format_is_bgr(in) != format_is_bgr(out) ? 2 - channel

@@ -67,7 +67,7 @@ static imgpipe_status check_layout(const imgpipe_view *view)
                     view->stride, shape_row_size(view->shape));
     if (step > (size_t)PTRDIFF_MAX / (size_t)view->shape.height)
         return fail(IMGPIPE_ERROR_ARGUMENT, "its stride of %td is too large", view->stride);
-    if (format_is_wide(view->shape.format) && ((uintptr_t)view->data | step) % 2)
+    if (format_is_16bit(view->shape.format) && ((uintptr_t)view->data | step) % 2)
         return fail(IMGPIPE_ERROR_ARGUMENT, "16-bit samples need an even address and stride");
     const size_t size = format_item_size(view->shape.format);
     if (format_is_number(view->shape.format) && ((uintptr_t)view->data | step) % size)

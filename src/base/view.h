@@ -104,14 +104,14 @@ static inline int view_get(const imgpipe_view *view, int x, int y, int channel)
 {
     const size_t i = (size_t)x * format_channels(view->shape.format) + channel;
     const uint8_t *row = view_row(view, y);
-    return format_is_wide(view->shape.format) ? ((const uint16_t *)row)[i] : row[i];
+    return format_is_16bit(view->shape.format) ? ((const uint16_t *)row)[i] : row[i];
 }
 
 static inline void view_set(const imgpipe_view *view, int x, int y, int channel, int sample)
 {
     const size_t i = (size_t)x * format_channels(view->shape.format) + channel;
     uint8_t *row = view_row(view, y);
-    if (format_is_wide(view->shape.format))
+    if (format_is_16bit(view->shape.format))
         ((uint16_t *)row)[i] = (uint16_t)sample;
     else
         row[i] = (uint8_t)sample;

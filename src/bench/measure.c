@@ -62,13 +62,13 @@ static imgpipe_status time_runs(const Race *race, Executor *executor, const imgp
 {
     const Run run = {race->pipeline, from, to, 1, .fuse = race->fuse};
     const double cold = bench_now();
-    TRY(executor_run(executor, &run));
+    TRY(pipeline_run(executor, &run));
     const double warm = bench_now();
 
     double times[MOST_RUNS];
     size_t count = 0;
     for (double last = warm; count < MOST_RUNS && last - warm < SPELL_SECONDS;) {
-        TRY(executor_run(executor, &run));
+        TRY(pipeline_run(executor, &run));
         const double now = bench_now();
         times[count++] = now - last;
         last = now;

@@ -76,7 +76,7 @@ imgpipe_status codec_decode(const Options *options, const Probe *probe, int page
     if (header->scratch > options->max_memory / (uint64_t)imax(options->jobs, 1) / 4)
         vacate_scratch();
     TRY(status);
-    return image_turn_upright(image, header->orientation);
+    return image_orient(image, header->orientation);
 }
 
 Encoding codec_encoding(const Options *options, const imgpipe_image *image, FileType type,
@@ -103,7 +103,7 @@ imgpipe_status codec_encode(const Options *options, const imgpipe_image *image, 
     const Codec *codec = choose(type, true, options->only_opencv);
     *encoder = codec->name;
     imgpipe_format format = traits->alpha ? shape.format : format_opaque(shape.format);
-    format = codec->layout(traits->wide ? format : format_narrow(format));
+    format = codec->layout(traits->is_16bit ? format : format_narrow(format));
     Metadata kept;
     const Encoding encoding = codec_encoding(options, image, type, format, &kept);
     if (format == shape.format)

@@ -49,10 +49,10 @@ void codec_warn_of_losses(const Options *options, const imgpipe_image *image, Fi
                           Warnings *warnings);
 
 /* Turns stored pixels upright, and their metadata with them. */
-imgpipe_status image_turn_upright(imgpipe_image *image, int orientation);
+imgpipe_status image_orient(imgpipe_image *image, int orientation);
 
 /* Makes a file's metadata true of its upright pixels, which have this shape. */
-void metadata_turn_upright(Metadata *metadata, int orientation, imgpipe_shape shape);
+void metadata_orient(Metadata *metadata, int orientation, imgpipe_shape shape);
 
 /* ---- What a codec provides ---- */
 

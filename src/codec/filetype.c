@@ -8,12 +8,12 @@
 
 static const FileTraits traits[FILE_TYPE_COUNT] = {
     [FILE_UNKNOWN] = {.name = "unknown"},
-    [FILE_PNG] = {"PNG", {"png"}, 1000000, .alpha = true, .wide = true},
+    [FILE_PNG] = {"PNG", {"png"}, 1000000, .alpha = true, .is_16bit = true},
     [FILE_JPEG] = {"JPEG", {"jpg", "jpeg", "jpe", "jfif"}, 65500, .lossy = true},
-    [FILE_TIFF] = {"TIFF", {"tif", "tiff"}, INT32_MAX, .alpha = true, .wide = true},
+    [FILE_TIFF] = {"TIFF", {"tif", "tiff"}, INT32_MAX, .alpha = true, .is_16bit = true},
     [FILE_WEBP] = {"WebP", {"webp"}, 16383, .lossy = true, .alpha = true},
     [FILE_BMP] = {"BMP", {"bmp", "dib"}, .max_side = INT32_MAX},
-    [FILE_PNM] = {"PNM", {"pnm", "pbm", "pgm", "ppm"}, INT32_MAX, .wide = true},
+    [FILE_PNM] = {"PNM", {"pnm", "pbm", "pgm", "ppm"}, INT32_MAX, .is_16bit = true},
     [FILE_GIF] = {"GIF", .extensions = {"gif"}},
     [FILE_JPEG2000] = {"JPEG 2000", .extensions = {"jp2", "j2k"}},
     [FILE_JPEGXL] = {"JPEG XL", .extensions = {"jxl"}},

@@ -26,7 +26,7 @@ typedef struct FileTraits {
     const char *name;
     const char *extensions[5]; /* outputs get the first */
     int max_side;              /* that can be written; 0 if the type is only read */
-    bool lossy, alpha, wide;
+    bool lossy, alpha, is_16bit;
 } FileTraits;
 
 #define WRITABLE_TYPES "png, jpg, tif, webp, bmp or pnm"

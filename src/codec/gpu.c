@@ -13,7 +13,7 @@ bool gpu_suits_encoding(const Options *options, imgpipe_shape shape, FileType ty
         return false;
     if (type == FILE_PNG)
         return png_line_size(shape, false) * (size_t)shape.height <= INT32_MAX;
-    return type == FILE_JPEG && !format_has_alpha(shape.format) && !format_is_wide(shape.format);
+    return type == FILE_JPEG && !format_has_alpha(shape.format) && !format_is_16bit(shape.format);
 }
 
 const char *gpu_codec_name(FileType type)

@@ -23,7 +23,7 @@ void codec_warn_of_losses(const Options *options, const imgpipe_image *image, Fi
     if (!traits->alpha && has_transparency(&image->view))
         warnings_add(warnings, "%s has no transparency, so the image was flattened onto white",
                      traits->name);
-    if (!traits->wide && format_is_wide(format))
+    if (!traits->is_16bit && format_is_16bit(format))
         warnings_add(warnings, "%s has no 16-bit samples, so they were rounded to 8 bits",
                      traits->name);
 

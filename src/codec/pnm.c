@@ -174,7 +174,7 @@ static imgpipe_status decode(const Probe *probe, int page, imgpipe_image *image,
 
 static imgpipe_format layout(imgpipe_format format)
 {
-    return format_make(format_channels(format), format_is_wide(format));
+    return format_make(format_channels(format), format_is_16bit(format));
 }
 
 /* A mask is a PGM too: its output may keep a name that ends in .pgm or .ppm. */
@@ -184,7 +184,7 @@ static imgpipe_status encode(const imgpipe_image *image, const Encoding *encodin
     const imgpipe_shape shape = image->view.shape;
     TRY(buffer_printf(bytes, "P%d\n%d %d\n%d\n", format_channels(shape.format) == 1 ? 5 : 6,
                       shape.width, shape.height, format_max(shape.format)));
-    if (!format_is_wide(shape.format))
+    if (!format_is_16bit(shape.format))
         return buffer_append(bytes, image->view.data, shape_size(shape));
     TRY(buffer_reserve(bytes, shape_size(shape)));
     const uint16_t *samples = image->view.data;

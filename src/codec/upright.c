@@ -4,7 +4,7 @@
 #include "src/codec/exif.h"
 #include "src/cpu/cpu.h"
 
-void metadata_turn_upright(Metadata *metadata, int orientation, imgpipe_shape shape)
+void metadata_orient(Metadata *metadata, int orientation, imgpipe_shape shape)
 {
     exif_erase_thumbnails(&metadata->exif);
     exif_mark_upright(&metadata->exif);
@@ -16,10 +16,10 @@ void metadata_turn_upright(Metadata *metadata, int orientation, imgpipe_shape sh
     }
 }
 
-imgpipe_status image_turn_upright(imgpipe_image *image, int orientation)
+imgpipe_status image_orient(imgpipe_image *image, int orientation)
 {
     const imgpipe_shape shape = shape_upright(image->view.shape, orientation);
-    metadata_turn_upright(&image->metadata, orientation, shape);
+    metadata_orient(&image->metadata, orientation, shape);
     if (orientation == 1)
         return IMGPIPE_OK;
     Buffer pixels = {0};
@@ -27,7 +27,7 @@ imgpipe_status image_turn_upright(imgpipe_image *image, int orientation)
     const imgpipe_view upright = view_packed(pixels.data, shape, IMGPIPE_HOST);
     const Numbers turn = {.move.orientation = orientation};
     const imgpipe_status status =
-        cpu_do_work(&(Work){.kind = WORK_MOVE}, &turn, &image->view, &upright);
+        cpu_run_kernel(&(Kernel){.kind = KERNEL_MOVE}, &turn, &image->view, &upright);
     if (status) {
         buffer_free(&pixels);
         return status;

@@ -113,9 +113,9 @@ static imgpipe_status fail_at_first(const Comparison *comparison, const Differen
     static const char *const names[PLANE_COUNT] = {"red", "green", "blue", "alpha"};
     const imgpipe_format want = comparison->expected->shape.format;
     const imgpipe_format got = comparison->actual->shape.format;
-    const bool is_wide = format_is_wide(want) || format_is_wide(got);
+    const bool is_16bit = format_is_16bit(want) || format_is_16bit(got);
     const bool is_gray = format_colours(want) == 1 && format_colours(got) == 1;
-    const int unit = is_wide ? 1 : LEVEL_STEPS;
+    const int unit = is_16bit ? 1 : LEVEL_STEPS;
 
     Stretch stretch;
     comparison_load(comparison, found->first_x, found->box.y, 1, &stretch);
@@ -126,7 +126,7 @@ static imgpipe_status fail_at_first(const Comparison *comparison, const Differen
     return fail(IMGPIPE_ERROR_MISMATCH,
                 "%zu %s by up to %d%s, first at x=%d y=%d, where %s is %d, not %d", found->pixels,
                 found->pixels == 1 ? "pixel differs" : "pixels differ", found->largest / unit,
-                is_wide ? " of 65535" : "", found->first_x, found->box.y,
+                is_16bit ? " of 65535" : "", found->first_x, found->box.y,
                 is_gray && plane != PLANE_ALPHA ? "gray" : names[plane],
                 stretch.actual[plane][0] / unit, stretch.expected[plane][0] / unit);
 }

@@ -68,15 +68,15 @@ static void share_task(void *shared, size_t index, int worker)
 static void run_together(Cpu *cpu, const Relay *relay)
 {
     const Pass *pass = relay->legs;
-    const WorkKernel *kernel = cpu->kernels->works[pass->work->kind];
+    const CpuKernel *code = cpu->kernels->kernels[pass->kernel->kind];
     cpu->relay = relay;
     if (relay->count > 1)
         pool_for(cpu->team.pool, (size_t)share_count(cpu), share_task, cpu);
-    else if (!kernel)
+    else if (!code)
         pool_for(cpu->team.pool, ceil_div(shape_pixels(pass->from.shape), STRIP_PIXELS), strip_task,
                  cpu);
     else
-        for (int i = 0; i < MAX_PHASES && (cpu->phase = kernel->phases[i]); i++)
+        for (int i = 0; i < MAX_PHASES && (cpu->phase = code->phases[i]); i++)
             pool_for(cpu->team.pool, (size_t)share_count(cpu), share_task, cpu);
     cpu->relay = NULL;
 }
@@ -91,20 +91,20 @@ static void run_alone(const Relay *relay, uint8_t *room, uint32_t *tally)
 
 static void run_plugin(const Pass *pass, Workspace *own)
 {
-    own->status = plugin_run(pass->work->call, &pass->from, &pass->to, NULL);
+    own->status = plugin_run(pass->kernel->call, &pass->from, &pass->to, NULL);
     if (own->status)
         (void)snprintf(own->error, sizeof(own->error), "%s", imgpipe_error());
 }
 
-imgpipe_status cpu_do_work(const Work *work, const Numbers *numbers, const imgpipe_view *from,
-                           const imgpipe_view *to)
+imgpipe_status cpu_run_kernel(const Kernel *kernel, const Numbers *numbers,
+                              const imgpipe_view *from, const imgpipe_view *to)
 {
-    const Pass pass = {isa_row_kernels(isa_best()), work,          numbers,
+    const Pass pass = {isa_row_kernels(isa_best()), kernel,        numbers,
                        .after = &(Map){0},          .from = *from, .to = *to};
-    const WorkKernel *kernel = pass.kernels->works[work->kind];
+    const CpuKernel *code = pass.kernels->kernels[kernel->kind];
     Buffer room = {0};
     Team alone = {.rooms = &room};
-    TRY(team_make_rooms(&alone, 1, kernel->room_size ? kernel->room_size(&pass) : 0));
+    TRY(team_make_rooms(&alone, 1, code->room_size ? code->room_size(&pass) : 0));
     pass_run(&pass, team_room(&alone, 0), NULL);
     buffer_free(&room);
     return IMGPIPE_OK;
@@ -123,7 +123,7 @@ static void make_table(Workspace *own, int team, Rule rule, Step *step)
     }
     const Ruling ruling = rule_judge(rule, own->counts);
     for (int x = 0; x < rule.bins; x++)
-        sample_set(own->table, (size_t)x, rule_is_wide(rule),
+        sample_set(own->table, (size_t)x, rule_is_16bit(rule),
                    rule_apply(rule, ruling, own->counts, x));
     const Affine line = {ruling.gain, ruling.offset};
     step->curve.table = own->table;
@@ -156,7 +156,7 @@ static void run_image(Cpu *cpu, size_t index, Workspace *own)
         if (stage > binding->first && stage[-1].measure)
             make_table(own, large ? cpu->team.threads : 1, stage[-1].rule,
                        &relay.legs[0].map.steps[0]);
-        if (stage->work.kind == WORK_PLUGIN)
+        if (stage->kernel.kind == KERNEL_PLUGIN)
             run_plugin(relay.legs, own);
         else if (large)
             run_together(cpu, &relay);
@@ -176,16 +176,16 @@ static size_t room_size(const Cpu *cpu, const Binding *binding)
 {
     size_t size = 0;
     for (const Stage *stage = binding->first; stage < binding->end; stage++) {
-        const WorkKernel *kernel = cpu->kernels->works[stage->work.kind];
+        const CpuKernel *code = cpu->kernels->kernels[stage->kernel.kind];
         const Pass pass = {cpu->kernels,
-                           &stage->work,
+                           &stage->kernel,
                            &binding->nodes[stage->node].numbers,
                            .map = stage->map,
                            .after = &stage->after,
                            .from.shape = binding_shape(binding, stage->from),
                            .to.shape = binding_shape(binding, stage->to)};
-        if (kernel && kernel->room_size)
-            size = size_max(size, kernel->room_size(&pass));
+        if (code && code->room_size)
+            size = size_max(size, code->room_size(&pass));
     }
     return size + (binding->end - binding->first > 1 ? RELAY_ROOM : 0);
 }

@@ -29,7 +29,7 @@ const RowKernels *isa_row_kernels(Isa isa);
 imgpipe_status cpu_open(Isa isa, int threads, Executor **executor);
 
 /* Does work outside any plan, on this thread. It must need no second image or work memory. */
-imgpipe_status cpu_do_work(const Work *work, const Numbers *numbers, const imgpipe_view *from,
-                           const imgpipe_view *to);
+imgpipe_status cpu_run_kernel(const Kernel *kernel, const Numbers *numbers,
+                              const imgpipe_view *from, const imgpipe_view *to);
 
 #endif

@@ -7,7 +7,7 @@
 
 struct Pass {
     const RowKernels *kernels;
-    const Work *work;
+    const Kernel *kernel;
     const Numbers *numbers;
     Findings *findings;
     Map map; /* on its loads, with every table in place */

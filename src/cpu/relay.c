@@ -10,13 +10,13 @@ enum { STRIP_ALIGNMENT = 64 };
 
 static bool can_be_leg(const Stage *stage)
 {
-    const WorkKind kind = stage->work.kind;
-    return !stage->measure && (!kind || kind == WORK_STENCIL || kind == WORK_COMBINE);
+    const KernelKind kind = stage->kernel.kind;
+    return !stage->measure && (!kind || kind == KERNEL_STENCIL || kind == KERNEL_COMBINE);
 }
 
 static int reach_of(const Pass *leg)
 {
-    return leg->work->kind == WORK_STENCIL ? leg->work->stencil.size / 2 : 0;
+    return leg->kernel->kind == KERNEL_STENCIL ? leg->kernel->stencil.size / 2 : 0;
 }
 
 static int total_reach(const Pass *legs, int count)
@@ -80,7 +80,7 @@ void relay_gather(Relay *relay, const RowKernels *kernels, const Binding *bindin
             return;
         Node *node = &binding->nodes[stage->node];
         relay->legs[n - 1] = (Pass){kernels,
-                                    &stage->work,
+                                    &stage->kernel,
                                     &node->numbers,
                                     &node->findings,
                                     stage->map,

@@ -58,9 +58,9 @@ void strip_run(const Pass *pass, size_t first, size_t end, uint32_t *tally)
 
 void pass_run(const Pass *pass, uint8_t *room, uint32_t *tally)
 {
-    const WorkKernel *kernel = pass->kernels->works[pass->work->kind];
-    if (!kernel)
+    const CpuKernel *code = pass->kernels->kernels[pass->kernel->kind];
+    if (!code)
         strip_run(pass, 0, shape_pixels(pass->from.shape), tally);
-    for (int i = 0; kernel && i < MAX_PHASES && kernel->phases[i]; i++)
-        kernel->phases[i](pass, (Share){0, 1, room});
+    for (int i = 0; code && i < MAX_PHASES && code->phases[i]; i++)
+        code->phases[i](pass, (Share){0, 1, room});
 }

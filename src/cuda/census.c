@@ -6,7 +6,7 @@
 #include "src/cuda/transfer.h"
 
 typedef struct Member {
-    size_t work_size;
+    size_t scratch_size;
     const Census *census;
     const imgpipe_view *view;
 } Member;
@@ -24,10 +24,10 @@ static imgpipe_status count_slice(Cuda *cuda, void *records, unsigned count, cud
     const Member *members = records;
     const Census *census = members->census;
     const size_t slots = census_slots(census), size = slots * sizeof(Count);
-    TRY(arena_reset(&cuda->courier, arena_span(size)));
-    Count *fetched = arena_take(&cuda->courier, size);
+    TRY(arena_reset(&cuda->staging, arena_span(size)));
+    Count *fetched = arena_take(&cuda->staging, size);
     HistogramLaunch batch = {census_format(census), census->bins,
-                             .counts = arena_take(&cuda->work, size)};
+                             .counts = arena_take(&cuda->scratch, size)};
     TRY(CUDA(cudaMemsetAsync(batch.counts, 0, size, stream)));
     for (unsigned i = 0; i < count; i++) {
         const imgpipe_view view = cuda_mirror(cuda, members[i].view);

@@ -4,7 +4,7 @@
 static size_t gather(const Cuda *cuda, const Chore *chore, size_t first, size_t budget,
                      unsigned *count)
 {
-    size_t size = chore->shared_work;
+    size_t size = chore->shared_scratch;
     for (*count = 0; first < cuda->members.size && *count < LAUNCH_MAX_IMAGES; ++*count) {
         const size_t more = *(const size_t *)(cuda->members.data + first);
         if (*count && size + more > budget)
@@ -18,10 +18,10 @@ static size_t gather(const Cuda *cuda, const Chore *chore, size_t first, size_t 
 static imgpipe_status run_slices(Cuda *cuda, const Chore *chore, cudaStream_t stream)
 {
     TRY(cuda_finish(cuda));
-    for (size_t first = 0, budget = cuda->work_limit; first < cuda->members.size;) {
+    for (size_t first = 0, budget = cuda->scratch_limit; first < cuda->members.size;) {
         unsigned count;
         const size_t size = gather(cuda, chore, first, budget, &count);
-        const imgpipe_status status = cuda_reset_work(cuda, size);
+        const imgpipe_status status = cuda_reset_scratch(cuda, size);
         if (status == IMGPIPE_ERROR_MEMORY && count > 1) {
             budget = size / 2;
             continue;
@@ -40,10 +40,10 @@ imgpipe_status cuda_do_chore(Cuda *cuda, const Chore *chore, cudaStream_t stream
     stream = stream ? stream : cuda->stream;
     CUcontext previous;
     TRY(gpu_enter(&cuda->gpu, &previous));
-    cuda->courier.limit = cuda->executor.staging_limit;
+    cuda->staging.limit = cuda->executor.staging_limit;
     const imgpipe_status status = run_slices(cuda, chore, stream);
     if (status) /* the caller may now free its views */
         CUDA_RELEASE(cudaStreamSynchronize(stream));
-    arena_trim(&cuda->courier);
+    arena_trim(&cuda->staging);
     return gpu_leave(previous, status);
 }

@@ -7,11 +7,11 @@
 #include "src/cuda/transfer.h"
 
 typedef struct Member {
-    size_t work, parcel; /* the most that it takes of the work arena, and of the courier */
+    size_t scratch, parcel; /* the most that it takes of the work arena, and of the staging */
     Decode *file;
     JpegScan scan;
     int orientation;
-    /* In the courier. Neighbours with the same tables share them. */
+    /* In the staging. Neighbours with the same tables share them. */
     HuffmanTable *tables;
     uint8_t *words;
     uint32_t *ends, pieces;
@@ -39,11 +39,11 @@ static void measure(Member *member)
     const size_t room = jpeg_scan_room(&member->scan);
     member->parcel = arena_span(sizeof(DecodeJob) + sizeof(uint32_t)) + arena_span(TABLES_SIZE) +
                      arena_span(ends_size(frame)) + arena_span(room);
-    member->work = member->parcel + cuda_mirror_size(&member->file->to) +
-                   PIECE_ARRAYS * arena_span(room / PIECE_SIZE * sizeof(uint32_t)) +
-                   arena_span(frame_blocks(frame) * sizeof(BlockNote));
+    member->scratch = member->parcel + cuda_mirror_size(&member->file->to) +
+                      PIECE_ARRAYS * arena_span(room / PIECE_SIZE * sizeof(uint32_t)) +
+                      arena_span(frame_blocks(frame) * sizeof(BlockNote));
     for (int plane = 0; plane < MAX_PLANES; plane++)
-        member->work += arena_span(plane_size(frame, plane));
+        member->scratch += arena_span(plane_size(frame, plane));
 }
 
 static bool read_header(Decode *file, Member *member)
@@ -58,28 +58,28 @@ static bool read_header(Decode *file, Member *member)
         measure(member);
         warnings_merge(&file->warnings, &reader.warnings);
         if (file->metadata)
-            metadata_turn_upright(file->metadata, member->orientation, file->to.shape);
+            metadata_orient(file->metadata, member->orientation, file->to.shape);
     }
     jpeg_reader_close(&reader);
     return is_plain;
 }
 
-/* What goes up is packed in the courier, and lands at the start of the work arena. */
+/* What goes up is packed in the staging, and lands at the start of the work arena. */
 static void *landed(const Cuda *cuda, const void *packed)
 {
-    return cuda->work.base + ((const uint8_t *)packed - cuda->courier.base);
+    return cuda->scratch.base + ((const uint8_t *)packed - cuda->staging.base);
 }
 
-static void give_parcels(Arena *courier, Member *members, unsigned count)
+static void give_parcels(Arena *staging, Member *members, unsigned count)
 {
     for (Member *member = members; member < members + count; member++) {
         const JpegScan *scan = &member->scan;
         member->makes_tables = member == members ||
                                memcmp(scan->specs, member[-1].scan.specs, sizeof(scan->specs)) != 0;
         member->tables =
-            member->makes_tables ? arena_take(courier, TABLES_SIZE) : member[-1].tables;
-        member->ends = arena_take(courier, ends_size(&scan->frame));
-        member->words = arena_take(courier, jpeg_scan_room(scan));
+            member->makes_tables ? arena_take(staging, TABLES_SIZE) : member[-1].tables;
+        member->ends = arena_take(staging, ends_size(&scan->frame));
+        member->words = arena_take(staging, jpeg_scan_room(scan));
     }
 }
 
@@ -98,15 +98,15 @@ static void write_job(Cuda *cuda, const Member *member, DecodeJob *job)
                        {landed(cuda, member->words), landed(cuda, member->ends), member->pieces},
                        landed(cuda, member->tables),
                        .orientation = member->orientation};
-    Arena *work = &cuda->work;
+    Arena *scratch = &cuda->scratch;
     const size_t array_size = job->stream.pieces * sizeof(uint32_t);
-    job->entries = arena_take(work, array_size);
-    job->exits = arena_take(work, array_size);
-    job->block_counts = arena_take(work, array_size);
-    job->notes = arena_take(work, frame_blocks(&job->frame) * sizeof(BlockNote));
+    job->entries = arena_take(scratch, array_size);
+    job->exits = arena_take(scratch, array_size);
+    job->block_counts = arena_take(scratch, array_size);
+    job->notes = arena_take(scratch, frame_blocks(&job->frame) * sizeof(BlockNote));
     for (int plane = 0; plane < MAX_PLANES; plane++) {
-        job->dc_sums[plane] = arena_take(work, array_size);
-        job->planes[plane] = arena_take(work, plane_size(&job->frame, plane));
+        job->dc_sums[plane] = arena_take(scratch, array_size);
+        job->planes[plane] = arena_take(scratch, plane_size(&job->frame, plane));
     }
     job->to = cuda_mirror(cuda, &member->file->to);
 }
@@ -126,22 +126,22 @@ static imgpipe_status decode_slice(Cuda *cuda, void *records, unsigned count, cu
     size_t size = 0;
     for (unsigned i = 0; i < count; i++)
         size += members[i].parcel;
-    TRY(arena_reset(&cuda->courier, size));
-    DecodeJob *jobs = arena_take(&cuda->courier, count * (sizeof(DecodeJob) + sizeof(uint32_t)));
+    TRY(arena_reset(&cuda->staging, size));
+    DecodeJob *jobs = arena_take(&cuda->staging, count * (sizeof(DecodeJob) + sizeof(uint32_t)));
     uint32_t *irregular = (uint32_t *)(jobs + count);
-    give_parcels(&cuda->courier, members, count);
+    give_parcels(&cuda->staging, members, count);
     pool_for(cuda->pool, count, pack, members);
     count = drop_irregular(members, count);
     if (!count)
         return IMGPIPE_OK;
 
-    void *landing = arena_take(&cuda->work, cuda->courier.used);
+    void *landing = arena_take(&cuda->scratch, cuda->staging.used);
     for (unsigned i = 0; i < count; i++) {
         write_job(cuda, &members[i], &jobs[i]);
         irregular[i] = 0;
         jobs[i].irregular = landed(cuda, &irregular[i]);
     }
-    TRY(arena_send(landing, &cuda->courier, stream));
+    TRY(arena_send(landing, &cuda->staging, stream));
     const DecodeLaunch launch = {landed(cuda, jobs), jobs, count};
     TRY(CUDA(launch_jpeg_notes(&launch, stream)));
     TRY(CUDA(launch_jpeg_pixels(&launch, stream)));

@@ -6,7 +6,7 @@
 #include "src/cuda/transfer.h"
 
 typedef struct Member {
-    size_t work; /* the most that it takes of the work arena */
+    size_t scratch; /* the most that it takes of the work arena */
     Encode *file;
     EncodeJob job;
     size_t chunk_size;
@@ -35,11 +35,11 @@ static Member measure(Encode *file)
                : ceil_div(emit_blocks(view->shape), CHUNK_BLOCKS);
     Member member = {.file = file,
                      .job = {.bilevel = bilevel, .chunks = (uint32_t)chunks},
-                     .chunk_size = is_png ? sizeof(PngChunk) : JPEG_CHUNK_WORK,
+                     .chunk_size = is_png ? sizeof(PngChunk) : JPEG_CHUNK_SCRATCH,
                      .room = arena_span(chunks * (is_png ? PNG_CHUNK_ROOM : JPEG_CHUNK_ROOM))};
-    member.work = arena_span(sizeof(EncodeJob)) + cuda_mirror_size(view) +
-                  arena_span(chunks * member.chunk_size) + arena_span(chunks * sizeof(uint64_t)) +
-                  member.room;
+    member.scratch = arena_span(sizeof(EncodeJob)) + cuda_mirror_size(view) +
+                     arena_span(chunks * member.chunk_size) +
+                     arena_span(chunks * sizeof(uint64_t)) + member.room;
     return member;
 }
 
@@ -79,9 +79,9 @@ static imgpipe_status count_bits(Cuda *cuda, Member *members, EncodeLaunch *laun
                                  cudaStream_t stream)
 {
     const size_t jobs_size = launch->count * sizeof(EncodeJob);
-    TRY(arena_reset(&cuda->courier, arena_span(sizeof(Orders) + jobs_size)));
-    Orders *orders = arena_take(&cuda->courier, sizeof(Orders) + jobs_size);
-    Orders *landing = arena_take(&cuda->work, cuda->courier.used);
+    TRY(arena_reset(&cuda->staging, arena_span(sizeof(Orders) + jobs_size)));
+    Orders *orders = arena_take(&cuda->staging, sizeof(Orders) + jobs_size);
+    Orders *landing = arena_take(&cuda->scratch, cuda->staging.used);
     launch->jobs = landing->jobs;
     launch->coding = &landing->coding;
     const bool is_png = members->file->type == FILE_PNG;
@@ -92,14 +92,14 @@ static imgpipe_status count_bits(Cuda *cuda, Member *members, EncodeLaunch *laun
         EncodeJob *job = &members[i].job;
         const imgpipe_view *view = &members[i].file->image->view;
         job->from = cuda_mirror(cuda, view);
-        job->work = arena_take(&cuda->work, job->chunks * members[i].chunk_size);
-        job->chunk_bits = arena_take(&cuda->work, job->chunks * sizeof(uint64_t));
+        job->scratch = arena_take(&cuda->scratch, job->chunks * members[i].chunk_size);
+        job->chunk_bits = arena_take(&cuda->scratch, job->chunks * sizeof(uint64_t));
         if (view->memory == IMGPIPE_HOST)
             TRY(transfer(&job->from, view, stream));
         launch->most_chunks = (unsigned)size_max(launch->most_chunks, job->chunks);
         orders->jobs[i] = *job;
     }
-    TRY(arena_send(landing, &cuda->courier, stream));
+    TRY(arena_send(landing, &cuda->staging, stream));
     TRY(is_png ? CUDA(launch_png_count(launch, stream)) : CUDA(launch_jpeg_count(launch, stream)));
     TRY(CUDA(
         cudaMemcpyAsync(orders->jobs, launch->jobs, jobs_size, cudaMemcpyDeviceToHost, stream)));
@@ -117,9 +117,9 @@ static imgpipe_status write_bits(Cuda *cuda, Member *members, const EncodeLaunch
     size_t size = 0;
     for (unsigned i = 0; i < launch->count; i++)
         size += stream_size(&members[i]);
-    TRY(arena_reset(&cuda->courier, arena_span(jobs_size) + arena_span(size)));
-    EncodeJob *jobs = arena_take(&cuda->courier, jobs_size);
-    uint8_t *coded = arena_take(&cuda->courier, size), *streams = arena_take(&cuda->work, size);
+    TRY(arena_reset(&cuda->staging, arena_span(jobs_size) + arena_span(size)));
+    EncodeJob *jobs = arena_take(&cuda->staging, jobs_size);
+    uint8_t *coded = arena_take(&cuda->staging, size), *streams = arena_take(&cuda->scratch, size);
     for (size_t i = 0, at = 0; i < launch->count; at += stream_size(&members[i++])) {
         members[i].coded = coded + at;
         jobs[i] = members[i].job;

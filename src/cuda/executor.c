@@ -8,7 +8,7 @@
 #include "src/cuda/transfer.h"
 
 /* Enough to keep any GPU busy. */
-enum { MAX_WORK_LIMIT = 512 << 20 };
+enum { MAX_SCRATCH_LIMIT = 512 << 20 };
 
 imgpipe_status cuda_finish(Cuda *cuda)
 {
@@ -27,9 +27,9 @@ static imgpipe_status reset_on_device(Cuda *cuda, Arena *arena, size_t size)
     return texture_bind(&arena->texture, &cuda->gpu, arena->base, arena->capacity);
 }
 
-imgpipe_status cuda_reset_work(Cuda *cuda, size_t size)
+imgpipe_status cuda_reset_scratch(Cuda *cuda, size_t size)
 {
-    return reset_on_device(cuda, &cuda->work, size);
+    return reset_on_device(cuda, &cuda->scratch, size);
 }
 
 size_t cuda_mirror_size(const imgpipe_view *view)
@@ -40,7 +40,7 @@ size_t cuda_mirror_size(const imgpipe_view *view)
 imgpipe_view cuda_mirror(Cuda *cuda, const imgpipe_view *view)
 {
     return view->memory == IMGPIPE_HOST
-               ? transfer_mirror(view, arena_take(&cuda->work, shape_size(view->shape)))
+               ? transfer_mirror(view, arena_take(&cuda->scratch, shape_size(view->shape)))
                : *view;
 }
 
@@ -57,7 +57,7 @@ static imgpipe_status cuda_carry(Executor *executor, int phase, size_t size, uin
 static void free_device_memory(Cuda *cuda)
 {
     arena_free(&cuda->pictures);
-    arena_free(&cuda->work);
+    arena_free(&cuda->scratch);
     for (int i = 0; i < PLAN_MAX_PHASES; i++)
         arena_free(&cuda->carried[i]);
 }
@@ -66,11 +66,11 @@ static imgpipe_status resize(Cuda *cuda, size_t size)
 {
     TRY(cuda_finish(cuda));
     free_device_memory(cuda);
-    cuda->work_limit = size_min(size ? WORK_PER_PICTURE * size : SIZE_MAX, MAX_WORK_LIMIT);
+    cuda->scratch_limit = size_min(size ? SCRATCH_PER_PICTURE * size : SIZE_MAX, MAX_SCRATCH_LIMIT);
     if (!size)
         return IMGPIPE_OK;
     TRY(reset_on_device(cuda, &cuda->pictures, size));
-    return cuda_reset_work(cuda, cuda->work_limit);
+    return cuda_reset_scratch(cuda, cuda->scratch_limit);
 }
 
 static imgpipe_status cuda_lend(Executor *executor, size_t size, uint8_t **pictures)
@@ -92,7 +92,7 @@ static void release(Cuda *cuda)
         arena_free(&frame->staging);
     }
     free_device_memory(cuda);
-    arena_free(&cuda->courier);
+    arena_free(&cuda->staging);
     if (cuda->stream)
         CUDA_RELEASE(cudaStreamDestroy(cuda->stream));
 }
@@ -144,8 +144,8 @@ imgpipe_status cuda_open(int index, int threads, Executor **executor)
                                 .matmul = cuda_matmul,
                                 .lend = cuda_lend},
                    .gpu = gpu,
-                   .work_limit = MAX_WORK_LIMIT,
-                   .courier.pinned = true,
+                   .scratch_limit = MAX_SCRATCH_LIMIT,
+                   .staging.pinned = true,
                    .is_idle = true};
     (void)snprintf(cuda->executor.name, sizeof(cuda->executor.name), "cuda:%hu",
                    (unsigned short)gpu.index);

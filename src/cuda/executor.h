@@ -15,11 +15,11 @@ typedef struct Cuda {
     Gpu gpu;
     cudaStream_t stream;
     Pool *pool;
-    Arena work;        /* serves one slice after another */
-    size_t work_limit; /* an image that needs more runs alone */
-    Arena pictures;    /* lent to the caller */
+    Arena scratch;        /* serves one slice after another */
+    size_t scratch_limit; /* an image that needs more runs alone */
+    Arena pictures;       /* lent to the caller */
     Arena carried[PLAN_MAX_PHASES];
-    Arena courier; /* coded bytes or counts on their way up or down */
+    Arena staging; /* coded bytes or counts on their way up or down */
     Frame frames[FRAMES];
     unsigned turn;  /* the frame used last */
     bool is_idle;   /* every frame is known to be done */
@@ -28,7 +28,7 @@ typedef struct Cuda {
 } Cuda;
 
 /* Empties the work arena, and makes room in it for `size` bytes. */
-imgpipe_status cuda_reset_work(Cuda *cuda, size_t size);
+imgpipe_status cuda_reset_scratch(Cuda *cuda, size_t size);
 
 /* Waits for all that was queued in frames. */
 imgpipe_status cuda_finish(Cuda *cuda);
@@ -46,7 +46,7 @@ imgpipe_status cuda_matmul(Executor *executor, const Matmul *matmul, void *strea
 /* Work on the records in `members`. Each begins with the size_t of work that it needs. */
 typedef struct Chore {
     size_t record_size;
-    size_t shared_work; /* what a slice needs beside that */
+    size_t shared_scratch; /* what a slice needs beside that */
     imgpipe_status (*run)(Cuda *cuda, void *records, unsigned count, cudaStream_t stream);
 } Chore;
 

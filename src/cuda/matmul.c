@@ -15,7 +15,7 @@ static imgpipe_status queue(Cuda *cuda, const Matmul *matmul, cudaStream_t strea
 {
     if (mirrors_size(matmul)) {
         TRY(cuda_finish(cuda)); /* a pipeline may still be using the work arena */
-        TRY(cuda_reset_work(cuda, mirrors_size(matmul)));
+        TRY(cuda_reset_scratch(cuda, mirrors_size(matmul)));
     }
     const imgpipe_view a = cuda_mirror(cuda, &matmul->a), b = cuda_mirror(cuda, &matmul->b);
     const imgpipe_view product = cuda_mirror(cuda, &matmul->product);

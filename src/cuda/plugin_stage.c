@@ -39,7 +39,7 @@ static imgpipe_status round_trip(const PluginCall *call, const PluginJob *job, B
 
 static imgpipe_status launch(const Slice *slice, const Stage *stage, const Staged *staged)
 {
-    const PluginCall *call = stage->work.call;
+    const PluginCall *call = stage->kernel.call;
     const PluginJob *jobs = staged->host_jobs;
     Buffer rooms[2] = {0};
     imgpipe_status status = IMGPIPE_OK;

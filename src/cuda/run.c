@@ -68,8 +68,8 @@ static imgpipe_status place(Cuda *cuda, const Slice *slice, Route *route)
         if (binding->given[i].memory == IMGPIPE_HOST && !binding_fills(binding, slot))
             TRY(transfer(&binding->placed[i], &binding->given[i], slice->stream));
     }
-    uint8_t *scratch = arena_take(&cuda->work, binding_scratch_size(binding, IMGPIPE_CUDA));
-    route->work = binding_place_scratch(binding, scratch, IMGPIPE_CUDA);
+    uint8_t *scratch = arena_take(&cuda->scratch, binding_scratch_size(binding, IMGPIPE_CUDA));
+    route->scratch = binding_place_scratch(binding, scratch, IMGPIPE_CUDA);
     return IMGPIPE_OK;
 }
 
@@ -101,7 +101,7 @@ static imgpipe_status queue_slice(Cuda *cuda, Slice *slice)
     for (unsigned i = 0; i < slice->count; i++)
         TRY(place(cuda, slice, &slice->routes[i]));
     const size_t findings = findings_size(slice->routes->binding, slice->count);
-    slice->findings = arena_take(&cuda->work, findings);
+    slice->findings = arena_take(&cuda->scratch, findings);
     if (findings)
         TRY(CUDA(cudaMemsetAsync(slice->findings, 0, findings, slice->stream)));
     TRY(stages_launch(slice));
@@ -116,7 +116,7 @@ static imgpipe_status run_slice(Cuda *cuda, const Batch *batch, unsigned count)
     Slice slice = {.gpu = &cuda->gpu,
                    .routes = (Route *)cuda->routes.data,
                    .count = count,
-                   .memory = &cuda->work,
+                   .memory = &cuda->scratch,
                    .pictures = &cuda->pictures,
                    .frame = &cuda->frames[turn],
                    .stream = batch->stream ? batch->stream : cuda->stream};
@@ -140,11 +140,11 @@ static imgpipe_status run_slice(Cuda *cuda, const Batch *batch, unsigned count)
 static imgpipe_status run_plan(Cuda *cuda, const Batch *batch, size_t first)
 {
     const Binding *model = &batch->bindings[first];
-    for (size_t budget = cuda->work_limit; first < batch->count;) {
+    for (size_t budget = cuda->scratch_limit; first < batch->count;) {
         size_t next = first;
         unsigned count;
         const size_t size = gather(cuda, batch, model, budget, &next, &count);
-        const imgpipe_status status = cuda_reset_work(cuda, size);
+        const imgpipe_status status = cuda_reset_scratch(cuda, size);
         if (status == IMGPIPE_ERROR_MEMORY && count > 1) {
             budget = size / 2;
             continue;

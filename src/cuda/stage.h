@@ -21,6 +21,6 @@ typedef struct StageKind {
     imgpipe_status (*launch)(const Slice *slice, const Stage *stage, const Staged *staged);
 } StageKind;
 
-extern const StageKind map_stage, work_stage, plugin_stage;
+extern const StageKind map_stage, kernel_stage, plugin_stage;
 
 #endif

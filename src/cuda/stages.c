@@ -5,7 +5,7 @@
 /* Tiles are many, and would queue up at a few histograms. So a few images get several each. */
 static int histogram_copies(const Stage *stage, size_t count)
 {
-    return stage->work.kind ? (int)ceil_div(16, count) : 1;
+    return stage->kernel.kind ? (int)ceil_div(16, count) : 1;
 }
 
 static size_t bins_of(const Stage *stage, size_t count)
@@ -23,9 +23,9 @@ static size_t most_bins(const Binding *binding, size_t count)
 
 static const StageKind *kind_of(const Stage *stage)
 {
-    return stage->work.kind == WORK_PLUGIN ? &plugin_stage
-           : stage->work.kind              ? &work_stage
-                                           : &map_stage;
+    return stage->kernel.kind == KERNEL_PLUGIN ? &plugin_stage
+           : stage->kernel.kind                ? &kernel_stage
+                                               : &map_stage;
 }
 
 static size_t tables_size(const Stage *stage)

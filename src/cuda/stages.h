@@ -21,7 +21,7 @@ void frame_release_textures(Frame *frame);
 /* One image of a slice, placed in device memory throughout. */
 typedef struct Route {
     const Binding *binding;
-    uint8_t *work;
+    uint8_t *scratch;
 } Route;
 
 typedef struct Slice {

@@ -94,7 +94,7 @@ static imgpipe_status compute(const Setup *setup, Executor *executor, imgpipe_im
     TRY(image_reset_as_result(result, setup->pipeline, decoded, NULL));
     const Run run = {setup->pipeline, &decoded->view, &result->view, .count = 1,
                      .fuse = setup->options->fuse};
-    TRY(executor_run(executor, &run));
+    TRY(pipeline_run(executor, &run));
     if (decoded->pixels.size > HUGE_SIZE)
         image_release(decoded);
     return IMGPIPE_OK;

@@ -31,7 +31,7 @@ imgpipe_status lanes_open(Lanes *lanes, const Options *options, int workers,
                           const atomic_size_t *files_left)
 {
     lanes->count = imin(workers, MAX_LANES);
-    lanes->limit = size_min(options->max_memory, MAX_GPU_MEMORY) / (1 + WORK_PER_PICTURE);
+    lanes->limit = size_min(options->max_memory, MAX_GPU_MEMORY) / (1 + SCRATCH_PER_PICTURE);
     const size_t staging = options->max_memory / STAGING_PARTS / (size_t)lanes->count;
     lanes->staging_limit = size_max(staging / LEND_GRAIN, 1) * LEND_GRAIN;
     lanes->files_left = files_left;

@@ -46,7 +46,7 @@ size_t offload_size(const Setup *setup, const Page *page)
                             plan_style(setup->options->fuse, IMGPIPE_CUDA), &forecast);
     const size_t coded = gpu_decodes(setup, page) ? page->probe.size : 0;
     return PAGE_OVERHEAD + coded + shape_size(input) + shape_size(page->output) +
-           forecast.scratch / WORK_PER_PICTURE;
+           forecast.scratch / SCRATCH_PER_PICTURE;
 }
 
 static uint8_t *place(Trip *trip, imgpipe_shape shape)
@@ -107,7 +107,7 @@ static imgpipe_status compute(Trip *trip)
         outputs[i] = page->result.view;
     }
     const Run run = {setup->pipeline, inputs, outputs, trip->count, .fuse = setup->options->fuse};
-    return executor_run(trip->executor, &run);
+    return pipeline_run(trip->executor, &run);
 }
 
 static imgpipe_status bring_home(Executor *executor, imgpipe_image *image)

@@ -11,7 +11,7 @@ typedef struct Visit {
 static imgpipe_status show_page(const Visit *visit, imgpipe_image *image)
 {
     const imgpipe_format format = image->view.shape.format;
-    TRY(image_set_format(image, format_make(format_channels(format), format_is_wide(format))));
+    TRY(image_set_format(image, format_make(format_channels(format), format_is_16bit(format))));
     /* A visitor that fails in a call of ours leaves a better message than this. */
     error_set("the visitor refused it");
     return visit->visitor(&image->view, visit->user);

@@ -95,7 +95,7 @@ static imgpipe_status count_in(imgpipe_context *context, const Census *census, v
     const imgpipe_format format = census_format(census);
     const bool by_bin =
         format == IMGPIPE_FLOAT ||
-        (device.kind == DEVICE_CUDA && format_is_wide(format) && census->bins.count <= 65536);
+        (device.kind == DEVICE_CUDA && format_is_16bit(format) && census->bins.count <= 65536);
     return by_bin ? count_fast(context, census, stream) : count_by_level(context, census, stream);
 }
 

@@ -14,10 +14,10 @@ void plain_combine(Combine combine, const imgpipe_view *in, const imgpipe_view *
     reference_carry_alpha(in, out);
 }
 
-static Work absdiff(const Op *op, imgpipe_format format)
+static Kernel absdiff(const Op *op, imgpipe_format format)
 {
     (void)op, (void)format;
-    return (Work){WORK_COMBINE, .combine = COMBINE_ABSDIFF};
+    return (Kernel){KERNEL_COMBINE, .combine = COMBINE_ABSDIFF};
 }
 
 const OpType arithmetic_ops[] = {
@@ -29,7 +29,7 @@ const OpType arithmetic_ops[] = {
         .traits = OP_KEEPS_LEVELS,
         .params = {{"operand", PARAM_IMAGE, NULL, "of the same size; its alpha is ignored", 0, 0,
                     NULL}},
-        .work = absdiff,
+        .kernel = absdiff,
     },
     {0},
 };

@@ -227,7 +227,7 @@ static Step matrix_step(const Op *op, imgpipe_format format)
     bool is_diagonal = true;
     for (int i = 0; i < 9; i++)
         is_diagonal &= i % 4 == 0 || matrix_entry(op, i / 3, i % 3) == 0;
-    Step step = {is_diagonal || format_is_wide(format) ? STEP_MIX_FLOAT : STEP_MIX_FIXED,
+    Step step = {is_diagonal || format_is_16bit(format) ? STEP_MIX_FLOAT : STEP_MIX_FIXED,
                  .out = format};
     for (int i = 0; i < 12; i++) {
         const double entry = matrix_entry(op, i / 4, i % 4);

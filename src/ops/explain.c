@@ -27,15 +27,17 @@ static const char *step_name(const Step *step)
 
 static const char *stage_name(const Stage *stage)
 {
-    static const char *const names[WORK_KINDS] = {
-        [WORK_NONE] = "map",          [WORK_STENCIL] = "stencil",   [WORK_COMBINE] = "map",
-        [WORK_CANNY] = "whole-image", [WORK_CLAHE] = "whole-image", [WORK_RESIZE] = "resample",
-        [WORK_MOVE] = "geometry",     [WORK_TURN] = "resample",     [WORK_CONVERT] = "map",
-        [WORK_ALPHA] = "map",         [WORK_BOUNDS] = "measure",    [WORK_PLUGIN] = "plugin"};
-    return stage->measure && !stage->work.kind ? "reduce" : names[stage->work.kind];
+    static const char *const names[KERNEL_KINDS] = {
+        [KERNEL_NONE] = "map",          [KERNEL_STENCIL] = "stencil",
+        [KERNEL_COMBINE] = "map",       [KERNEL_CANNY] = "whole-image",
+        [KERNEL_CLAHE] = "whole-image", [KERNEL_RESIZE] = "resample",
+        [KERNEL_MOVE] = "geometry",     [KERNEL_ROTATE] = "resample",
+        [KERNEL_CONVERT] = "map",       [KERNEL_ALPHA] = "map",
+        [KERNEL_BOUNDS] = "measure",    [KERNEL_PLUGIN] = "plugin"};
+    return stage->measure && !stage->kernel.kind ? "reduce" : names[stage->kernel.kind];
 }
 
-static imgpipe_status explain_work(Buffer *text, const Work *work)
+static imgpipe_status explain_kernel(Buffer *text, const Kernel *kernel)
 {
     static const char *const stencils[] = {
         [STENCIL_GAUSS] = "Gaussian", [STENCIL_FLOAT_GAUSS] = "Gaussian",
@@ -43,19 +45,19 @@ static imgpipe_status explain_work(Buffer *text, const Work *work)
         [STENCIL_CONV] = "kernel",    [STENCIL_SOBEL] = "Sobel",
         [STENCIL_MEDIAN] = "median",  [STENCIL_MIN] = "minimum",
         [STENCIL_MAX] = "maximum"};
-    static const char *const others[WORK_KINDS] = {[WORK_COMBINE] = "difference",
-                                                   [WORK_CANNY] = "edges, hysteresis",
-                                                   [WORK_CLAHE] = "tables of tiles, blend",
-                                                   [WORK_RESIZE] = "resize",
-                                                   [WORK_MOVE] = "move",
-                                                   [WORK_TURN] = "turn",
-                                                   [WORK_CONVERT] = "convert",
-                                                   [WORK_ALPHA] = "weigh by alpha",
-                                                   [WORK_BOUNDS] = "box within the margins",
-                                                   [WORK_PLUGIN] = "its own function"};
-    const Stencil *stencil = &work->stencil;
-    if (work->kind != WORK_STENCIL)
-        return work->kind ? buffer_printf(text, ", %s", others[work->kind]) : IMGPIPE_OK;
+    static const char *const others[KERNEL_KINDS] = {[KERNEL_COMBINE] = "difference",
+                                                     [KERNEL_CANNY] = "edges, hysteresis",
+                                                     [KERNEL_CLAHE] = "tables of tiles, blend",
+                                                     [KERNEL_RESIZE] = "resize",
+                                                     [KERNEL_MOVE] = "move",
+                                                     [KERNEL_ROTATE] = "turn",
+                                                     [KERNEL_CONVERT] = "convert",
+                                                     [KERNEL_ALPHA] = "weigh by alpha",
+                                                     [KERNEL_BOUNDS] = "box within the margins",
+                                                     [KERNEL_PLUGIN] = "its own function"};
+    const Stencil *stencil = &kernel->stencil;
+    if (kernel->kind != KERNEL_STENCIL)
+        return kernel->kind ? buffer_printf(text, ", %s", others[kernel->kind]) : IMGPIPE_OK;
     TRY(buffer_printf(text, ", %dx%d %s", stencil->size, stencil->size, stencils[stencil->kind]));
     return stencil->and_back ? buffer_printf(text, " and %s", stencils[stencil_opposite(stencil)])
                              : IMGPIPE_OK;
@@ -87,7 +89,7 @@ static imgpipe_status explain_stage(Buffer *text, const imgpipe_pipeline *pipeli
                           name_of(pipeline, node)));
     TRY(buffer_printf(text, "]: load %s", format_name(map->in)));
     TRY(explain_steps(text, map));
-    TRY(explain_work(text, &stage->work));
+    TRY(explain_kernel(text, &stage->kernel));
     TRY(explain_steps(text, &stage->after));
     if (stage->measure)
         TRY(buffer_printf(text, ", %s", measures[stage->measure]));
@@ -130,8 +132,8 @@ imgpipe_status plan_explain(Buffer *text, const Options *options, const imgpipe_
         TRY(explain_transfer(text, "upload", input, coded.up));
     const Binding binding = {plan, .nodes = nodes};
     for (const Stage *stage = plan->stages; stage < plan->stages + plan->count; stage++) {
-        const bool round_trip = runs_in == IMGPIPE_CUDA && stage->work.kind == WORK_PLUGIN &&
-                                !plugin_runs_on_gpu(stage->work.call);
+        const bool round_trip = runs_in == IMGPIPE_CUDA && stage->kernel.kind == KERNEL_PLUGIN &&
+                                !plugin_runs_on_gpu(stage->kernel.call);
         if (round_trip)
             TRY(explain_transfer(text, "round trip, down to the CPU",
                                  binding_shape(&binding, stage->from), FILE_UNKNOWN));

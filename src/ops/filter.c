@@ -47,7 +47,7 @@ static Stencil box_stencil(int size, imgpipe_format format)
 {
     const uint32_t area = (uint32_t)(size * size), one = 1 << 23;
     Stencil stencil = {STENCIL_BOX, size, .scale = (float)(1.0 / area)};
-    if (area <= 256 && !format_is_wide(format)) {
+    if (area <= 256 && !format_is_16bit(format)) {
         const bool rounds_down = one % area * 2 < area;
         stencil.multiplier = one / area + !rounds_down;
         stencil.bias = area / 2 + (rounds_down && area > 1);
@@ -55,9 +55,9 @@ static Stencil box_stencil(int size, imgpipe_format format)
     return stencil;
 }
 
-static Work stencil_work(Stencil stencil)
+static Kernel stencil_kernel(Stencil stencil)
 {
-    return (Work){WORK_STENCIL, .stencil = stencil};
+    return (Kernel){KERNEL_STENCIL, .stencil = stencil};
 }
 
 static const char *blur_check(const Op *op)
@@ -65,35 +65,35 @@ static const char *blur_check(const Op *op)
     return op_number(op, 0) == 0 && op_number(op, 1) == 0 ? "a size of 0 needs a sigma" : NULL;
 }
 
-static Work blur(const Op *op, imgpipe_format format)
+static Kernel blur(const Op *op, imgpipe_format format)
 {
-    return stencil_work(gauss_stencil(op_whole(op, 0), op_number(op, 1), format));
+    return stencil_kernel(gauss_stencil(op_whole(op, 0), op_number(op, 1), format));
 }
 
-static Work box(const Op *op, imgpipe_format format)
+static Kernel box(const Op *op, imgpipe_format format)
 {
-    return stencil_work(box_stencil(op_whole(op, 0), format));
+    return stencil_kernel(box_stencil(op_whole(op, 0), format));
 }
 
-static Work sharpen(const Op *op, imgpipe_format format)
+static Kernel sharpen(const Op *op, imgpipe_format format)
 {
     Stencil stencil = gauss_stencil(0, op_number(op, 1), format);
     stencil.finish = FINISH_SHARPEN;
     stencil.amount = (float)op_number(op, 0);
-    return stencil_work(stencil);
+    return stencil_kernel(stencil);
 }
 
-static Work median(const Op *op, imgpipe_format format)
+static Kernel median(const Op *op, imgpipe_format format)
 {
     (void)format;
-    return stencil_work((Stencil){STENCIL_MEDIAN, op_whole(op, 0), .border = BORDER_REPLICATE});
+    return stencil_kernel((Stencil){STENCIL_MEDIAN, op_whole(op, 0), .border = BORDER_REPLICATE});
 }
 
 /* ---- Local thresholds ---- */
 
 static const Choice adaptive_methods[] = {{"mean", 0}, {"gauss", 0}, {0}};
 
-static Work adaptive(const Op *op, imgpipe_format format)
+static Kernel adaptive(const Op *op, imgpipe_format format)
 {
     Stencil stencil = box_stencil(op_whole(op, 0), format);
     if (op_whole(op, 2)) {
@@ -106,15 +106,15 @@ static Work adaptive(const Op *op, imgpipe_format format)
     stencil.border = BORDER_REPLICATE;
     stencil.finish = FINISH_THRESHOLD;
     stencil.offset = (int)ceil(op_number(op, 1));
-    return stencil_work(stencil);
+    return stencil_kernel(stencil);
 }
 
-static Work sauvola(const Op *op, imgpipe_format format)
+static Kernel sauvola(const Op *op, imgpipe_format format)
 {
     (void)format;
     const int size = op_whole(op, 0);
     const double k = op_number(op, 1), share = k / (128.0 * size * size);
-    return stencil_work((Stencil){STENCIL_SAUVOLA, size, .flat = 1 - k, .spread = share * share});
+    return stencil_kernel((Stencil){STENCIL_SAUVOLA, size, .flat = 1 - k, .spread = share * share});
 }
 
 /* ---- Kernels and edges ---- */
@@ -139,26 +139,26 @@ static const char *conv_check(const Op *op)
                              : NULL;
 }
 
-static Work conv(const Op *op, imgpipe_format format)
+static Kernel conv(const Op *op, imgpipe_format format)
 {
     Stencil stencil = {STENCIL_CONV, conv_side(op), .divisor = op_whole(op, 1),
                        .offset = (int)level_at_depth(op_number(op, 2), format_max(format))};
     for (int i = 0; i < op->args[0].count; i++)
         stencil.taps[i] = (int16_t)op->args[0].list[i];
-    return stencil_work(stencil);
+    return stencil_kernel(stencil);
 }
 
-static Work sobel(const Op *op, imgpipe_format format)
+static Kernel sobel(const Op *op, imgpipe_format format)
 {
     (void)op, (void)format;
-    return stencil_work((Stencil){STENCIL_SOBEL, .size = 3});
+    return stencil_kernel((Stencil){STENCIL_SOBEL, .size = 3});
 }
 
-static Work canny(const Op *op, imgpipe_format format)
+static Kernel canny(const Op *op, imgpipe_format format)
 {
     (void)format;
     const int a = op_whole(op, 0), b = op_whole(op, 1);
-    return (Work){WORK_CANNY, .canny = {imin(a, b), imax(a, b)}};
+    return (Kernel){KERNEL_CANNY, .canny = {imin(a, b), imax(a, b)}};
 }
 
 #define WINDOW "the window's side"
@@ -176,7 +176,7 @@ const OpType filter_ops[] = {
                    {"c", PARAM_NUMBER, "10", "how far below the mean", -255, 255, NULL},
                    {"method", PARAM_CHOICE, "mean", "how the window is weighed", 0, 0,
                     adaptive_methods}},
-        .work = adaptive,
+        .kernel = adaptive,
     },
     {
         .name = "sauvola",
@@ -187,7 +187,7 @@ const OpType filter_ops[] = {
         .traits = LOCAL_THRESHOLD,
         .params = {{"size", PARAM_ODD, "25", WINDOW, 3, MAX_WINDOW, NULL},
                    {"k", PARAM_NUMBER, "0.2", "higher leaves less ink", 0, 1, NULL}},
-        .work = sauvola,
+        .kernel = sauvola,
     },
     {
         .name = "blur",
@@ -198,7 +198,7 @@ const OpType filter_ops[] = {
         .params = {{"size", PARAM_ODD, "5", WINDOW "; 0 takes it from sigma", 0, MAX_WINDOW, NULL},
                    {"sigma", PARAM_NUMBER, "0", "0 takes it from the size", 0, MAX_SIGMA, NULL}},
         .check = blur_check,
-        .work = blur,
+        .kernel = blur,
     },
     {
         .name = "box",
@@ -208,7 +208,7 @@ const OpType filter_ops[] = {
                    "ties vary at even sizes above 16, at odd ones above 163, and at 16 bits",
         .example = "box:7",
         .params = {{"size", PARAM_WHOLE, NULL, WINDOW, 1, MAX_WINDOW, NULL}},
-        .work = box,
+        .kernel = box,
     },
     {
         .name = "median",
@@ -217,7 +217,7 @@ const OpType filter_ops[] = {
         .example = "median:5",
         .traits = OP_KEEPS_LEVELS,
         .params = {{"size", PARAM_ODD, NULL, WINDOW, 1, MAX_WINDOW, NULL}},
-        .work = median,
+        .kernel = median,
     },
     {
         .name = "sharpen",
@@ -227,7 +227,7 @@ const OpType filter_ops[] = {
         .example = "sharpen:2",
         .params = {{"amount", PARAM_NUMBER, "1", "the strength", 0, 100, NULL},
                    {"sigma", PARAM_NUMBER, "1", "the size of the detail", 0.01, MAX_SIGMA, NULL}},
-        .work = sharpen,
+        .kernel = sharpen,
     },
     {
         .name = "conv",
@@ -239,14 +239,14 @@ const OpType filter_ops[] = {
                    {"divisor", PARAM_WHOLE, "1", "for the sum", 1, MAX_TAP_SUM, NULL},
                    {"offset", PARAM_WHOLE, "0", "levels to add", -1024, 1024, NULL}},
         .check = conv_check,
-        .work = conv,
+        .kernel = conv,
     },
     {
         .name = "sobel",
         .summary = "The strength of edges: abs(gx) + abs(gy), saturated",
         .opencv = "Sobel, 3x3",
         .example = "sobel",
-        .work = sobel,
+        .kernel = sobel,
     },
     {
         .name = "canny",
@@ -256,7 +256,7 @@ const OpType filter_ops[] = {
         .traits = LOCAL_THRESHOLD,
         .params = {{"lo", PARAM_NUMBER, NULL, "an edge goes on above this", 0, 10000, NULL},
                    {"hi", PARAM_NUMBER, NULL, "an edge starts above this", 0, 10000, NULL}},
-        .work = canny,
+        .kernel = canny,
     },
     {0},
 };

@@ -56,10 +56,10 @@ static unsigned resize_traits(const Op *op)
            (size[ITEM_WIDTH] > 0 && size[ITEM_HEIGHT] > 0 ? OP_FIXES_SIZE : 0);
 }
 
-static Work resize(const Op *op, imgpipe_format format)
+static Kernel resize(const Op *op, imgpipe_format format)
 {
     (void)format;
-    return (Work){WORK_RESIZE, .filter = (Filter)op_whole(op, 1)};
+    return (Kernel){KERNEL_RESIZE, .filter = (Filter)op_whole(op, 1)};
 }
 
 static imgpipe_status fit_size(const Op *op, imgpipe_shape *shape)
@@ -74,10 +74,10 @@ static imgpipe_status fit_size(const Op *op, imgpipe_shape *shape)
     return IMGPIPE_OK;
 }
 
-static Work fit(const Op *op, imgpipe_format format)
+static Kernel fit(const Op *op, imgpipe_format format)
 {
     (void)op, (void)format;
-    return (Work){WORK_RESIZE, .filter = FILTER_AREA};
+    return (Kernel){KERNEL_RESIZE, .filter = FILTER_AREA};
 }
 
 /* ---- Moving ---- */
@@ -116,10 +116,10 @@ static imgpipe_status crop_size(const Op *op, imgpipe_shape *shape)
     return IMGPIPE_OK;
 }
 
-static Work move(const Op *op, imgpipe_format format)
+static Kernel move(const Op *op, imgpipe_format format)
 {
     (void)op, (void)format;
-    return (Work){.kind = WORK_MOVE};
+    return (Kernel){.kind = KERNEL_MOVE};
 }
 
 static Numbers crop_numbers(const Op *op)
@@ -133,9 +133,10 @@ static imgpipe_status trim_expand(const Op *op, Buffer *chain)
     return buffer_printf(chain, "crop:1x1");
 }
 
-static Work trim_measure(const Op *op, imgpipe_format format)
+static Kernel trim_measure(const Op *op, imgpipe_format format)
 {
-    return (Work){WORK_BOUNDS, .fuzz = (int)level_at_depth(op_number(op, 0), format_max(format))};
+    return (Kernel){KERNEL_BOUNDS,
+                    .fuzz = (int)level_at_depth(op_number(op, 0), format_max(format))};
 }
 
 static void trim_resolve(const Op *op, Facts *facts, Op *crop)
@@ -164,9 +165,9 @@ static unsigned pad_traits(const Op *op)
     return is_black_or_white(&op->args[1]) ? OP_KEEPS_LEVELS : 0;
 }
 
-static Work pad(const Op *op, imgpipe_format format)
+static Kernel pad(const Op *op, imgpipe_format format)
 {
-    return (Work){WORK_MOVE, .fill = fill_of(&op->args[1], format)};
+    return (Kernel){KERNEL_MOVE, .fill = fill_of(&op->args[1], format)};
 }
 
 static Numbers pad_numbers(const Op *op)
@@ -198,10 +199,10 @@ static bool is_right_angle(const Op *op)
     return fmod(op_number(op, 0), 90) == 0;
 }
 
-static Work rotate(const Op *op, imgpipe_format format)
+static Kernel rotate(const Op *op, imgpipe_format format)
 {
-    return (Work){is_right_angle(op) ? WORK_MOVE : WORK_TURN,
-                  .fill = fill_of(&op->args[1], format)};
+    return (Kernel){is_right_angle(op) ? KERNEL_MOVE : KERNEL_ROTATE,
+                    .fill = fill_of(&op->args[1], format)};
 }
 
 static Numbers rotate_numbers(const Op *op)
@@ -210,8 +211,8 @@ static Numbers rotate_numbers(const Op *op)
     if (is_right_angle(op))
         return (Numbers){.move.orientation = orientations[op_whole(op, 0) / 90 & 3]};
     const double angle = op_number(op, 0) * M_PI / 180;
-    return (Numbers){.turn = {(int32_t)rint(ldexp(cos(angle), TURN_BITS)),
-                              (int32_t)rint(ldexp(sin(angle), TURN_BITS))}};
+    return (Numbers){.rotation = {(int32_t)rint(ldexp(cos(angle), ROTATION_BITS)),
+                                  (int32_t)rint(ldexp(sin(angle), ROTATION_BITS))}};
 }
 
 static unsigned rotate_traits(const Op *op)
@@ -228,8 +229,8 @@ static imgpipe_status rotate_size(const Op *op, imgpipe_shape *shape)
         *shape = shape_upright(*shape, numbers.move.orientation);
         return IMGPIPE_OK;
     }
-    const double along = ldexp(fabs((double)numbers.turn.cos), -TURN_BITS);
-    const double across = ldexp(fabs((double)numbers.turn.sin), -TURN_BITS);
+    const double along = ldexp(fabs((double)numbers.rotation.cos), -ROTATION_BITS);
+    const double across = ldexp(fabs((double)numbers.rotation.sin), -ROTATION_BITS);
     *shape = (imgpipe_shape){
         (int)fmin(ceil(shape->width * along + shape->height * across), INT32_MAX),
         (int)fmin(ceil(shape->height * along + shape->width * across), INT32_MAX), shape->format};
@@ -259,7 +260,7 @@ const OpType geometry_ops[] = {
         .late_params = 1,
         .more_traits = resize_traits,
         .size = resize_size,
-        .work = resize,
+        .kernel = resize,
     },
     {
         .name = "fit",
@@ -272,7 +273,7 @@ const OpType geometry_ops[] = {
         .params = {{"size", PARAM_BOUNDS, NULL, "of the box; 300x bounds only the width", 1,
                     MAX_SIDE, NULL}},
         .size = fit_size,
-        .work = fit,
+        .kernel = fit,
     },
     {
         .name = "crop",
@@ -284,7 +285,7 @@ const OpType geometry_ops[] = {
                    {"x", PARAM_WHOLE, "centre", "its left edge", 0, MAX_SIDE, NULL},
                    {"y", PARAM_WHOLE, "centre", "its top edge", 0, MAX_SIDE, NULL}},
         .size = crop_size,
-        .work = move,
+        .kernel = move,
         .numbers = crop_numbers,
     },
     {
@@ -309,7 +310,7 @@ const OpType geometry_ops[] = {
         .params = {{"size", PARAM_BOX, NULL, "of the result", 1, MAX_SIDE, NULL}, FILL},
         .more_traits = pad_traits,
         .size = pad_size,
-        .work = pad,
+        .kernel = pad,
         .numbers = pad_numbers,
     },
     {
@@ -325,7 +326,7 @@ const OpType geometry_ops[] = {
         .late_params = 1,
         .more_traits = flip_traits,
         .resolve = flip_resolve,
-        .work = move,
+        .kernel = move,
         .numbers = flip_numbers,
     },
     {
@@ -338,7 +339,7 @@ const OpType geometry_ops[] = {
         .params = {{"degrees", PARAM_NUMBER, NULL, "clockwise", -360, 360, NULL}, FILL},
         .more_traits = rotate_traits,
         .size = rotate_size,
-        .work = rotate,
+        .kernel = rotate,
         .numbers = rotate_numbers,
     },
     {0},

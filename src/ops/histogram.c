@@ -70,10 +70,10 @@ static imgpipe_status lower(const Op *op, Planner *planner)
     return planner_reduce(planner, measure, rule);
 }
 
-static Work clahe(const Op *op, imgpipe_format format)
+static Kernel clahe(const Op *op, imgpipe_format format)
 {
     (void)format;
-    return (Work){WORK_CLAHE, .clahe = {op_number(op, 0), op_whole(op, 1)}};
+    return (Kernel){KERNEL_CLAHE, .clahe = {op_number(op, 0), op_whole(op, 1)}};
 }
 
 #define POLARITY                                                                                   \
@@ -134,7 +134,7 @@ const OpType histogram_ops[] = {
         .example = "clahe:4:4",
         .params = {{"clip", PARAM_NUMBER, "2", "the limit on contrast; 0 for none", 0, 1000, NULL},
                    {"tiles", PARAM_WHOLE, "8", "along each side", 1, 64, NULL}},
-        .work = clahe,
+        .kernel = clahe,
     },
     {0},
 };

@@ -42,44 +42,44 @@ static imgpipe_status lower_traits(Planner *planner, const Op *op, imgpipe_forma
                                          .k = {white, white, white}}));
     if (op->traits & OP_NEEDS_GRAY)
         TRY(planner_gray(planner, (const int32_t[]){GRAY_R, GRAY_G, GRAY_B}));
-    if ((op->traits & OP_NEEDS_8BIT) && format_is_wide(format))
+    if ((op->traits & OP_NEEDS_8BIT) && format_is_16bit(format))
         TRY(planner_curve(planner, (LevelFunction){.of = narrow_level},
                           format_narrow(planner_format(planner))));
     return planner_convert(planner, op_widened_format(op, planner_format(planner), origin));
 }
 
-static imgpipe_status lower_work(Planner *planner, const Op *op, int operand, imgpipe_format out)
+static imgpipe_status lower_kernel(Planner *planner, const Op *op, int operand, imgpipe_format out)
 {
     const imgpipe_format format = planner_format(planner);
-    const Work work = op->type->work(op, format);
+    const Kernel kernel = op->type->kernel(op, format);
     if (operand != NO_IMAGE) {
         const int own = planner_keep(planner);
         planner_resume(planner, operand);
         TRY(planner_convert(planner, format));
         operand = planner_keep(planner);
         planner_resume(planner, own);
-        return planner_combine(planner, &work, operand);
+        return planner_combine(planner, &kernel, operand);
     }
     if (!(op->traits & OP_WEIGHTS_BY_ALPHA) || !format_has_alpha(format))
-        return planner_work(planner, &work, out);
-    TRY(planner_work(planner, &(Work){WORK_ALPHA, .divides = false}, format));
-    TRY(planner_work(planner, &work, out));
-    return planner_work(planner, &(Work){WORK_ALPHA, .divides = true}, out);
+        return planner_kernel(planner, &kernel, out);
+    TRY(planner_kernel(planner, &(Kernel){KERNEL_ALPHA, .divides = false}, format));
+    TRY(planner_kernel(planner, &kernel, out));
+    return planner_kernel(planner, &(Kernel){KERNEL_ALPHA, .divides = true}, out);
 }
 
 static imgpipe_status lower_op(Planner *planner, const Op *op, int operand, imgpipe_format origin)
 {
     if (op_measures(op)) {
         const Op *written = op_as_written(op);
-        const Work work = written->type->measure(written, planner_format(planner));
-        TRY(planner_measure(planner, &work));
+        const Kernel kernel = written->type->measure(written, planner_format(planner));
+        TRY(planner_measure(planner, &kernel));
     }
     TRY(lower_traits(planner, op, origin));
     const imgpipe_format out = op_output_format(op, planner_format(planner), origin);
     if (op_is_point(op))
         return op_lower_levels(op, planner, op_level, out);
-    if (op->type->work)
-        return lower_work(planner, op, operand, out);
+    if (op->type->kernel)
+        return lower_kernel(planner, op, operand, out);
     return op->type->lower ? op->type->lower(op, planner) : IMGPIPE_OK;
 }
 

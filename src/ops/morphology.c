@@ -18,24 +18,24 @@ static int variant_of(const Op *op)
 }
 
 /* OpenCV ignores what is outside. These shapes narrow outwards, so replicating does the same. */
-static Work extreme(const Op *op, bool is_max)
+static Kernel extreme(const Op *op, bool is_max)
 {
     const int size = op_whole(op, 0), shape = op_whole(op, 1), radius = size / 2;
-    Work work = {WORK_STENCIL, .stencil = {is_max ? STENCIL_MAX : STENCIL_MIN, size,
-                                           BORDER_REPLICATE, .is_rectangle = true}};
+    Kernel kernel = {KERNEL_STENCIL, .stencil = {is_max ? STENCIL_MAX : STENCIL_MIN, size,
+                                                 BORDER_REPLICATE, .is_rectangle = true}};
     for (int row = 0; row < size; row++) {
         const int dy = row - radius, square = radius * radius;
         const int reach = shape == SHAPE_RECT || !dy ? radius
                           : shape == SHAPE_CROSS
                               ? 0
                               : (int)rint(radius * sqrt((square - dy * dy) * (1.0 / square)));
-        work.stencil.reaches[row] = (uint8_t)reach;
-        work.stencil.is_rectangle &= reach == radius;
+        kernel.stencil.reaches[row] = (uint8_t)reach;
+        kernel.stencil.is_rectangle &= reach == radius;
     }
-    return work;
+    return kernel;
 }
 
-static Work single(const Op *op, imgpipe_format format)
+static Kernel single(const Op *op, imgpipe_format format)
 {
     (void)format;
     return extreme(op, variant_of(op) == DILATE);
@@ -51,7 +51,7 @@ static imgpipe_status compound_through(const Op *op, const imgpipe_view *in, img
                                        const imgpipe_view *out)
 {
     const int variant = variant_of(op);
-    const Work first = extreme(op, dilates_first(op)), second = extreme(op, !dilates_first(op));
+    const Kernel first = extreme(op, dilates_first(op)), second = extreme(op, !dilates_first(op));
     TRY(image_reset(between, in->shape));
     TRY(plain_stencil(&first.stencil, in, &between->view));
     TRY(plain_stencil(&second.stencil, variant == GRADIENT ? in : &between->view, out));
@@ -75,18 +75,18 @@ static imgpipe_status compound(const Op *op, const imgpipe_view *in, const imgpi
 static imgpipe_status lower_compound(const Op *op, Planner *planner)
 {
     const int variant = variant_of(op);
-    const Work first = extreme(op, dilates_first(op)), second = extreme(op, !dilates_first(op));
+    const Kernel first = extreme(op, dilates_first(op)), second = extreme(op, !dilates_first(op));
     const imgpipe_format format = planner_format(planner);
     int kept = variant >= GRADIENT ? planner_keep(planner) : NO_IMAGE;
-    TRY(planner_work(planner, &first, format));
+    TRY(planner_kernel(planner, &first, format));
     if (variant == GRADIENT) {
         const int input = kept;
         kept = planner_keep(planner);
         planner_resume(planner, input);
     }
-    TRY(planner_work(planner, &second, format));
-    const Work difference = {WORK_COMBINE, .combine = variant == TOPHAT ? COMBINE_SUBTRACT_FROM
-                                                                        : COMBINE_SUBTRACT};
+    TRY(planner_kernel(planner, &second, format));
+    const Kernel difference = {KERNEL_COMBINE, .combine = variant == TOPHAT ? COMBINE_SUBTRACT_FROM
+                                                                            : COMBINE_SUBTRACT};
     return variant >= GRADIENT ? planner_combine(planner, &difference, kept) : IMGPIPE_OK;
 }
 
@@ -102,8 +102,8 @@ static imgpipe_status lower_compound(const Op *op, Planner *planner)
     MORPHOLOGY(word, what, "morphologyEx", .reference = compound, .lower = lower_compound)
 
 const OpType morphology_ops[] = {
-    [ERODE] = MORPHOLOGY("erode", "The darkest level in the window", "erode", .work = single),
-    [DILATE] = MORPHOLOGY("dilate", "The lightest level in the window", "dilate", .work = single),
+    [ERODE] = MORPHOLOGY("erode", "The darkest level in the window", "erode", .kernel = single),
+    [DILATE] = MORPHOLOGY("dilate", "The lightest level in the window", "dilate", .kernel = single),
     [OPEN] = COMPOUND("open", "Erode, then dilate: removes light specks"),
     [CLOSE] = COMPOUND("close", "Dilate, then erode: removes dark specks"),
     [GRADIENT] = COMPOUND("gradient", "Dilate less erode: outlines"),

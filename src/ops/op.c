@@ -32,7 +32,7 @@ int op_param_count(const OpType *type)
 
 imgpipe_format op_widened_format(const Op *op, imgpipe_format input, imgpipe_format origin)
 {
-    int format = (int)input | (op->traits & OP_NEEDS_16BIT ? FORMAT_WIDE : 0);
+    int format = (int)input | (op->traits & OP_NEEDS_16BIT ? FORMAT_16BIT : 0);
     const bool is_bgr = format_colours(origin) == 1 ? op->gray_to_bgr : format_is_bgr(origin);
     if ((op->traits & OP_NEEDS_COLOUR) && format_colours(input) == 1)
         format = (format + 2) | (is_bgr ? FORMAT_BGR : 0);
@@ -55,7 +55,7 @@ Op op_beside(const Op *op, imgpipe_format operand)
 {
     Op beside = *op;
     beside.traits |= (format_colours(operand) == 3 ? OP_NEEDS_COLOUR : 0) |
-                     (format_is_wide(operand) ? OP_NEEDS_16BIT : 0);
+                     (format_is_16bit(operand) ? OP_NEEDS_16BIT : 0);
     return beside;
 }
 

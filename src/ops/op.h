@@ -138,7 +138,7 @@ struct OpType {
     imgpipe_status (*expand)(const Op *op, Buffer *chain);
 
     /* Optional: work on its input whose findings it resolves by. */
-    Work (*measure)(const Op *op, imgpipe_format format);
+    Kernel (*measure)(const Op *op, imgpipe_format format);
 
     /*
      * Optional: gives `plain`, which is a copy of the op or of one of its parts, an image's own
@@ -155,7 +155,7 @@ struct OpType {
     Affine (*affine)(const Op *op, int max);
 
     /* An op that is one kind of work gives this. What its traits ask for is done before. */
-    Work (*work)(const Op *op, imgpipe_format format);
+    Kernel (*kernel)(const Op *op, imgpipe_format format);
     Numbers (*numbers)(const Op *op); /* if that has any */
 
     /* Any other gives both of these, unless its traits are all that it does. */

@@ -2,7 +2,7 @@
 #ifndef OPS_PLAIN_H
 #define OPS_PLAIN_H
 
-#include "kernels/work.h"
+#include "kernels/kernel.h"
 #include "src/base/view.h"
 
 imgpipe_status plain_stencil(const Stencil *stencil, const imgpipe_view *in,
@@ -11,7 +11,8 @@ imgpipe_status plain_canny(Canny canny, const imgpipe_view *in, const imgpipe_vi
 imgpipe_status plain_clahe(Clahe clahe, const imgpipe_view *in, const imgpipe_view *out);
 void plain_resize(Filter filter, const imgpipe_view *in, const imgpipe_view *out);
 void plain_move(const Move *move, Fill fill, const imgpipe_view *in, const imgpipe_view *out);
-void plain_turn(const Turn *turn, Fill fill, const imgpipe_view *in, const imgpipe_view *out);
+void plain_rotate(const Rotation *rotation, Fill fill, const imgpipe_view *in,
+                  const imgpipe_view *out);
 Bounds plain_bounds(int fuzz, const imgpipe_view *in);
 
 /* Here `out` may be one of the others. */

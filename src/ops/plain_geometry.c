@@ -31,11 +31,11 @@ void plain_resize(Filter filter, const imgpipe_view *in, const imgpipe_view *out
 {
     const imgpipe_shape from = in->shape, to = out->shape;
     const Method method = resize_method(filter, from, to);
-    const bool wide = format_is_wide(from.format);
+    const bool is_16bit = format_is_16bit(from.format);
     for (int y = 0; y < to.height; y++) {
-        const Taps row = resize_taps(method, y, from.height, to.height, true, wide);
+        const Taps row = resize_taps(method, y, from.height, to.height, true, is_16bit);
         for (int x = 0; x < to.width; x++) {
-            const Taps column = resize_taps(method, x, from.width, to.width, false, wide);
+            const Taps column = resize_taps(method, x, from.width, to.width, false, is_16bit);
             for (int c = 0; c < format_channels(from.format); c++)
                 view_set(out, x, y, c, resample(method, in, column, row, c));
         }
@@ -66,17 +66,20 @@ static int sample_or_fill(const imgpipe_view *in, int64_t x, int64_t y, int c, F
                : fill.samples[c];
 }
 
-void plain_turn(const Turn *turn, Fill fill, const imgpipe_view *in, const imgpipe_view *out)
+void plain_rotate(const Rotation *rotation, Fill fill, const imgpipe_view *in,
+                  const imgpipe_view *out)
 {
     for (int y = 0; y < out->shape.height; y++) {
         for (int x = 0; x < out->shape.width; x++) {
-            const Spot spot = turn_spot(turn, in->shape, out->shape, x, y);
+            const Spot spot = rotation_spot(rotation, in->shape, out->shape, x, y);
             for (int c = 0; c < format_channels(in->shape.format); c++) {
                 int corners[2][2];
                 for (int i = 0; i < 4; i++)
-                    corners[i / 2][i % 2] = sample_or_fill(in, (spot.x >> TURN_BITS) + i % 2,
-                                                           (spot.y >> TURN_BITS) + i / 2, c, fill);
-                view_set(out, x, y, c, turn_level(corners, turn_share(spot.x), turn_share(spot.y)));
+                    corners[i / 2][i % 2] =
+                        sample_or_fill(in, (spot.x >> ROTATION_BITS) + i % 2,
+                                       (spot.y >> ROTATION_BITS) + i / 2, c, fill);
+                view_set(out, x, y, c,
+                         rotation_level(corners, rotation_share(spot.x), rotation_share(spot.y)));
             }
         }
     }
@@ -85,12 +88,12 @@ void plain_turn(const Turn *turn, Fill fill, const imgpipe_view *in, const imgpi
 Bounds plain_bounds(int fuzz, const imgpipe_view *in)
 {
     const int channels = format_channels(in->shape.format);
-    const bool wide = format_is_wide(in->shape.format);
-    const Shade margin = margin_shade(in, fuzz, channels, wide);
+    const bool is_16bit = format_is_16bit(in->shape.format);
+    const Shade margin = margin_shade(in, fuzz, channels, is_16bit);
     Bounds bounds = {0};
     for (int y = 0; y < in->shape.height; y++)
         for (int x = 0; x < in->shape.width; x++)
-            if (shades_differ(shade_at(in, x, y, channels, wide), margin, fuzz))
+            if (shades_differ(shade_at(in, x, y, channels, is_16bit), margin, fuzz))
                 bounds_add(&bounds, in->shape, x, y);
     return bounds;
 }

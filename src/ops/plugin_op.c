@@ -4,19 +4,19 @@
 
 #include "src/base/error.h"
 
-enum { NARROW_LEVELS = 256, WIDE_LEVELS = 65536 };
+enum { LEVELS_8BIT = 256, LEVELS_16BIT = 65536 };
 
 static imgpipe_status fill_tables(const PluginCall *call, uint16_t *tables)
 {
     const imgpipe_op *given = call->op;
-    TRY(plugin_status(call, given->table(call->args, tables, NARROW_LEVELS - 1)));
-    for (int x = 0; x < NARROW_LEVELS; x++)
-        if (tables[x] >= NARROW_LEVELS)
+    TRY(plugin_status(call, given->table(call->args, tables, LEVELS_8BIT - 1)));
+    for (int x = 0; x < LEVELS_8BIT; x++)
+        if (tables[x] >= LEVELS_8BIT)
             return fail(IMGPIPE_ERROR_CHAIN, "%s: its 8-bit table turns %d into %d", given->name, x,
                         tables[x]);
     if (given->flags & IMGPIPE_NEEDS_8BIT)
         return IMGPIPE_OK;
-    return plugin_status(call, given->table(call->args, tables + NARROW_LEVELS, WIDE_LEVELS - 1));
+    return plugin_status(call, given->table(call->args, tables + LEVELS_8BIT, LEVELS_16BIT - 1));
 }
 
 imgpipe_status plugin_bind(Op *op)
@@ -24,7 +24,7 @@ imgpipe_status plugin_bind(Op *op)
     const imgpipe_op *given = op->type->plugin;
     if (!given)
         return IMGPIPE_OK;
-    const size_t levels = given->table ? NARROW_LEVELS + WIDE_LEVELS : 0;
+    const size_t levels = given->table ? LEVELS_8BIT + LEVELS_16BIT : 0;
     PluginOp *own = op->plugin = calloc(1, sizeof(*own) + levels * sizeof(own->tables[0]));
     if (!own)
         return fail_memory();
@@ -38,7 +38,7 @@ imgpipe_status plugin_bind(Op *op)
 
 static int level(const Op *op, int x, int max)
 {
-    return op->plugin->tables[(max < NARROW_LEVELS ? 0 : NARROW_LEVELS) + x];
+    return op->plugin->tables[(max < LEVELS_8BIT ? 0 : LEVELS_8BIT) + x];
 }
 
 static imgpipe_status size(const Op *op, imgpipe_shape *shape)
@@ -56,8 +56,8 @@ static imgpipe_status reference(const Op *op, const imgpipe_view *in, const imgp
 static imgpipe_status lower(const Op *op, Planner *planner)
 {
     const imgpipe_format format = planner_format(planner);
-    return planner_work(planner, &(Work){WORK_PLUGIN, .call = &op->plugin->call},
-                        op->traits & OP_MAKES_GRAY ? format_gray(format) : format);
+    return planner_kernel(planner, &(Kernel){KERNEL_PLUGIN, .call = &op->plugin->call},
+                          op->traits & OP_MAKES_GRAY ? format_gray(format) : format);
 }
 
 void plugin_set_functions(OpType *type)

@@ -46,33 +46,34 @@ static void apply_point_op(const Op *op, const imgpipe_view *in, const imgpipe_v
     reference_carry_alpha(in, out);
 }
 
-static imgpipe_status apply_work(const Work *work, Node *node, const imgpipe_view *in,
-                                 const imgpipe_view *other, const imgpipe_view *out)
+static imgpipe_status apply_kernel(const Kernel *kernel, Node *node, const imgpipe_view *in,
+                                   const imgpipe_view *other, const imgpipe_view *out)
 {
-    switch (work->kind) {
-    case WORK_STENCIL:
-        return plain_stencil(&work->stencil, in, out);
-    case WORK_CANNY:
-        return plain_canny(work->canny, in, out);
-    case WORK_CLAHE:
-        return plain_clahe(work->clahe, in, out);
-    case WORK_COMBINE:
-        plain_combine(work->combine, in, other, out);
+    switch (kernel->kind) {
+    case KERNEL_STENCIL:
+        return plain_stencil(&kernel->stencil, in, out);
+    case KERNEL_CANNY:
+        return plain_canny(kernel->canny, in, out);
+    case KERNEL_CLAHE:
+        return plain_clahe(kernel->clahe, in, out);
+    case KERNEL_COMBINE:
+        plain_combine(kernel->combine, in, other, out);
         return IMGPIPE_OK;
-    case WORK_RESIZE:
-        plain_resize(work->filter, in, out);
+    case KERNEL_RESIZE:
+        plain_resize(kernel->filter, in, out);
         return IMGPIPE_OK;
-    case WORK_MOVE:
-        plain_move(&node->numbers.move, work->fill, in, out);
+    case KERNEL_MOVE:
+        plain_move(&node->numbers.move, kernel->fill, in, out);
         return IMGPIPE_OK;
-    case WORK_TURN:
-        plain_turn(&node->numbers.turn, work->fill, in, out);
+    case KERNEL_ROTATE:
+        plain_rotate(&node->numbers.rotation, kernel->fill, in, out);
         return IMGPIPE_OK;
-    case WORK_BOUNDS:
-        node->findings.bounds = plain_bounds(work->fuzz, in);
+    case KERNEL_BOUNDS:
+        node->findings.bounds = plain_bounds(kernel->fuzz, in);
         return IMGPIPE_OK;
     default:
-        return fail(IMGPIPE_ERROR_UNSUPPORTED, "the reference has no work of kind %d", work->kind);
+        return fail(IMGPIPE_ERROR_UNSUPPORTED, "the reference has no work of kind %d",
+                    kernel->kind);
     }
 }
 
@@ -95,9 +96,9 @@ static imgpipe_status apply_op(const Op *op, Node *node, imgpipe_format origin, 
         TRY(replace(in, format, reference_premultiply));
 
     TRY(value_new(out, node->shape));
-    if (op->type->work) {
-        const Work work = op->type->work(op, format);
-        TRY(apply_work(&work, node, &in->view, &other->view, &out->view));
+    if (op->type->kernel) {
+        const Kernel kernel = op->type->kernel(op, format);
+        TRY(apply_kernel(&kernel, node, &in->view, &other->view, &out->view));
     } else if (op->type->reference) {
         TRY(op->type->reference(op, &in->view, &out->view));
     } else if (op_is_point(op)) {
@@ -124,8 +125,9 @@ static imgpipe_status run_node(const Resolver *resolver, Value *values, int node
     Op op = *pipeline_op(pipeline, node);
     if (op_measures(&op)) {
         const imgpipe_view *in = &values[op.from].view;
-        const Work work = op_as_written(&op)->type->measure(op_as_written(&op), in->shape.format);
-        TRY(apply_work(&work, &resolver->nodes[node], in, in, in));
+        const Kernel kernel =
+            op_as_written(&op)->type->measure(op_as_written(&op), in->shape.format);
+        TRY(apply_kernel(&kernel, &resolver->nodes[node], in, in, in));
     }
     TRY(resolve_node(resolver, node, &op));
     if (op.file) {

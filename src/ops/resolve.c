@@ -147,9 +147,9 @@ static Matrix matrix_of_move(const Move *move, imgpipe_shape from, imgpipe_shape
     return matrix;
 }
 
-static Matrix matrix_of_turn(const Turn *turn, imgpipe_shape from, imgpipe_shape to)
+static Matrix matrix_of_rotation(const Rotation *rotation, imgpipe_shape from, imgpipe_shape to)
 {
-    const double c = ldexp(turn->cos, -TURN_BITS), s = ldexp(turn->sin, -TURN_BITS);
+    const double c = ldexp(rotation->cos, -ROTATION_BITS), s = ldexp(rotation->sin, -ROTATION_BITS);
     return (Matrix){{{c, -s, (to.width - c * from.width + s * from.height) / 2},
                      {s, c, (to.height - s * from.width - c * from.height) / 2},
                      {0, 0, 1}}};
@@ -161,11 +161,12 @@ static Matrix matrix_of(const Resolver *resolver, int node)
     const Op *op = pipeline_op(resolver->pipeline, node);
     const Node *own = &resolver->nodes[node];
     const imgpipe_shape from = resolver->nodes[op->from].shape, to = own->shape;
-    const WorkKind kind = op->type->numbers ? op->type->work(op, from.format).kind : WORK_NONE;
-    if (kind == WORK_MOVE)
+    const KernelKind kind =
+        op->type->numbers ? op->type->kernel(op, from.format).kind : KERNEL_NONE;
+    if (kind == KERNEL_MOVE)
         return matrix_of_move(&own->numbers.move, from, to);
-    if (kind == WORK_TURN)
-        return matrix_of_turn(&own->numbers.turn, from, to);
+    if (kind == KERNEL_ROTATE)
+        return matrix_of_rotation(&own->numbers.rotation, from, to);
     return (Matrix){
         {{(double)to.width / from.width}, {0, (double)to.height / from.height}, {0, 0, 1}}};
 }

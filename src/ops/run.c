@@ -127,7 +127,7 @@ static imgpipe_status run_phases(Executor *executor, const Run *run, Binding *bi
     return IMGPIPE_OK;
 }
 
-imgpipe_status executor_run(Executor *executor, const Run *run)
+imgpipe_status pipeline_run(Executor *executor, const Run *run)
 {
     if (!run->count)
         return IMGPIPE_OK;

@@ -23,7 +23,7 @@ typedef struct Run {
 } Run;
 
 /* Everything that computes pixels comes through here. One image's failure is the whole run's. */
-imgpipe_status executor_run(Executor *executor, const Run *run);
+imgpipe_status pipeline_run(Executor *executor, const Run *run);
 
 /* For the reference. */
 Resolver run_resolver(const Run *run, size_t image, Node *nodes);

@@ -19,28 +19,28 @@ imgpipe_shape binding_shape(const Binding *binding, int image)
     return shape_as(binding->nodes[planned->sized_as].shape, planned->format);
 }
 
-static size_t work_size(const Binding *binding, const Stage *stage, imgpipe_memory memory)
+static size_t kernel_scratch_size(const Binding *binding, const Stage *stage, imgpipe_memory memory)
 {
-    const Work *work = &stage->work;
+    const Kernel *kernel = &stage->kernel;
     const imgpipe_shape from = shape_as(binding_shape(binding, stage->from), stage->map.out);
     const imgpipe_shape to = binding_shape(binding, stage->to);
     const bool on_gpu = memory == IMGPIPE_CUDA;
-    switch (work->kind) {
-    case WORK_STENCIL: /* a GPU keeps the sums along the rows */
-        return on_gpu && stencil_gpu_way(&work->stencil, from.format) == WAY_TWO_PASSES
+    switch (kernel->kind) {
+    case KERNEL_STENCIL: /* a GPU keeps the sums along the rows */
+        return on_gpu && stencil_gpu_way(&kernel->stencil, from.format) == WAY_TWO_PASSES
                    ? shape_pixels(from) * format_colours(from.format) *
-                         (work->stencil.is_rectangle ? format_sample_size(from.format) : 4)
+                         (kernel->stencil.is_rectangle ? format_sample_size(from.format) : 4)
                    : 0;
-    case WORK_CANNY: /* a GPU keeps a class in aligned rows, and a link, for each pixel */
+    case KERNEL_CANNY: /* a GPU keeps a class in aligned rows, and a link, for each pixel */
         return on_gpu
                    ? round_up((size_t)from.width, 16) * from.height + (shape_pixels(from) + 1) * 4
                    : canny_cells_per_row(from.width) * ((size_t)from.height + 3) * CANNY_CELL_SIZE;
-    case WORK_CLAHE: { /* a table for each tile, and on a GPU its counts too */
-        const Tiling tiling = clahe_tiling(work->clahe, from);
-        return (size_t)work->clahe.tiles * work->clahe.tiles * clahe_table_length(tiling) *
+    case KERNEL_CLAHE: { /* a table for each tile, and on a GPU its counts too */
+        const Tiling tiling = clahe_tiling(kernel->clahe, from);
+        return (size_t)kernel->clahe.tiles * kernel->clahe.tiles * clahe_table_length(tiling) *
                (on_gpu ? 4 + 2 : format_sample_size(from.format));
     }
-    case WORK_RESIZE:
+    case KERNEL_RESIZE:
         return on_gpu ? ((size_t)to.width + to.height) * sizeof(Taps) : 0;
     default:
         return 0;
@@ -60,7 +60,7 @@ size_t binding_scratch_size(const Binding *binding, imgpipe_memory memory)
 {
     size_t size = 0;
     for (const Stage *stage = binding->first; stage < binding->end; stage++)
-        size = size_max(size, work_size(binding, stage, memory));
+        size = size_max(size, kernel_scratch_size(binding, stage, memory));
     for (int slot = 0; slot < binding->plan->slot_count; slot++)
         if (binding->plan->slots[slot].kind == SLOT_SCRATCH)
             size += slot_size(binding, slot);

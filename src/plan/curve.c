@@ -4,7 +4,7 @@
 
 static int entry(const Step *step, int x)
 {
-    return sample_get(step->curve.table, (size_t)x, format_is_wide(step->out));
+    return sample_get(step->curve.table, (size_t)x, format_is_16bit(step->out));
 }
 
 /* The first level from x on that the piece gets wrong, or one past the last. */
@@ -43,7 +43,7 @@ static CurveForm find_pieces(const Step *step, Curve *curve)
 
 static bool only_narrows(const Step *step)
 {
-    bool narrows = format_is_wide(step->in) && !format_is_wide(step->out);
+    bool narrows = format_is_16bit(step->in) && !format_is_16bit(step->out);
     for (int x = 0; narrows && x <= UINT16_MAX; x++)
         narrows = entry(step, x) == pixel_narrow(x);
     return narrows;

@@ -19,7 +19,7 @@ typedef struct Census Census;
 typedef struct Matmul Matmul;
 
 /* Beside the memory that an executor lends, it keeps up to this many times as much for work. */
-enum { WORK_PER_PICTURE = 2 };
+enum { SCRATCH_PER_PICTURE = 2 };
 
 /* Its memory comes in multiples of this. */
 enum { LEND_GRAIN = 1 << 16 };

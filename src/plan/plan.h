@@ -5,9 +5,9 @@
 #ifndef PLAN_PLAN_H
 #define PLAN_PLAN_H
 
+#include "kernels/kernel.h"
 #include "kernels/levels.h"
 #include "kernels/map.h"
-#include "kernels/work.h"
 
 enum { NO_IMAGE = -1 };
 
@@ -18,7 +18,7 @@ enum { NO_IMAGE = -1 };
  */
 typedef struct Stage {
     Map map;
-    Work work;
+    Kernel kernel;
     Map after; /* its formats are set even without steps */
     Measure measure;
     Rule rule;

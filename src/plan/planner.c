@@ -89,21 +89,21 @@ static imgpipe_status open_stage(Planner *planner)
 
 static bool is_plain_8bit(imgpipe_format format)
 {
-    return !format_is_wide(format) && !format_has_alpha(format);
+    return !format_is_16bit(format) && !format_has_alpha(format);
 }
 
 /* The map that the next step would join. */
 static Map *last_map(const Planner *planner)
 {
     Stage *stage = last_stage(planner);
-    return stage->work.kind ? &stage->after : &stage->map;
+    return stage->kernel.kind ? &stage->after : &stage->map;
 }
 
 static bool has_room_for(const Stage *stage, const Step *step)
 {
-    if (!stage->work.kind)
+    if (!stage->kernel.kind)
         return stage->map.count < MAP_MAX_STEPS;
-    return stage->work.kind != WORK_PLUGIN && !stage->after.count && step->kind == STEP_CURVE &&
+    return stage->kernel.kind != KERNEL_PLUGIN && !stage->after.count && step->kind == STEP_CURVE &&
            step->curve.table && is_plain_8bit(step->in);
 }
 
@@ -111,7 +111,7 @@ static void end_with(const Planner *planner, imgpipe_format format)
 {
     Stage *stage = last_stage(planner);
     present_image(planner)->format = last_map(planner)->out = stage->after.out = format;
-    stage->after.in = stage->work.kind ? stage->after.in : format;
+    stage->after.in = stage->kernel.kind ? stage->after.in : format;
 }
 
 imgpipe_status planner_step(Planner *planner, Step step)
@@ -135,60 +135,60 @@ static bool is_plain_gray(const Step *step)
 }
 
 /* A map rides on work that loads each pixel only once or twice. */
-static bool rides_on_loads(const Map *map, const Work *work)
+static bool rides_on_loads(const Map *map, const Kernel *kernel)
 {
     const bool loads_little =
-        work->kind == WORK_CANNY ||
-        (work->kind == WORK_STENCIL && stencil_gpu_way(&work->stencil, map->out) <= WAY_SUMS);
+        kernel->kind == KERNEL_CANNY ||
+        (kernel->kind == KERNEL_STENCIL && stencil_gpu_way(&kernel->stencil, map->out) <= WAY_SUMS);
     int riders = is_plain_gray(&map->steps[0]);
     riders += riders < map->count && map->steps[riders].kind == STEP_CURVE;
     return loads_little && is_plain_8bit(map->in) && riders == map->count;
 }
 
-static imgpipe_status add_work(Planner *planner, const Work *work, imgpipe_format out)
+static imgpipe_status add_kernel(Planner *planner, const Kernel *kernel, imgpipe_format out)
 {
-    if (!planner->is_open || last_stage(planner)->work.kind ||
-        !rides_on_loads(&last_stage(planner)->map, work))
+    if (!planner->is_open || last_stage(planner)->kernel.kind ||
+        !rides_on_loads(&last_stage(planner)->map, kernel))
         TRY(open_stage(planner));
     Stage *stage = last_stage(planner);
-    stage->work = *work;
+    stage->kernel = *kernel;
     stage->node = stage->last_node = planner->node;
     present_image(planner)->format = stage->after.in = stage->after.out = out;
-    if (work_resizes(work->kind))
+    if (kernel_resizes(kernel->kind))
         present_image(planner)->sized_as = planner->node;
     return IMGPIPE_OK;
 }
 
 /* Whether the work is a stencil that a GPU runs on a tile of 8-bit gray. */
-static bool is_gray_tile(const Planner *planner, const Work *work)
+static bool is_gray_tile(const Planner *planner, const Kernel *kernel)
 {
     return (planner->style & PLAN_FUSED) && (planner->style & PLAN_ON_GPU) &&
-           planner_format(planner) == IMGPIPE_GRAY8 && work->kind == WORK_STENCIL &&
-           stencil_gpu_way(&work->stencil, IMGPIPE_GRAY8) == WAY_TILE;
+           planner_format(planner) == IMGPIPE_GRAY8 && kernel->kind == KERNEL_STENCIL &&
+           stencil_gpu_way(&kernel->stencil, IMGPIPE_GRAY8) == WAY_TILE;
 }
 
 /* Whether the stage is the first half of an opening or a closing of a mask. */
 static bool is_first_half(const Stage *stage, const Stencil *second)
 {
-    const Stencil *first = &stage->work.stencil;
-    return stage->work.kind == WORK_STENCIL && first->on_mask && !first->and_back &&
+    const Stencil *first = &stage->kernel.stencil;
+    return stage->kernel.kind == KERNEL_STENCIL && first->on_mask && !first->and_back &&
            !stage->after.count && second->kind == stencil_opposite(first) &&
            second->size == first->size &&
            memcmp(second->reaches, first->reaches, (size_t)first->size) == 0;
 }
 
-imgpipe_status planner_work(Planner *planner, const Work *work, imgpipe_format out)
+imgpipe_status planner_kernel(Planner *planner, const Kernel *kernel, imgpipe_format out)
 {
     const bool on_mask =
-        planner->on_mask && is_gray_tile(planner, work) && stencil_is_extreme(&work->stencil);
-    if (on_mask && planner->is_open && is_first_half(last_stage(planner), &work->stencil)) {
-        last_stage(planner)->work.stencil.and_back = true;
+        planner->on_mask && is_gray_tile(planner, kernel) && stencil_is_extreme(&kernel->stencil);
+    if (on_mask && planner->is_open && is_first_half(last_stage(planner), &kernel->stencil)) {
+        last_stage(planner)->kernel.stencil.and_back = true;
         last_stage(planner)->last_node = planner->node;
         return IMGPIPE_OK;
     }
-    TRY(add_work(planner, work, out));
+    TRY(add_kernel(planner, kernel, out));
     if (on_mask)
-        last_stage(planner)->work.stencil.on_mask = true;
+        last_stage(planner)->kernel.stencil.on_mask = true;
     return IMGPIPE_OK;
 }
 
@@ -196,20 +196,20 @@ imgpipe_status planner_convert(Planner *planner, imgpipe_format format)
 {
     return format == planner_format(planner)
                ? IMGPIPE_OK
-               : add_work(planner, &(Work){.kind = WORK_CONVERT}, format);
+               : add_kernel(planner, &(Kernel){.kind = KERNEL_CONVERT}, format);
 }
 
-imgpipe_status planner_combine(Planner *planner, const Work *work, int other)
+imgpipe_status planner_combine(Planner *planner, const Kernel *kernel, int other)
 {
-    TRY(add_work(planner, work, planner_format(planner)));
+    TRY(add_kernel(planner, kernel, planner_format(planner)));
     last_stage(planner)->other = other;
     return IMGPIPE_OK;
 }
 
-imgpipe_status planner_measure(Planner *planner, const Work *work)
+imgpipe_status planner_measure(Planner *planner, const Kernel *kernel)
 {
     TRY(add_stage(planner));
-    last_stage(planner)->work = *work;
+    last_stage(planner)->kernel = *kernel;
     last_stage(planner)->node = planner->node;
     planner->phase++;
     return IMGPIPE_OK;
@@ -249,7 +249,7 @@ imgpipe_status planner_curve(Planner *planner, LevelFunction levels, imgpipe_for
     void *table = malloc(step_table_size(&step));
     for (int x = 0; table && x <= format_max(step.in); x++) {
         const int between = compose ? sample_get(before.curve.table, (size_t)x, max > 255) : x;
-        sample_set(table, (size_t)x, format_is_wide(out), levels.of(levels.user, between, max));
+        sample_set(table, (size_t)x, format_is_16bit(out), levels.of(levels.user, between, max));
     }
     free((void *)before.curve.table);
     if (!table)
@@ -266,8 +266,8 @@ imgpipe_status planner_curve(Planner *planner, LevelFunction levels, imgpipe_for
 imgpipe_status planner_reduce(Planner *planner, Measure measure, Rule rule)
 {
     const imgpipe_format format = planner_format(planner);
-    const Work *work = planner->is_open ? &last_stage(planner)->work : NULL;
-    if (!work || (work->kind && (!is_gray_tile(planner, work) || work->stencil.on_mask)))
+    const Kernel *kernel = planner->is_open ? &last_stage(planner)->kernel : NULL;
+    if (!kernel || (kernel->kind && (!is_gray_tile(planner, kernel) || kernel->stencil.on_mask)))
         TRY(add_stage(planner));
     Stage *stage = last_stage(planner);
     stage->measure = measure;
@@ -276,7 +276,7 @@ imgpipe_status planner_reduce(Planner *planner, Measure measure, Rule rule)
     planner->is_open = false;
     return planner_step(planner,
                         (Step){.kind = measure == MEASURE_LUMA ? STEP_LUMA_CURVE : STEP_CURVE,
-                               .out = rule_is_wide(rule) ? format : format_narrow(format)});
+                               .out = rule_is_16bit(rule) ? format : format_narrow(format)});
 }
 
 static imgpipe_status add_copy(Planner *planner, int *image)
@@ -306,7 +306,7 @@ static bool overwrites_input(const Plan *plan, int output)
     const Stage *first = plan->stages;
     while (!stage_stores(first) || plan->images[first->to].slot != plan->images[output].slot)
         first++;
-    return plan->images[0].last_reader >= first - plan->stages + !first->work.kind;
+    return plan->images[0].last_reader >= first - plan->stages + !first->kernel.kind;
 }
 
 imgpipe_status planner_finish(Planner *planner, int *outputs, int count)

@@ -51,15 +51,15 @@ imgpipe_status planner_curve(Planner *planner, LevelFunction levels, imgpipe_for
 /* Counts the pixels so far, and applies the table that the rule makes of that. */
 imgpipe_status planner_reduce(Planner *planner, Measure measure, Rule rule);
 
-imgpipe_status planner_work(Planner *planner, const Work *work, imgpipe_format out);
+imgpipe_status planner_kernel(Planner *planner, const Kernel *kernel, imgpipe_format out);
 
-/* Adds WORK_CONVERT, unless the pixels have that format. */
+/* Adds KERNEL_CONVERT, unless the pixels have that format. */
 imgpipe_status planner_convert(Planner *planner, imgpipe_format format);
 
 /* Adds work that also reads a kept image. */
-imgpipe_status planner_combine(Planner *planner, const Work *work, int other);
+imgpipe_status planner_combine(Planner *planner, const Kernel *kernel, int other);
 
 /* Adds work that has findings and no result, and ends the phase. */
-imgpipe_status planner_measure(Planner *planner, const Work *work);
+imgpipe_status planner_measure(Planner *planner, const Kernel *kernel);
 
 #endif

@@ -3,7 +3,7 @@
 #define PLAN_PLUGIN_CALL_H
 
 #include "imgpipe/plugin.h"
-#include "kernels/work.h"
+#include "kernels/kernel.h"
 #include "src/base/error.h"
 
 struct PluginCall {

@@ -110,7 +110,7 @@ TEST(large_images_match_the_reference, .backends = FAST_BACKENDS, .count = 3)
         const imgpipe_view blank = view_blank(expected.shape);
         const Canvas from = canvas_new(&in, (Placement){memory, .before = 5 * (size_t)_i});
         const Canvas to = canvas_new(&blank, (Placement){memory, .before = 4, .after = 16});
-        ASSERT_OK(executor_run(
+        ASSERT_OK(pipeline_run(
             fast, &(Run){test_parse(chains[_i]), &from.view, &to.view, 1, .fuse = true}));
         assert_canvas(&expected, &to, chains[_i]);
     }

@@ -243,8 +243,8 @@ TEST(reads_the_valid_files_of_pngsuite, .needs = NEED_SHARED)
                 }
             continue;
         }
-        ASSERT_OK(
-            image_set_format(theirs, format_make(format_channels(format), format_is_wide(format))));
+        ASSERT_OK(image_set_format(theirs,
+                                   format_make(format_channels(format), format_is_16bit(format))));
         assert_same_pixels(&theirs->view, &ours->view, *path);
         ck_assert_int_eq(ours->is_mask, strstr(*path, "0g01") != NULL);
     }

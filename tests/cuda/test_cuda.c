@@ -41,7 +41,7 @@ static void assert_batch(const Views *batch)
 
 static imgpipe_status batch_run(Executor *executor, const Views *batch, bool fuse)
 {
-    return executor_run(executor, &(Run){test_parse(batch->chain), batch->inputs, batch->outputs,
+    return pipeline_run(executor, &(Run){test_parse(batch->chain), batch->inputs, batch->outputs,
                                          BATCH, .fuse = fuse});
 }
 
@@ -234,7 +234,7 @@ TEST(a_tall_image_may_come_among_many_small_ones, .needs = NEED_GPU, .count = 3)
         inputs[i] = view_dull((imgpipe_shape){5, i == tall ? 6400 : 7, IMGPIPE_GRAY8}, &rng);
         outputs[i] = view_blank(inputs[i].shape);
     }
-    ASSERT_OK(executor_run(backend_open(BACKEND_CUDA, 1),
+    ASSERT_OK(pipeline_run(backend_open(BACKEND_CUDA, 1),
                            &(Run){test_parse(chain), inputs, outputs, COUNT, .fuse = true}));
     Executor *reference = backend_open(BACKEND_REFERENCE, 1);
     for (int i = 0; i < COUNT; i++) {

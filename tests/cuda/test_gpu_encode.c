@@ -16,7 +16,7 @@ static void assert_same_files(const imgpipe_image *images, size_t count, FileTyp
     Encode asked[MOST];
     for (size_t i = 0; i < count; i++) {
         ck_assert(gpu_suits_encoding(&options, images[i].view.shape, type));
-        const uint64_t odd = rng_next(rng) << format_is_wide(images[i].view.shape.format);
+        const uint64_t odd = rng_next(rng) << format_is_16bit(images[i].view.shape.format);
         const Placement placement = {rng_int(rng, 0, 3) ? IMGPIPE_CUDA : IMGPIPE_HOST, odd & 7,
                                      (odd >> 8 & 3) << (odd & 1 ? 0 : 1), 0, odd >> 63};
         placed[i] = images[i];

@@ -239,7 +239,7 @@ TEST(a_lane_takes_no_more_than_is_counted_for_it, .needs = NEED_GPU, .count = 3)
     const CudaSpy *spy = cuda_spy();
     ASSERT_CONTAINS(process("cuda", "gray", (const char *[]){"max-memory", "1", NULL}, IMGPIPE_OK),
                     "cuda-jpeg, cuda-jpeg");
-    ck_assert_uint_le(spy->most_allocated, (1 + WORK_PER_PICTURE) * lane_size);
+    ck_assert_uint_le(spy->most_allocated, (1 + SCRATCH_PER_PICTURE) * lane_size);
 }
 
 TEST(pinned_memory_is_kept_only_within_the_bound, .needs = NEED_GPU, .count = 2)

@@ -10,12 +10,12 @@ enum { FAULTY_WIDTH = 41, FAULTY_HEIGHT = 9, FAULT_X = 40, FAULT_Y = 7 };
 
 static bool fault_is_planted;
 
-imgpipe_status __real_executor_run(Executor *executor, const Run *run);
-imgpipe_status __wrap_executor_run(Executor *executor, const Run *run);
+imgpipe_status __real_pipeline_run(Executor *executor, const Run *run);
+imgpipe_status __wrap_pipeline_run(Executor *executor, const Run *run);
 
-imgpipe_status __wrap_executor_run(Executor *executor, const Run *run)
+imgpipe_status __wrap_pipeline_run(Executor *executor, const Run *run)
 {
-    TRY(__real_executor_run(executor, run));
+    TRY(__real_pipeline_run(executor, run));
     if (!fault_is_planted || !strcmp(executor->name, "reference"))
         return IMGPIPE_OK;
     for (const imgpipe_view *out = run->outputs; out < run->outputs + run->count; out++)

@@ -62,7 +62,7 @@ static void paint_disc(const imgpipe_view *view, Rng *rng)
 imgpipe_view view_scene(imgpipe_shape shape, Rng *rng)
 {
     const imgpipe_view view = view_noise(shape, rng);
-    const int narrowing = format_is_wide(shape.format) ? 0 : 8;
+    const int narrowing = format_is_16bit(shape.format) ? 0 : 8;
     for (int c = 0; c < format_channels(shape.format); c++) {
         const int start = rng_int(rng, 0, 1 << 17);
         const int dx = rng_int(rng, -150, 150), dy = rng_int(rng, -400, 400);
@@ -88,7 +88,7 @@ imgpipe_status place_blank(void *views, size_t image, int output, imgpipe_shape 
 imgpipe_view view_after(Executor *executor, const char *chain, const imgpipe_view *input)
 {
     imgpipe_view output;
-    ASSERT_OK(executor_run(executor, &(Run){test_parse(chain), input, .count = 1, .fuse = true,
+    ASSERT_OK(pipeline_run(executor, &(Run){test_parse(chain), input, .count = 1, .fuse = true,
                                             .place = place_blank, .user = &output}));
     return output;
 }

@@ -25,7 +25,7 @@ static const Traced *result_of(Executor *executor, const char *chain, const imgp
 {
     Traced *result = test_alloc(sizeof(*result));
     test_defer(free_buffer, &result->trace.resolved);
-    ASSERT_OK(executor_run(executor, &(Run){test_parse(chain), input, .count = 1, .fuse = true,
+    ASSERT_OK(pipeline_run(executor, &(Run){test_parse(chain), input, .count = 1, .fuse = true,
                                             .seeds = &seed, .traces = &result->trace,
                                             .place = place_blank, .user = &result->pixels}));
     return result;

@@ -138,7 +138,7 @@ TEST(give_the_pixels_of_their_twins, .count = COUNT_OF(twins), .backends = ALL_B
         outputs[i] = results[i].view;
     }
     ASSERT_OK(
-        executor_run(executor, &(Run){pipeline, inputs, outputs, FORMAT_COUNT, .fuse = true}));
+        pipeline_run(executor, &(Run){pipeline, inputs, outputs, FORMAT_COUNT, .fuse = true}));
     for (int i = 0; i < FORMAT_COUNT; i++)
         assert_canvas(&expected[i], &results[i], twins[_i][0]);
 }
@@ -150,9 +150,9 @@ TEST(a_failure_reaches_the_caller, .count = 2, .backends = ALL_BACKENDS)
     imgpipe_view views[4];
     for (int i = 0; i < 4; i++)
         views[i] = view_blank((imgpipe_shape){11 + i, 5, IMGPIPE_GRAY8});
-    ASSERT_FAILS(executor_run(executor, &(Run){pipeline, views, views, 4, .fuse = true}),
+    ASSERT_FAILS(pipeline_run(executor, &(Run){pipeline, views, views, 4, .fuse = true}),
                  IMGPIPE_ERROR_CHAIN, ": unlucky");
-    ASSERT_OK(executor_run(executor, &(Run){pipeline, views, views, 2, .fuse = true}));
+    ASSERT_OK(pipeline_run(executor, &(Run){pipeline, views, views, 2, .fuse = true}));
 }
 
 TEST(only_an_op_without_a_launcher_goes_to_the_host, .count = 2, .needs = NEED_GPU)
@@ -162,7 +162,7 @@ TEST(only_an_op_without_a_launcher_goes_to_the_host, .count = 2, .needs = NEED_G
     const imgpipe_view view = canvas_new(&blank, (Placement){.memory = IMGPIPE_CUDA}).view;
     Executor *cuda = backend_open(BACKEND_CUDA, 1);
     const CudaSpy *spy = cuda_spy();
-    ASSERT_OK(executor_run(cuda, &(Run){pipeline, &view, &view, 1, .fuse = true}));
+    ASSERT_OK(pipeline_run(cuda, &(Run){pipeline, &view, &view, 1, .fuse = true}));
     ck_assert_uint_eq(spy->downloads, _i);
 }
 

@@ -165,16 +165,18 @@ static imgpipe_shape draw_shape(Rng *rng, imgpipe_format format)
 /* Roughly how many samples the reference reads to make a result of this shape. */
 static double cost_of(const Op *op, imgpipe_shape shape)
 {
-    const Work work = op->type->work ? op->type->work(op, shape.format) : (Work){.kind = WORK_MOVE};
+    const Kernel kernel =
+        op->type->kernel ? op->type->kernel(op, shape.format) : (Kernel){.kind = KERNEL_MOVE};
     const double samples = (double)shape_pixels(shape) * format_channels(shape.format);
-    if (work.kind == WORK_CLAHE)
-        return 8 * samples + 2.0 * work.clahe.tiles * work.clahe.tiles * format_max(shape.format);
-    const bool is_stencil = work.kind == WORK_STENCIL;
-    const int side = is_stencil                                ? work.stencil.size
+    if (kernel.kind == KERNEL_CLAHE)
+        return 8 * samples +
+               2.0 * kernel.clahe.tiles * kernel.clahe.tiles * format_max(shape.format);
+    const bool is_stencil = kernel.kind == KERNEL_STENCIL;
+    const int side = is_stencil                                ? kernel.stencil.size
                      : op->type->params[0].kind == PARAM_WHOLE ? op_whole(op, 0)
                                                                : 1;
     const bool is_separable =
-        is_stencil && (work.stencil.kind <= STENCIL_SAUVOLA || work.stencil.is_rectangle);
+        is_stencil && (kernel.stencil.kind <= STENCIL_SAUVOLA || kernel.stencil.is_rectangle);
     return samples * (2 + 2 * side * (is_separable ? 1 : side));
 }
 
@@ -288,7 +290,7 @@ static bool draw_item(Rng *rng, imgpipe_shape shape, const Chains *chains, Backe
                          .traces = i ? NULL : &item->trace,
                          .place = place_blank,
                          .user = &item->expected[i]};
-        const imgpipe_status status = executor_run(backend_open(BACKEND_REFERENCE, 1), &run);
+        const imgpipe_status status = pipeline_run(backend_open(BACKEND_REFERENCE, 1), &run);
         if (status == IMGPIPE_ERROR_CHAIN || status == IMGPIPE_ERROR_LIMIT)
             return false;
         ASSERT_OK(status);
@@ -355,7 +357,7 @@ static bool run_batch(Rng *rng, Executor *executor, Backend backend)
 
     const Run run = {chains.pipeline, inputs,         outputs,         count,
                      !one_in(rng, 3), .seeds = seeds, .traces = traces};
-    if (executor_run(executor, &run))
+    if (pipeline_run(executor, &run))
         ck_abort_msg("%.1500s: %s", chains.texts[0], imgpipe_error());
 
     bool varied = false;

@@ -32,13 +32,13 @@ TEST(strips_leave_no_seams, .count = COUNT_OF(RELAYED))
         imgpipe_shape shape;
         ASSERT_OK(imgpipe_output_shape(pipeline, source.shape, &shape));
         const imgpipe_view expected = view_blank(shape), blank = view_blank(shape);
-        ASSERT_OK(executor_run(executors[0], &(Run){pipeline, &source, &expected, .count = 1}));
+        ASSERT_OK(pipeline_run(executors[0], &(Run){pipeline, &source, &expected, .count = 1}));
         for (int in_place = 0; in_place <= shape_equal(shape, source.shape); in_place++) {
             const Placement placement = {.between = 6, .bottom_up = i == 1};
             const Canvas canvas = canvas_new(in_place ? &source : &blank, placement);
             const Run run = {pipeline, in_place ? &canvas.view : &source, &canvas.view, .count = 1,
                              .fuse = true};
-            ASSERT_OK(executor_run(executors[(_i + i + in_place) % 2], &run));
+            ASSERT_OK(pipeline_run(executors[(_i + i + in_place) % 2], &run));
             assert_canvas(&expected, &canvas, RELAYED[_i]);
         }
         test_release(mark);

@@ -12,7 +12,7 @@ cv::Mat mat_of(const imgpipe_view &view)
     const imgpipe_format format = view.shape.format;
     const int depth = format == IMGPIPE_DOUBLE  ? CV_64F
                       : format == IMGPIPE_FLOAT ? CV_32F
-                      : format_is_wide(format)  ? CV_16U
+                      : format_is_16bit(format) ? CV_16U
                                                 : CV_8U;
     return {view.shape.height, view.shape.width, CV_MAKETYPE(depth, format_channels(format)),
             view.data, static_cast<size_t>(view.stride)};

@@ -36,7 +36,7 @@ cv::Mat wrap(const imgpipe_view &view)
 {
     const imgpipe_format format = view.shape.format;
     return {view.shape.height, view.shape.width,
-            CV_MAKETYPE(format_is_wide(format) ? CV_16U : CV_8U, format_channels(format)),
+            CV_MAKETYPE(format_is_16bit(format) ? CV_16U : CV_8U, format_channels(format)),
             view.data, static_cast<size_t>(view.stride)};
 }
 

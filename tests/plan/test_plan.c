@@ -47,8 +47,8 @@ static const struct {
 
 TEST(finds_the_cheapest_form_of_a_table, .count = COUNT_OF(forms))
 {
-    for (int wide = 0; wide < 2; wide++) {
-        const Plan *plan = plan_of(forms[_i].chain, format_make(1, wide), true);
+    for (int is_16bit = 0; is_16bit < 2; is_16bit++) {
+        const Plan *plan = plan_of(forms[_i].chain, format_make(1, is_16bit), true);
         ck_assert_int_eq(plan->stages[0].map.steps[0].curve.form, forms[_i].form);
     }
 }

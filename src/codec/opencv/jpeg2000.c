@@ -75,11 +75,11 @@ static imgpipe_status read_stream(Jpeg2000 *file)
     const int components = (int)field(stream, COMPONENTS, 2);
     if (components < 1 || components > 4)
         return refuse(IMGPIPE_ERROR_UNSUPPORTED, "%d components are not supported", components);
-    bool is_wide = false;
+    bool is_16bit = false;
     for (int c = 0; c < components; c++)
-        is_wide |= (field(stream, DEPTHS + 3 * (size_t)c, 1) & 0x7f) >= 8;
+        is_16bit |= (field(stream, DEPTHS + 3 * (size_t)c, 1) & 0x7f) >= 8;
     file->bits = (int)field(stream, DEPTHS, 1) + 1;
-    file->shape = (imgpipe_shape){sides[0], sides[1], format_make(components, is_wide)};
+    file->shape = (imgpipe_shape){sides[0], sides[1], format_make(components, is_16bit)};
 
     /* It holds 32 bits for each sample of the image and of a tile, and a copy of the file. */
     const double area = (double)shape_pixels(file->shape);
@@ -120,7 +120,7 @@ static imgpipe_status read_palette(Jpeg2000 *file, const Probe *header, const Pr
         return refuse(IMGPIPE_ERROR_DAMAGED, "its palette is damaged");
     file->palette = (Probe){.bytes = box->bytes + BITS + columns, .size = size};
 
-    bool is_plain = channels <= 4 && (space == SRGB || space == GRAY), is_wide = false;
+    bool is_plain = channels <= 4 && (space == SRGB || space == GRAY), is_16bit = false;
     for (uint32_t c = 0; is_plain && c < channels; c++) {
         const size_t at = (size_t)c * MAP_SIZE, column = field(&map, at + 3, 1);
         const uint32_t place = place_of(&definitions, c, (uint32_t)channels);
@@ -130,14 +130,14 @@ static imgpipe_status read_palette(Jpeg2000 *file, const Probe *header, const Pr
         if (is_plain) {
             file->columns[place].offset = offsets[column];
             file->columns[place].bits = bits;
-            is_wide |= bits > 8;
+            is_16bit |= bits > 8;
         }
     }
     if (!is_plain || format_channels(file->shape.format) != 1)
         return refuse(IMGPIPE_ERROR_UNSUPPORTED,
                       "only a palette of gray or RGB for a single component is supported");
     file->scratch += 2 * shape_pixels(file->shape); /* the indices */
-    file->shape.format = format_make((int)channels, is_wide);
+    file->shape.format = format_make((int)channels, is_16bit);
     return IMGPIPE_OK;
 }
 

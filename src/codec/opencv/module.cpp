@@ -145,7 +145,7 @@ imgpipe_status encode(const imgpipe_view *view, const char *extension, int quali
                       OpenCvOutput *output)
 try {
     const imgpipe_shape shape = view->shape;
-    const int depth = format_is_wide(shape.format) ? CV_16U : CV_8U;
+    const int depth = format_is_16bit(shape.format) ? CV_16U : CV_8U;
     const cv::Mat image(shape.height, shape.width,
                         CV_MAKETYPE(depth, format_channels(shape.format)), view->data);
     const std::string suffix = std::string(".") + extension;

@@ -215,7 +215,7 @@ static imgpipe_format layout(imgpipe_format format)
 {
     if (format_channels(format) == 1)
         return format;
-    return format_make((3 + format_has_alpha(format)) | FORMAT_BGR, format_is_wide(format));
+    return format_make((3 + format_has_alpha(format)) | FORMAT_BGR, format_is_16bit(format));
 }
 
 static imgpipe_status encode_file(const imgpipe_image *image, const Encoding *encoding,

@@ -83,7 +83,7 @@ imgpipe_status png_file_start(Buffer *bytes, imgpipe_shape shape, const Encoding
 {
     static const uint8_t colour_types[] = {[1] = 0, [2] = 4, [3] = 2, [4] = 6};
     static const uint8_t data_start[HEAD_SIZE + ZLIB_HEAD_SIZE] = {[HEAD_SIZE] = 0x78, 0x01};
-    const uint8_t depth = encoding->bilevel ? 1 : format_is_wide(shape.format) ? 16 : 8;
+    const uint8_t depth = encoding->bilevel ? 1 : format_is_16bit(shape.format) ? 16 : 8;
     const uint8_t header[13] = {BIG_ENDIAN_BYTES(shape.width), BIG_ENDIAN_BYTES(shape.height),
                                 depth, colour_types[format_channels(shape.format)]};
     TRY(buffer_append(bytes, "\x89PNG\r\n\x1a\n", 8));

@@ -67,7 +67,7 @@ static imgpipe_status decode_plain(const PngUnfilterKernels *kernels, PngFile *f
             if (file->is_mask)
                 kernels->unpack_mask(to, from, width);
             else
-                kernels->move_samples(to, from, size, format_is_wide(file->shape.format));
+                kernels->move_samples(to, from, size, format_is_16bit(file->shape.format));
         }
     }
     return IMGPIPE_OK;

@@ -107,7 +107,7 @@ static void take_transparency(PngFile *file)
     const imgpipe_format format = file->shape.format;
     if (format_has_alpha(format))
         return;
-    file->shape.format = format_make(format_channels(format) + 1, format_is_wide(format));
+    file->shape.format = format_make(format_channels(format) + 1, format_is_16bit(format));
     file->is_plain = file->is_mask = false;
 }
 

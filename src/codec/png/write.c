@@ -38,7 +38,7 @@ static void add_line(Writer *writer, int y)
                                   y ? view_row(image, y - 1) : writer->rows[1], writer->row_size,
                                   (size_t)format_pixel_size(format));
     /* A filter treats the two bytes of a sample apart, so they can be put in order after it. */
-    for (size_t i = 0; format_is_wide(format) && i < writer->row_size; i += 2) {
+    for (size_t i = 0; format_is_16bit(format) && i < writer->row_size; i += 2) {
         uint16_t sample;
         memcpy(&sample, line + i, 2);
         sample = htobe16(sample);
@@ -105,5 +105,5 @@ imgpipe_status png_encode(const imgpipe_image *image, const Encoding *encoding, 
 
 imgpipe_format png_layout(imgpipe_format format)
 {
-    return format_make(format_channels(format), format_is_wide(format));
+    return format_make(format_channels(format), format_is_16bit(format));
 }

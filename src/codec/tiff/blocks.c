@@ -110,9 +110,9 @@ HOST_DEVICE void add_up_bytes(uint8_t *row, size_t size, size_t step)
             row[i + c] = sums[c] += row[i + c];
 }
 
-static void undo_predictor(uint8_t *row, size_t size, size_t step, bool wide)
+static void undo_predictor(uint8_t *row, size_t size, size_t step, bool is_16bit)
 {
-    if (wide)
+    if (is_16bit)
         for (size_t i = step; i < size / 2; i++)
             ((uint16_t *)row)[i] += ((uint16_t *)row)[i - step];
     else if (step == 1)

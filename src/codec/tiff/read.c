@@ -168,8 +168,8 @@ static imgpipe_status read_geometry(TiffReader *reader)
         TIFFGetFieldDefaulted(tiff, TIFFTAG_ROWSPERSTRIP, &reader->block_height);
     }
     const int colours = reader->colours == 1 && reader->photometric != PHOTOMETRIC_PALETTE ? 1 : 3;
-    const bool wide = reader->bits > 8 && !reader->rgba.tif;
-    const imgpipe_format format = format_make(colours + (reader->alpha != TIFF_NO_ALPHA), wide);
+    const bool is_16bit = reader->bits > 8 && !reader->rgba.tif;
+    const imgpipe_format format = format_make(colours + (reader->alpha != TIFF_NO_ALPHA), is_16bit);
     reader->header.shape = (imgpipe_shape){(int)width, (int)height, format};
     reader->header.orientation = tag_or(tiff, TIFFTAG_ORIENTATION, ORIENTATION_TOPLEFT);
     reader->bilevel = reader->bits == 1 && format == IMGPIPE_GRAY8;

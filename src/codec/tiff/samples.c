@@ -129,8 +129,9 @@ static void set_channel(imgpipe_view row, int channel, const uint16_t *values)
 
 static void set_from_palette(const TiffReader *reader, imgpipe_view row, const uint16_t *indices)
 {
-    const bool wide = format_is_wide(row.shape.format);
-    const int shift = wide ? 0 : reader->map_shift, gain = wide && !reader->map_shift ? 257 : 1;
+    const bool is_16bit = format_is_16bit(row.shape.format);
+    const int shift = is_16bit ? 0 : reader->map_shift,
+              gain = is_16bit && !reader->map_shift ? 257 : 1;
     for (int c = 0; c < 3; c++) {
         const uint16_t *map = reader->map[c];
         for (int x = 0; x < row.shape.width; x++)
@@ -141,12 +142,12 @@ static void set_from_palette(const TiffReader *reader, imgpipe_view row, const u
 /* libtiff's formula, and so OpenCV's. The row holds the other three inks. */
 static void add_black_ink(imgpipe_view row, const uint16_t *black)
 {
-    const bool wide = format_is_wide(row.shape.format);
+    const bool is_16bit = format_is_16bit(row.shape.format);
     const uint32_t max = format_max(row.shape.format);
     for (int x = 0; x < row.shape.width; x++)
         for (int c = 0; c < 3; c++) {
             const uint32_t light = (max - view_get(&row, x, 0, c)) * (max - black[x]);
-            view_set(&row, x, 0, c, (int)(wide ? light / UINT16_MAX : light / UINT8_MAX));
+            view_set(&row, x, 0, c, (int)(is_16bit ? light / UINT16_MAX : light / UINT8_MAX));
         }
 }
 

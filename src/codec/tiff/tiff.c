@@ -89,7 +89,7 @@ void tiff_close(TiffFile *file)
 
 static imgpipe_format layout(imgpipe_format format)
 {
-    return format_make(format_channels(format), format_is_wide(format));
+    return format_make(format_channels(format), format_is_16bit(format));
 }
 
 const Codec tiff_codec = {

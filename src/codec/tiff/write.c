@@ -95,7 +95,7 @@ static void take_differences(const Writer *self, uint8_t *to, const uint8_t *row
 {
     const imgpipe_shape shape = self->image->shape;
     const size_t size = shape_row_size(shape), step = format_pixel_size(shape.format);
-    if (!format_is_wide(shape.format)) {
+    if (!format_is_16bit(shape.format)) {
         memcpy(to, row, step);
         self->kernels->filter_up(to + step, row + step, row, size - step);
         return;

@@ -1,20 +1,20 @@
 /* What the kernels of work share: a row of blocks for each job, and a tile for each block. */
-#ifndef KERNELS_CUDA_WORK_CUH
-#define KERNELS_CUDA_WORK_CUH
+#ifndef KERNELS_CUDA_KERNEL_CUH
+#define KERNELS_CUDA_KERNEL_CUH
 
+#include "kernels/cuda/kernel_launch.h"
 #include "kernels/cuda/vectors.cuh"
-#include "kernels/cuda/work_launch.h"
 
-enum { WORK_THREADS = 256 };
+enum { BLOCK_THREADS = 256 };
 
 /* A tile is for one of the `layers`. Tiles go on for `slack` pixels beyond the right edge. */
 struct TileSize {
     int width, height, layers = 1, slack = 0;
 };
 
-typedef void WorkKernel(WorkLaunch launch, TileSize size);
+typedef void KernelFunction(KernelLaunch launch, TileSize size);
 
-DEVICE WorkJob job_of(const WorkLaunch &launch)
+DEVICE KernelJob job_of(const KernelLaunch &launch)
 {
     return launch.count == 1 ? launch.only_job : launch.jobs[blockIdx.y];
 }
@@ -29,20 +29,20 @@ DEVICE uint8_t *row_of(const imgpipe_view &view, int y)
     return (uint8_t *)view.data + y * view.stride;
 }
 
-DEVICE int load_sample(const uint8_t *pixel, int channel, bool wide)
+DEVICE int load_sample(const uint8_t *pixel, int channel, bool is_16bit)
 {
-    return wide ? __ldg((const uint16_t *)pixel + channel) : __ldg(pixel + channel);
+    return is_16bit ? __ldg((const uint16_t *)pixel + channel) : __ldg(pixel + channel);
 }
 
 /* Through the curve that rides on the stores, if there is one. */
-DEVICE int level_after(const WorkLaunch &launch, int level)
+DEVICE int level_after(const KernelLaunch &launch, int level)
 {
     return launch.after.first ? __ldg(launch.after.first + level) : level;
 }
 
-DEVICE void store_sample(uint8_t *pixel, int channel, bool wide, int level)
+DEVICE void store_sample(uint8_t *pixel, int channel, bool is_16bit, int level)
 {
-    if (wide)
+    if (is_16bit)
         __stwb((uint16_t *)pixel + channel, (uint16_t)level);
     else
         __stwb(pixel + channel, (uint8_t)level);
@@ -63,7 +63,7 @@ struct Corner {
 };
 
 /* Finds the block's tile of the result. Returns false if the job has fewer tiles than blocks. */
-DEVICE bool find_tile(Corner *corner, const WorkJob &job, TileSize size)
+DEVICE bool find_tile(Corner *corner, const KernelJob &job, TileSize size)
 {
     const uint32_t across = tiles_across(size, job.to.shape);
     const uint32_t tile = size.layers == 1 ? blockIdx.x : blockIdx.x / size.layers;
@@ -86,7 +86,7 @@ DEVICE Seat seat_of(unsigned across, unsigned lanes_across)
 
 /* The highest of the jobs' values, for what a launch must choose once for them all. */
 template <typename Value>
-static size_t most_of(const WorkLaunch *batch, Value value_of)
+static size_t most_of(const KernelLaunch *batch, Value value_of)
 {
     size_t most = 0;
     for (unsigned i = 0; i < batch->count; i++)
@@ -98,13 +98,13 @@ static size_t most_of(const WorkLaunch *batch, Value value_of)
  * Each job gets as many blocks as the largest has tiles. Where a huge image would give many small
  * ones a row of idle blocks each, the batch is split.
  */
-template <typename Kernel, typename... More>
-static cudaError_t launch_tiles(Kernel kernel, const WorkLaunch *batch, TileSize size,
+template <typename Function, typename... More>
+static cudaError_t launch_tiles(Function kernel, const KernelLaunch *batch, TileSize size,
                                 cudaStream_t stream, size_t shared_size = 0,
-                                unsigned threads = WORK_THREADS, More... more)
+                                unsigned threads = BLOCK_THREADS, More... more)
 {
     enum { IDLE_BLOCKS = 8192 }; /* take as long as a launch */
-    WorkLaunch part = *batch;
+    KernelLaunch part = *batch;
     for (unsigned first = 0; first < batch->count; first += part.count) {
         size_t total = 0, most = 0;
         for (part.count = 0; first + part.count < batch->count; part.count++) {

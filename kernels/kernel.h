@@ -1,6 +1,6 @@
 /* What a stage does between its load and its store. */
-#ifndef KERNELS_WORK_H
-#define KERNELS_WORK_H
+#ifndef KERNELS_KERNEL_H
+#define KERNELS_KERNEL_H
 
 #include "kernels/bounds.h"
 #include "kernels/canny.h"
@@ -9,27 +9,27 @@
 #include "kernels/geometry.h"
 #include "kernels/resize.h"
 
-typedef enum WorkKind {
-    WORK_NONE, /* the stage is only its map */
-    WORK_STENCIL,
-    WORK_COMBINE,
-    WORK_CANNY,
-    WORK_CLAHE,
-    WORK_RESIZE,
-    WORK_MOVE,
-    WORK_TURN,
-    WORK_CONVERT, /* to another layout or to 16 bits. Alpha that it adds has no meaning */
-    WORK_ALPHA,   /* multiplies the colours by alpha, or divides them */
-    WORK_BOUNDS,  /* only measures */
-    WORK_PLUGIN,
-    WORK_KINDS
-} WorkKind;
+typedef enum KernelKind {
+    KERNEL_NONE, /* the stage is only its map */
+    KERNEL_STENCIL,
+    KERNEL_COMBINE,
+    KERNEL_CANNY,
+    KERNEL_CLAHE,
+    KERNEL_RESIZE,
+    KERNEL_MOVE,
+    KERNEL_ROTATE,
+    KERNEL_CONVERT, /* to another layout or to 16 bits. Alpha that it adds has no meaning */
+    KERNEL_ALPHA,   /* multiplies the colours by alpha, or divides them */
+    KERNEL_BOUNDS,  /* only measures */
+    KERNEL_PLUGIN,
+    KERNEL_KINDS
+} KernelKind;
 
 typedef struct PluginCall PluginCall;
 
 /* What is the same for every image of a launch. */
-typedef struct Work {
-    WorkKind kind;
+typedef struct Kernel {
+    KernelKind kind;
     union {
         Stencil stencil;
         Combine combine;
@@ -41,14 +41,14 @@ typedef struct Work {
         int fuzz;
         const PluginCall *call;
     };
-} Work;
+} Kernel;
 
 /* What may differ from image to image, beside their sizes. */
 typedef struct Numbers {
-    bool is_idle; /* a resize keeps the size, so the WORK_ALPHA around it must only copy */
+    bool is_idle; /* a resize keeps the size, so the KERNEL_ALPHA around it must only copy */
     union {
         Move move;
-        Turn turn;
+        Rotation rotation;
     };
 } Numbers;
 
@@ -58,9 +58,10 @@ typedef union Findings {
 } Findings;
 
 /* Such work's result has the size of its op's result. Any other keeps the size. */
-HOST_DEVICE bool work_resizes(WorkKind kind)
+HOST_DEVICE bool kernel_resizes(KernelKind kind)
 {
-    return kind == WORK_RESIZE || kind == WORK_MOVE || kind == WORK_TURN || kind == WORK_PLUGIN;
+    return kind == KERNEL_RESIZE || kind == KERNEL_MOVE || kind == KERNEL_ROTATE ||
+           kind == KERNEL_PLUGIN;
 }
 
 #endif

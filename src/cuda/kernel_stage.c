@@ -1,0 +1,103 @@
+/* A stage with work, and the curves that ride on its loads and stores. */
+#include <string.h>
+
+#include "kernels/cuda/kernel_launch.h"
+#include "src/cuda/stage.h"
+
+enum { TABLE_SIZE = 256 };
+
+/* The curve that a riding map ends with, if any. */
+static const Curve *curve_of(const Map *map)
+{
+    const Step *last = map->count ? &map->steps[map->count - 1] : NULL;
+    return last && last->kind == STEP_CURVE ? &last->curve : NULL;
+}
+
+static size_t fixed_size(const Map *map)
+{
+    return curve_of(map) && curve_of(map)->table ? TABLE_SIZE : 0;
+}
+
+static size_t tables_size(const Stage *stage)
+{
+    return fixed_size(&stage->map) + fixed_size(&stage->after);
+}
+
+static void write_tables(const Stage *stage, uint8_t *tables)
+{
+    if (fixed_size(&stage->map))
+        tables = mempcpy(tables, curve_of(&stage->map)->table, TABLE_SIZE);
+    if (fixed_size(&stage->after))
+        memcpy(tables, curve_of(&stage->after)->table, TABLE_SIZE);
+}
+
+static Tables tables_of(const Map *map, const uint8_t *fixed, const uint8_t *measured)
+{
+    return fixed_size(map) ? (Tables){fixed, 0}
+           : curve_of(map) ? (Tables){measured, TABLE_SIZE}
+                           : (Tables){NULL, 0};
+}
+
+static imgpipe_status write_jobs(const Slice *slice, const Stage *stage, void *room)
+{
+    const Kernel *kernel = &stage->kernel;
+    KernelJob *job = room;
+    for (Route *route = slice->routes; route < slice->routes + slice->count; route++, job++) {
+        const Binding *binding = route->binding;
+        const Numbers *numbers = &binding->nodes[stage->node].numbers;
+        *job = (KernelJob){binding_view(binding, stage->from), binding_view(binding, stage->to),
+                           route->scratch, .numbers = *numbers};
+        if (stage->other != NO_IMAGE)
+            job->other = binding_view(binding, stage->other);
+        else if (!stage_stores(stage))
+            job->findings = slice->findings + (route - slice->routes);
+        else if (kernel->kind == KERNEL_MOVE)
+            job->window = move_window(&numbers->move, &job->from, job->to.shape);
+        else if (kernel->kind == KERNEL_RESIZE)
+            job->method = resize_method(kernel->filter, job->from.shape, job->to.shape);
+        else if (kernel->kind == KERNEL_CLAHE)
+            job->tiling = clahe_tiling(kernel->clahe, job->from.shape);
+    }
+    return IMGPIPE_OK;
+}
+
+static KernelLauncher *launcher_of(const Stage *stage)
+{
+    static KernelLauncher *const ways[] = {[WAY_TILE] = launch_small_stencil,
+                                           [WAY_SUMS] = launch_sums,
+                                           [WAY_TWO_PASSES] = launch_separable,
+                                           [WAY_HISTOGRAM] = launch_histogram_median,
+                                           [WAY_WHOLE_WINDOW] = launch_any_stencil};
+    static KernelLauncher *const kinds[KERNEL_KINDS] = {
+        [KERNEL_COMBINE] = launch_combine, [KERNEL_CANNY] = launch_canny,
+        [KERNEL_CLAHE] = launch_clahe,     [KERNEL_RESIZE] = launch_resize,
+        [KERNEL_MOVE] = launch_move,       [KERNEL_ROTATE] = launch_rotate,
+        [KERNEL_CONVERT] = launch_convert, [KERNEL_ALPHA] = launch_alpha,
+        [KERNEL_BOUNDS] = launch_bounds};
+    const Kernel *kernel = &stage->kernel;
+    return kernel->kind != KERNEL_STENCIL ? kinds[kernel->kind]
+           : kernel->stencil.on_mask      ? launch_mask_stencil
+                                          : ways[stencil_gpu_way(&kernel->stencil, stage->map.out)];
+}
+
+static imgpipe_status launch(const Slice *slice, const Stage *stage, const Staged *staged)
+{
+    const Map *map = &stage->map;
+    KernelLaunch batch = {.kernel = stage->kernel,
+                          .loaded = map->in,
+                          .format = map->out,
+                          .before = tables_of(map, staged->tables, staged->measured),
+                          .after = tables_of(&stage->after, staged->tables + fixed_size(map), NULL),
+                          .counts = stage->measure ? staged->counts : NULL,
+                          .copies = staged->copies,
+                          .count = slice->count,
+                          .jobs = staged->jobs,
+                          .only_job = *(const KernelJob *)staged->host_jobs,
+                          .host_jobs = staged->host_jobs};
+    if (map->in != map->out)
+        memcpy(batch.gray, map->steps[0].k, sizeof(batch.gray));
+    KernelLauncher *const launch_kernel = launcher_of(stage);
+    return CUDA(launch_kernel(&batch, slice->stream));
+}
+
+const StageKind kernel_stage = {sizeof(KernelJob), tables_size, write_tables, write_jobs, launch};
