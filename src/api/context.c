@@ -11,6 +11,11 @@ const char *imgpipe_version(void)
     return IMGPIPE_VERSION;
 }
 
+void imgpipe_free(void *memory)
+{
+    free(memory);
+}
+
 imgpipe_status imgpipe_context_new(imgpipe_context **context)
 {
     if (!context)

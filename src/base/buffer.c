@@ -83,8 +83,3 @@ void buffer_vacate(Buffer *buffer)
         (void)madvise(buffer->data + lead, (buffer->capacity - lead) / page * page, MADV_DONTNEED);
     buffer_free(buffer);
 }
-
-void imgpipe_free(void *memory)
-{
-    free(memory);
-}

@@ -5,7 +5,7 @@
 #include "kernels/pixel.h"
 #include "src/base/error.h"
 #include "src/codec/exif.h"
-#include "src/ops/pipeline.h"
+#include "src/ops/resolve.h"
 
 imgpipe_status image_adopt_pixels(imgpipe_image *image, imgpipe_shape shape)
 {
@@ -60,7 +60,7 @@ imgpipe_status image_reset_as_result(imgpipe_image *result, const imgpipe_pipeli
                                      const imgpipe_image *input, uint8_t *lent)
 {
     imgpipe_shape shape;
-    TRY(imgpipe_output_shape(pipeline, input->view.shape, &shape));
+    TRY(pipeline_output_shape(pipeline, input->view.shape, &shape));
     TRY(image_reset_at(result, shape, lent));
     TRY(copy_metadata(result, input));
     if (pipeline_output_traits(pipeline, 0, input->view.shape.format, false).swaps_axes) {
@@ -101,8 +101,7 @@ imgpipe_status image_convert(imgpipe_image *to, const imgpipe_image *from, imgpi
     return IMGPIPE_OK;
 }
 
-/* Puts `result` in the image's place if `status` is good, and frees whichever is left over. */
-static imgpipe_status replace(imgpipe_image *image, imgpipe_image *result, imgpipe_status status)
+imgpipe_status image_replace(imgpipe_image *image, imgpipe_image *result, imgpipe_status status)
 {
     image_release(status ? result : image);
     if (!status)
@@ -115,46 +114,12 @@ imgpipe_status image_set_format(imgpipe_image *image, imgpipe_format format)
     if (format == image->view.shape.format)
         return IMGPIPE_OK;
     imgpipe_image result = {0};
-    return replace(image, &result, image_convert(&result, image, format));
+    return image_replace(image, &result, image_convert(&result, image, format));
 }
 
-imgpipe_status imgpipe_image_new(imgpipe_shape shape, imgpipe_image **image)
-{
-    if (!image)
-        return fail_null();
-    *image = calloc(1, sizeof(**image));
-    if (!*image)
-        return fail_memory();
-    const imgpipe_status status = image_reset(*image, shape);
-    if (status) {
-        imgpipe_image_free(*image);
-        *image = NULL;
-    }
-    return status;
-}
-
-void imgpipe_image_free(imgpipe_image *image)
+void image_free(imgpipe_image *image)
 {
     if (image)
         image_release(image);
     free(image);
-}
-
-const imgpipe_view *imgpipe_image_view(const imgpipe_image *image)
-{
-    return image ? &image->view : NULL;
-}
-
-imgpipe_status imgpipe_apply(imgpipe_context *context, const char *chain, imgpipe_image *image)
-{
-    if (!image)
-        return fail_null();
-    imgpipe_pipeline *pipeline;
-    TRY(imgpipe_parse(context, chain, &pipeline));
-    imgpipe_image result = {0};
-    imgpipe_status status = image_reset_as_result(&result, pipeline, image, NULL);
-    if (!status)
-        status = imgpipe_run(context, pipeline, &image->view, &result.view, 1, NULL);
-    imgpipe_pipeline_free(pipeline);
-    return replace(image, &result, status);
 }

@@ -68,4 +68,10 @@ imgpipe_status image_set_format(imgpipe_image *image, imgpipe_format format);
 /* Frees what the image holds, and leaves it empty. */
 void image_release(imgpipe_image *image);
 
+/* Puts `result` in the image's place if `status` is good, and frees whichever is left over. */
+imgpipe_status image_replace(imgpipe_image *image, imgpipe_image *result, imgpipe_status status);
+
+/* For an image on the heap, or NULL. */
+void image_free(imgpipe_image *image);
+
 #endif

@@ -18,11 +18,6 @@ const char *format_name(imgpipe_format format)
     return (unsigned)format < COUNT_OF(names) ? names[format] : NULL;
 }
 
-size_t imgpipe_pixel_size(imgpipe_format format)
-{
-    return format_name(format) ? format_item_size(format) : 0;
-}
-
 static imgpipe_status refuse_numbers(imgpipe_format format)
 {
     if (format_name(format) && format_is_number(format))

@@ -126,7 +126,7 @@ static imgpipe_status add_size(const Race *race, imgpipe_shape shape, Pictures *
                                Timings *timings)
 {
     imgpipe_shape result;
-    TRY(imgpipe_output_shape(race->pipeline, shape, &result));
+    TRY(pipeline_output_shape(race->pipeline, shape, &result));
     if (pipeline_forecast(race->pipeline, shape, MOST_PIXELS, PLAN_FUSED, &(Forecast){0}))
         return fail(IMGPIPE_ERROR_LIMIT, "an op would make more than %d pixels", MOST_PIXELS);
     TRY(image_reset(&pictures->input, shape));

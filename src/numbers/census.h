@@ -5,6 +5,7 @@
 #include "kernels/bins.h"
 #include "src/base/view.h"
 #include "src/cpu/team.h"
+#include "src/plan/executor.h"
 
 /* Checked views of one format, whose samples are to be added to `counts`. */
 struct Census {
@@ -27,5 +28,10 @@ static inline size_t census_slots(const Census *census)
 
 /* Pixels must have a bin for each level. On a GPU, that goes only for 8-bit pixels. */
 imgpipe_status census_on_cpu(Team *team, const Census *census);
+
+imgpipe_status histogram_check(const imgpipe_view *views, size_t count, float low, float high,
+                               size_t bins);
+imgpipe_status histogram_count(Executor *executor, DeviceKind kind, const Census *census,
+                               void *stream);
 
 #endif

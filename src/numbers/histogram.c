@@ -1,9 +1,8 @@
-/* imgpipe_histogram: checks the call, has a device count, and folds levels into bins. */
+/* Histograms: checks the call, has a device count, and folds levels into bins. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "src/api/context.h"
 #include "src/base/error.h"
 #include "src/numbers/census.h"
 
@@ -26,8 +25,10 @@ static imgpipe_status check_views(const imgpipe_view *views, size_t count)
     return IMGPIPE_OK;
 }
 
-static imgpipe_status check_bins(float low, float high, size_t bins)
+imgpipe_status histogram_check(const imgpipe_view *views, size_t count, float low, float high,
+                               size_t bins)
 {
+    TRY(check_views(views, count));
     if (!isfinite(low) || !isfinite(high) || low >= high)
         return fail(IMGPIPE_ERROR_ARGUMENT,
                     "a histogram needs a finite range with low below high, not %g to %g", low,
@@ -58,21 +59,21 @@ static void count_plainly(const Census *census, const imgpipe_view *view)
                     1);
 }
 
-static imgpipe_status count_fast(imgpipe_context *context, const Census *census, void *stream)
+static imgpipe_status count_fast(Executor *executor, const Census *census, void *stream)
 {
-    if (context->executor->census)
-        return context->executor->census(context->executor, census, stream);
-    return census_on_cpu(cpu_team(context->executor), census);
+    if (executor->census)
+        return executor->census(executor, census, stream);
+    return census_on_cpu(cpu_team(executor), census);
 }
 
-static imgpipe_status count_by_level(imgpipe_context *context, const Census *census, void *stream)
+static imgpipe_status count_by_level(Executor *executor, const Census *census, void *stream)
 {
     const int levels = format_max(census_format(census)) + 1;
     Census fine = {census->views, census->count, .bins = bins_over(0, (float)levels, levels)};
     fine.counts = calloc(census_slots(&fine), sizeof(uint64_t));
     if (!fine.counts)
         return fail_memory();
-    const imgpipe_status status = count_fast(context, &fine, stream);
+    const imgpipe_status status = count_fast(executor, &fine, stream);
     for (int i = 0; i < (int)census_slots(&fine); i++)
         if (fine.counts[i])
             add(census, i / levels, (float)(i % levels), fine.counts[i]);
@@ -80,13 +81,11 @@ static imgpipe_status count_by_level(imgpipe_context *context, const Census *cen
     return status;
 }
 
-static imgpipe_status count_in(imgpipe_context *context, const Census *census, void *stream)
+imgpipe_status histogram_count(Executor *executor, DeviceKind kind, const Census *census,
+                               void *stream)
 {
-    Device device = context->options.device;
-    TRY(device_for_views(&device, census->views, census->count));
-    TRY(context_use_device(context, device));
     memset(census->counts, 0, census_slots(census) * sizeof(uint64_t));
-    if (device.kind == DEVICE_REFERENCE) {
+    if (kind == DEVICE_REFERENCE) {
         for (size_t i = 0; i < census->count; i++)
             count_plainly(census, &census->views[i]);
         return IMGPIPE_OK;
@@ -95,25 +94,6 @@ static imgpipe_status count_in(imgpipe_context *context, const Census *census, v
     const imgpipe_format format = census_format(census);
     const bool by_bin =
         format == IMGPIPE_FLOAT ||
-        (device.kind == DEVICE_CUDA && format_is_16bit(format) && census->bins.count <= 65536);
-    return by_bin ? count_fast(context, census, stream) : count_by_level(context, census, stream);
-}
-
-imgpipe_status imgpipe_histogram(imgpipe_context *context, const imgpipe_view *views, size_t count,
-                                 float low, float high, size_t bins, uint64_t *counts, void *stream)
-{
-    if (!count)
-        return fail(IMGPIPE_ERROR_ARGUMENT, "a histogram needs at least one view");
-    if (!views || !counts)
-        return fail_null();
-    TRY(check_views(views, count));
-    TRY(check_bins(low, high, bins));
-    Census census = {views, count, .bins = bins_over(low, high, (int)bins)};
-    census.counts = counts;
-    if (context)
-        return count_in(context, &census, stream);
-    TRY(imgpipe_context_new(&context));
-    const imgpipe_status status = count_in(context, &census, stream);
-    imgpipe_context_free(context);
-    return status;
+        (kind == DEVICE_CUDA && format_is_16bit(format) && census->bins.count <= 65536);
+    return by_bin ? count_fast(executor, census, stream) : count_by_level(executor, census, stream);
 }

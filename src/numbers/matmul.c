@@ -1,7 +1,6 @@
-/* imgpipe_matmul: checks the call and picks the way. The reference is here too. */
+/* Matrix products: checks the call and picks the way. The reference is here too. */
 #include "src/numbers/matmul.h"
 
-#include "src/api/context.h"
 #include "src/base/error.h"
 
 static imgpipe_status check_matrix(const imgpipe_view *view, const char *name)
@@ -36,7 +35,7 @@ static bool overlap(const imgpipe_view *one, const imgpipe_view *other)
     return false;
 }
 
-static imgpipe_status check(const imgpipe_view *a, const imgpipe_view *b,
+imgpipe_status matmul_check(const imgpipe_view *a, const imgpipe_view *b,
                             const imgpipe_view *product)
 {
     TRY(check_matrix(a, "matrix a"));
@@ -83,14 +82,11 @@ static void multiply_plainly(const Matmul *matmul, int x, int y)
         *(double *)to = real;
 }
 
-static imgpipe_status multiply_in(imgpipe_context *context, const Matmul *matmul, void *stream)
+imgpipe_status matmul_run(Executor *executor, DeviceKind kind, const Matmul *matmul, void *stream)
 {
-    Device device = context->options.device;
-    TRY(device_for_views(&device, (imgpipe_view[]){matmul->a, matmul->b, matmul->product}, 3));
-    TRY(context_use_device(context, device));
-    if (context->executor->matmul)
-        return context->executor->matmul(context->executor, matmul, stream);
-    if (device.kind == DEVICE_REFERENCE) {
+    if (executor->matmul)
+        return executor->matmul(executor, matmul, stream);
+    if (kind == DEVICE_REFERENCE) {
         for (int y = 0; y < matmul->product.shape.height; y++)
             for (int x = 0; x < matmul->product.shape.width; x++)
                 multiply_plainly(matmul, x, y);
@@ -98,20 +94,5 @@ static imgpipe_status multiply_in(imgpipe_context *context, const Matmul *matmul
     }
     if (matmul_by_blas(matmul))
         return IMGPIPE_OK;
-    return matmul_by_tiles(cpu_team(context->executor), matmul);
-}
-
-imgpipe_status imgpipe_matmul(imgpipe_context *context, const imgpipe_view *a,
-                              const imgpipe_view *b, const imgpipe_view *product, void *stream)
-{
-    if (!a || !b || !product)
-        return fail_null();
-    TRY(check(a, b, product));
-    const Matmul matmul = {*a, *b, *product};
-    if (context)
-        return multiply_in(context, &matmul, stream);
-    TRY(imgpipe_context_new(&context));
-    const imgpipe_status status = multiply_in(context, &matmul, stream);
-    imgpipe_context_free(context);
-    return status;
+    return matmul_by_tiles(cpu_team(executor), matmul);
 }

@@ -4,6 +4,7 @@
 
 #include "src/base/view.h"
 #include "src/cpu/team.h"
+#include "src/plan/executor.h"
 
 /* The arguments of imgpipe_matmul, already checked. */
 struct Matmul {
@@ -14,5 +15,9 @@ struct Matmul {
 bool matmul_by_blas(const Matmul *matmul);
 
 imgpipe_status matmul_by_tiles(Team *team, const Matmul *matmul);
+
+imgpipe_status matmul_check(const imgpipe_view *a, const imgpipe_view *b,
+                            const imgpipe_view *product);
+imgpipe_status matmul_run(Executor *executor, DeviceKind kind, const Matmul *matmul, void *stream);
 
 #endif

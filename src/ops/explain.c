@@ -1,8 +1,8 @@
 #include "src/ops/explain.h"
 
-#include "src/api/context.h"
 #include "src/base/error.h"
 #include "src/ops/resolve.h"
+#include "src/plan/executor.h"
 #include "src/plan/plugin_call.h"
 
 static const char *step_name(const Step *step)
@@ -147,15 +147,4 @@ imgpipe_status plan_explain(Buffer *text, const Options *options, const imgpipe_
         TRY(explain_transfer(text, "download", nodes[pipeline->outputs[i]].shape, coded.down));
     const bool stays = !transfers && (runs_in == IMGPIPE_HOST || pipeline_stays_on_gpu(pipeline));
     return stays ? buffer_printf(text, "  no transfers\n") : IMGPIPE_OK;
-}
-
-imgpipe_status imgpipe_explain(const imgpipe_context *context, const imgpipe_pipeline *pipeline,
-                               imgpipe_shape input, imgpipe_memory memory, char **text)
-{
-    if (!text || !pipeline)
-        return fail_null();
-    const Options options = context_options(context);
-    Buffer buffer = {0};
-    return buffer_hand_over(
-        &buffer, plan_explain(&buffer, &options, pipeline, input, memory, (CodedEnds){0}), text);
 }

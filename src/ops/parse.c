@@ -2,7 +2,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "src/api/context.h"
 #include "src/base/c_locale.h"
 #include "src/base/hash.h"
 #include "src/ops/help.h"
@@ -187,7 +186,7 @@ static imgpipe_status read_operand(const ParseOptions *options, Span name, Opera
         return fail(IMGPIPE_ERROR_CHAIN, "a file is written @FILE or @\"FILE\", not @%.*s",
                     QUOTE(name));
     TRY(options->read(options->user, file->path, &file->image));
-    const imgpipe_view *view = imgpipe_image_view(file->image);
+    const imgpipe_view *view = &file->image->view;
     file->fingerprint =
         hash_number(hash_number(HASH_START, (uint64_t)view->shape.width), view->shape.format);
     file->fingerprint = hash_bytes(file->fingerprint, view->data, shape_size(view->shape));
@@ -385,25 +384,8 @@ imgpipe_status pipeline_parse(const ParseOptions *options, const char *chain,
     imgpipe_pipeline *parsed = calloc(1, sizeof(*parsed));
     const imgpipe_status status = parsed ? parse_whole_chain(options, text, parsed) : fail_memory();
     if (status)
-        imgpipe_pipeline_free(parsed);
+        pipeline_free(parsed);
     else
         *pipeline = parsed;
     return status;
-}
-
-static imgpipe_status read_file(const void *context, const char *path, imgpipe_image **image)
-{
-    return imgpipe_read((imgpipe_context *)context, path, image);
-}
-
-imgpipe_status imgpipe_parse(const imgpipe_context *context, const char *chain,
-                             imgpipe_pipeline **pipeline)
-{
-    if (pipeline)
-        *pipeline = NULL;
-    if (!chain || !pipeline)
-        return fail_null();
-    const ParseOptions options = {context_plugins(context), context && context->options.gray_to_bgr,
-                                  read_file, context};
-    return pipeline_parse(&options, chain, pipeline);
 }

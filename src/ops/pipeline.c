@@ -18,7 +18,7 @@ static void release_own(const Op *op)
         free(op->args[i].list);
     free(op->plugin);
     if (op->file)
-        imgpipe_image_free(op->file->image);
+        image_free(op->file->image);
     free(op->file);
 }
 
@@ -32,7 +32,7 @@ void op_release(Op *op)
     *op = (Op){0};
 }
 
-void imgpipe_pipeline_free(imgpipe_pipeline *pipeline)
+void pipeline_free(imgpipe_pipeline *pipeline)
 {
     if (!pipeline)
         return;
@@ -149,7 +149,7 @@ imgpipe_status pipeline_fork(const imgpipe_pipeline *trunk, const imgpipe_pipeli
     for (int i = 0; i < count && !status; i++)
         status = add_branch(fork, trunk, branches[i]);
     if (status)
-        imgpipe_pipeline_free(fork);
+        pipeline_free(fork);
     else
         *pipeline = fork;
     return status;
@@ -158,7 +158,7 @@ imgpipe_status pipeline_fork(const imgpipe_pipeline *trunk, const imgpipe_pipeli
 static NodeTraits traits_after(const Op *op, const NodeTraits *nodes)
 {
     if (op->file)
-        return (NodeTraits){.format = imgpipe_image_view(op->file->image)->shape.format};
+        return (NodeTraits){.format = op->file->image->view.shape.format};
     const NodeTraits from = nodes[op->from], other = op->other == NO_NODE ? from : nodes[op->other];
     const Op beside = op->other == NO_NODE ? *op : op_beside(op, other.format);
     const unsigned traits = op->traits | (op->written ? op->written->traits : 0);

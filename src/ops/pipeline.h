@@ -3,6 +3,7 @@
 #ifndef OPS_PIPELINE_H
 #define OPS_PIPELINE_H
 
+#include "src/base/image.h"
 #include "src/ops/plugin.h"
 
 enum {
@@ -32,6 +33,7 @@ typedef struct ParseOptions {
 
 imgpipe_status pipeline_parse(const ParseOptions *options, const char *chain,
                               imgpipe_pipeline **pipeline);
+void pipeline_free(imgpipe_pipeline *pipeline);
 
 /* A pipeline with an output for each branch, which goes on from the trunk. All must outlive it. */
 imgpipe_status pipeline_fork(const imgpipe_pipeline *trunk, const imgpipe_pipeline *const *branches,

@@ -131,7 +131,7 @@ static imgpipe_status run_node(const Resolver *resolver, Value *values, int node
     }
     TRY(resolve_node(resolver, node, &op));
     if (op.file) {
-        values[node].view = *imgpipe_image_view(op.file->image);
+        values[node].view = op.file->image->view;
         return IMGPIPE_OK;
     }
     const int reads[] = {op.from, op.other == NO_NODE ? op.from : op.other};

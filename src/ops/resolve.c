@@ -48,7 +48,7 @@ imgpipe_status resolve_node(const Resolver *resolver, int node, Op *op)
     Node *own = &resolver->nodes[node];
     *op = resolve_op(resolver, node);
     if (op->file) {
-        own->shape = imgpipe_image_view(op->file->image)->shape;
+        own->shape = op->file->image->view.shape;
         return IMGPIPE_OK;
     }
     const imgpipe_shape from = resolver->nodes[op->from].shape;
@@ -111,11 +111,9 @@ imgpipe_status pipeline_forecast(const imgpipe_pipeline *pipeline, imgpipe_shape
     return IMGPIPE_OK;
 }
 
-imgpipe_status imgpipe_output_shape(const imgpipe_pipeline *pipeline, imgpipe_shape input,
-                                    imgpipe_shape *output)
+imgpipe_status pipeline_output_shape(const imgpipe_pipeline *pipeline, imgpipe_shape input,
+                                     imgpipe_shape *output)
 {
-    if (!pipeline || !output)
-        return fail_null();
     Node nodes[PIPELINE_MAX_NODES];
     memset(nodes, 0, ((size_t)pipeline->count + 1) * sizeof(Node));
     nodes[0].shape = input;

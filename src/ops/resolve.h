@@ -46,4 +46,8 @@ typedef struct Forecast {
 imgpipe_status pipeline_forecast(const imgpipe_pipeline *pipeline, imgpipe_shape input,
                                  uint64_t max_pixels, unsigned style, Forecast *forecast);
 
+/* The first output's shape. Fails if that is measured or drawn. */
+imgpipe_status pipeline_output_shape(const imgpipe_pipeline *pipeline, imgpipe_shape input,
+                                     imgpipe_shape *output);
+
 #endif

@@ -74,8 +74,7 @@ static imgpipe_status bind(const Run *run, size_t image, Binding *binding, int f
         const imgpipe_shape shape = binding_shape(binding, slot->image);
         if (slot->kind == SLOT_SOURCE)
             binding->given[i] =
-                node ? *imgpipe_image_view(pipeline_op(run->pipeline, node)->file->image)
-                     : run->inputs[image];
+                node ? pipeline_op(run->pipeline, node)->file->image->view : run->inputs[image];
         else if (slot->kind == SLOT_OUTPUT)
             TRY(run_output(run, image, slot->output, shape, &binding->given[i]));
         else if (slot->kind == SLOT_CARRIED)
