@@ -7,8 +7,11 @@ STATIC_LIB := $(BUILD)/libimgpipe.a
 MODULE     := $(BUILD)/libimgpipe-opencv.so
 COMMAND    := $(BUILD)/imgpipe
 
-CPU_KERNELS := $(wildcard kernels/*/*.c)
+# The kernels are built for each instruction set, and what chooses among them is built once.
+DISPATCH    := kernels/cpu/isa.c kernels/cpu/pass.c
+CPU_KERNELS := $(filter-out $(DISPATCH),$(wildcard kernels/*/*.c kernels/cpu/*/*.c))
 LIB_SOURCES := $(filter-out src/cli/% src/cuda/%,$(wildcard src/*/*.c src/codec/*/*.c)) $(CUDA_SOURCES)
+LIB_SOURCES += $(DISPATCH)
 LIB_OBJECTS := $(call objects,$(foreach isa,$(ISAS),$(CPU_KERNELS:=.$(isa))) $(LIB_SOURCES))
 CLI_OBJECTS := $(call objects,$(wildcard src/cli/*.c))
 LIBS        := $(CODEC_LIBS) -pthread -lm -ldl -lrt $(LDLIBS)

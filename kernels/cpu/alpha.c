@@ -1,6 +1,6 @@
 /* Multiplies colours by their alpha, or divides them. */
+#include "kernels/cpu/pass.h"
 #include "kernels/pixel.h"
-#include "src/cpu/pass.h"
 
 HOST_DEVICE void weigh_row(void *restrict to, const void *restrict from, size_t count, bool divides,
                            size_t channels, bool is_16bit)

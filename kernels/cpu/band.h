@@ -2,7 +2,7 @@
 #ifndef KERNELS_CPU_BAND_H
 #define KERNELS_CPU_BAND_H
 
-#include "src/cpu/pass.h"
+#include "kernels/cpu/pass.h"
 
 enum { BAND_PIXELS = 4096, BAND_SAMPLES = 4 * BAND_PIXELS };
 

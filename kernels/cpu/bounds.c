@@ -1,5 +1,5 @@
 /* Searches from the edges inwards, so that it reads little but the margins. One thread does it. */
-#include "src/cpu/pass.h"
+#include "kernels/cpu/pass.h"
 
 HOST_DEVICE void search(const Pass *pass, int channels, bool is_16bit)
 {

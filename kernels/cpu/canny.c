@@ -1,5 +1,5 @@
 /* Canny: pixels are classed row by row, and edges then spread through them 64 at a time. */
-#include "src/cpu/pass.h"
+#include "kernels/cpu/pass.h"
 
 enum { WORD_BITS = 64 };
 

@@ -1,5 +1,4 @@
-#include "kernels/cpu/reorder.h"
-
+/* From RGB to BGR, and back. */
 #include "kernels/cpu/rows.h"
 
 HOST_DEVICE void reorder(void *restrict to, const void *restrict from, size_t count,

@@ -22,4 +22,5 @@ const RowKernels PER_ISA(row_kernels) = {
     .measures = {[MEASURE_LEVELS] = PER_ISA(row_count_levels),
                  [MEASURE_LUMA] = PER_ISA(row_count_luma),
                  [MEASURE_RANGE] = PER_ISA(row_find_range)},
+    .reorder = PER_ISA(row_reorder),
 };

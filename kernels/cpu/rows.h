@@ -2,6 +2,7 @@
 #ifndef KERNELS_CPU_ROWS_H
 #define KERNELS_CPU_ROWS_H
 
+#include "kernels/cpu/isa.h"
 #include "kernels/kernel.h"
 #include "kernels/map.h"
 
@@ -34,6 +35,9 @@ typedef void RowStep(void *to, const void *from, size_t count, const Step *step)
 /* Adds to a tally of TALLY_SIZE counters. Counter i counts the level i & format_max(format). */
 typedef void RowMeasure(uint32_t *tally, const void *from, size_t count, imgpipe_format format);
 
+/* Copies colour pixels with red and blue exchanged. The two rows must lie apart. */
+typedef void RowReorder(void *to, const void *from, size_t count, imgpipe_format format);
+
 typedef struct Pass Pass;
 
 /* Part `index` of the `count` that threads share, and the memory that is that thread's own. */
@@ -61,9 +65,12 @@ typedef struct RowKernels {
     const CpuKernel *kernels[KERNEL_KINDS];
     RowStep *steps[STEP_KINDS];
     RowMeasure *measures[MEASURE_RANGE + 1];
+    RowReorder *reorder;
 } RowKernels;
 
 extern const RowKernels row_kernels_portable, row_kernels_avx2, row_kernels_avx512;
+
+const RowKernels *isa_row_kernels(Isa isa);
 
 #ifdef ISA
 #include "kernels/cpu/simd.h"
@@ -74,6 +81,7 @@ extern const CpuKernel PER_ISA(cpu_stencil), PER_ISA(cpu_combine), PER_ISA(cpu_c
     PER_ISA(cpu_clahe), PER_ISA(cpu_resize), PER_ISA(cpu_move), PER_ISA(cpu_rotate),
     PER_ISA(cpu_convert), PER_ISA(cpu_alpha), PER_ISA(cpu_bounds);
 RowMeasure PER_ISA(row_count_levels), PER_ISA(row_count_luma), PER_ISA(row_find_range);
+RowReorder PER_ISA(row_reorder);
 
 /* The Y of colour pixels, or the levels of gray ones, at their own depth. */
 void PER_ISA(row_luma)(void *luma, const void *from, size_t count, imgpipe_format format);

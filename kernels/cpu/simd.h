@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "kernels/cpu/isa.h"
 #include "src/base/common.h"
 
 #define ISA_PASTE(name, isa) name##_##isa
@@ -27,7 +28,7 @@ typedef __m256i Vector;
 typedef long long Vector __attribute__((vector_size(VECTOR_SIZE)));
 #endif
 
-enum { CACHE_LINE = 64, LANE_SIZE = 16 };
+enum { LANE_SIZE = 16 };
 
 typedef uint8_t Bytes __attribute__((vector_size(VECTOR_SIZE)));
 typedef uint16_t Words __attribute__((vector_size(VECTOR_SIZE)));

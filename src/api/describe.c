@@ -1,9 +1,9 @@
 /* imgpipe_describe: the texts behind `imgpipe ops` and `imgpipe devices`. */
 #include <string.h>
 
+#include "kernels/cpu/isa.h"
 #include "src/api/context.h"
 #include "src/base/c_locale.h"
-#include "src/cpu/cpu.h"
 #include "src/cuda/cuda.h"
 #include "src/ops/help.h"
 #include "src/ops/names.h"

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "kernels/cpu/pass.h"
 #include "src/api/context.h"
 #include "src/api/lone_file.h"
 #include "src/base/error.h"

@@ -2,9 +2,7 @@
 
 #include <string.h>
 
-#include "kernels/cpu/reorder.h"
 #include "src/base/error.h"
-#include "src/cpu/cpu.h"
 
 const char *format_name(imgpipe_format format)
 {
@@ -96,31 +94,4 @@ void view_copy(const imgpipe_view *to, const imgpipe_view *from)
 {
     for (int y = 0; y < to->shape.height; y++)
         memmove(view_row(to, y), view_row(from, y), shape_row_size(to->shape));
-}
-
-void view_reorder(const imgpipe_view *to, const imgpipe_view *from)
-{
-    const imgpipe_shape shape = to->shape;
-    if (shape.format == from->shape.format) {
-        view_copy(to, from);
-        return;
-    }
-    static RowReorder *const kernels[ISA_COUNT] = EACH_ISA(row_reorder);
-    RowReorder *const reorder = kernels[isa_best()];
-    enum { CHUNK_PIXELS = 1024 };
-    uint16_t chunk[4 * CHUNK_PIXELS];
-    for (int y = 0; y < shape.height; y++)
-        for (int x = 0; x < shape.width; x += CHUNK_PIXELS) {
-            const size_t count = (size_t)imin(CHUNK_PIXELS, shape.width - x);
-            reorder(chunk, view_pixel(from, x, y), count, shape.format);
-            memcpy(view_pixel(to, x, y), chunk, count * format_item_size(shape.format));
-        }
-}
-
-void view_set_order(imgpipe_view *view, imgpipe_format format)
-{
-    const imgpipe_view from = *view;
-    view->shape.format = format;
-    if (format != from.shape.format)
-        view_reorder(view, &from);
 }

@@ -34,12 +34,6 @@ imgpipe_status view_check_any(const imgpipe_view *view);
 /* Copies between host views of one shape. */
 void view_copy(const imgpipe_view *to, const imgpipe_view *from);
 
-/* The same if one may be RGB and the other BGR. They may be the same pixels. */
-void view_reorder(const imgpipe_view *to, const imgpipe_view *from);
-
-/* Rewrites a host view's pixels in `format`, which differs from theirs at most in that way. */
-void view_set_order(imgpipe_view *view, imgpipe_format format);
-
 static inline bool shape_equal(imgpipe_shape a, imgpipe_shape b)
 {
     return a.width == b.width && a.height == b.height && a.format == b.format;

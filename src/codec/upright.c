@@ -1,8 +1,8 @@
 /* Turning a decoded image as its orientation says. */
+#include "kernels/cpu/pass.h"
 #include "src/base/error.h"
 #include "src/codec/codec.h"
 #include "src/codec/exif.h"
-#include "src/cpu/cpu.h"
 
 void metadata_orient(Metadata *metadata, int orientation, imgpipe_shape shape)
 {

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "kernels/cpu/isa.h"
 #include "src/base/error.h"
-#include "src/cpu/cpu.h"
 
 Comparison comparison_of(const imgpipe_view *expected, const imgpipe_view *actual,
                          const Leniency *leniency)
@@ -47,7 +47,6 @@ static void overlook(const Comparison *comparison, int x, int y, Stretch *stretc
 static void load_side(const Comparison *comparison, const imgpipe_view *view, int x, int y,
                       int count, Plane *planes)
 {
-    enum { CACHE_LINE = 64 };
     const uint8_t *below = view_pixel(view, x, imin(y + 1, view->shape.height - 1));
     for (int at = 0; at < count * format_pixel_size(view->shape.format); at += CACHE_LINE)
         __builtin_prefetch(below + at);

@@ -7,7 +7,6 @@
 
 #include "src/base/error.h"
 #include "src/cpu/relay.h"
-#include "src/cpu/strip.h"
 #include "src/cpu/team.h"
 #include "src/plan/curve.h"
 #include "src/plan/plugin_call.h"
@@ -94,20 +93,6 @@ static void run_plugin(const Pass *pass, Workspace *own)
     own->status = plugin_run(pass->kernel->call, &pass->from, &pass->to, NULL);
     if (own->status)
         (void)snprintf(own->error, sizeof(own->error), "%s", imgpipe_error());
-}
-
-imgpipe_status cpu_run_kernel(const Kernel *kernel, const Numbers *numbers,
-                              const imgpipe_view *from, const imgpipe_view *to)
-{
-    const Pass pass = {isa_row_kernels(isa_best()), kernel,        numbers,
-                       .after = &(Map){0},          .from = *from, .to = *to};
-    const CpuKernel *code = pass.kernels->kernels[kernel->kind];
-    Buffer room = {0};
-    Team alone = {.rooms = &room};
-    TRY(team_make_rooms(&alone, 1, code->room_size ? code->room_size(&pass) : 0));
-    pass_run(&pass, team_room(&alone, 0), NULL);
-    buffer_free(&room);
-    return IMGPIPE_OK;
 }
 
 /* Sums and clears the tallies of `team` workspaces, and gives `step` the table for them. */

@@ -1,7 +1,5 @@
 #include "src/cpu/relay.h"
 
-#include "src/cpu/strip.h"
-
 /* A strip has at least this many rows for each row of one margin. */
 enum { ROWS_PER_MARGIN = 8 };
 

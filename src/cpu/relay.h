@@ -5,7 +5,7 @@
 #ifndef CPU_RELAY_H
 #define CPU_RELAY_H
 
-#include "src/cpu/pass.h"
+#include "kernels/cpu/pass.h"
 #include "src/plan/binding.h"
 
 /* The strips between the legs lie in a share's room, before what the kernels take. */

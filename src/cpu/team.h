@@ -2,6 +2,7 @@
 #ifndef CPU_TEAM_H
 #define CPU_TEAM_H
 
+#include "kernels/cpu/rows.h"
 #include "src/base/buffer.h"
 #include "src/base/pool.h"
 #include "src/cpu/cpu.h"

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "kernels/cpu/isa.h"
 #include "src/compare/likeness.h"
-#include "src/cpu/cpu.h"
 #include "tests/harness/harness.h"
 
 /* In 16 bits, whatever the format. */

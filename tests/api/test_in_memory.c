@@ -2,6 +2,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "kernels/cpu/pass.h"
 #include "src/base/file.h"
 #include "tests/codec/jpeg_files.h"
 

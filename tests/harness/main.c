@@ -17,7 +17,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "src/cpu/cpu.h"
+#include "kernels/cpu/isa.h"
 #include "tests/harness/harness.h"
 
 #ifdef CUDA_SIM

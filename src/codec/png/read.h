@@ -2,9 +2,9 @@
 #ifndef CODEC_PNG_READ_H
 #define CODEC_PNG_READ_H
 
+#include "kernels/cpu/isa.h"
 #include "src/base/error.h"
 #include "src/codec/codec.h"
-#include "src/cpu/cpu.h"
 
 #define refuse_png(status, ...) fail(status, "can't read this PNG: " __VA_ARGS__)
 #define damaged_png(...) refuse_png(IMGPIPE_ERROR_DAMAGED, __VA_ARGS__)

@@ -2,8 +2,8 @@
 #ifndef CODEC_PNG_WRITE_H
 #define CODEC_PNG_WRITE_H
 
+#include "kernels/cpu/isa.h"
 #include "src/codec/codec.h"
-#include "src/cpu/cpu.h"
 
 imgpipe_format png_layout(imgpipe_format format);
 imgpipe_status png_encode(const imgpipe_image *image, const Encoding *encoding, Buffer *bytes);

@@ -5,9 +5,9 @@
 #include <libdeflate.h>
 #include <string.h>
 
+#include "kernels/cpu/isa.h"
 #include "kernels/png/pack.h"
 #include "src/codec/tiff/directory.h"
-#include "src/cpu/cpu.h"
 
 enum { STRIP_SIZE = 2 * DEFLATE_BLOCK_SIZE, STRIPS_PER_TRIAL = 16 };
 

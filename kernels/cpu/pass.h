@@ -1,6 +1,6 @@
 /* One stage of one image, as the CPU's kernels see it. */
-#ifndef CPU_PASS_H
-#define CPU_PASS_H
+#ifndef KERNELS_CPU_PASS_H
+#define KERNELS_CPU_PASS_H
 
 #include "kernels/cpu/rows.h"
 #include "src/base/view.h"
@@ -17,6 +17,24 @@ struct Pass {
     uint8_t *scratch; /* which all threads share */
     int margin; /* the rows of `from` above the first of `to`, which only a stencil may have */
 };
+
+/* Does a whole pass on this thread. Only a measure needs the tally. */
+void pass_run(const Pass *pass, uint8_t *room, uint32_t *tally);
+
+/* Of a pass that is only a map, does the pixels from `first` up to `end`, counted along the rows.
+ */
+void strip_run(const Pass *pass, size_t first, size_t end, uint32_t *tally);
+
+/* Runs a kernel outside any plan, on this thread. It must need no second image or shared scratch.
+ */
+imgpipe_status cpu_run_kernel(const Kernel *kernel, const Numbers *numbers,
+                              const imgpipe_view *from, const imgpipe_view *to);
+
+/* As view_copy, if one view may be RGB and the other BGR. They may be the same pixels. */
+void view_reorder(const imgpipe_view *to, const imgpipe_view *from);
+
+/* Rewrites a host view's pixels in `format`, which differs from theirs at most in that way. */
+void view_set_order(imgpipe_view *view, imgpipe_format format);
 
 /* Runs a map on `count` neighbouring pixels. `to` may be `from` if the map keeps the format. */
 void map_pixels(const RowKernels *kernels, const Map *map, uint8_t *to, const uint8_t *from,

@@ -1,5 +1,5 @@
 /* Which instruction set to use. The Makefile's flags for each must match what is asked here. */
-#include "src/cpu/cpu.h"
+#include "kernels/cpu/isa.h"
 
 Isa isa_best(void)
 {
@@ -21,10 +21,4 @@ const char *isa_name(Isa isa)
 {
     static const char *const names[ISA_COUNT] = {"portable", "AVX2", "AVX-512"};
     return names[isa];
-}
-
-const RowKernels *isa_row_kernels(Isa isa)
-{
-    static const RowKernels *const kernels[ISA_COUNT] = EACH_ISA(&row_kernels);
-    return kernels[isa];
 }

@@ -1,10 +1,17 @@
-#include "src/cpu/strip.h"
+#include "kernels/cpu/pass.h"
 
 #include <string.h>
 
-#include "src/base/view.h"
+#include "src/base/buffer.h"
+#include "src/base/error.h"
 
 enum { CHUNK_SIZE = ROW_MAX_PIXELS, CHUNK_MULTIPLE = 64 };
+
+const RowKernels *isa_row_kernels(Isa isa)
+{
+    static const RowKernels *const kernels[ISA_COUNT] = EACH_ISA(&row_kernels);
+    return kernels[isa];
+}
 
 static size_t chunk_pixels(const Map *map, Measure measure)
 {
@@ -63,4 +70,43 @@ void pass_run(const Pass *pass, uint8_t *room, uint32_t *tally)
         strip_run(pass, 0, shape_pixels(pass->from.shape), tally);
     for (int i = 0; code && i < MAX_PHASES && code->phases[i]; i++)
         code->phases[i](pass, (Share){0, 1, room});
+}
+
+imgpipe_status cpu_run_kernel(const Kernel *kernel, const Numbers *numbers,
+                              const imgpipe_view *from, const imgpipe_view *to)
+{
+    const Pass pass = {isa_row_kernels(isa_best()), kernel,        numbers,
+                       .after = &(Map){0},          .from = *from, .to = *to};
+    const CpuKernel *code = pass.kernels->kernels[kernel->kind];
+    Buffer room = {0};
+    TRY(buffer_reset(&room, (code->room_size ? code->room_size(&pass) : 0) + CACHE_LINE));
+    pass_run(&pass, room.data + -(uintptr_t)room.data % CACHE_LINE, NULL);
+    buffer_free(&room);
+    return IMGPIPE_OK;
+}
+
+void view_reorder(const imgpipe_view *to, const imgpipe_view *from)
+{
+    const imgpipe_shape shape = to->shape;
+    if (shape.format == from->shape.format) {
+        view_copy(to, from);
+        return;
+    }
+    RowReorder *const reorder = isa_row_kernels(isa_best())->reorder;
+    enum { CHUNK_PIXELS = 1024 };
+    uint16_t chunk[4 * CHUNK_PIXELS];
+    for (int y = 0; y < shape.height; y++)
+        for (int x = 0; x < shape.width; x += CHUNK_PIXELS) {
+            const size_t count = (size_t)imin(CHUNK_PIXELS, shape.width - x);
+            reorder(chunk, view_pixel(from, x, y), count, shape.format);
+            memcpy(view_pixel(to, x, y), chunk, count * format_item_size(shape.format));
+        }
+}
+
+void view_set_order(imgpipe_view *view, imgpipe_format format)
+{
+    const imgpipe_view from = *view;
+    view->shape.format = format;
+    if (format != from.shape.format)
+        view_reorder(view, &from);
 }

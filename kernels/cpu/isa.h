@@ -1,0 +1,27 @@
+/* The instruction sets that the CPU's kernels are built for, and the choice among them. */
+#ifndef KERNELS_CPU_ISA_H
+#define KERNELS_CPU_ISA_H
+
+enum { CACHE_LINE = 64 };
+
+/* Each includes those before it. */
+typedef enum Isa { ISA_PORTABLE, ISA_AVX2, ISA_AVX512, ISA_COUNT } Isa;
+
+/* Fills an array of ISA_COUNT with name_portable and the others that this build has. */
+#ifdef __x86_64__
+#define EACH_ISA(name)                                                                             \
+    {                                                                                              \
+        name##_portable, name##_avx2, name##_avx512                                                \
+    }
+#else
+#define EACH_ISA(name)                                                                             \
+    {                                                                                              \
+        name##_portable                                                                            \
+    }
+#endif
+
+/* The best instruction set that this processor has. */
+Isa isa_best(void);
+const char *isa_name(Isa isa);
+
+#endif
