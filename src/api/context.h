@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 
 #include "src/base/warnings.h"
+#include "src/engine/options.h"
 #include "src/ops/plugin.h"
 #include "src/plan/executor.h"
 

@@ -15,8 +15,8 @@ static imgpipe_status read_into(imgpipe_image *image, const Options *options, co
     Header header;
     TRY(file_read(path, SIZE_MAX, bytes));
     TRY(probe_bytes(bytes->data, bytes->size, &probe));
-    TRY(codec_inspect(options, &probe, 0, &header));
-    TRY(codec_decode(options, &probe, 0, &header, image, remarks));
+    TRY(codec_inspect(&options->codec, &probe, 0, &header));
+    TRY(codec_decode(&options->codec, &probe, 0, &header, image, remarks));
     warn_of_further_pages(&header, &remarks->warnings);
     TRY(strict_check(options, &remarks->warnings));
     const imgpipe_format format = image->view.shape.format;
@@ -61,7 +61,7 @@ imgpipe_status imgpipe_write(imgpipe_context *context, const imgpipe_image *imag
         return fail_null();
     const Options options = context_options(context);
     FileType type;
-    TRY(filetype_to_write(options.format, path, &type));
+    TRY(filetype_to_write(options.codec.format, path, &type));
 
     /* The caller may have drawn on a mask since it was made. */
     imgpipe_image checked = *image;
@@ -78,7 +78,7 @@ imgpipe_status imgpipe_write(imgpipe_context *context, const imgpipe_image *imag
     const char *encoder;
     imgpipe_status status = strict_check(&options, &warnings);
     if (!status)
-        status = codec_encode(&options, &checked, type, &bytes, &encoder);
+        status = codec_encode(&options.codec, &checked, type, &bytes, &encoder);
     status = status ? fail(status, "%s: %s", path, imgpipe_error())
                     : file_write(path, &bytes, (Writing){.sync = options.sync});
     buffer_free(&bytes);

@@ -126,7 +126,7 @@ static imgpipe_status inspect(const Options *options, const void *bytes, size_t 
     if (!bytes)
         return fail(IMGPIPE_ERROR_ARGUMENT, "the file's bytes are NULL");
     TRY(probe_bytes(bytes, size, &file->probe));
-    return codec_inspect(options, &file->probe, 0, &file->header);
+    return codec_inspect(&options->codec, &file->probe, 0, &file->header);
 }
 
 imgpipe_status imgpipe_inspect(const imgpipe_context *context, const void *file, size_t size,
@@ -154,7 +154,8 @@ static imgpipe_status decode_through(Call *call, File *file, imgpipe_image *imag
 {
     const imgpipe_view *output = &file->image.view;
     Remarks remarks;
-    TRY(codec_decode(&call->context->options, &file->probe, 0, &file->header, image, &remarks));
+    TRY(codec_decode(&call->context->options.codec, &file->probe, 0, &file->header, image,
+                     &remarks));
     TRY(check_output(output->shape, image->view.shape));
     file->warnings = remarks.warnings;
     return copy(call, output, &image->view);
@@ -172,7 +173,7 @@ static void decode_on_cpu(void *shared, size_t index, int worker)
 
 static bool gpu_decodes(const Call *call, const File *file)
 {
-    return !file->is_settled && gpu_suits_decoding(&call->context->options, &file->header);
+    return !file->is_settled && gpu_suits_decoding(&call->context->options.codec, &file->header);
 }
 
 static imgpipe_status decode_on_gpu(Call *call, Executor *executor)
@@ -239,7 +240,7 @@ static imgpipe_status encode_through(Call *call, File *file, imgpipe_image *pack
     const Options *options = &call->context->options;
     const char *encoder;
     file->bytes.size = 0;
-    return codec_encode(options, image, options->format, &file->bytes, &encoder);
+    return codec_encode(&options->codec, image, options->codec.format, &file->bytes, &encoder);
 }
 
 static void encode_on_cpu(void *shared, size_t index, int worker)
@@ -259,8 +260,9 @@ static imgpipe_status encode_on_gpu(Call *call, Executor *executor)
     if (!asked)
         return fail_memory();
     for (File *file = call->files; file < call->files + call->count; file++)
-        if (gpu_suits_encoding(options, file->image.view.shape, options->format))
-            *next++ = (Encode){&file->image, options, options->format, .bytes = &file->bytes};
+        if (gpu_suits_encoding(&options->codec, file->image.view.shape, options->codec.format))
+            *next++ = (Encode){&file->image, &options->codec, options->codec.format,
+                               .bytes = &file->bytes};
     const imgpipe_status status =
         executor->encode(executor, asked, (size_t)(next - asked), call->stream);
     next = asked;
@@ -272,12 +274,13 @@ static imgpipe_status encode_on_gpu(Call *call, Executor *executor)
 
 static imgpipe_status encode(Call *call, const imgpipe_view *inputs)
 {
-    if (!call->context || !call->context->options.format)
+    if (!call->context || !call->context->options.codec.format)
         return fail(IMGPIPE_ERROR_ARGUMENT, "imgpipe_encode needs the option \"format\"");
     TRY(call_open(call, inputs, "input"));
     const Options *options = &call->context->options;
     for (size_t i = 0; i < call->count; i++) {
-        warn_of_encoding(options, &call->files[i].image, options->format, &call->files[i].warnings);
+        warn_of_encoding(options, &call->files[i].image, options->codec.format,
+                         &call->files[i].warnings);
         const imgpipe_status status = strict_check(options, &call->files[i].warnings);
         if (status)
             return fail(status, "file %zu: %s", i, imgpipe_error());

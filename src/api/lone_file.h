@@ -15,9 +15,9 @@ static inline void warn_of_encoding(const Options *options, const imgpipe_image 
                                     FileType type, Warnings *warnings)
 {
     const FileTraits *traits = filetype_traits(type);
-    if (options->quality && !traits->lossy)
+    if (options->codec.quality && !traits->lossy)
         warnings_add(warnings, "--quality has no effect on a %s", traits->name);
-    codec_warn_of_losses(options, image, type, warnings);
+    codec_warn_of_losses(&options->codec, image, type, warnings);
 }
 
 #endif

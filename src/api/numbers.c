@@ -1,15 +1,15 @@
 /* imgpipe_histogram and imgpipe_matmul. */
 #include "src/api/context.h"
 #include "src/base/error.h"
-#include "src/numbers/census.h"
+#include "src/numbers/count.h"
 #include "src/numbers/matmul.h"
 
-static imgpipe_status count_in(imgpipe_context *context, const Census *census, void *stream)
+static imgpipe_status count_in(imgpipe_context *context, const HistogramTask *task, void *stream)
 {
     Device device = context->options.device;
-    TRY(device_for_views(&device, census->views, census->count));
+    TRY(device_for_views(&device, task->views, task->count));
     TRY(context_use_device(context, device));
-    return histogram_count(context->executor, device.kind, census, stream);
+    return histogram_count(context->executor, device.kind, task, stream);
 }
 
 imgpipe_status imgpipe_histogram(imgpipe_context *context, const imgpipe_view *views, size_t count,
@@ -20,12 +20,12 @@ imgpipe_status imgpipe_histogram(imgpipe_context *context, const imgpipe_view *v
     if (!views || !counts)
         return fail_null();
     TRY(histogram_check(views, count, low, high, bins));
-    Census census = {views, count, .bins = bins_over(low, high, (int)bins)};
-    census.counts = counts;
+    HistogramTask task = {views, count, .bins = bins_over(low, high, (int)bins)};
+    task.counts = counts;
     if (context)
-        return count_in(context, &census, stream);
+        return count_in(context, &task, stream);
     TRY(imgpipe_context_new(&context));
-    const imgpipe_status status = count_in(context, &census, stream);
+    const imgpipe_status status = count_in(context, &task, stream);
     imgpipe_context_free(context);
     return status;
 }

@@ -39,6 +39,8 @@ imgpipe_status imgpipe_explain(const imgpipe_context *context, const imgpipe_pip
         return fail_null();
     const Options options = context_options(context);
     Buffer buffer = {0};
-    return buffer_hand_over(
-        &buffer, plan_explain(&buffer, &options, pipeline, input, memory, (CodedEnds){0}), text);
+    return buffer_hand_over(&buffer,
+                            plan_explain(&buffer, options.device, options.fuse, pipeline, input,
+                                         memory, (CodedEnds){0}),
+                            text);
 }

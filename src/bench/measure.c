@@ -99,9 +99,9 @@ static imgpipe_status time_gpu(const Race *race, const Pictures *pictures, Timin
 {
     Executor *gpu = race->gpu;
     const imgpipe_view *input = &pictures->input.view, *output = &pictures->by_gpu.view;
-    const size_t input_size = round_up(shape_size(input->shape), LEND_GRAIN);
+    const size_t input_size = round_up(shape_size(input->shape), RESERVE_UNIT);
     uint8_t *memory;
-    TRY(gpu->lend(gpu, input_size + shape_size(output->shape), &memory));
+    TRY(gpu->reserve(gpu, input_size + shape_size(output->shape), &memory));
     const imgpipe_view gpu_input = view_packed(memory, input->shape, IMGPIPE_CUDA);
     const imgpipe_view gpu_output = view_packed(memory + input_size, output->shape, IMGPIPE_CUDA);
 

@@ -23,7 +23,7 @@ const Codec *codec_direct_reader(FileType type)
     return codec == &opencv_codec ? NULL : codec;
 }
 
-static imgpipe_status check_size(const Options *options, imgpipe_shape shape)
+static imgpipe_status check_size(const CodecOptions *options, imgpipe_shape shape)
 {
     if (shape.width < 1 || shape.height < 1)
         return fail(IMGPIPE_ERROR_DAMAGED, "its header gives it no pixels");
@@ -35,7 +35,8 @@ static imgpipe_status check_size(const Options *options, imgpipe_shape shape)
 }
 
 /* OpenCV tells neither orientation nor pages, so the direct codec reads the header for it too. */
-imgpipe_status codec_inspect(const Options *options, const Probe *probe, int page, Header *header)
+imgpipe_status codec_inspect(const CodecOptions *options, const Probe *probe, int page,
+                             Header *header)
 {
     *header = (Header){.orientation = 1, .pages = 1};
     TRY(choose(probe->type, false, false)->inspect(probe, page, header));
@@ -66,20 +67,19 @@ static void vacate_scratch(void)
         buffer_vacate(&pieces[--count]);
 }
 
-imgpipe_status codec_decode(const Options *options, const Probe *probe, int page,
+imgpipe_status codec_decode(const CodecOptions *options, const Probe *probe, int page,
                             const Header *header, imgpipe_image *image, Remarks *remarks)
 {
     const Codec *codec = choose(probe->type, false, options->only_opencv);
     *remarks = (Remarks){.decoder = codec->name};
     const imgpipe_status status = codec->decode(probe, page, image, remarks);
-    /* Fresh pages cost time, so a thread keeps scratch that is a small part of its share. */
-    if (header->scratch > options->max_memory / (uint64_t)imax(options->jobs, 1) / 4)
+    if (header->scratch > options->kept_scratch)
         vacate_scratch();
     TRY(status);
     return image_orient(image, header->orientation);
 }
 
-Encoding codec_encoding(const Options *options, const imgpipe_image *image, FileType type,
+Encoding codec_encoding(const CodecOptions *options, const imgpipe_image *image, FileType type,
                         imgpipe_format format, Metadata *kept)
 {
     *kept = image->metadata;
@@ -90,7 +90,7 @@ Encoding codec_encoding(const Options *options, const imgpipe_image *image, File
     return (Encoding){type, options->quality, image_is_bilevel(image, format), kept};
 }
 
-imgpipe_status codec_encode(const Options *options, const imgpipe_image *image, FileType type,
+imgpipe_status codec_encode(const CodecOptions *options, const imgpipe_image *image, FileType type,
                             Buffer *bytes, const char **encoder)
 {
     const FileTraits *traits = filetype_traits(type);

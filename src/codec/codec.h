@@ -5,7 +5,17 @@
 #include "src/base/image.h"
 #include "src/base/warnings.h"
 #include "src/codec/probe.h"
-#include "src/engine/options.h"
+
+typedef struct CodecOptions {
+    bool only_opencv; /* --codec opencv */
+    /* Decoding */
+    uint64_t max_pixels;
+    uint64_t kept_scratch; /* a thread gives a decoder's scratch back if it is larger than this */
+    /* Encoding */
+    FileType format; /* FILE_UNKNOWN leaves it to the input, or to the output's name */
+    int quality;     /* 0 for the format's default */
+    bool keep_exif;
+} CodecOptions;
 
 /* What a page's header tells, before any memory is taken for its pixels. */
 typedef struct Header {
@@ -28,24 +38,25 @@ typedef struct Remarks {
 enum { CODEC_MAX_COPY = 64 << 20 };
 
 /* Pages count from 0. The shape is the upright one, and within the options' limits. */
-imgpipe_status codec_inspect(const Options *options, const Probe *probe, int page, Header *header);
+imgpipe_status codec_inspect(const CodecOptions *options, const Probe *probe, int page,
+                             Header *header);
 
 /*
  * Decodes a page that codec_inspect has passed, upright and with its own alpha and depth. Colour
  * comes in the order that costs the codec nothing, RGB or BGR, since ops and encoders take both.
  */
-imgpipe_status codec_decode(const Options *options, const Probe *probe, int page,
+imgpipe_status codec_decode(const CodecOptions *options, const Probe *probe, int page,
                             const Header *header, imgpipe_image *image, Remarks *remarks);
 
 /*
  * Adds an image to `bytes`, flattened or narrowed if the writable type needs it. The bytes must be
  * empty, except that for TIFF they may be a file of earlier pages.
  */
-imgpipe_status codec_encode(const Options *options, const imgpipe_image *image, FileType type,
+imgpipe_status codec_encode(const CodecOptions *options, const imgpipe_image *image, FileType type,
                             Buffer *bytes, const char **encoder);
 
 /* Tells what encoding as this type loses, beyond what lossy coding does. */
-void codec_warn_of_losses(const Options *options, const imgpipe_image *image, FileType type,
+void codec_warn_of_losses(const CodecOptions *options, const imgpipe_image *image, FileType type,
                           Warnings *warnings);
 
 /* Turns stored pixels upright, and their metadata with them. */
@@ -65,7 +76,7 @@ typedef struct Encoding {
 } Encoding;
 
 /* For an image that goes to the file as `format`. The result points to `kept`, which borrows. */
-Encoding codec_encoding(const Options *options, const imgpipe_image *image, FileType type,
+Encoding codec_encoding(const CodecOptions *options, const imgpipe_image *image, FileType type,
                         imgpipe_format format, Metadata *kept);
 
 /* A codec gives shapes and pixels as they are stored. Turning them upright is not its job. */

@@ -2,12 +2,12 @@
 
 #include "kernels/png/filter.h"
 
-bool gpu_suits_decoding(const Options *options, const Header *header)
+bool gpu_suits_decoding(const CodecOptions *options, const Header *header)
 {
     return !options->only_opencv && header->is_plain_jpeg;
 }
 
-bool gpu_suits_encoding(const Options *options, imgpipe_shape shape, FileType type)
+bool gpu_suits_encoding(const CodecOptions *options, imgpipe_shape shape, FileType type)
 {
     if (options->only_opencv || imax(shape.width, shape.height) > filetype_traits(type)->max_side)
         return false;

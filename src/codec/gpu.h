@@ -16,15 +16,15 @@ struct Decode {
 };
 
 struct Encode {
-    const imgpipe_image *image; /* which suits the GPU; its view may be in CUDA memory */
-    const Options *options;     /* the same for a whole call */
+    const imgpipe_image *image;  /* which suits the GPU; its view may be in CUDA memory */
+    const CodecOptions *options; /* the same for a whole call */
     FileType type;
     bool is_done;
     Buffer *bytes; /* replaced */
 };
 
-bool gpu_suits_decoding(const Options *options, const Header *header);
-bool gpu_suits_encoding(const Options *options, imgpipe_shape shape, FileType type);
+bool gpu_suits_decoding(const CodecOptions *options, const Header *header);
+bool gpu_suits_encoding(const CodecOptions *options, imgpipe_shape shape, FileType type);
 
 /* For reports. */
 const char *gpu_codec_name(FileType type);

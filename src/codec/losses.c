@@ -15,7 +15,7 @@ static bool has_transparency(const imgpipe_view *view)
     return false;
 }
 
-void codec_warn_of_losses(const Options *options, const imgpipe_image *image, FileType type,
+void codec_warn_of_losses(const CodecOptions *options, const imgpipe_image *image, FileType type,
                           Warnings *warnings)
 {
     const FileTraits *traits = filetype_traits(type);

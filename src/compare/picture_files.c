@@ -50,7 +50,7 @@ bool pictures_own_name(const char *name)
 /* Without the file's colour profile, so that a viewer shows the samples that were compared. */
 static imgpipe_status write_view(const imgpipe_view *view, const char *stem, int which, Writing how)
 {
-    static const Options plain;
+    static const CodecOptions plain;
     if (!view)
         return IMGPIPE_OK;
     Buffer path = {0}, bytes = {0};

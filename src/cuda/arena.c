@@ -28,7 +28,7 @@ imgpipe_status arena_reset(Arena *arena, size_t size)
         void *base;
         /* So that it does not grow by every trifle. Pinning is slow, and takes no GPU memory. */
         const size_t ample = arena->pinned ? size_min(size + size / 2, arena->limit) : 0;
-        size = round_up(size_max(size_max(size, ample), 1), LEND_GRAIN);
+        size = round_up(size_max(size_max(size, ample), 1), RESERVE_UNIT);
         TRY(arena->pinned ? CUDA(cudaMallocHost(&base, size)) : CUDA(cudaMalloc(&base, size)));
         arena->base = base;
         arena->capacity = size;

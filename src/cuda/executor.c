@@ -73,7 +73,7 @@ static imgpipe_status resize(Cuda *cuda, size_t size)
     return cuda_reset_scratch(cuda, cuda->scratch_limit);
 }
 
-static imgpipe_status cuda_lend(Executor *executor, size_t size, uint8_t **pictures)
+static imgpipe_status cuda_reserve(Executor *executor, size_t size, uint8_t **pictures)
 {
     Cuda *cuda = (Cuda *)executor;
     CUcontext previous;
@@ -140,9 +140,9 @@ imgpipe_status cuda_open(int index, int threads, Executor **executor)
                                 .staging_limit = SIZE_MAX,
                                 .decode = cuda_decode,
                                 .encode = cuda_encode,
-                                .census = cuda_census,
+                                .histogram = cuda_histogram,
                                 .matmul = cuda_matmul,
-                                .lend = cuda_lend},
+                                .reserve = cuda_reserve},
                    .gpu = gpu,
                    .scratch_limit = MAX_SCRATCH_LIMIT,
                    .staging.pinned = true,

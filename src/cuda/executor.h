@@ -40,7 +40,7 @@ size_t cuda_mirror_size(const imgpipe_view *view);
 imgpipe_status cuda_run(Executor *executor, const Batch *batch);
 imgpipe_status cuda_decode(Executor *executor, Decode *files, size_t count, void *stream);
 imgpipe_status cuda_encode(Executor *executor, Encode *files, size_t count, void *stream);
-imgpipe_status cuda_census(Executor *executor, const Census *census, void *stream);
+imgpipe_status cuda_histogram(Executor *executor, const HistogramTask *task, void *stream);
 imgpipe_status cuda_matmul(Executor *executor, const Matmul *matmul, void *stream);
 
 /* Work on the records in `members`. Each begins with the size_t of work that it needs. */

@@ -105,7 +105,7 @@ static imgpipe_status verify_bytes(const Converter *self, Page *page)
     const Buffer *actual = page_bytes(page);
     Buffer expected = {0};
     const char *encoder;
-    imgpipe_status status = codec_encode(self->setup->options, &self->reference_result,
+    imgpipe_status status = codec_encode(&self->setup->options->codec, &self->reference_result,
                                          page->item->output_type, &expected, &encoder);
     if (!status &&
         (expected.size != actual->size || memcmp(expected.data, actual->data, actual->size) != 0))
@@ -119,7 +119,7 @@ static imgpipe_status verify_bytes(const Converter *self, Page *page)
 static imgpipe_status verify(Converter *self, Page *page)
 {
     Remarks unreported;
-    TRY(codec_decode(self->setup->options, &page->probe, page->number, &page->header,
+    TRY(codec_decode(&self->setup->options->codec, &page->probe, page->number, &page->header,
                      &self->reference_decoded, &unreported));
     TRY(compute(self->setup, self->reference, &self->reference_decoded, &self->reference_result));
     const imgpipe_view *expected = &self->reference_result.view, *actual = &page->result.view;

@@ -4,6 +4,7 @@
 
 #include "src/engine/events.h"
 #include "src/engine/naming.h"
+#include "src/engine/options.h"
 #include "src/engine/stamp.h"
 
 typedef struct Destination {

@@ -33,7 +33,7 @@ imgpipe_status lanes_open(Lanes *lanes, const Options *options, int workers,
     lanes->count = imin(workers, MAX_LANES);
     lanes->limit = size_min(options->max_memory, MAX_GPU_MEMORY) / (1 + SCRATCH_PER_PICTURE);
     const size_t staging = options->max_memory / STAGING_PARTS / (size_t)lanes->count;
-    lanes->staging_limit = size_max(staging / LEND_GRAIN, 1) * LEND_GRAIN;
+    lanes->staging_limit = size_max(staging / RESERVE_UNIT, 1) * RESERVE_UNIT;
     lanes->files_left = files_left;
     lanes->cores = workers;
     const DeviceKind kind = options->device.kind;
@@ -92,7 +92,8 @@ static Lane *find_lane(Lanes *lanes, size_t size)
 static void empty(Lane *lane)
 {
     if (lane->executor)
-        (void)lane->executor->lend(lane->executor, 0, &lane->pictures); /* later calls fail too */
+        (void)lane->executor->reserve(lane->executor, 0,
+                                      &lane->pictures); /* later calls fail too */
     lane->size = 0;
 }
 
@@ -104,7 +105,7 @@ static bool settle_size(Lanes *lanes, Lane *lane, size_t size)
     /* Allocating stalls every lane, so take enough for the next batches too. */
     const size_t ample = size_min(2 * size, size_min(lanes_share(lanes), room));
     if (size > before || before > size_max(size, room))
-        lane->size = size_max(size, ample / LEND_GRAIN * LEND_GRAIN);
+        lane->size = size_max(size, ample / RESERVE_UNIT * RESERVE_UNIT);
     lane->is_taken = true;
     for (Lane *other = lanes->lanes; other < lanes->lanes + lanes->count; other++)
         if (!other->is_taken && other->size && total_size(lanes, false) > lanes->limit)
@@ -119,12 +120,12 @@ static imgpipe_status furnish(const Lanes *lanes, Lane *lane)
         TRY(executor_open((Device){DEVICE_CUDA, lanes->lanes[0].executor->gpu}, 1,
                           &lane->executor));
     lane->executor->staging_limit = lanes->staging_limit;
-    return lane->executor->lend(lane->executor, lane->size, &lane->pictures);
+    return lane->executor->reserve(lane->executor, lane->size, &lane->pictures);
 }
 
 imgpipe_status lanes_take(Lanes *lanes, size_t size, Lane **lane)
 {
-    size = round_up(size, LEND_GRAIN);
+    size = round_up(size, RESERVE_UNIT);
     pthread_mutex_lock(&lanes->lock);
     const unsigned turn = lanes->arrived++;
     while (turn != lanes->served || !(*lane = find_lane(lanes, size)))

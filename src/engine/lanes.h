@@ -6,6 +6,7 @@
 #include <stdatomic.h>
 
 #include "src/base/warnings.h"
+#include "src/engine/options.h"
 #include "src/plan/executor.h"
 
 /* Enough that the GPU has work queued while some are busy on the host. */

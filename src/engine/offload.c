@@ -19,12 +19,12 @@ typedef struct Trip {
 
 static bool gpu_decodes(const Setup *setup, const Page *page)
 {
-    return !page->is_decoded && gpu_suits_decoding(setup->options, &page->header);
+    return !page->is_decoded && gpu_suits_decoding(&setup->options->codec, &page->header);
 }
 
 static bool gpu_encodes(const Setup *setup, const Page *page)
 {
-    return gpu_suits_encoding(setup->options, page->output, page->item->output_type);
+    return gpu_suits_encoding(&setup->options->codec, page->output, page->item->output_type);
 }
 
 uint64_t offload_gain(const Setup *setup, const Page *page)
@@ -127,7 +127,7 @@ static imgpipe_status encode(const Trip *trip)
     for (size_t i = 0; i < trip->count; i++) {
         Page *page = pages[count] = trip->pages[i];
         if (page->result.view.memory == IMGPIPE_CUDA)
-            files[count++] = (Encode){&page->result, options, page->item->output_type,
+            files[count++] = (Encode){&page->result, &options->codec, page->item->output_type,
                                       .bytes = page_bytes(page)};
     }
     TRY(trip->executor->encode(trip->executor, files, count, NULL));

@@ -199,23 +199,24 @@ static const struct {
 } table[] = {
     {"allow", offsetof(Options, leniency.allowed), parse_allowance,
      "a number of pixels, or a share of them such as 0.5%"},
-    {"codec", offsetof(Options, only_opencv), parse_codec, "auto or opencv"},
+    {"codec", offsetof(Options, codec.only_opencv), parse_codec, "auto or opencv"},
     {"device", offsetof(Options, device), parse_device, "auto, cpu, cuda, cuda:N or reference"},
     {"dry-run", offsetof(Options, dry_run), parse_switch, "yes or no"},
     {"explain", offsetof(Options, explain), parse_switch, "yes or no"},
     {"files-from", offsetof(Options, files_from), parse_path, "a path"},
-    {"format", offsetof(Options, format), parse_format, "auto, " WRITABLE_TYPES},
+    {"format", offsetof(Options, codec.format), parse_format, "auto, " WRITABLE_TYPES},
     {"fuse", offsetof(Options, fuse), parse_switch, "yes or no"},
     {"ignore", offsetof(Options, leniency.ignored), parse_ignored,
      "WxH:x:y, such as 200x30:0:10, at most 256 times"},
     {"jobs", offsetof(Options, jobs), parse_jobs, "a whole number from 1 to 1024"},
-    {"keep-exif", offsetof(Options, keep_exif), parse_switch, "yes or no"},
+    {"keep-exif", offsetof(Options, codec.keep_exif), parse_switch, "yes or no"},
     {"max-memory", offsetof(Options, max_memory), parse_amount, "a size such as 512M or 4G"},
-    {"max-pixels", offsetof(Options, max_pixels), parse_amount, "a whole number such as 50000000"},
+    {"max-pixels", offsetof(Options, codec.max_pixels), parse_amount,
+     "a whole number such as 50000000"},
     {"order", offsetof(Options, gray_to_bgr), parse_order, "rgb or bgr"},
     {"out", offsetof(Options, out), parse_path, "a path"},
     {"overwrite", offsetof(Options, overwrite), parse_overwrite, "backup, yes or no"},
-    {"quality", offsetof(Options, quality), parse_quality, "a whole number from 1 to 100"},
+    {"quality", offsetof(Options, codec.quality), parse_quality, "a whole number from 1 to 100"},
     {"resume", offsetof(Options, resume), parse_switch, "yes or no"},
     {"shard", offsetof(Options, shard), parse_shard, "K/N, with K from 0 to N-1"},
     {"strict", offsetof(Options, strict), parse_switch, "yes or no"},
@@ -225,14 +226,22 @@ static const struct {
     {"verify", offsetof(Options, verify), parse_switch, "yes or no"},
 };
 
+/* Fresh pages cost time, so a thread keeps scratch that is a small part of its share. */
+static void share_memory(Options *options)
+{
+    options->codec.kept_scratch = options->max_memory / (uint64_t)imax(options->jobs, 1) / 4;
+}
+
 Options options_default(void)
 {
-    return (Options){.device = {DEVICE_AUTO, -1},
-                     .jobs = imin(usable_cores(), MAX_JOBS),
-                     .max_pixels = 1 << 30,
-                     .max_memory = (uint64_t)4 << 30,
-                     .fuse = true,
-                     .shard = {0, 1}};
+    Options options = {.device = {DEVICE_AUTO, -1},
+                       .jobs = imin(usable_cores(), MAX_JOBS),
+                       .codec.max_pixels = 1 << 30,
+                       .max_memory = (uint64_t)4 << 30,
+                       .fuse = true,
+                       .shard = {0, 1}};
+    share_memory(&options);
+    return options;
 }
 
 imgpipe_status options_set(Options *options, const char *name, const char *value)
@@ -243,6 +252,7 @@ imgpipe_status options_set(Options *options, const char *name, const char *value
         if (!table[i].parse(value, (char *)options + table[i].offset))
             return fail(IMGPIPE_ERROR_ARGUMENT, "%s must be %s, not '%s'", name, table[i].expected,
                         value);
+        share_memory(options);
         return IMGPIPE_OK;
     }
     return fail(IMGPIPE_ERROR_ARGUMENT, "there is no option '%s'", name);

@@ -11,7 +11,7 @@ uint64_t page_bytes_need(const Probe *probe)
 uint64_t page_pixels_need(const Options *options, const Header *header)
 {
     return (uint64_t)shape_size(header->shape) *
-               (header->orientation > 1 || options->only_opencv ? 2 : 1) +
+               (header->orientation > 1 || options->codec.only_opencv ? 2 : 1) +
            header->scratch;
 }
 
@@ -22,9 +22,9 @@ imgpipe_status page_start(Page *page, const Options *options, const imgpipe_pipe
     page->probe = *probe;
     page->number = number;
     page->is_decoded = page->is_encoded = false;
-    TRY(codec_inspect(options, probe, number, &page->header));
+    TRY(codec_inspect(&options->codec, probe, number, &page->header));
     Forecast forecast;
-    TRY(pipeline_forecast(pipeline, page->header.shape, options->max_pixels,
+    TRY(pipeline_forecast(pipeline, page->header.shape, options->codec.max_pixels,
                           plan_style(options->fuse, IMGPIPE_HOST), &forecast));
     page->scratch = forecast.scratch;
     return imgpipe_output_shape(pipeline, page->header.shape, &page->output);
@@ -36,8 +36,8 @@ imgpipe_status page_decode(Page *page, const Options *options)
         return IMGPIPE_OK;
     Outcome *outcome = &page->item->outcome;
     Remarks remarks;
-    const imgpipe_status status =
-        codec_decode(options, &page->probe, page->number, &page->header, &page->decoded, &remarks);
+    const imgpipe_status status = codec_decode(&options->codec, &page->probe, page->number,
+                                               &page->header, &page->decoded, &remarks);
     outcome->decoder = remarks.decoder;
     warnings_merge(&outcome->warnings, &remarks.warnings);
     page->is_decoded = !status;
@@ -57,11 +57,12 @@ Buffer *page_bytes(Page *page)
 imgpipe_status page_finish(Page *page, const Options *options)
 {
     Item *item = page->item;
-    codec_warn_of_losses(options, &page->result, item->output_type, &item->outcome.warnings);
+    codec_warn_of_losses(&options->codec, &page->result, item->output_type,
+                         &item->outcome.warnings);
     if (!page->is_encoded) {
         if (!page->number || has_later_file(page))
             page_bytes(page)->size = 0;
-        TRY(codec_encode(options, &page->result, item->output_type, page_bytes(page),
+        TRY(codec_encode(&options->codec, &page->result, item->output_type, page_bytes(page),
                          &item->outcome.encoder));
     }
     if (!has_later_file(page))

@@ -4,6 +4,7 @@
 
 #include "src/codec/codec.h"
 #include "src/engine/convert.h"
+#include "src/engine/options.h"
 
 typedef struct Page {
     Item *item;

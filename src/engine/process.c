@@ -95,7 +95,7 @@ static void warn_at_start(Job *job, bool hides_files)
     const char *out = job->naming.out;
     if (hides_files)
         events_warn_of_run(&job->events, out, "its files are not inputs, since it is the output");
-    naming_check_options(&job->naming, job->options->quality, &job->warnings);
+    naming_check_options(&job->naming, job->options->codec.quality, &job->warnings);
     Warnings line;
     for (size_t cursor = 0; warnings_next(&job->warnings, &cursor, &line);)
         events_warn_of_run(&job->events, out, line.text);
@@ -111,14 +111,15 @@ static imgpipe_status explain_entry(const Job *job, size_t index, Buffer *path, 
     imgpipe_shape output;
     TRY(tree_read(&job->tree, index, SIZE_MAX, path, bytes, &about));
     TRY(probe_bytes(bytes->data, bytes->size, &probe));
-    TRY(codec_inspect(options, &probe, 0, &header));
+    TRY(codec_inspect(&options->codec, &probe, 0, &header));
     TRY(naming_target(&job->naming, index, probe.type, target));
     TRY(imgpipe_output_shape(job->pipeline, header.shape, &output));
-    const CodedEnds coded = {gpu_suits_decoding(options, &header) ? probe.type : FILE_UNKNOWN,
-                             gpu_suits_encoding(options, output, target->type) ? target->type
-                                                                               : FILE_UNKNOWN};
+    const CodedEnds coded = {
+        gpu_suits_decoding(&options->codec, &header) ? probe.type : FILE_UNKNOWN,
+        gpu_suits_encoding(&options->codec, output, target->type) ? target->type : FILE_UNKNOWN};
     text->size = 0;
-    return plan_explain(text, options, job->pipeline, header.shape, IMGPIPE_HOST, coded);
+    return plan_explain(text, options->device, options->fuse, job->pipeline, header.shape,
+                        IMGPIPE_HOST, coded);
 }
 
 /* Files that fail here are reported when the workers come to them. */
@@ -143,7 +144,7 @@ static imgpipe_status run_job(Crew *crew, const char *in, const char *out)
     Job *job = crew->job;
     bool hides_files;
     TRY(find_inputs(job, in, out, &hides_files));
-    TRY(naming_init(&job->naming, &job->tree, out, job->options->format, job->pipeline));
+    TRY(naming_init(&job->naming, &job->tree, out, job->options->codec.format, job->pipeline));
     TRY(crew_open(crew));
     TRY(open_out(job));
 

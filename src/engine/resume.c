@@ -22,8 +22,9 @@ imgpipe_status record_start(Record *record, const Naming *naming, size_t index,
     uint64_t hash = hash_text(key, path_name(tree_name(tree, index)));
     hash = hash_text(hash, pipeline_text(pipeline, 0));
     hash = hash_text(hash, traits->extensions[0]);
-    hash = hash_number(hash, traits->lossy ? (uint64_t)options->quality : 0);
-    hash = hash_number(hash, (uint64_t)options->only_opencv | (uint64_t)options->keep_exif << 1);
+    hash = hash_number(hash, traits->lossy ? (uint64_t)options->codec.quality : 0);
+    hash = hash_number(hash, (uint64_t)options->codec.only_opencv |
+                                 (uint64_t)options->codec.keep_exif << 1);
     *record = (Record){.key = key, .quick = hash, .thorough = hash};
     return IMGPIPE_OK;
 }

@@ -95,7 +95,8 @@ imgpipe_status source_open(Source *source, const Options *options, const Tree *t
 imgpipe_status source_turn(Source *source, const Options *options, int page)
 {
     source->page = page;
-    return source_blame(source, codec_inspect(options, &source->probe, page, &source->header));
+    return source_blame(source,
+                        codec_inspect(&options->codec, &source->probe, page, &source->header));
 }
 
 uint64_t source_need(const Source *source, const Options *options)
@@ -106,7 +107,7 @@ uint64_t source_need(const Source *source, const Options *options)
 imgpipe_status source_decode(Source *source, const Options *options)
 {
     const Remarks earlier = source->remarks;
-    const imgpipe_status status = codec_decode(options, &source->probe, source->page,
+    const imgpipe_status status = codec_decode(&options->codec, &source->probe, source->page,
                                                &source->header, &source->image, &source->remarks);
     warnings_merge(&source->remarks.warnings, &earlier.warnings);
     source->remarks.is_partial |= earlier.is_partial;

@@ -4,6 +4,7 @@
 
 #include "src/codec/codec.h"
 #include "src/engine/events.h"
+#include "src/engine/options.h"
 #include "src/engine/tree.h"
 
 typedef struct Survey {

@@ -268,7 +268,7 @@ static bool is_text(const Buffer *bytes)
 /* Of all formats only PNM can be text throughout. */
 static bool is_sound_pnm(const Buffer *bytes)
 {
-    static const Options options = {.max_pixels = 1 << 30};
+    static const CodecOptions options = {.max_pixels = 1 << 30};
     Probe probe;
     Header header;
     Remarks remarks;

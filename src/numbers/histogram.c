@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "src/base/error.h"
-#include "src/numbers/census.h"
+#include "src/numbers/count.h"
 
 enum { MAX_BINS = 1 << 30 };
 
@@ -41,59 +41,59 @@ imgpipe_status histogram_check(const imgpipe_view *views, size_t count, float lo
     return IMGPIPE_OK;
 }
 
-static void add(const Census *census, int channel, float sample, uint64_t times)
+static void add(const HistogramTask *task, int channel, float sample, uint64_t times)
 {
-    const int bin = bin_of(census->bins, sample);
-    if (bin < census->bins.count)
-        census->counts[(size_t)channel * census->bins.count + bin] += times;
+    const int bin = bin_of(task->bins, sample);
+    if (bin < task->bins.count)
+        task->counts[(size_t)channel * task->bins.count + bin] += times;
 }
 
-static void count_plainly(const Census *census, const imgpipe_view *view)
+static void count_plainly(const HistogramTask *task, const imgpipe_view *view)
 {
     for (int y = 0; y < view->shape.height; y++)
         for (int x = 0; x < view->shape.width; x++)
             for (int c = 0; c < format_channels(view->shape.format); c++)
-                add(census, c,
+                add(task, c,
                     view->shape.format == IMGPIPE_FLOAT ? *(const float *)view_pixel(view, x, y)
                                                         : (float)view_get(view, x, y, c),
                     1);
 }
 
-static imgpipe_status count_fast(Executor *executor, const Census *census, void *stream)
+static imgpipe_status count_fast(Executor *executor, const HistogramTask *task, void *stream)
 {
-    if (executor->census)
-        return executor->census(executor, census, stream);
-    return census_on_cpu(cpu_team(executor), census);
+    if (executor->histogram)
+        return executor->histogram(executor, task, stream);
+    return histogram_on_cpu(cpu_team(executor), task);
 }
 
-static imgpipe_status count_by_level(Executor *executor, const Census *census, void *stream)
+static imgpipe_status count_by_level(Executor *executor, const HistogramTask *task, void *stream)
 {
-    const int levels = format_max(census_format(census)) + 1;
-    Census fine = {census->views, census->count, .bins = bins_over(0, (float)levels, levels)};
-    fine.counts = calloc(census_slots(&fine), sizeof(uint64_t));
+    const int levels = format_max(histogram_format(task)) + 1;
+    HistogramTask fine = {task->views, task->count, .bins = bins_over(0, (float)levels, levels)};
+    fine.counts = calloc(histogram_slots(&fine), sizeof(uint64_t));
     if (!fine.counts)
         return fail_memory();
     const imgpipe_status status = count_fast(executor, &fine, stream);
-    for (int i = 0; i < (int)census_slots(&fine); i++)
+    for (int i = 0; i < (int)histogram_slots(&fine); i++)
         if (fine.counts[i])
-            add(census, i / levels, (float)(i % levels), fine.counts[i]);
+            add(task, i / levels, (float)(i % levels), fine.counts[i]);
     free(fine.counts);
     return status;
 }
 
-imgpipe_status histogram_count(Executor *executor, DeviceKind kind, const Census *census,
+imgpipe_status histogram_count(Executor *executor, DeviceKind kind, const HistogramTask *task,
                                void *stream)
 {
-    memset(census->counts, 0, census_slots(census) * sizeof(uint64_t));
+    memset(task->counts, 0, histogram_slots(task) * sizeof(uint64_t));
     if (kind == DEVICE_REFERENCE) {
-        for (size_t i = 0; i < census->count; i++)
-            count_plainly(census, &census->views[i]);
+        for (size_t i = 0; i < task->count; i++)
+            count_plainly(task, &task->views[i]);
         return IMGPIPE_OK;
     }
     /* A few bins fit in a GPU's shared memory, and 65536 levels don't. */
-    const imgpipe_format format = census_format(census);
+    const imgpipe_format format = histogram_format(task);
     const bool by_bin =
         format == IMGPIPE_FLOAT ||
-        (kind == DEVICE_CUDA && format_is_16bit(format) && census->bins.count <= 65536);
-    return by_bin ? count_fast(executor, census, stream) : count_by_level(executor, census, stream);
+        (kind == DEVICE_CUDA && format_is_16bit(format) && task->bins.count <= 65536);
+    return by_bin ? count_fast(executor, task, stream) : count_by_level(executor, task, stream);
 }

@@ -108,12 +108,12 @@ static imgpipe_status explain_transfer(Buffer *text, const char *what, imgpipe_s
                          format_name(shape.format), shape_size(shape));
 }
 
-imgpipe_status plan_explain(Buffer *text, const Options *options, const imgpipe_pipeline *pipeline,
-                            imgpipe_shape input, imgpipe_memory memory, CodedEnds coded)
+imgpipe_status plan_explain(Buffer *text, Device device, bool fuse,
+                            const imgpipe_pipeline *pipeline, imgpipe_shape input,
+                            imgpipe_memory memory, CodedEnds coded)
 {
     Node nodes[PIPELINE_MAX_NODES] = {{.shape = input}};
     TRY(resolve_ahead(&(Resolver){pipeline, .nodes = nodes}));
-    Device device = options->device;
     TRY(device_for_memory(&device, memory));
     TRY(buffer_printf(text, "%dx%d %s on %s\n", input.width, input.height,
                       format_name(input.format), device_kind_name(device.kind)));
@@ -126,7 +126,7 @@ imgpipe_status plan_explain(Buffer *text, const Options *options, const imgpipe_
 
     const Plan *plan;
     const imgpipe_memory runs_in = device.kind == DEVICE_CUDA ? IMGPIPE_CUDA : IMGPIPE_HOST;
-    TRY(pipeline_plan(pipeline, input.format, plan_style(options->fuse, runs_in), &plan));
+    TRY(pipeline_plan(pipeline, input.format, plan_style(fuse, runs_in), &plan));
     const bool transfers = device.kind == DEVICE_CUDA && memory == IMGPIPE_HOST;
     if (transfers)
         TRY(explain_transfer(text, "upload", input, coded.up));

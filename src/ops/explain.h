@@ -3,14 +3,16 @@
 #define OPS_EXPLAIN_H
 
 #include "src/base/buffer.h"
-#include "src/engine/options.h"
+#include "src/codec/filetype.h"
+#include "src/plan/executor.h"
 
 /* The types of file that cross the bus in place of pixels, if a GPU codes them. */
 typedef struct CodedEnds {
     FileType up, down;
 } CodedEnds;
 
-imgpipe_status plan_explain(Buffer *text, const Options *options, const imgpipe_pipeline *pipeline,
-                            imgpipe_shape input, imgpipe_memory memory, CodedEnds coded);
+imgpipe_status plan_explain(Buffer *text, Device device, bool fuse,
+                            const imgpipe_pipeline *pipeline, imgpipe_shape input,
+                            imgpipe_memory memory, CodedEnds coded);
 
 #endif

@@ -2,8 +2,14 @@
 #ifndef PLAN_EXECUTOR_H
 #define PLAN_EXECUTOR_H
 
-#include "src/engine/options.h"
 #include "src/plan/binding.h"
+
+typedef enum DeviceKind { DEVICE_AUTO, DEVICE_CPU, DEVICE_CUDA, DEVICE_REFERENCE } DeviceKind;
+
+typedef struct Device {
+    DeviceKind kind;
+    int index; /* of the GPU; -1 for the one that holds the views, or else the current one */
+} Device;
 
 /* One phase of some images' plans. Images of one format have the same plan. */
 typedef struct Batch {
@@ -15,14 +21,14 @@ typedef struct Batch {
 
 typedef struct Decode Decode;
 typedef struct Encode Encode;
-typedef struct Census Census;
+typedef struct HistogramTask HistogramTask;
 typedef struct Matmul Matmul;
 
-/* Beside the memory that an executor lends, it keeps up to this many times as much for work. */
+/* Beside the memory reserved for pictures, an executor keeps up to this many times as much. */
 enum { SCRATCH_PER_PICTURE = 2 };
 
 /* Its memory comes in multiples of this. */
-enum { LEND_GRAIN = 1 << 16 };
+enum { RESERVE_UNIT = 1 << 16 };
 
 typedef struct Executor Executor;
 struct Executor {
@@ -40,11 +46,11 @@ struct Executor {
     size_t staging_limit; /* of the pinned memory kept between calls; its owner may lower it */
     imgpipe_status (*decode)(Executor *self, Decode *files, size_t count, void *stream);
     imgpipe_status (*encode)(Executor *self, Encode *files, size_t count, void *stream);
-    imgpipe_status (*census)(Executor *self, const Census *census, void *stream);
-    /* Like `run`, it may leave its work queued. */
+    imgpipe_status (*histogram)(Executor *self, const HistogramTask *task, void *stream);
+    /* Like `run`, it may leave its kernels queued. */
     imgpipe_status (*matmul)(Executor *self, const Matmul *matmul, void *stream);
-    /* Takes back the device memory that it lent before, and lends `size` bytes, which may be 0. */
-    imgpipe_status (*lend)(Executor *self, size_t size, uint8_t **pictures);
+    /* Replaces the device memory for the caller's pictures with `size` bytes, which may be 0. */
+    imgpipe_status (*reserve)(Executor *self, size_t size, uint8_t **pictures);
 };
 
 const char *device_kind_name(DeviceKind kind);

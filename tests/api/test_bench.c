@@ -122,15 +122,15 @@ static imgpipe_status shirker_run(Executor *self, const Batch *batch)
     return output->memory == shirker->shirked ? IMGPIPE_OK : shirker->gpu->run(shirker->gpu, batch);
 }
 
-static imgpipe_status shirker_lend(Executor *self, size_t size, uint8_t **pictures)
+static imgpipe_status shirker_reserve(Executor *self, size_t size, uint8_t **pictures)
 {
     Executor *gpu = ((Shirker *)self)->gpu;
-    return gpu->lend(gpu, size, pictures);
+    return gpu->reserve(gpu, size, pictures);
 }
 
 TEST(fails_if_the_pixels_differ, .needs = NEED_GPU, .count = 2)
 {
-    Shirker shirker = {{.memory = IMGPIPE_CUDA, .run = shirker_run, .lend = shirker_lend},
+    Shirker shirker = {{.memory = IMGPIPE_CUDA, .run = shirker_run, .reserve = shirker_reserve},
                        backend_open(BACKEND_CUDA, 1),
                        _i ? IMGPIPE_CUDA : IMGPIPE_HOST};
     const Race race = short_race(_i ? "gamma:3" : "gamma:4", &shirker.executor);

@@ -9,7 +9,7 @@ static _Atomic int decodes;
 
 __typeof__(codec_decode) __wrap_codec_decode, __real_codec_decode;
 
-imgpipe_status __wrap_codec_decode(const Options *options, const Probe *probe, int page,
+imgpipe_status __wrap_codec_decode(const CodecOptions *options, const Probe *probe, int page,
                                    const Header *header, imgpipe_image *image, Remarks *remarks)
 {
     decodes++;

@@ -1,4 +1,5 @@
 /* Every line of the record must stay true. `make interface` adds the new ones, and removes none. */
+#include <limits.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>

@@ -6,11 +6,10 @@
 #include "src/base/error.h"
 #include "src/compare/compare.h"
 
-static Options options_with(const char *codec)
+static CodecOptions options_with(const char *codec)
 {
-    Options options = {.max_pixels = 1 << 25, .keep_exif = true};
-    ASSERT_OK(options_set(&options, "codec", codec));
-    return options;
+    return (CodecOptions){
+        .only_opencv = !strcmp(codec, "opencv"), .max_pixels = 1 << 25, .keep_exif = true};
 }
 
 static void release_image(void *image)
@@ -18,7 +17,8 @@ static void release_image(void *image)
     image_release(image);
 }
 
-static imgpipe_status read_page(const Options *options, Buffer file, int page, Reading *reading)
+static imgpipe_status read_page(const CodecOptions *options, Buffer file, int page,
+                                Reading *reading)
 {
     Probe probe;
     Header header;
@@ -35,7 +35,7 @@ static imgpipe_status read_page(const Options *options, Buffer file, int page, R
 
 Reading *coding_read(const char *codec, Buffer file, int page)
 {
-    const Options options = options_with(codec);
+    const CodecOptions options = options_with(codec);
     Reading *reading = test_alloc(sizeof(*reading));
     test_defer(release_image, &reading->image);
     reading->status = read_page(&options, file, page, reading);
@@ -51,7 +51,7 @@ Reading *coding_read_well(const char *codec, Buffer file)
 
 Buffer coding_write(const char *codec, const imgpipe_image *image, FileType type, int quality)
 {
-    Options options = options_with(codec);
+    CodecOptions options = options_with(codec);
     options.quality = quality;
     Buffer file = {0};
     const char *encoder;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "src/codec/png/colour.h"
+#include "src/engine/options.h"
 #include "tests/codec/jpeg_files.h"
 
 /* ---- Small stacks ---- */
@@ -17,7 +18,7 @@ typedef struct Trip {
 static void *travel(void *argument)
 {
     Trip *trip = argument;
-    const Options options = options_default();
+    const CodecOptions options = options_default().codec;
     const char *encoder;
     Probe probe;
     Header header;
@@ -77,7 +78,7 @@ TEST(reads_other_kinds_on_a_stack_of_128_kb)
 /* Exactly these types must get a warning, and it must have the words. */
 static void assert_lost_in(const imgpipe_image *image, unsigned types, const char *words)
 {
-    Options options = options_default();
+    CodecOptions options = options_default().codec;
     options.keep_exif = true;
     for (FileType type = 0; type < FILE_TYPE_COUNT; type++) {
         Warnings warnings = {""};

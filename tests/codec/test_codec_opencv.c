@@ -5,6 +5,7 @@
 #include <tiffio.h>
 
 #include "src/compare/compare.h"
+#include "src/engine/options.h"
 #include "tests/codec/coding.h"
 
 static imgpipe_image noise(int width, int height, imgpipe_format format)
@@ -111,7 +112,7 @@ TEST(writes_every_page_to_one_tiff, .count = 2)
 {
     const Buffer file = tiff_of_pages("w", IMGPIPE_RGB8);
     if (_i) {
-        const Options options = options_default();
+        const CodecOptions options = options_default().codec;
         Buffer pages = {0};
         const char *encoder;
         for (int page = 0; page < 8; page++) {
@@ -257,7 +258,7 @@ TEST(counts_the_tiles_of_jpeg_2000_before_opencv_sees_them)
     enum { WIDTH = 8, HEIGHT = 12, TILE_WIDTH = 24, TILE_HEIGHT = 28 };
     const Buffer file = jpeg2000_of_depth(8);
     const Probe probe = {file.data, file.size, .type = FILE_JPEG2000};
-    const Options options = options_default();
+    const CodecOptions options = options_default().codec;
     Header header;
     file.data[WIDTH + 2] = file.data[HEIGHT + 2] = 1;
     ASSERT_FAILS(codec_inspect(&options, &probe, 0, &header), IMGPIPE_ERROR_DAMAGED, "cut short");

@@ -6,6 +6,7 @@
 #include "src/base/file.h"
 #include "src/codec/jpeg/jpeg.h"
 #include "src/compare/compare.h"
+#include "src/engine/options.h"
 #include "tests/codec/coding.h"
 
 enum { SOF0 = 0xc0, SOS = 0xda, APP1 = JPEG_APP0 + 1, APP2 };
@@ -353,7 +354,7 @@ TEST(a_trailer_does_not_mend_a_cut, .count = COUNT_OF(kinds))
 
 static imgpipe_status inspect(Buffer file)
 {
-    const Options options = options_default();
+    const CodecOptions options = options_default().codec;
     Probe probe;
     ASSERT_OK(probe_bytes(file.data, file.size, &probe));
     return codec_inspect(&options, &probe, 0, &(Header){0});
@@ -375,7 +376,7 @@ TEST(counts_the_coefficients_of_several_scans_as_scratch, .count = COUNT_OF(kind
 {
     const Kind kind = kinds[_i];
     const Buffer file = made(kind);
-    const Options options = options_default();
+    const CodecOptions options = options_default().codec;
     Header header;
     ASSERT_OK(
         codec_inspect(&options, &(Probe){file.data, file.size, .type = FILE_JPEG}, 0, &header));
@@ -466,7 +467,7 @@ TEST(refuses_exif_that_does_not_fit)
     image.metadata.exif.size++;
     const char *encoder;
     ASSERT_FAILS(
-        codec_encode(&(Options){.keep_exif = true}, &image, FILE_JPEG, &(Buffer){0}, &encoder),
+        codec_encode(&(CodecOptions){.keep_exif = true}, &image, FILE_JPEG, &(Buffer){0}, &encoder),
         IMGPIPE_ERROR_UNSUPPORTED, "Exif");
 }
 

@@ -8,6 +8,7 @@
 #include "src/base/file.h"
 #include "src/codec/png/colour.h"
 #include "src/codec/png/read.h"
+#include "src/engine/options.h"
 #include "tests/harness/files.h"
 
 enum { HEADER_END = 33, END_SIZE = 12 }; /* where IHDR ends, and the size of IEND */
@@ -32,7 +33,7 @@ static Buffer deferred(Buffer buffer)
 
 static imgpipe_status decode(Buffer file, bool opencv, imgpipe_image *image, Remarks *remarks)
 {
-    Options options = options_default();
+    CodecOptions options = options_default().codec;
     options.only_opencv = opencv;
     Probe probe;
     Header header;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "src/compare/compare.h"
+#include "src/engine/options.h"
 #include "tests/codec/tiff_files.h"
 
 enum { WHITE, BLACK, RGB, PALETTE, CMYK = 5, YCBCR, LAB = 8, ICC_LAB };
@@ -411,7 +412,7 @@ TEST(reads_the_public_samples_and_no_cut_of_them, .count = COUNT_OF(samples), .n
 
 static Header inspect(Buffer file, int page)
 {
-    const Options options = options_default();
+    const CodecOptions options = options_default().codec;
     Probe probe;
     Header header;
     ASSERT_OK(probe_bytes(file.data, file.size, &probe));

@@ -4,11 +4,12 @@
 
 #include "src/codec/tiff/tiff.h"
 #include "src/compare/compare.h"
+#include "src/engine/options.h"
 #include "tests/codec/tiff_files.h"
 
 static imgpipe_status inspect(Buffer file, Header *header)
 {
-    const Options options = options_default();
+    const CodecOptions options = options_default().codec;
     Probe probe;
     ASSERT_OK(probe_bytes(file.data, file.size, &probe));
     return codec_inspect(&options, &probe, 0, header);
@@ -73,7 +74,7 @@ TEST(counts_a_large_tile_as_scratch)
 
 static void add_page(Buffer *file, int width)
 {
-    const Options options = options_default();
+    const CodecOptions options = options_default().codec;
     const imgpipe_image page = {.view = view_blank((imgpipe_shape){width, 1, IMGPIPE_GRAY8})};
     const char *encoder;
     ASSERT_OK(codec_encode(&options, &page, FILE_TIFF, file, &encoder));
@@ -92,7 +93,7 @@ TEST(goes_from_page_to_page_without_walking_the_chain)
         add_page(&file, i);
     tiff_set32(tiff_link(file, 1), third);
 
-    const Options options = options_default();
+    const CodecOptions options = options_default().codec;
     Probe probe;
     Header header;
     ASSERT_OK(probe_bytes(file.data, file.size, &probe));
@@ -115,7 +116,7 @@ typedef struct Trip {
 
 static imgpipe_status write_and_read(Trip *trip)
 {
-    const Options options = options_default();
+    const CodecOptions options = options_default().codec;
     const char *encoder;
     Probe probe;
     Header header;

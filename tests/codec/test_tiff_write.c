@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "src/compare/compare.h"
+#include "src/engine/options.h"
 #include "tests/codec/tiff_files.h"
 #include "tests/harness/patches.h"
 
@@ -80,7 +81,7 @@ TEST(keeps_every_sample_and_writes_the_same_bytes_twice, .count = 2 * (FORMAT_CO
 
 TEST(appends_pages)
 {
-    const Options options = options_default();
+    const CodecOptions options = options_default().codec;
     imgpipe_image pages[FORMAT_COUNT + 2];
     Buffer file = {0};
     const char *encoder;

@@ -105,7 +105,7 @@ TEST(a_huge_picture_reserves_only_a_slice_to_work_in, .needs = NEED_GPU)
     Executor *cuda = backend_open(BACKEND_CUDA, 1);
     const CudaSpy *spy = cuda_spy();
     uint8_t *pictures;
-    ASSERT_OK(cuda->lend(cuda, PICTURE, &pictures));
+    ASSERT_OK(cuda->reserve(cuda, PICTURE, &pictures));
     ck_assert_uint_le(spy->most_allocated, PICTURE + SLICE);
 }
 

@@ -4,6 +4,7 @@
 
 #include "src/base/file.h"
 #include "src/codec/gpu.h"
+#include "src/engine/options.h"
 #include "tests/codec/jpeg_files.h"
 #include "tests/harness/cuda_spy.h"
 
@@ -12,7 +13,7 @@ enum { MOST = 128 };
 /* Decodes all in one batch, and checks those that are done. Returns a letter for each: y or n. */
 static const char *decode_all(const Buffer *files, size_t count, Rng *rng)
 {
-    const Options options = options_default();
+    const CodecOptions options = options_default().codec;
     Probe probes[MOST];
     Decode asked[MOST];
     Canvas canvases[MOST];

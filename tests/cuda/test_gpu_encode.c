@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "src/codec/gpu.h"
+#include "src/engine/options.h"
 #include "tests/codec/jpeg_files.h"
 
 enum { MOST = 96 };
@@ -9,7 +10,7 @@ enum { MOST = 96 };
 static void assert_same_files(const imgpipe_image *images, size_t count, FileType type, int quality,
                               Rng *rng)
 {
-    Options options = options_default();
+    CodecOptions options = options_default().codec;
     options.quality = quality;
     options.keep_exif = true;
     imgpipe_image placed[MOST];

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "src/engine/lanes.h"
+#include "src/engine/options.h"
 #include "tests/harness/files.h"
 
 #ifdef CUDA_SIM
@@ -35,7 +36,7 @@ TEST(work_on_the_second_gpu_leaves_the_first_alone, .needs = NEED_GPU)
     imgpipe_view view = {.shape = {4, 4, IMGPIPE_GRAY8}};
     uint8_t *pixels;
     ASSERT_OK(executor_open((Device){DEVICE_CUDA, 1}, 1, &second));
-    ASSERT_OK(second->lend(second, shape_size(view.shape), &pixels));
+    ASSERT_OK(second->reserve(second, shape_size(view.shape), &pixels));
     view = view_packed(pixels, view.shape, IMGPIPE_CUDA);
     ASSERT_OK(imgpipe_run(NULL, test_parse("invert"), &view, &view, 1, NULL));
     ASSERT_FAILS(

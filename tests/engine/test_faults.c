@@ -1,5 +1,6 @@
 /* Runs that are killed, or whose disk fills, at each of their writes in turn. */
 #include <errno.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>

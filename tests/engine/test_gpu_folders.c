@@ -1,6 +1,7 @@
 /* Folders on the GPU: the CPU's files and verdicts, within a bound on memory, and when it pays. */
 #include <string.h>
 
+#include "src/engine/options.h"
 #include "src/engine/page.h"
 #include "tests/codec/jpeg_files.h"
 #include "tests/harness/cuda_spy.h"
@@ -66,7 +67,7 @@ static void put_odd_files(void)
     put_bytes("in/corrupt.jpg", file.data, file.size);
     put_picture("in/picture.png");
 
-    const Options options = options_default();
+    const CodecOptions options = options_default().codec;
     const char *encoder;
     Buffer pages = {0};
     for (int i = 0; i < 3; i++) {
@@ -259,7 +260,7 @@ TEST(pinned_memory_is_kept_only_within_the_bound, .needs = NEED_GPU, .count = 2)
     if (_i)
         ck_assert_uint_eq(spy->pinnings, 2); /* once for files, and once for the plan's jobs */
     else
-        ck_assert_uint_le(most_kept_pinned, (2 << 20) / 4 + LEND_GRAIN);
+        ck_assert_uint_le(most_kept_pinned, (2 << 20) / 4 + RESERVE_UNIT);
 }
 
 /* More workers than lanes, and pages below, near and above the limit, which may fall meanwhile. */

@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 
 #include "src/codec/codec.h"
+#include "src/engine/options.h"
 #include "tests/harness/files.h"
 
 static const char *text_in(const char *name)
@@ -166,7 +167,7 @@ static imgpipe_view page_of(int page)
 
 static void put_two_pages(const char *name)
 {
-    const Options options = options_default();
+    const CodecOptions options = options_default().codec;
     Buffer bytes = {0};
     const char *encoder;
     for (int page = 0; page < 2; page++)

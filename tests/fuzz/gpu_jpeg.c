@@ -6,7 +6,7 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    const Options options = {.max_pixels = 1 << 16};
+    const CodecOptions options = {.max_pixels = 1 << 16};
     Probe probe;
     Header header;
     if (probe_bytes(data, size, &probe) || probe.type != FILE_JPEG ||

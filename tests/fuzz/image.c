@@ -84,7 +84,7 @@ static void check_image(const imgpipe_image *image, imgpipe_shape promised)
 
 static imgpipe_status read_pages(const uint8_t *data, size_t size, imgpipe_image *image)
 {
-    const Options options = {.max_pixels = MAX_PIXELS, .max_memory = 64 << 20};
+    const CodecOptions options = {.max_pixels = MAX_PIXELS, .kept_scratch = 16 << 20};
     Probe probe;
     Header header = {.pages = 1};
     TRY(probe_bytes(data, size, &probe));

@@ -18,9 +18,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (imgpipe_set(context, name, value))
         REQUIRE(*imgpipe_error() &&
                 !memcmp((const uint8_t *)options, (const uint8_t *)&defaults, sizeof(defaults)));
-    REQUIRE(options->jobs >= 1 && options->quality >= 0 && options->quality <= 100);
-    REQUIRE(options->max_pixels && options->max_memory && options->device.index >= -1);
-    REQUIRE(!options->format || filetype_is_writable(options->format));
+    REQUIRE(options->jobs >= 1 && options->codec.quality >= 0 && options->codec.quality <= 100);
+    REQUIRE(options->codec.max_pixels && options->max_memory && options->device.index >= -1);
+    REQUIRE(!options->codec.format || filetype_is_writable(options->codec.format));
     const Leniency *leniency = &options->leniency;
     REQUIRE(leniency->tolerance >= 0 && leniency->tolerance <= UINT16_MAX);
     REQUIRE(leniency->allowed.share <= WHOLE_SHARE);

@@ -8,6 +8,7 @@
 
 #include "src/base/file.h"
 #include "src/codec/codec.h"
+#include "src/engine/options.h"
 
 static void put_buffer(const char *name, const Buffer *bytes)
 {
@@ -28,7 +29,7 @@ void put_text(const char *name, const char *text)
 
 void put_view(const char *name, const imgpipe_view *pixels, FileType type)
 {
-    const Options options = options_default();
+    const CodecOptions options = options_default().codec;
     const imgpipe_image image = {.view = *pixels};
     Buffer bytes = {0};
     const char *encoder;

@@ -1,5 +1,5 @@
 /* Counts on the CPU. Each thread takes an equal share of all the pixels, into its own tally. */
-#include "src/numbers/census.h"
+#include "src/numbers/count.h"
 
 #include <pthread.h>
 #include <string.h>
@@ -11,7 +11,7 @@
 enum { SHARE_PIXELS = 1 << 17 };
 
 typedef struct Counting {
-    const Census *census;
+    const HistogramTask *task;
     const Team *team;
     Tally layout;
     uint64_t share; /* in pixels */
@@ -25,11 +25,11 @@ static size_t tally_size(Tally tally)
 
 static void hand_in(Counting *counting, Tally tally)
 {
-    const Census *census = counting->census;
-    const size_t bins = (size_t)census->bins.count;
+    const HistogramTask *task = counting->task;
+    const size_t bins = (size_t)task->bins.count;
     pthread_mutex_lock(&counting->lock);
     for (size_t lane = 0; lane < tally.lanes; lane++) {
-        uint64_t *counts = census->counts + lane * bins % census_slots(census);
+        uint64_t *counts = task->counts + lane * bins % histogram_slots(task);
         for (size_t i = 0; i < bins; i++)
             counts[i] += tally.counters[lane * tally.stride + i];
     }
@@ -45,7 +45,7 @@ static void count_part(const Counting *counting, Tally tally, const imgpipe_view
     while (at < end) {
         const size_t x = at % width, count = size_min(width - x, end - at);
         kernels[counting->team->isa](tally, view_pixel(view, (int)x, (int)(at / width)), count,
-                                     view->shape.format, &counting->census->bins);
+                                     view->shape.format, &counting->task->bins);
         at += count;
     }
 }
@@ -54,13 +54,13 @@ static void count_share(void *shared, size_t index, int worker)
 {
     (void)worker;
     Counting *counting = shared;
-    const Census *census = counting->census;
+    const HistogramTask *task = counting->task;
     Tally tally = counting->layout;
     tally.counters = memset(team_room(counting->team, index), 0, tally_size(tally));
 
     uint64_t skip = index * counting->share, left = counting->share, held = 0;
-    for (size_t i = 0; i < census->count && left; i++) {
-        const size_t pixels = shape_pixels(census->views[i].shape);
+    for (size_t i = 0; i < task->count && left; i++) {
+        const size_t pixels = shape_pixels(task->views[i].shape);
         if (skip >= pixels) {
             skip -= pixels;
             continue;
@@ -71,7 +71,7 @@ static void count_share(void *shared, size_t index, int worker)
             memset(tally.counters, 0, tally_size(tally));
             held = 0;
         }
-        count_part(counting, tally, &census->views[i], (size_t)skip, (size_t)skip + count);
+        count_part(counting, tally, &task->views[i], (size_t)skip, (size_t)skip + count);
         held += count;
         left -= count;
         skip = 0;
@@ -79,18 +79,18 @@ static void count_share(void *shared, size_t index, int worker)
     hand_in(counting, tally);
 }
 
-imgpipe_status census_on_cpu(Team *team, const Census *census)
+imgpipe_status histogram_on_cpu(Team *team, const HistogramTask *task)
 {
     uint64_t pixels = 0;
-    for (size_t i = 0; i < census->count; i++)
-        pixels += shape_pixels(census->views[i].shape);
+    for (size_t i = 0; i < task->count; i++)
+        pixels += shape_pixels(task->views[i].shape);
     /* A share must also be worth clearing a tally and handing it in. */
-    const uint64_t worth = pixels / (SHARE_PIXELS + 4 * (uint64_t)census->bins.count) + 1;
+    const uint64_t worth = pixels / (SHARE_PIXELS + 4 * (uint64_t)task->bins.count) + 1;
     const size_t shares = worth < (uint64_t)team->threads ? (size_t)worth : (size_t)team->threads;
 
     const Tally layout =
-        tally_layout((size_t)census->bins.count, (size_t)format_channels(census_format(census)));
-    Counting counting = {census, team, layout, (pixels + shares - 1) / shares,
+        tally_layout((size_t)task->bins.count, (size_t)format_channels(histogram_format(task)));
+    Counting counting = {task, team, layout, (pixels + shares - 1) / shares,
                          PTHREAD_MUTEX_INITIALIZER};
     TRY(team_make_rooms(team, shares, tally_size(layout)));
     pool_for(team->pool, shares, count_share, &counting);

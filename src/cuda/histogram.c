@@ -1,5 +1,5 @@
 /* Counts on the GPU. Each slice of the views has its counts brought down and added up. */
-#include "src/numbers/census.h"
+#include "src/numbers/count.h"
 
 #include "kernels/cuda/numbers_launch.h"
 #include "src/cuda/executor.h"
@@ -7,7 +7,7 @@
 
 typedef struct Member {
     size_t scratch_size;
-    const Census *census;
+    const HistogramTask *task;
     const imgpipe_view *view;
 } Member;
 
@@ -22,11 +22,11 @@ static HistogramJob job_of(const imgpipe_view *view)
 static imgpipe_status count_slice(Cuda *cuda, void *records, unsigned count, cudaStream_t stream)
 {
     const Member *members = records;
-    const Census *census = members->census;
-    const size_t slots = census_slots(census), size = slots * sizeof(Count);
+    const HistogramTask *task = members->task;
+    const size_t slots = histogram_slots(task), size = slots * sizeof(Count);
     TRY(arena_reset(&cuda->staging, arena_span(size)));
     Count *fetched = arena_take(&cuda->staging, size);
-    HistogramLaunch batch = {census_format(census), census->bins,
+    HistogramLaunch batch = {histogram_format(task), task->bins,
                              .counts = arena_take(&cuda->scratch, size)};
     TRY(CUDA(cudaMemsetAsync(batch.counts, 0, size, stream)));
     for (unsigned i = 0; i < count; i++) {
@@ -42,19 +42,19 @@ static imgpipe_status count_slice(Cuda *cuda, void *records, unsigned count, cud
     TRY(CUDA(cudaMemcpyAsync(fetched, batch.counts, size, cudaMemcpyDeviceToHost, stream)));
     TRY(CUDA(cudaStreamSynchronize(stream)));
     for (size_t i = 0; i < slots; i++)
-        census->counts[i] += fetched[i];
+        task->counts[i] += fetched[i];
     return IMGPIPE_OK;
 }
 
-imgpipe_status cuda_census(Executor *executor, const Census *census, void *stream)
+imgpipe_status cuda_histogram(Executor *executor, const HistogramTask *task, void *stream)
 {
     Cuda *cuda = (Cuda *)executor;
     cuda->members.size = 0;
-    for (size_t i = 0; i < census->count; i++) {
-        const Member member = {cuda_mirror_size(&census->views[i]), census, &census->views[i]};
+    for (size_t i = 0; i < task->count; i++) {
+        const Member member = {cuda_mirror_size(&task->views[i]), task, &task->views[i]};
         TRY(buffer_append(&cuda->members, &member, sizeof(member)));
     }
-    const Chore chore = {sizeof(Member), arena_span(census_slots(census) * sizeof(Count)),
+    const Chore chore = {sizeof(Member), arena_span(histogram_slots(task) * sizeof(Count)),
                          count_slice};
     return cuda_do_chore(cuda, &chore, stream);
 }
