@@ -35,9 +35,11 @@ static imgpipe_status remove_old_index(const char *path)
     if (lstat(path, &about))
         return IMGPIPE_OK;
     Buffer start = {0};
-    const bool is_ours = S_ISREG(about.st_mode) && !file_read(path, SIGNATURE_REACH, &start) &&
-                         memmem(start.data, start.size, SIGNATURE, strlen(SIGNATURE));
+    const imgpipe_status status =
+        S_ISREG(about.st_mode) ? file_read(path, SIGNATURE_REACH, &start) : IMGPIPE_OK;
+    const bool is_ours = start.size && memmem(start.data, start.size, SIGNATURE, strlen(SIGNATURE));
     buffer_free(&start);
+    TRY(status);
     if (!is_ours)
         return fail(IMGPIPE_ERROR_IO, "%s was not written by imgpipe diff, and is never replaced",
                     path);

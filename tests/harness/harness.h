@@ -1,5 +1,5 @@
 /*
- * What every test file uses. Tests register themselves, and tests/test_NAME.c is the suite NAME.
+ * What every test file uses. Tests register themselves, and tests/FOLDER/test_NAME.c is the suite NAME.
  *
  *     TEST(runs_once) { ... }
  *     TEST(runs_for_each_row, .count = COUNT_OF(rows)) { ... rows[_i] ... }
@@ -7,7 +7,7 @@
  *     TEST(runs_on_each_backend, .backends = ALL_BACKENDS) { ... backend_open(backend, 1) ... }
  *
  * Tests start in the repository's root. Each has a process of its own, except that those on a real
- * GPU share one, and so must leave globals as they found them. A passing ck_assert costs a system
+ * GPU share a few, and so must leave globals as they found them. A passing ck_assert costs a system
  * call: in a loop over pixels, write `if (wrong) ck_abort_msg(...)`.
  */
 #ifndef TESTS_HARNESS_HARNESS_H

@@ -1,23 +1,28 @@
 /*
  * Runs the registered tests under Check.
  *
- *     imgpipe-tests [--gpu] [--light|--full] [PREFIX...]
+ *     imgpipe-tests [--gpu] [--light|--full] [-jN] [PREFIX...]
  *
  * A prefix picks by SUITE/TEST/BACKEND. --gpu picks the tests that need special hardware, and
  * fails without a GPU. --light gives smaller cases, for sanitizers, and --full gives
- * the simulator the cases of a real GPU.
+ * the simulator the cases of a real GPU. N processes share the cases, by default one for each core.
+ * A case's time is in CPU seconds, which its neighbours don't change.
  */
 #include <dlfcn.h>
 #include <ftw.h>
 #include <limits.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "kernels/cpu/isa.h"
+#include "src/base/cores.h"
 #include "tests/harness/harness.h"
 
 #ifdef CUDA_SIM
@@ -33,6 +38,9 @@ enum { PROMPT_SIGNALS = NEED_PROMPT_SIGNALS };
 #endif
 
 enum { ANY_GPU = NEED_GPU | NEED_REAL_GPU, TIMEOUT_SECONDS = 120 };
+
+/* By default. Each worker has a CUDA context of its own, of half a gigabyte. */
+enum { MAX_JOBS = 12 };
 
 /* In the order of Need's bits. */
 static const char *const LACKS[] = {"no GPU",
@@ -54,17 +62,22 @@ typedef struct Case {
     unsigned needs;
     char name[160];
     TTest check;
+    pid_t worker; /* while it runs */
+    int failures;
+    double seconds;
 } Case;
 
 static Test *first_test, **last_test = &first_test;
 static size_t test_count;
-static Case *cases;
+static Case *cases;              /* shared with the workers, */
+static atomic_size_t *next_case; /* as is this */
 static size_t case_count;
 static const Case *current;
 static const char *scratch;
 
 static bool gpu_only, light, full;
-static char scratch_root[PATH_MAX], build_root[PATH_MAX], shared_root[PATH_MAX];
+static char scratch_root[PATH_MAX], case_root[PATH_MAX + 8], build_root[PATH_MAX],
+    shared_root[PATH_MAX];
 
 void test_register(Test *test)
 {
@@ -114,8 +127,14 @@ static void find_folders(void)
 
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
 {
-    (void)status, (void)kind;
-    return place->level ? remove(path) : 0;
+    (void)status, (void)kind, (void)place;
+    return remove(path);
+}
+
+static void remove_folder(const char *path)
+{
+    if (nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS) != 0)
+        perror(path);
 }
 
 static bool has_gpu(void)
@@ -179,30 +198,61 @@ static void add_case(const Test *test, Backend backend, char **prefixes)
     case_count += is_picked(c, prefixes);
 }
 
+static void *share(size_t size)
+{
+    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    require(memory != MAP_FAILED, "mmap");
+    return memory;
+}
+
+static bool is_on_real_gpu(const Case *c)
+{
+    return !SIMULATED && (c->needs & ANY_GPU);
+}
+
+/* A CUDA context is slow to start and can't be forked, so a worker's tests on a GPU come last. */
+static int compare_cases(const void *left, const void *right)
+{
+    const Case *a = left, *b = right;
+    const int order = is_on_real_gpu(a) - is_on_real_gpu(b);
+    return order ? order : strcmp(a->name, b->name);
+}
+
 static void list_cases(char **prefixes)
 {
-    cases = calloc(test_count * BACKEND_COUNT, sizeof(*cases));
-    require(cases, "calloc");
+    next_case = share(sizeof(*next_case));
+    cases = share((test_count * BACKEND_COUNT + 1) * sizeof(*cases));
     case_count = 0;
     for (const Test *test = first_test; test; test = test->next)
         for (Backend backend = 0; backend < BACKEND_COUNT; backend++)
             if (test->backends ? test->backends >> backend & 1 : backend == 0)
                 add_case(test, backend, prefixes);
+    qsort(cases, case_count, sizeof(*cases), compare_cases);
 }
 
 static void run_current(int index)
 {
     test_release(0); /* what a failed test left in a shared process */
-    char *folder = test_printf("%s/XXXXXX", scratch_root);
+    char *folder = test_printf("%s/XXXXXX", case_root);
     ck_assert_ptr_nonnull(mkdtemp(folder));
     scratch = folder;
     current->test->body(index, current->backend);
     test_release(0);
 }
 
-/* Returns how many of the case's runs failed. */
-static int run_case(Case *c, bool forked)
+static double cpu_seconds(int who)
 {
+    struct rusage used;
+    require(getrusage(who, &used) == 0, "getrusage");
+    return (double)(used.ru_utime.tv_sec + used.ru_stime.tv_sec) +
+           (double)(used.ru_utime.tv_usec + used.ru_stime.tv_usec) * 1e-6;
+}
+
+static void run_case(Case *c)
+{
+    const double start = cpu_seconds(RUSAGE_SELF) + cpu_seconds(RUSAGE_CHILDREN);
+    (void)snprintf(case_root, sizeof(case_root), "%s/XXXXXX", scratch_root);
+    require(mkdtemp(case_root), case_root);
     current = c;
     c->check = (TTest){c->test->name, run_current, c->test->file, c->test->line};
     TCase *tcase = tcase_create(c->name);
@@ -212,28 +262,87 @@ static int run_case(Case *c, bool forked)
     suite_add_tcase(suite, tcase);
 
     SRunner *runner = srunner_create(suite);
-    if (!forked)
+    if (is_on_real_gpu(c))
         srunner_set_fork_status(runner, CK_NOFORK);
     srunner_run_all(runner, CK_SILENT);
-    const int failed = srunner_ntests_failed(runner);
+    c->failures = srunner_ntests_failed(runner);
+    c->seconds = cpu_seconds(RUSAGE_SELF) + cpu_seconds(RUSAGE_CHILDREN) - start;
     TestResult **results = srunner_results(runner);
     for (int i = 0; i < srunner_ntests_run(runner); i++)
         if (tr_rtype(results[i]) != CK_PASS)
             printf("FAIL %s [%d]\n     %s:%d: %s\n", c->name, i, tr_lfile(results[i]),
                    tr_lno(results[i]), tr_msg(results[i]));
-    if (!failed)
-        printf("ok   %s%s\n", c->name, SIMULATED && (c->needs & ANY_GPU) ? " (simulated)" : "");
+    if (!c->failures)
+        printf("ok   %6.2f s  %s%s\n", c->seconds, c->name,
+               SIMULATED && (c->needs & ANY_GPU) ? " (simulated)" : "");
     free(results);
     srunner_free(runner);
     /* Files that have not reached the disk yet are far quicker to remove. */
-    if (nftw(scratch_root, remove_entry, 16, FTW_DEPTH | FTW_PHYS) != 0)
-        perror(scratch_root);
+    remove_folder(case_root);
+}
+
+static void start_worker(unsigned met)
+{
+    const pid_t child = fork();
+    require(child >= 0, "fork");
+    if (child)
+        return;
+    for (size_t i; (i = (*next_case)++) < case_count;) {
+        Case *c = &cases[i];
+        const unsigned lacking = c->needs & ~met;
+        c->worker = getpid();
+        if (lacking)
+            printf("skip %s: %s\n", c->name, LACKS[__builtin_ctz(lacking)]);
+        else
+            run_case(c);
+        c->worker = 0;
+    }
+    exit(0);
+}
+
+/* Returns false if a worker ended badly. One that dies in a case fails that, and is replaced. */
+static bool run_cases(int jobs, unsigned met)
+{
+    for (int i = 0; i < jobs; i++)
+        start_worker(met);
+    bool is_clean = true;
+    int status;
+    for (pid_t worker; (worker = wait(&status)) > 0; is_clean &= status == 0) {
+        for (Case *c = cases; c < cases + case_count; c++) {
+            if (c->worker != worker)
+                continue;
+            printf("FAIL %s\n     its process ended with wait status %d\n", c->name, status);
+            c->failures = c->test->count;
+            c->worker = 0;
+            start_worker(met);
+        }
+    }
+    return is_clean;
+}
+
+/* Returns how many runs failed. */
+static int summarise(unsigned met)
+{
+    int passed = 0, failed = 0, skipped = 0;
+    double seconds = 0;
+    for (const Case *c = cases; c < cases + case_count; c++) {
+        if (c->failures)
+            printf("failed: %s\n", c->name);
+        *(c->needs & ~met ? &skipped : &passed) += c->test->count - c->failures;
+        failed += c->failures;
+        seconds += c->seconds;
+    }
+    if (SIMULATED)
+        puts("The GPU was simulated on the CPU: no test ran on a real one.");
+    printf("%d passed, %d failed, %d skipped, in %.1f CPU seconds\n", passed, failed, skipped,
+           seconds);
     return failed;
 }
 
 int main(int argc, char **argv)
 {
     (void)argc;
+    int jobs = imin(usable_cores(), MAX_JOBS);
     for (argv++; *argv && **argv == '-'; argv++) {
         if (strcmp(*argv, "--gpu") == 0) {
             gpu_only = true;
@@ -241,8 +350,9 @@ int main(int argc, char **argv)
             light = true;
         } else if (strcmp(*argv, "--full") == 0) {
             full = true;
-        } else {
-            (void)fputs("usage: imgpipe-tests [--gpu] [--light|--full] [PREFIX...]\n", stderr);
+        } else if ((*argv)[1] != 'j' || (jobs = (int)strtol(*argv + 2, NULL, 10)) < 1) {
+            (void)fputs("usage: imgpipe-tests [--gpu] [--light|--full] [-jN] [PREFIX...]\n",
+                        stderr);
             return 2;
         }
     }
@@ -253,30 +363,7 @@ int main(int argc, char **argv)
         return 1;
     find_folders();
     list_cases(argv);
-
-    /* A CUDA context is slow to start, so tests on a real GPU come last and share this process. */
-    int passed = 0, failed = 0, skipped = 0;
-    for (int last = 0; last <= 1; last++) {
-        for (Case *c = cases; c < cases + case_count; c++) {
-            const unsigned lacking = c->needs & ~met;
-            if (last != (!SIMULATED && (c->needs & ANY_GPU)))
-                continue;
-            if (lacking) {
-                printf("skip %s: %s\n", c->name, LACKS[__builtin_ctz(lacking)]);
-                skipped += c->test->count;
-                continue;
-            }
-            const int failures = run_case(c, !last);
-            failed += failures;
-            passed += c->test->count - failures;
-        }
-    }
-
-    if (rmdir(scratch_root) != 0)
-        perror(scratch_root);
-    if (SIMULATED)
-        puts("The GPU was simulated on the CPU: no test ran on a real one.");
-    printf("%d passed, %d failed, %d skipped\n", passed, failed, skipped);
-    free(cases);
-    return failed || !case_count;
+    const bool is_clean = run_cases(jobs, met);
+    remove_folder(scratch_root);
+    return summarise(met) || !is_clean || !case_count;
 }
