@@ -1,4 +1,4 @@
-# Formatting and static analysis. A file is checked again only when it or a header changes.
+# Formatting and static analysis. A file is checked again only when it or one of its headers changes.
 
 FORMATTED := $(shell find include src kernels tests bench samples -regextype egrep \
                           -regex '.*\.(c|h|cpp|hpp|cu|cuh)')
@@ -15,15 +15,19 @@ TIDY_FLAGS.cpp = -std=c++17 $(OPENCV_CFLAGS)
 TIDY_FLAGS.cu  = -std=c++17 -x c++ -Wno-unknown-pragmas
 # The analyzer would spend a minute on a kernel's unrolled loops, so it gets a budget of steps.
 TIDY_BUDGET = -Xclang -analyzer-config -Xclang max-nodes=$(if $(filter src/%,$<),20000,8000)
-TIDY = clang-tidy --quiet $< -- -fno-caret-diagnostics $(TIDY_FLAGS) $(TIDY_BUDGET)
+# clang-tidy drops -MMD, but not what is passed to the preprocessor.
+TIDY = clang-tidy --quiet $< -- -fno-caret-diagnostics $(TIDY_FLAGS) $(TIDY_BUDGET) \
+       -Wp,-dependency-file,$(@:.ok=.d),-MT,$@,-MP
 
-$(BUILD)/lint/%.ok: % $(HEADERS) .clang-tidy
+-include $(TIDIED:%=$(BUILD)/lint/%.d)
+
+$(BUILD)/lint/%.ok: % .clang-tidy
 	$(call step,TIDY) $(TIDY) && touch $@
 
 # A file with no #if of its own is the same code for each instruction set.
 TIDY_ISAS = $(if $(shell grep -l '^.if' $<),$(ISAS),$(lastword $(ISAS)))
 
-$(BUILD)/lint/kernels/%.c.ok: kernels/%.c $(HEADERS) .clang-tidy
+$(BUILD)/lint/kernels/%.c.ok: kernels/%.c .clang-tidy
 	$(call step,TIDY) $(foreach isa,$(TIDY_ISAS),$(TIDY) -DISA=$(isa) $(FLAGS.$(isa)) &&) touch $@
 
 # Debian has no ruff.
