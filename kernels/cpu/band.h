@@ -1,4 +1,4 @@
-/* Work on a share's rows in upright bands, so that tables for the columns have a fixed size. */
+/* Takes a share's rows in upright bands, so that tables for the columns have a fixed size. */
 #ifndef KERNELS_CPU_BAND_H
 #define KERNELS_CPU_BAND_H
 
@@ -11,16 +11,16 @@ typedef struct Band {
     int left, width, top, bottom;
 } Band;
 
-typedef void BandWork(const Pass *pass, Band band, void *room);
+typedef void BandFunction(const Pass *pass, Band band, void *scratch);
 
-static inline void each_band(const Pass *pass, Share share, int width, BandWork *function)
+static inline void each_band(const Pass *pass, Share share, int width, BandFunction *function)
 {
     const imgpipe_shape shape = pass->to.shape;
     Band band = {.top = share_start(share, share.index, shape.height),
                  .bottom = share_start(share, share.index + 1, shape.height)};
     for (; band.top < band.bottom && band.left < shape.width; band.left += band.width) {
         band.width = imin(width, shape.width - band.left);
-        function(pass, band, share.room);
+        function(pass, band, share.scratch);
     }
 }
 

@@ -3,14 +3,14 @@
 
 enum { WORD_BITS = 64 };
 
-/* The work memory: a cell for every 64 pixels, and then a stack with a place for each cell. */
+/* The shared scratch: a cell for every 64 pixels, and then a stack with a place for each cell. */
 typedef struct Cell {
     uint64_t peaks; /* weak or strong */
     uint64_t weak;  /* those that no edge has reached so far */
     uint64_t fresh; /* edges whose neighbours are still to be looked at */
 } Cell;
 
-_Static_assert(sizeof(Cell) + sizeof(Cell *) <= CANNY_CELL_SIZE, "the work memory is too small");
+_Static_assert(sizeof(Cell) + sizeof(Cell *) <= CANNY_CELL_SIZE, "the scratch is too small");
 
 static size_t cells_per_row(const Pass *pass)
 {
@@ -19,7 +19,7 @@ static size_t cells_per_row(const Pass *pass)
 
 static Cell *cell_row(const Pass *pass, ptrdiff_t y)
 {
-    return (Cell *)pass->scratch + (size_t)(y + 1) * cells_per_row(pass) + 1;
+    return (Cell *)pass->shared_scratch + (size_t)(y + 1) * cells_per_row(pass) + 1;
 }
 
 /* ---- Classing ---- */
@@ -27,10 +27,10 @@ static Cell *cell_row(const Pass *pass, ptrdiff_t y)
 enum { ACROSS_ROW, ACROSS_COLUMN, ACROSS_FALLING, ACROSS_RISING };
 
 /* What is kept of the last three rows. Each array may be read from one place before its start. */
-typedef struct Line {
+typedef struct GradientRow {
     uint8_t *levels;
     int16_t *strengths, *directions;
-} Line;
+} GradientRow;
 
 enum { LINE_SIZE = sizeof(uint8_t) + 2 * sizeof(int16_t) };
 
@@ -39,12 +39,12 @@ static size_t line_length(const Pass *pass)
     return round_up((size_t)pass->from.shape.width, WORD_BITS) + 2 * (size_t)CACHE_LINE;
 }
 
-static Line line_of(const Pass *pass, Share share, ptrdiff_t y)
+static GradientRow line_of(const Pass *pass, Share share, ptrdiff_t y)
 {
     const size_t length = line_length(pass);
-    int16_t *start = (int16_t *)(share.room + (size_t)(y + 3) % 3 * length * LINE_SIZE);
-    return (Line){(uint8_t *)(start + 2 * length) + CACHE_LINE, start + CACHE_LINE,
-                  start + length + CACHE_LINE};
+    int16_t *start = (int16_t *)(share.scratch + (size_t)(y + 3) % 3 * length * LINE_SIZE);
+    return (GradientRow){(uint8_t *)(start + 2 * length) + CACHE_LINE, start + CACHE_LINE,
+                         start + length + CACHE_LINE};
 }
 
 static void load_levels(const Pass *pass, uint8_t *levels, ptrdiff_t y)
@@ -93,7 +93,7 @@ HOST_DEVICE Shorts shorts_load(const int16_t *from)
 }
 
 /* As canny_class: the strengths of the peaks from x on, and 0 for the others. */
-HOST_DEVICE Shorts peak_strengths(const Line lines[3], size_t x)
+HOST_DEVICE Shorts peak_strengths(const GradientRow lines[3], size_t x)
 {
     const int16_t *above = lines[0].strengths + x, *beside = lines[1].strengths + x,
                   *below = lines[2].strengths + x;
@@ -122,7 +122,7 @@ HOST_DEVICE uint64_t bits_above(Shorts strengths, int16_t level)
 }
 
 /* Strengths are 0 beyond the row's end, and so make no peaks. */
-static void class_row(Cell *cells, const Line lines[3], size_t count, Canny canny)
+static void class_row(Cell *cells, const GradientRow lines[3], size_t count, Canny canny)
 {
     const int16_t low = (int16_t)imin(canny.low, INT16_MAX),
                   high = (int16_t)imin(canny.high, INT16_MAX);
@@ -138,7 +138,7 @@ static void class_row(Cell *cells, const Line lines[3], size_t count, Canny cann
     cells[count] = (Cell){0};
 }
 
-static size_t room_size(const Pass *pass)
+static size_t scratch_size(const Pass *pass)
 {
     return 3 * line_length(pass) * LINE_SIZE;
 }
@@ -150,12 +150,13 @@ static void class_pixels(const Pass *pass, Share share)
     const ptrdiff_t bottom = share_start(share, share.index + 1, height);
     if (top == bottom)
         return;
-    memset(share.room, 0, room_size(pass));
+    memset(share.scratch, 0, scratch_size(pass));
     for (ptrdiff_t y = top - 2; y < top; y++)
         load_levels(pass, line_of(pass, share, y).levels, y);
     for (ptrdiff_t y = top - 1; y <= bottom; y++) {
-        const Line before = line_of(pass, share, y - 1), own = line_of(pass, share, y),
-                   other = line_of(pass, share, y + 1); /* the levels of y + 1, the rest of y - 2 */
+        /* `other` has the levels of y + 1, and the rest of y - 2. */
+        const GradientRow before = line_of(pass, share, y - 1), own = line_of(pass, share, y),
+                          other = line_of(pass, share, y + 1);
         load_levels(pass, other.levels, y + 1);
         if (y >= 0 && y < height)
             find_gradients(own.strengths, own.directions, before.levels, own.levels, other.levels,
@@ -163,14 +164,14 @@ static void class_pixels(const Pass *pass, Share share)
         else
             memset(own.strengths, 0, (size_t)width * sizeof(int16_t));
         if (y > top)
-            class_row(cell_row(pass, y - 1), (const Line[]){other, before, own},
+            class_row(cell_row(pass, y - 1), (const GradientRow[]){other, before, own},
                       cells_per_row(pass) - 1, pass->kernel->canny);
     }
 }
 
 /* ---- Spreading ---- */
 
-/* A cell that is fresh already is on the stack, or the sweep has yet to come to it. */
+/* A cell that is fresh already is on the stack, or the scan has yet to come to it. */
 HOST_DEVICE Cell **reach(Cell **stack, Cell *cell, uint64_t touched)
 {
     const uint64_t gained = cell->weak & touched;
@@ -257,4 +258,4 @@ static void store_edges(const Pass *pass, Share share)
     }
 }
 
-const CpuKernel PER_ISA(cpu_canny) = {room_size, {class_pixels, spread_edges, store_edges}};
+const CpuKernel PER_ISA(cpu_canny) = {scratch_size, {class_pixels, spread_edges, store_edges}};

@@ -4,21 +4,21 @@
 #include "kernels/cpu/band.h"
 
 /* Curves are applied to whole vectors, which may go beyond a band. */
-typedef struct Levels {
+typedef struct LevelRow {
     _Alignas(CACHE_LINE) uint16_t samples[BAND_PIXELS + VECTOR_SIZE];
-} Levels;
+} LevelRow;
 
 /* Neighbouring columns that lie between the same two tiles. */
-typedef struct Span {
+typedef struct TileSpan {
     int first, second, end;
-} Span;
+} TileSpan;
 
-typedef struct Room {
-    Levels luma, corners[4], result;
+typedef struct ClaheScratch {
+    LevelRow luma, corners[4], result;
     float shares[BAND_PIXELS];
-    Span spans[BAND_PIXELS];
-    uint32_t tally[TALLY_SIZE];
-} Room;
+    TileSpan spans[BAND_PIXELS];
+    uint32_t histogram[HISTOGRAM_SIZE];
+} ClaheScratch;
 
 static imgpipe_format luma_format(const Pass *pass)
 {
@@ -28,37 +28,37 @@ static imgpipe_format luma_format(const Pass *pass)
 static uint8_t *table_of(const Pass *pass, Tiling tiling, int column, int row)
 {
     const size_t size = clahe_table_length(tiling) * format_sample_size(luma_format(pass));
-    return pass->scratch + ((size_t)row * pass->kernel->clahe.tiles + column) * size;
+    return pass->shared_scratch + ((size_t)row * pass->kernel->clahe.tiles + column) * size;
 }
 
 /* ---- The tables ---- */
 
-static void count_pixels(Room *room, const Pass *pass, int x, int y, int count)
+static void count_pixels(ClaheScratch *scratch, const Pass *pass, int x, int y, int count)
 {
     const imgpipe_format format = pass->from.shape.format;
     const void *levels = view_pixel(&pass->from, x, y);
     if (format_channels(format) > 1) {
-        PER_ISA(row_luma)(&room->luma, levels, (size_t)count, format);
-        levels = &room->luma;
+        PER_ISA(row_luma)(&scratch->luma, levels, (size_t)count, format);
+        levels = &scratch->luma;
     }
-    PER_ISA(row_count_levels)(room->tally, levels, (size_t)count, luma_format(pass));
+    PER_ISA(row_count_levels)(scratch->histogram, levels, (size_t)count, luma_format(pass));
 }
 
-static void count_tile(Room *room, const Pass *pass, Tiling tiling, int column, int row)
+static void count_tile(ClaheScratch *scratch, const Pass *pass, Tiling tiling, int column, int row)
 {
     const imgpipe_shape shape = pass->from.shape;
     const size_t bins = (size_t)tiling.bins;
     const int left = column * tiling.width, right = left + tiling.width;
     const int inside = imin(right, shape.width);
-    memset(room->tally, 0, tally_span(bins) * sizeof(room->tally[0]));
+    memset(scratch->histogram, 0, histogram_span(bins) * sizeof(scratch->histogram[0]));
     for (int i = 0; i < tiling.height; i++) {
         const int y = border_index(row * tiling.height + i, shape.height, BORDER_REFLECT);
         for (int x = left, count; x < right; x += count) {
             count = iclamp(inside - x, 1, BAND_PIXELS);
-            count_pixels(room, pass, border_index(x, shape.width, BORDER_REFLECT), y, count);
+            count_pixels(scratch, pass, border_index(x, shape.width, BORDER_REFLECT), y, count);
         }
     }
-    tally_fold(room->tally, bins);
+    histogram_fold(scratch->histogram, bins);
 }
 
 /* As clahe_bin, but it steps to the bins that get the rest of the excess, and spares a division. */
@@ -107,7 +107,7 @@ static void make_sparse_table(uint16_t *table, const Pass *pass, Tiling tiling, 
 
 static void make_tables(const Pass *pass, Share share)
 {
-    Room *room = (Room *)share.room;
+    ClaheScratch *scratch = (ClaheScratch *)share.scratch;
     const Tiling tiling = clahe_tiling(pass->kernel->clahe, pass->from.shape);
     const int tiles = pass->kernel->clahe.tiles;
     for (int i = share_start(share, share.index, tiles * tiles);
@@ -117,32 +117,33 @@ static void make_tables(const Pass *pass, Share share)
             make_sparse_table((uint16_t *)table, pass, tiling, i % tiles, i / tiles);
             continue;
         }
-        count_tile(room, pass, tiling, i % tiles, i / tiles);
+        count_tile(scratch, pass, tiling, i % tiles, i / tiles);
         if (format_is_16bit(pass->from.shape.format))
-            make_table(table, room->tally, tiling, true);
+            make_table(table, scratch->histogram, tiling, true);
         else
-            make_table(table, room->tally, tiling, false);
+            make_table(table, scratch->histogram, tiling, false);
     }
 }
 
 /* ---- The pixels ---- */
 
-static void plan_columns(Room *room, Band band, int tile_width, int tiles)
+static void plan_columns(ClaheScratch *scratch, Band band, int tile_width, int tiles)
 {
-    Span *span = room->spans;
+    TileSpan *span = scratch->spans;
     for (int x = 0; x < band.width; x++) {
         const Between columns = clahe_between(band.left + x, 1 / (float)tile_width, tiles);
         span += x && (columns.first != span->first || columns.second != span->second);
-        *span = (Span){columns.first, columns.second, x + 1};
-        room->shares[x] = columns.share;
+        *span = (TileSpan){columns.first, columns.second, x + 1};
+        scratch->shares[x] = columns.share;
     }
 }
 
-static void look_up_corners(Room *room, const Pass *pass, Tiling tiling, Between rows, int width)
+static void look_up_corners(ClaheScratch *scratch, const Pass *pass, Tiling tiling, Between rows,
+                            int width)
 {
     const imgpipe_format format = luma_format(pass);
     Step curve = {.kind = STEP_CURVE, .in = format, .out = format};
-    const Span *span = room->spans;
+    const TileSpan *span = scratch->spans;
     for (int x = 0; x < width; x = span++->end) {
         const size_t offset = (size_t)x * format_sample_size(format);
         const size_t count =
@@ -150,26 +151,27 @@ static void look_up_corners(Room *room, const Pass *pass, Tiling tiling, Between
         for (int i = 0; i < 4; i++) {
             curve.curve.table = table_of(pass, tiling, i % 2 ? span->second : span->first,
                                          i / 2 ? rows.second : rows.first);
-            uint8_t *to = (uint8_t *)&room->corners[i] + offset;
+            uint8_t *to = (uint8_t *)&scratch->corners[i] + offset;
             if (!clahe_is_sparse(tiling))
-                PER_ISA(row_curve)(to, (uint8_t *)&room->luma + offset, count, &curve);
+                PER_ISA(row_curve)(to, (uint8_t *)&scratch->luma + offset, count, &curve);
             else
                 for (int at = x; at < span->end; at++)
-                    room->corners[i].samples[at] = (uint16_t)clahe_sparse_level(
-                        tiling, curve.curve.table, room->luma.samples[at]);
+                    scratch->corners[i].samples[at] = (uint16_t)clahe_sparse_level(
+                        tiling, curve.curve.table, scratch->luma.samples[at]);
         }
     }
 }
 
-HOST_DEVICE void blend(void *restrict to, const Room *room, float down, size_t count, bool is_16bit)
+HOST_DEVICE void blend(void *restrict to, const ClaheScratch *scratch, float down, size_t count,
+                       bool is_16bit)
 {
     for (size_t i = 0; i < count; i++) {
         const float above =
-            clahe_mix((float)sample_get(&room->corners[0], i, is_16bit),
-                      (float)sample_get(&room->corners[1], i, is_16bit), room->shares[i]);
+            clahe_mix((float)sample_get(&scratch->corners[0], i, is_16bit),
+                      (float)sample_get(&scratch->corners[1], i, is_16bit), scratch->shares[i]);
         const float below =
-            clahe_mix((float)sample_get(&room->corners[2], i, is_16bit),
-                      (float)sample_get(&room->corners[3], i, is_16bit), room->shares[i]);
+            clahe_mix((float)sample_get(&scratch->corners[2], i, is_16bit),
+                      (float)sample_get(&scratch->corners[3], i, is_16bit), scratch->shares[i]);
         sample_set(to, i, is_16bit,
                    pixel_round(clahe_mix(above, below, down), is_16bit ? UINT16_MAX : UINT8_MAX));
     }
@@ -177,25 +179,25 @@ HOST_DEVICE void blend(void *restrict to, const Room *room, float down, size_t c
 
 static void equalize_band(const Pass *pass, Band band, void *memory)
 {
-    Room *room = memory;
+    ClaheScratch *scratch = memory;
     const imgpipe_format format = pass->from.shape.format;
     const Clahe clahe = pass->kernel->clahe;
     const Tiling tiling = clahe_tiling(clahe, pass->from.shape);
     const size_t count = (size_t)band.width;
-    plan_columns(room, band, tiling.width, clahe.tiles);
+    plan_columns(scratch, band, tiling.width, clahe.tiles);
     for (int y = band.top; y < band.bottom; y++) {
         const Between rows = clahe_between(y, 1 / (float)tiling.height, clahe.tiles);
         const uint8_t *from = view_pixel(&pass->from, band.left, y);
         uint8_t *to = view_pixel(&pass->to, band.left, y);
-        void *result = format_channels(format) > 1 ? (void *)&room->result : to;
-        PER_ISA(row_luma)(&room->luma, from, count, format);
-        look_up_corners(room, pass, tiling, rows, band.width);
+        void *result = format_channels(format) > 1 ? (void *)&scratch->result : to;
+        PER_ISA(row_luma)(&scratch->luma, from, count, format);
+        look_up_corners(scratch, pass, tiling, rows, band.width);
         if (format_is_16bit(format))
-            blend(result, room, rows.share, count, true);
+            blend(result, scratch, rows.share, count, true);
         else
-            blend(result, room, rows.share, count, false);
+            blend(result, scratch, rows.share, count, false);
         if (result != to)
-            PER_ISA(row_set_luma)(to, from, count, format, &room->luma, result);
+            PER_ISA(row_set_luma)(to, from, count, format, &scratch->luma, result);
         pass_stored(pass, band.left, y, count);
     }
 }
@@ -205,10 +207,10 @@ static void equalize(const Pass *pass, Share share)
     each_band(pass, share, BAND_PIXELS, equalize_band);
 }
 
-static size_t room_size(const Pass *pass)
+static size_t scratch_size(const Pass *pass)
 {
     (void)pass;
-    return sizeof(Room);
+    return sizeof(ClaheScratch);
 }
 
-const CpuKernel PER_ISA(cpu_clahe) = {room_size, {make_tables, equalize}};
+const CpuKernel PER_ISA(cpu_clahe) = {scratch_size, {make_tables, equalize}};

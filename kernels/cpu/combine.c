@@ -1,6 +1,6 @@
 /* Arithmetic on two images. */
-#include "kernels/cpu/lanes.h"
-#include "kernels/cpu/sweep.h"
+#include "kernels/cpu/pass.h"
+#include "kernels/cpu/samples.h"
 
 HOST_DEVICE void combine_row(uint8_t *to, const uint8_t *own, const uint8_t *other, size_t size,
                              Combine combine, bool is_16bit)
@@ -10,8 +10,8 @@ HOST_DEVICE void combine_row(uint8_t *to, const uint8_t *own, const uint8_t *oth
         const Vector a = vector_load(own + at), b = vector_load(other + at);
         const Vector larger = combine == COMBINE_SUBTRACT        ? a
                               : combine == COMBINE_SUBTRACT_FROM ? b
-                                                                 : lanes_max(a, b, is_16bit);
-        vector_store(to + at, lanes_subtract(larger, lanes_min(a, b, is_16bit), is_16bit));
+                                                                 : samples_max(a, b, is_16bit);
+        vector_store(to + at, samples_subtract(larger, samples_min(a, b, is_16bit), is_16bit));
     }
     for (size_t i = at >> is_16bit; i < size >> is_16bit; i++)
         sample_set(
@@ -26,10 +26,10 @@ static void run_share(const Pass *pass, Share share)
     for (int y = share_start(share, share.index, shape.height); y < bottom; y++) {
         const uint8_t *own = view_row(&pass->from, y);
         uint8_t *to = view_row(&pass->to, y);
-        FOR_WIDTH(shape.format, combine_row, to, own, view_row(&pass->other, y),
-                  shape_row_size(shape), pass->kernel->combine);
+        FOR_SAMPLE_SIZE(shape.format, combine_row, to, own, view_row(&pass->other, y),
+                        shape_row_size(shape), pass->kernel->combine);
         if (format_has_alpha(shape.format))
-            copy_alpha(to, own, shape_row_size(shape), shape.format);
+            PER_ISA(row_copy_alpha)(to, own, shape_row_size(shape), shape.format);
         pass_stored(pass, 0, y, (size_t)shape.width);
     }
 }

@@ -12,7 +12,7 @@ enum { LEVEL_STEPS = 257 };
 
 typedef uint16_t Plane[STRETCH_PIXELS];
 
-/* The same piece of a row from both images. */
+/* The same part of a row from both images. */
 typedef struct Stretch {
     _Alignas(64) Plane expected[PLANE_COUNT];
     Plane actual[PLANE_COUNT];

@@ -18,20 +18,20 @@ static void triple(uint8_t *restrict to, const uint8_t *restrict from, size_t co
         to[3 * i] = to[3 * i + 1] = to[3 * i + 2] = from[i];
 }
 
-static void convert_band(const Pass *pass, Band band, void *room)
+static void convert_band(const Pass *pass, Band band, void *scratch)
 {
     const Pattern pattern = conversion(pass->from.shape.format, pass->to.shape.format);
     /* Where a picker's shuffles have only 16 bytes, the compiler does better on the usual case. */
     const bool triples = VECTOR_SIZE < 64 && pattern.span == 1 && pattern.count == 3;
     if (!triples)
-        PER_ISA(picker_plan_evenly)(room, band.width, (ptrdiff_t)pattern.span, &pattern);
+        PER_ISA(picker_plan_evenly)(scratch, band.width, (ptrdiff_t)pattern.span, &pattern);
     for (int y = band.top; y < band.bottom; y++) {
         uint8_t *to = view_pixel(&pass->to, band.left, y);
         const uint8_t *from = view_pixel(&pass->from, band.left, y);
         if (triples)
             triple(to, from, (size_t)band.width);
         else
-            PER_ISA(pick)(room, to, from);
+            PER_ISA(pick)(scratch, to, from);
         pass_stored(pass, band.left, y, (size_t)band.width);
     }
 }
@@ -41,10 +41,10 @@ static void convert(const Pass *pass, Share share)
     each_band(pass, share, BAND_PIXELS, convert_band);
 }
 
-static size_t room_size(const Pass *pass)
+static size_t scratch_size(const Pass *pass)
 {
     (void)pass;
     return sizeof(Picker);
 }
 
-const CpuKernel PER_ISA(cpu_convert) = {room_size, {convert}};
+const CpuKernel PER_ISA(cpu_convert) = {scratch_size, {convert}};

@@ -1,6 +1,6 @@
 /* A tile of a matrix product. A block of b stays in the L2 cache, and the sums in registers. */
-#include "kernels/cpu/lanes.h"
 #include "kernels/cpu/numbers.h"
+#include "kernels/cpu/samples.h"
 #include "src/base/view.h"
 
 /* The sums of a patch take three quarters of the vector registers. */
@@ -48,14 +48,14 @@ HOST_DEVICE void copy_share(void *to, const void *from, size_t size)
 }
 
 /* Lays `depth` rows of b out as one narrow strip after another, padded with zeros. */
-static void pack(uint8_t *room, const imgpipe_view *b, int first, int depth)
+static void pack(uint8_t *scratch, const imgpipe_view *b, int first, int depth)
 {
     const size_t size = shape_row_size(b->shape), strip_span = (size_t)depth * STRIP_SIZE;
     if (size % STRIP_SIZE)
-        memset(room + size / STRIP_SIZE * strip_span, 0, strip_span);
+        memset(scratch + size / STRIP_SIZE * strip_span, 0, strip_span);
     for (int k = 0; k < depth; k++)
         for (size_t x = 0; x < size; x += STRIP_SIZE)
-            copy_share(room + x * depth + (size_t)k * STRIP_SIZE, view_row(b, first + k) + x,
+            copy_share(scratch + x * depth + (size_t)k * STRIP_SIZE, view_row(b, first + k) + x,
                        size - x);
 }
 
@@ -86,12 +86,12 @@ static void add_to_band(const imgpipe_view *a, const uint8_t *strips, const imgp
 }
 
 void PER_ISA(multiply_tile)(const imgpipe_view *a, const imgpipe_view *b, const imgpipe_view *tile,
-                            uint8_t *room)
+                            uint8_t *scratch)
 {
     for (int first = 0; first < a->shape.width; first += TILE_DEPTH) {
         const int depth = imin(TILE_DEPTH, a->shape.width - first);
-        pack(room, b, first, depth);
+        pack(scratch, b, first, depth);
         for (int y = 0; y < tile->shape.height; y += PATCH_ROWS)
-            add_to_band(a, room, tile, y, first, depth);
+            add_to_band(a, scratch, tile, y, first, depth);
     }
 }

@@ -6,34 +6,34 @@
 #include "kernels/cpu/rows.h"
 
 /*
- * Neighbouring samples are counted in different lanes, each a histogram of its own, so that equal
- * ones don't wait in turn. Lane i holds counts of channel i % channels.
+ * Neighbouring samples are counted in different copies of a histogram, so that equal ones don't
+ * wait for each other. Copy i holds counts of channel i % channels.
  */
-typedef struct Tally {
+typedef struct HistogramCopies {
     uint32_t *counters;
-    size_t lanes, stride;
-} Tally;
+    size_t copies, stride;
+} HistogramCopies;
 
-/* MANY_LANES is a multiple of every number of channels, and with FEW_BINS they stay in cache. */
-enum { MANY_LANES = 12, FEW_BINS = 1024 };
+/* MANY_COPIES is a multiple of every number of channels, and with FEW_BINS they stay in cache. */
+enum { MANY_COPIES = 12, FEW_BINS = 1024 };
 
-HOST_DEVICE Tally tally_layout(size_t bins, size_t channels)
+HOST_DEVICE HistogramCopies histogram_layout(size_t bins, size_t channels)
 {
-    enum { GAP = TALLY_STRIDE - 256 };
-    return (Tally){NULL, bins <= FEW_BINS ? MANY_LANES : channels, bins + GAP};
+    enum { GAP = HISTOGRAM_STRIDE - 256 };
+    return (HistogramCopies){NULL, bins <= FEW_BINS ? MANY_COPIES : channels, bins + GAP};
 }
 
 /* Counts the levels of `count` pixels, or the bins of as many floats and one bin of outsiders. */
-typedef void CountRow(Tally tally, const void *from, size_t count, imgpipe_format format,
-                      const Bins *bins);
+typedef void CountRow(HistogramCopies histogram, const void *from, size_t count,
+                      imgpipe_format format, const Bins *bins);
 
 /* A tile of a product has at most so many rows, and so many bytes in each. */
 enum { TILE_ROWS = 192, TILE_ROW_SIZE = 1024, TILE_DEPTH = 256 };
-enum { TILE_ROOM = TILE_DEPTH * TILE_ROW_SIZE };
+enum { TILE_SCRATCH = TILE_DEPTH * TILE_ROW_SIZE };
 
-/* Sets a tile to a times b. The room is aligned for any vector. */
+/* Sets a tile to a times b. The scratch is aligned for any vector. */
 typedef void MultiplyTile(const imgpipe_view *a, const imgpipe_view *b, const imgpipe_view *tile,
-                          uint8_t *room);
+                          uint8_t *scratch);
 
 CountRow count_row_portable, count_row_avx2, count_row_avx512;
 MultiplyTile multiply_tile_portable, multiply_tile_avx2, multiply_tile_avx512;

@@ -45,7 +45,7 @@ void map_pixels(const RowKernels *kernels, const Map *map, uint8_t *to, const ui
                   from + x * (size_t)format_pixel_size(map->in), size_min(chunk, count - x));
 }
 
-void strip_run(const Pass *pass, size_t first, size_t end, uint32_t *tally)
+void strip_run(const Pass *pass, size_t first, size_t end, uint32_t *histogram)
 {
     const bool one_row = view_is_packed(&pass->from) && view_is_packed(&pass->to);
     const size_t width = one_row ? shape_pixels(pass->from.shape) : (size_t)pass->from.shape.width;
@@ -58,18 +58,18 @@ void strip_run(const Pass *pass, size_t first, size_t end, uint32_t *tally)
         uint8_t *to = view_pixel(&pass->to, (int)x, y);
         run_chunk(pass->kernels, map, to, view_pixel(&pass->from, (int)x, y), count);
         if (measure)
-            pass->kernels->measures[measure](tally, to, count, map->out);
+            pass->kernels->measures[measure](histogram, to, count, map->out);
         at += count;
     }
 }
 
-void pass_run(const Pass *pass, uint8_t *room, uint32_t *tally)
+void pass_run(const Pass *pass, uint8_t *scratch, uint32_t *histogram)
 {
     const CpuKernel *code = pass->kernels->kernels[pass->kernel->kind];
     if (!code)
-        strip_run(pass, 0, shape_pixels(pass->from.shape), tally);
+        strip_run(pass, 0, shape_pixels(pass->from.shape), histogram);
     for (int i = 0; code && i < MAX_PHASES && code->phases[i]; i++)
-        code->phases[i](pass, (Share){0, 1, room});
+        code->phases[i](pass, (Share){0, 1, scratch});
 }
 
 imgpipe_status cpu_run_kernel(const Kernel *kernel, const Numbers *numbers,
@@ -78,10 +78,10 @@ imgpipe_status cpu_run_kernel(const Kernel *kernel, const Numbers *numbers,
     const Pass pass = {isa_row_kernels(isa_best()), kernel,        numbers,
                        .after = &(Map){0},          .from = *from, .to = *to};
     const CpuKernel *code = pass.kernels->kernels[kernel->kind];
-    Buffer room = {0};
-    TRY(buffer_reset(&room, (code->room_size ? code->room_size(&pass) : 0) + CACHE_LINE));
-    pass_run(&pass, room.data + -(uintptr_t)room.data % CACHE_LINE, NULL);
-    buffer_free(&room);
+    Buffer scratch = {0};
+    TRY(buffer_reset(&scratch, (code->scratch_size ? code->scratch_size(&pass) : 0) + CACHE_LINE));
+    pass_run(&pass, scratch.data + -(uintptr_t)scratch.data % CACHE_LINE, NULL);
+    buffer_free(&scratch);
     return IMGPIPE_OK;
 }
 

@@ -14,16 +14,16 @@ struct Pass {
     const Map *after;
     Measure measure;
     imgpipe_view from, other, to;
-    uint8_t *scratch; /* which all threads share */
+    uint8_t *shared_scratch; /* the same for all threads */
     int margin; /* the rows of `from` above the first of `to`, which only a stencil may have */
 };
 
-/* Does a whole pass on this thread. Only a measure needs the tally. */
-void pass_run(const Pass *pass, uint8_t *room, uint32_t *tally);
+/* Does a whole pass on this thread. Only a measure needs the histogram. */
+void pass_run(const Pass *pass, uint8_t *scratch, uint32_t *histogram);
 
 /* Of a pass that is only a map, does the pixels from `first` up to `end`, counted along the rows.
  */
-void strip_run(const Pass *pass, size_t first, size_t end, uint32_t *tally);
+void strip_run(const Pass *pass, size_t first, size_t end, uint32_t *histogram);
 
 /* Runs a kernel outside any plan, on this thread. It must need no second image or shared scratch.
  */
@@ -40,17 +40,18 @@ void view_set_order(imgpipe_view *view, imgpipe_format format);
 void map_pixels(const RowKernels *kernels, const Map *map, uint8_t *to, const uint8_t *from,
                 size_t count);
 
-/* Pixels from (x, y) as the work is to see them: where they lie, or in `room` if a map rides. */
-static inline const uint8_t *pass_load(const Pass *pass, int x, int y, size_t count, uint8_t *room)
+/* A kernel's pixels from (x, y): where they lie, or in `buffer` if its loads have a map. */
+static inline const uint8_t *pass_load(const Pass *pass, int x, int y, size_t count,
+                                       uint8_t *buffer)
 {
     const uint8_t *from = view_pixel(&pass->from, x, y);
     if (!pass->map.count)
         return from;
-    map_pixels(pass->kernels, &pass->map, room, from, count);
-    return room;
+    map_pixels(pass->kernels, &pass->map, buffer, from, count);
+    return buffer;
 }
 
-/* Work calls this for the pixels that it has just written, while they are in the cache. */
+/* A kernel calls this for the pixels that it has just written, while they are in the cache. */
 static inline void pass_stored(const Pass *pass, int x, int y, size_t count)
 {
     const Map *after = pass->after;

@@ -10,30 +10,30 @@
 enum { ROW_MAX_PIXELS = 8192 };
 
 /*
- * An 8-bit histogram is kept in several copies, so that equal neighbours don't wait in turn. The
+ * An 8-bit histogram is kept in several copies, so that equal neighbours don't wait. The
  * gaps keep a level's counts from lying 4096 bytes apart, which some CPUs take for one address.
  */
-enum { TALLY_COPIES = 8, TALLY_STRIDE = 256 + 16, TALLY_SIZE = 65536 };
+enum { HISTOGRAM_COPIES = 8, HISTOGRAM_STRIDE = 256 + 16, HISTOGRAM_SIZE = 65536 };
 
 /* The entries that a histogram of `bins` takes. */
-static inline size_t tally_span(size_t bins)
+static inline size_t histogram_span(size_t bins)
 {
-    return size_max(bins, (size_t)TALLY_COPIES * TALLY_STRIDE);
+    return size_max(bins, (size_t)HISTOGRAM_COPIES * HISTOGRAM_STRIDE);
 }
 
 /* Adds the other copies to the first. */
-static inline void tally_fold(uint32_t *tally, size_t bins)
+static inline void histogram_fold(uint32_t *histogram, size_t bins)
 {
-    for (size_t copy = 1; bins == 256 && copy < TALLY_COPIES; copy++)
+    for (size_t copy = 1; bins == 256 && copy < HISTOGRAM_COPIES; copy++)
         for (size_t i = 0; i < 256; i++)
-            tally[i] += tally[copy * TALLY_STRIDE + i];
+            histogram[i] += histogram[copy * HISTOGRAM_STRIDE + i];
 }
 
 /* Does a step on `count` pixels. `to` may be `from` if the step keeps the format. */
 typedef void RowStep(void *to, const void *from, size_t count, const Step *step);
 
-/* Adds to a tally of TALLY_SIZE counters. Counter i counts the level i & format_max(format). */
-typedef void RowMeasure(uint32_t *tally, const void *from, size_t count, imgpipe_format format);
+/* Adds to HISTOGRAM_SIZE counters. Counter i counts the level i & format_max(format). */
+typedef void RowMeasure(uint32_t *histogram, const void *from, size_t count, imgpipe_format format);
 
 /* Copies colour pixels with red and blue exchanged. The two rows must lie apart. */
 typedef void RowReorder(void *to, const void *from, size_t count, imgpipe_format format);
@@ -43,7 +43,7 @@ typedef struct Pass Pass;
 /* Part `index` of the `count` that threads share, and the memory that is that thread's own. */
 typedef struct Share {
     int index, count;
-    uint8_t *room; /* aligned for any vector, and not cleared */
+    uint8_t *scratch; /* aligned for any vector, and not cleared */
 } Share;
 
 /* Where a share of `total` things begins. It ends where the next begins. */
@@ -54,10 +54,10 @@ static inline int share_start(Share share, int index, int total)
 
 enum { MAX_PHASES = 3 };
 
-/* A kind of work. All the shares of a phase are done before the next phase begins. */
+/* One kind of kernel. All the shares of a phase are done before the next phase begins. */
 typedef struct CpuKernel {
     /* Goes by the stage and the views' shapes alone. NULL if it needs none. */
-    size_t (*room_size)(const Pass *pass);
+    size_t (*scratch_size)(const Pass *pass);
     void (*phases[MAX_PHASES])(const Pass *pass, Share share);
 } CpuKernel;
 
@@ -90,7 +90,10 @@ void PER_ISA(row_luma)(void *luma, const void *from, size_t count, imgpipe_forma
 void PER_ISA(row_set_luma)(void *to, const void *from, size_t count, imgpipe_format format,
                            const void *luma, const void *new_luma);
 
-/* Calls kernel(arguments, channels, wide) with constants, so that each format gets its own loop. */
+/* Copies only the alpha of a row of `size` bytes. */
+void PER_ISA(row_copy_alpha)(uint8_t *to, const uint8_t *from, size_t size, imgpipe_format format);
+
+/* Calls kernel(arguments, channels, is_16bit) with constants, so each format gets its own loop. */
 #define FOR_DEPTH(format, channels, kernel, ...)                                                   \
     (format_is_16bit(format) ? kernel(__VA_ARGS__, channels, true)                                 \
                              : kernel(__VA_ARGS__, channels, false))

@@ -60,7 +60,7 @@ static void filter_paeth(uint8_t *restrict to, const uint8_t *row, const uint8_t
  * A photograph has a short run every few bytes, at places too random to branch on. So a block first
  * becomes tokens, which are counted and coded all alike: a byte, or RUN_TOKEN plus a run's length.
  */
-typedef uint16_t Token;
+typedef uint16_t DeflateToken;
 enum { RUN_TOKEN = 256 - MIN_RUN, TOKEN_COUNT = RUN_TOKEN + SEGMENT_SIZE + 1 };
 
 /* Short lists are made this many items at a time, and what is too much is overwritten later. */
@@ -101,7 +101,8 @@ HOST_DEVICE int find_edges(int *edges, const uint8_t *segment, int size)
     return (count + 1) / 2;
 }
 
-HOST_DEVICE Token *add_literals(Token *restrict tokens, const uint8_t *restrict bytes, int count)
+HOST_DEVICE DeflateToken *add_literals(DeflateToken *restrict tokens, const uint8_t *restrict bytes,
+                                       int count)
 {
     int at = 0;
     do {
@@ -112,20 +113,21 @@ HOST_DEVICE Token *add_literals(Token *restrict tokens, const uint8_t *restrict 
 }
 
 /* Gives the end of the tokens. */
-static Token *add_segment(Token *tokens, const uint8_t *segment, int size)
+static DeflateToken *add_segment(DeflateToken *tokens, const uint8_t *segment, int size)
 {
     int edges[SEGMENT_SIZE + EDGE_STEP], at = 0;
     const int runs = find_edges(edges, segment, size);
     for (const int *edge = edges; edge < edges + 2 * (ptrdiff_t)runs; edge += 2) {
         tokens = add_literals(tokens, segment + at, edge[0] - at);
         at = edge[1] + MIN_RUN - 1;
-        *tokens++ = (Token)(RUN_TOKEN + at - edge[0]);
+        *tokens++ = (DeflateToken)(RUN_TOKEN + at - edge[0]);
     }
     return add_literals(tokens, segment + at, size - at);
 }
 
 /* Equal tokens follow each other closely, and with one counter each would wait for the last. */
-static void count_tokens(uint32_t counts[TOKEN_COUNT], const Token *tokens, const Token *end)
+static void count_tokens(uint32_t counts[TOKEN_COUNT], const DeflateToken *tokens,
+                         const DeflateToken *end)
 {
     enum { COPIES = 8, STAGGER = 16 }; /* addresses 4 KB apart would wait for each other too */
     uint32_t copies[COPIES][TOKEN_COUNT + STAGGER] = {{0}};
@@ -165,7 +167,7 @@ static void make_codes(Code *codes, uint8_t *lengths, const uint32_t counts[SYMB
     }
 }
 
-enum { SINK_ROOM = 56 }; /* the most bits that may be added between flushes */
+enum { SINK_CAPACITY = 56 }; /* the most bits that may be added between flushes */
 
 HOST_DEVICE void sink_add(BitSink *sink, uint64_t bits, unsigned count)
 {
@@ -193,7 +195,8 @@ typedef struct TokenCodes {
 } TokenCodes;
 
 /* A group of codes nearly always fits in the sink. Where it does not, one token goes alone. */
-static void put_tokens(BitSink *out, const TokenCodes *codes, const Token *tokens, const Token *end)
+static void put_tokens(BitSink *out, const TokenCodes *codes, const DeflateToken *tokens,
+                       const DeflateToken *end)
 {
     enum { GROUP = 6 };
     BitSink sink = *out;
@@ -205,7 +208,7 @@ static void put_tokens(BitSink *out, const TokenCodes *codes, const Token *token
                 bits = bits << codes->lengths[tokens[i]] | codes->bits[tokens[i]];
                 count += codes->lengths[tokens[i]];
             }
-            if (count > SINK_ROOM)
+            if (count > SINK_CAPACITY)
                 break;
             sink_put(&sink, bits, count);
         }
@@ -219,9 +222,11 @@ static void put_tokens(BitSink *out, const TokenCodes *codes, const Token *token
 
 static void deflate_block(BitSink *sink, const uint8_t *bytes, int size, bool is_last)
 {
-    _Static_assert(LITERAL_STEP < (int)DEFLATE_OVERREAD, "the tokens' room has that much to spare");
-    uint8_t *room = sink->next + DEFLATE_OUTPUT_BOUND;
-    Token *tokens = (Token *)(room + (uintptr_t)room % sizeof(Token)), *end = tokens;
+    _Static_assert(LITERAL_STEP < (int)DEFLATE_OVERREAD,
+                   "the tokens' scratch has that much to spare");
+    uint8_t *scratch = sink->next + DEFLATE_OUTPUT_BOUND;
+    DeflateToken *tokens = (DeflateToken *)(scratch + (uintptr_t)scratch % sizeof(DeflateToken)),
+                 *end = tokens;
     for (int at = 0; at < size; at += SEGMENT_SIZE)
         end = add_segment(end, bytes + at, imin(size - at, SEGMENT_SIZE));
 

@@ -12,7 +12,7 @@ typedef struct BitSink {
 } BitSink;
 
 /*
- * A block needs DEFLATE_BLOCK_BOUND bytes at the sink: room for its output, and after that for its
+ * A block needs DEFLATE_BLOCK_BOUND bytes at the sink: first for its output, and after that for its
  * tokens, which are too many for a small stack. It may read DEFLATE_OVERREAD bytes past its input.
  */
 enum {

@@ -11,7 +11,7 @@
 
 enum { NONE, SUB, UP, AVERAGE, PAETH };
 enum { ROWS = VECTOR_SIZE, TILE = 16, MAX_PIXEL = 8 };
-enum { TURNS = CACHE_LINE / TILE, AHEAD = 2 * CACHE_LINE };
+enum { TILES_PER_LINE = CACHE_LINE / TILE, AHEAD = 2 * CACHE_LINE };
 
 /* ---- What differs between instruction sets ---- */
 
@@ -71,12 +71,12 @@ HOST_DEVICE Bytes shift_down(Bytes bytes, uint8_t first)
 
 /* ---- The band ---- */
 
-typedef struct Band {
+typedef struct SlantedBand {
     Bytes uses_left, uses_up, is_paeth, is_average; /* masks, by row */
     /* By column: a tile's bytes and those above them, after the end of the tile before. */
     Bytes done[MAX_PIXEL + TILE], up[MAX_PIXEL + TILE];
     int pixel_size;
-} Band;
+} SlantedBand;
 
 HOST_DEVICE Bytes choose(Bytes mask, Bytes a, Bytes b)
 {
@@ -93,7 +93,7 @@ HOST_DEVICE Bytes paeth(Bytes left, Bytes up, Bytes corner)
 }
 
 /* None, Sub and Up are Paeth with some of the neighbours taken as 0. */
-HOST_DEVICE Bytes predict(const Band *band, Bytes left, Bytes up, Bytes corner)
+HOST_DEVICE Bytes predict(const SlantedBand *band, Bytes left, Bytes up, Bytes corner)
 {
     return choose(band->is_average, (left & up) + ((left ^ up) >> 1),
                   paeth(left & band->uses_left, up & band->uses_up, corner & band->is_paeth));
@@ -117,7 +117,8 @@ HOST_DEVICE void transpose(Bytes tile[TILE])
 }
 
 /* Does TILE bytes of each row. Those of a row start `step` after those of the row above. */
-static void unfilter_tile(Band *restrict band, uint8_t *bytes, size_t step, const uint8_t *above)
+static void unfilter_tile(SlantedBand *restrict band, uint8_t *bytes, size_t step,
+                          const uint8_t *above)
 {
     Bytes tile[TILE];
 #pragma GCC unroll 16
@@ -168,8 +169,8 @@ HOST_DEVICE void copy_part(uint8_t *to, const uint8_t *from, size_t size)
 }
 
 /* A tile that sticks out of the image is done in a copy, with zeros for what is missing. */
-static void unfilter_edge(Band *band, uint8_t *rows, const uint8_t *above, size_t size, int count,
-                          ptrdiff_t x)
+static void unfilter_edge(SlantedBand *band, uint8_t *rows, const uint8_t *above, size_t size,
+                          int count, ptrdiff_t x)
 {
     uint8_t copy[ROWS * TILE] = {0}, top[TILE] = {0};
     const Overlap first = overlap(x, size);
@@ -199,15 +200,17 @@ static bool unfilter_band(uint8_t *rows, const uint8_t *above, size_t size, int 
     if (highest == NONE || highest > PAETH)
         return highest == NONE;
 
-    Band band = {.uses_left = (Bytes)((filters == (uint8_t)SUB) | (filters == (uint8_t)PAETH)),
-                 .uses_up = (Bytes)((filters == (uint8_t)UP) | (filters == (uint8_t)PAETH)),
-                 .is_paeth = (Bytes)(filters == (uint8_t)PAETH),
-                 .is_average = (Bytes)(filters == (uint8_t)AVERAGE),
-                 .pixel_size = pixel_size};
+    SlantedBand band = {.uses_left =
+                            (Bytes)((filters == (uint8_t)SUB) | (filters == (uint8_t)PAETH)),
+                        .uses_up = (Bytes)((filters == (uint8_t)UP) | (filters == (uint8_t)PAETH)),
+                        .is_paeth = (Bytes)(filters == (uint8_t)PAETH),
+                        .is_average = (Bytes)(filters == (uint8_t)AVERAGE),
+                        .pixel_size = pixel_size};
     const size_t slant = (size_t)(count - 1) * pixel_size;
     for (size_t x = 0; x < size + slant; x += TILE) {
-        /* The processor can't follow so many rows by itself. They take turns, a cache line each. */
-        for (int y = (int)(x / TILE % TURNS); y < count && x + AHEAD < size; y += TURNS)
+        /* The processor can't follow so many rows by itself. Each gets a line ahead. */
+        for (int y = (int)(x / TILE % TILES_PER_LINE); y < count && x + AHEAD < size;
+             y += TILES_PER_LINE)
             __builtin_prefetch(rows + y * (size + 1 - pixel_size) + x + AHEAD);
         if (count == ROWS && x >= slant && x + TILE <= size)
             unfilter_tile(&band, rows + 1 + x, size + 1 - pixel_size, above ? above + x : zeros);

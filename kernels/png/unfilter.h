@@ -13,7 +13,7 @@ typedef struct PngUnfilterKernels {
      * finished row before them, or NULL. A pixel has 1 to 8 bytes. False if a filter is unknown.
      */
     bool (*unfilter)(uint8_t *rows, const uint8_t *above, size_t size, int count, int pixel_size);
-    /* Moves bytes to a lower address, and puts wide samples in the processor's order. */
+    /* Moves bytes to a lower address, and puts 16-bit samples in the processor's order. */
     void (*move_samples)(uint8_t *to, const uint8_t *from, size_t size, bool is_16bit);
     /* A byte to eight samples of 0 or 255, the first from its high bit. */
     void (*unpack_mask)(uint8_t *to, const uint8_t *from, size_t pixels);

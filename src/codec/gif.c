@@ -244,7 +244,7 @@ static imgpipe_status draw_row(Lzw *lzw, const imgpipe_view *canvas, int y)
 
 static imgpipe_status draw_frame(Gif *gif, const imgpipe_view *canvas)
 {
-    static const struct Pass {
+    static const struct GifPass {
         int first, step;
     } plain[] = {{0, 1}, {0}}, interlaced[] = {{0, 8}, {4, 8}, {2, 4}, {1, 2}, {0}};
     const Frame *frame = &gif->frame;
@@ -254,7 +254,7 @@ static imgpipe_status draw_frame(Gif *gif, const imgpipe_view *canvas)
         memset(canvas->data, 0, shape_size(canvas->shape));
     Lzw lzw = {gif, .clear = 1 << frame->root_bits};
     lzw_clear(&lzw);
-    for (const struct Pass *pass = frame->is_interlaced ? interlaced : plain; pass->step; pass++)
+    for (const struct GifPass *pass = frame->is_interlaced ? interlaced : plain; pass->step; pass++)
         for (int y = pass->first; y < frame->height; y += pass->step)
             TRY(draw_row(&lzw, canvas, y));
     return IMGPIPE_OK;

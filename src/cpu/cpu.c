@@ -6,8 +6,8 @@
 #include <string.h>
 
 #include "src/base/error.h"
-#include "src/cpu/relay.h"
-#include "src/cpu/team.h"
+#include "src/cpu/fusion.h"
+#include "src/cpu/threads.h"
 #include "src/plan/curve.h"
 #include "src/plan/plugin_call.h"
 
@@ -16,76 +16,77 @@ enum { STRIP_PIXELS = 1 << 18 };
 
 /* One thread's memory. The pages that 8-bit images don't reach are never touched. */
 typedef struct Workspace {
-    Buffer scratch;
+    Buffer images;         /* those between stages, and the shared scratch */
     imgpipe_status status; /* a plugin's failure, and its message */
     char error[ERROR_SIZE];
-    uint32_t tally[TALLY_SIZE];
-    Count counts[TALLY_SIZE];
-    uint16_t table[TALLY_SIZE];
+    uint32_t histogram[HISTOGRAM_SIZE];
+    Count counts[HISTOGRAM_SIZE];
+    uint16_t table[HISTOGRAM_SIZE];
 } Workspace;
 
 typedef struct Cpu {
     Executor executor;
     const RowKernels *kernels;
-    Team team;
+    CpuThreads threads;
     Workspace *workspaces;
     Buffer carried[PLAN_MAX_PHASES];
     /* The run in progress */
     const Batch *batch;
     size_t large; /* images with more pixels than this are cut into strips */
-    const Relay *relay;
+    const Fusion *fusion;
     void (*phase)(const Pass *pass, Share share);
 } Cpu;
 
 static void strip_task(void *shared, size_t index, int worker)
 {
     Cpu *cpu = shared;
-    const Pass *pass = cpu->relay->legs;
+    const Pass *pass = cpu->fusion->passes;
     const size_t first = index * STRIP_PIXELS;
     const size_t end = size_min(first + STRIP_PIXELS, shape_pixels(pass->from.shape));
-    strip_run(pass, first, end, cpu->workspaces[worker].tally);
+    strip_run(pass, first, end, cpu->workspaces[worker].histogram);
 }
 
-/* Work has a share for each thread, and no more, since each share reads a margin of its own. */
+/* A kernel has a share for each thread, and no more, since each share reads a margin of its own. */
 static int share_count(const Cpu *cpu)
 {
-    const Pass *pass = cpu->relay->legs;
+    const Pass *pass = cpu->fusion->passes;
     const size_t pixels = size_max(shape_pixels(pass->from.shape), shape_pixels(pass->to.shape));
-    return (int)size_min(ceil_div(pixels, STRIP_PIXELS), (size_t)cpu->team.threads);
+    return (int)size_min(ceil_div(pixels, STRIP_PIXELS), (size_t)cpu->threads.count);
 }
 
 static void share_task(void *shared, size_t index, int worker)
 {
     const Cpu *cpu = shared;
-    const Share share = {(int)index, share_count(cpu), team_room(&cpu->team, (size_t)worker)};
-    if (cpu->relay->count > 1)
-        relay_run(cpu->relay, share);
+    const Share share = {(int)index, share_count(cpu),
+                         threads_scratch(&cpu->threads, (size_t)worker)};
+    if (cpu->fusion->count > 1)
+        fusion_run(cpu->fusion, share);
     else
-        cpu->phase(cpu->relay->legs, share);
+        cpu->phase(cpu->fusion->passes, share);
 }
 
-static void run_together(Cpu *cpu, const Relay *relay)
+static void run_together(Cpu *cpu, const Fusion *fusion)
 {
-    const Pass *pass = relay->legs;
+    const Pass *pass = fusion->passes;
     const CpuKernel *code = cpu->kernels->kernels[pass->kernel->kind];
-    cpu->relay = relay;
-    if (relay->count > 1)
-        pool_for(cpu->team.pool, (size_t)share_count(cpu), share_task, cpu);
+    cpu->fusion = fusion;
+    if (fusion->count > 1)
+        pool_for(cpu->threads.pool, (size_t)share_count(cpu), share_task, cpu);
     else if (!code)
-        pool_for(cpu->team.pool, ceil_div(shape_pixels(pass->from.shape), STRIP_PIXELS), strip_task,
-                 cpu);
+        pool_for(cpu->threads.pool, ceil_div(shape_pixels(pass->from.shape), STRIP_PIXELS),
+                 strip_task, cpu);
     else
         for (int i = 0; i < MAX_PHASES && (cpu->phase = code->phases[i]); i++)
-            pool_for(cpu->team.pool, (size_t)share_count(cpu), share_task, cpu);
-    cpu->relay = NULL;
+            pool_for(cpu->threads.pool, (size_t)share_count(cpu), share_task, cpu);
+    cpu->fusion = NULL;
 }
 
-static void run_alone(const Relay *relay, uint8_t *room, uint32_t *tally)
+static void run_alone(const Fusion *fusion, uint8_t *scratch, uint32_t *histogram)
 {
-    if (relay->count > 1)
-        relay_run(relay, (Share){0, 1, room});
+    if (fusion->count > 1)
+        fusion_run(fusion, (Share){0, 1, scratch});
     else
-        pass_run(relay->legs, room, tally);
+        pass_run(fusion->passes, scratch, histogram);
 }
 
 static void run_plugin(const Pass *pass, Workspace *own)
@@ -95,16 +96,16 @@ static void run_plugin(const Pass *pass, Workspace *own)
         (void)snprintf(own->error, sizeof(own->error), "%s", imgpipe_error());
 }
 
-/* Sums and clears the tallies of `team` workspaces, and gives `step` the table for them. */
-static void make_table(Workspace *own, int team, Rule rule, Step *step)
+/* Sums and clears the histograms of `count` workspaces, and gives `step` the table for them. */
+static void make_table(Workspace *own, int count, Rule rule, Step *step)
 {
     const size_t bins = (size_t)rule.bins;
     memset(own->counts, 0, bins * sizeof(Count));
-    for (Workspace *member = own; member < own + team; member++) {
-        tally_fold(member->tally, bins);
+    for (Workspace *member = own; member < own + count; member++) {
+        histogram_fold(member->histogram, bins);
         for (size_t i = 0; i < bins; i++)
-            own->counts[i] += member->tally[i];
-        memset(member->tally, 0, tally_span(bins) * sizeof(member->tally[0]));
+            own->counts[i] += member->histogram[i];
+        memset(member->histogram, 0, histogram_span(bins) * sizeof(member->histogram[0]));
     }
     const Ruling ruling = rule_judge(rule, own->counts);
     for (int x = 0; x < rule.bins; x++)
@@ -132,21 +133,22 @@ static void run_image(Cpu *cpu, size_t index, Workspace *own)
     const bool large = is_large(cpu, index);
     memcpy(binding->placed, binding->given,
            (size_t)binding->plan->slot_count * sizeof(imgpipe_view));
-    uint8_t *scratch = binding_place_scratch(binding, own->scratch.data, IMGPIPE_HOST);
-    Relay relay;
+    uint8_t *scratch = binding_place_scratch(binding, own->images.data, IMGPIPE_HOST);
+    Fusion fusion;
     for (const Stage *stage = binding->first; stage < binding->end && !own->status;
-         stage += relay.count) {
-        relay_gather(&relay, cpu->kernels, binding, scratch, stage,
-                     cpu->batch->fuse ? binding->end : stage + 1);
+         stage += fusion.count) {
+        fusion_gather(&fusion, cpu->kernels, binding, scratch, stage,
+                      cpu->batch->fuse ? binding->end : stage + 1);
         if (stage > binding->first && stage[-1].measure)
-            make_table(own, large ? cpu->team.threads : 1, stage[-1].rule,
-                       &relay.legs[0].map.steps[0]);
+            make_table(own, large ? cpu->threads.count : 1, stage[-1].rule,
+                       &fusion.passes[0].map.steps[0]);
         if (stage->kernel.kind == KERNEL_PLUGIN)
-            run_plugin(relay.legs, own);
+            run_plugin(fusion.passes, own);
         else if (large)
-            run_together(cpu, &relay);
+            run_together(cpu, &fusion);
         else
-            run_alone(&relay, team_room(&cpu->team, (size_t)(own - cpu->workspaces)), own->tally);
+            run_alone(&fusion, threads_scratch(&cpu->threads, (size_t)(own - cpu->workspaces)),
+                      own->histogram);
     }
 }
 
@@ -157,7 +159,7 @@ static void image_task(void *shared, size_t index, int worker)
         run_image(cpu, index, &cpu->workspaces[worker]);
 }
 
-static size_t room_size(const Cpu *cpu, const Binding *binding)
+static size_t scratch_size(const Cpu *cpu, const Binding *binding)
 {
     size_t size = 0;
     for (const Stage *stage = binding->first; stage < binding->end; stage++) {
@@ -169,10 +171,10 @@ static size_t room_size(const Cpu *cpu, const Binding *binding)
                            .after = &stage->after,
                            .from.shape = binding_shape(binding, stage->from),
                            .to.shape = binding_shape(binding, stage->to)};
-        if (code && code->room_size)
-            size = size_max(size, code->room_size(&pass));
+        if (code && code->scratch_size)
+            size = size_max(size, code->scratch_size(&pass));
     }
-    return size + (binding->end - binding->first > 1 ? RELAY_ROOM : 0);
+    return size + (binding->end - binding->first > 1 ? FUSION_SCRATCH : 0);
 }
 
 /* Does all that can fail, so that in the tasks only a plugin can. */
@@ -182,31 +184,31 @@ static imgpipe_status prepare(Cpu *cpu, const Batch *batch)
     for (size_t i = 0; i < batch->count; i++)
         pixels += pixels_of(&batch->bindings[i]);
     cpu->batch = batch;
-    cpu->large = size_max(pixels / (size_t)cpu->team.threads, STRIP_PIXELS);
+    cpu->large = size_max(pixels / (size_t)cpu->threads.count, STRIP_PIXELS);
 
-    size_t scratch[2] = {0}; /* for the small images, and for the large */
-    size_t room = 0;
+    size_t images[2] = {0}; /* for the small images, and for the large */
+    size_t scratch = 0;
     for (size_t i = 0; i < batch->count; i++) {
-        size_t *size = &scratch[is_large(cpu, i)];
+        size_t *size = &images[is_large(cpu, i)];
         *size = size_max(*size, binding_scratch_size(&batch->bindings[i], IMGPIPE_HOST));
-        room = size_max(room, room_size(cpu, &batch->bindings[i]));
+        scratch = size_max(scratch, scratch_size(cpu, &batch->bindings[i]));
     }
-    for (int i = 0; i < cpu->team.threads; i++) {
-        TRY(buffer_reset(&cpu->workspaces[i].scratch, size_max(scratch[0], i ? 0 : scratch[1])));
+    for (int i = 0; i < cpu->threads.count; i++) {
+        TRY(buffer_reset(&cpu->workspaces[i].images, size_max(images[0], i ? 0 : images[1])));
         cpu->workspaces[i].status = IMGPIPE_OK;
     }
-    return team_make_rooms(&cpu->team, (size_t)cpu->team.threads, room);
+    return threads_reserve_scratch(&cpu->threads, (size_t)cpu->threads.count, scratch);
 }
 
 static imgpipe_status cpu_run(Executor *executor, const Batch *batch)
 {
     Cpu *cpu = (Cpu *)executor;
     TRY(prepare(cpu, batch));
-    pool_for(cpu->team.pool, batch->count, image_task, cpu);
+    pool_for(cpu->threads.pool, batch->count, image_task, cpu);
     for (size_t i = 0; i < batch->count; i++)
         if (is_large(cpu, i))
             run_image(cpu, i, cpu->workspaces);
-    for (const Workspace *own = cpu->workspaces; own < cpu->workspaces + cpu->team.threads; own++)
+    for (const Workspace *own = cpu->workspaces; own < cpu->workspaces + cpu->threads.count; own++)
         if (own->status)
             return fail(own->status, "%s", own->error);
     return IMGPIPE_OK;
@@ -225,23 +227,23 @@ static void cpu_rest(Executor *executor)
     Cpu *cpu = (Cpu *)executor;
     for (int i = 0; i < PLAN_MAX_PHASES; i++)
         buffer_vacate(&cpu->carried[i]);
-    for (int i = 0; cpu->workspaces && i < cpu->team.threads; i++)
-        buffer_vacate(&cpu->workspaces[i].scratch);
-    team_rest(&cpu->team);
+    for (int i = 0; cpu->workspaces && i < cpu->threads.count; i++)
+        buffer_vacate(&cpu->workspaces[i].images);
+    threads_rest(&cpu->threads);
 }
 
 static void cpu_close(Executor *executor)
 {
     Cpu *cpu = (Cpu *)executor;
     cpu_rest(executor);
-    team_close(&cpu->team);
+    threads_close(&cpu->threads);
     free(cpu->workspaces);
     free(cpu);
 }
 
-Team *cpu_team(Executor *executor)
+CpuThreads *cpu_threads(Executor *executor)
 {
-    return &((Cpu *)executor)->team;
+    return &((Cpu *)executor)->threads;
 }
 
 imgpipe_status cpu_open(Isa isa, int threads, Executor **executor)
@@ -254,7 +256,7 @@ imgpipe_status cpu_open(Isa isa, int threads, Executor **executor)
                  .kernels = isa_row_kernels(isa),
                  .workspaces = calloc((size_t)threads, sizeof(Workspace))};
     const imgpipe_status status =
-        cpu->workspaces ? team_open(&cpu->team, isa, threads) : fail_memory();
+        cpu->workspaces ? threads_open(&cpu->threads, isa, threads) : fail_memory();
     if (status)
         cpu_close(&cpu->executor);
     else

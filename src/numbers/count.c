@@ -1,4 +1,4 @@
-/* Counts on the CPU. Each thread takes an equal share of all the pixels, into its own tally. */
+/* Counts on the CPU. Each thread takes an equal share of all the pixels, into its own histogram. */
 #include "src/numbers/count.h"
 
 #include <pthread.h>
@@ -12,40 +12,40 @@ enum { SHARE_PIXELS = 1 << 17 };
 
 typedef struct Counting {
     const HistogramTask *task;
-    const Team *team;
-    Tally layout;
+    const CpuThreads *threads;
+    HistogramCopies layout;
     uint64_t share; /* in pixels */
     pthread_mutex_t lock;
 } Counting;
 
-static size_t tally_size(Tally tally)
+static size_t histogram_size(HistogramCopies histogram)
 {
-    return tally.lanes * tally.stride * sizeof(uint32_t);
+    return histogram.copies * histogram.stride * sizeof(uint32_t);
 }
 
-static void hand_in(Counting *counting, Tally tally)
+static void hand_in(Counting *counting, HistogramCopies histogram)
 {
     const HistogramTask *task = counting->task;
     const size_t bins = (size_t)task->bins.count;
     pthread_mutex_lock(&counting->lock);
-    for (size_t lane = 0; lane < tally.lanes; lane++) {
-        uint64_t *counts = task->counts + lane * bins % histogram_slots(task);
+    for (size_t copy = 0; copy < histogram.copies; copy++) {
+        uint64_t *counts = task->counts + copy * bins % histogram_slots(task);
         for (size_t i = 0; i < bins; i++)
-            counts[i] += tally.counters[lane * tally.stride + i];
+            counts[i] += histogram.counters[copy * histogram.stride + i];
     }
     pthread_mutex_unlock(&counting->lock);
 }
 
-static void count_part(const Counting *counting, Tally tally, const imgpipe_view *view, size_t at,
-                       size_t end)
+static void count_part(const Counting *counting, HistogramCopies histogram,
+                       const imgpipe_view *view, size_t at, size_t end)
 {
     static CountRow *const kernels[ISA_COUNT] = EACH_ISA(count_row);
     const size_t width =
         view_is_packed(view) ? shape_pixels(view->shape) : (size_t)view->shape.width;
     while (at < end) {
         const size_t x = at % width, count = size_min(width - x, end - at);
-        kernels[counting->team->isa](tally, view_pixel(view, (int)x, (int)(at / width)), count,
-                                     view->shape.format, &counting->task->bins);
+        kernels[counting->threads->isa](histogram, view_pixel(view, (int)x, (int)(at / width)),
+                                        count, view->shape.format, &counting->task->bins);
         at += count;
     }
 }
@@ -55,8 +55,9 @@ static void count_share(void *shared, size_t index, int worker)
     (void)worker;
     Counting *counting = shared;
     const HistogramTask *task = counting->task;
-    Tally tally = counting->layout;
-    tally.counters = memset(team_room(counting->team, index), 0, tally_size(tally));
+    HistogramCopies histogram = counting->layout;
+    histogram.counters =
+        memset(threads_scratch(counting->threads, index), 0, histogram_size(histogram));
 
     uint64_t skip = index * counting->share, left = counting->share, held = 0;
     for (size_t i = 0; i < task->count && left; i++) {
@@ -67,32 +68,32 @@ static void count_share(void *shared, size_t index, int worker)
         }
         const size_t count = (size_t)(left < pixels - skip ? left : pixels - skip);
         if (held + count > UINT32_MAX) {
-            hand_in(counting, tally);
-            memset(tally.counters, 0, tally_size(tally));
+            hand_in(counting, histogram);
+            memset(histogram.counters, 0, histogram_size(histogram));
             held = 0;
         }
-        count_part(counting, tally, &task->views[i], (size_t)skip, (size_t)skip + count);
+        count_part(counting, histogram, &task->views[i], (size_t)skip, (size_t)skip + count);
         held += count;
         left -= count;
         skip = 0;
     }
-    hand_in(counting, tally);
+    hand_in(counting, histogram);
 }
 
-imgpipe_status histogram_on_cpu(Team *team, const HistogramTask *task)
+imgpipe_status histogram_on_cpu(CpuThreads *threads, const HistogramTask *task)
 {
     uint64_t pixels = 0;
     for (size_t i = 0; i < task->count; i++)
         pixels += shape_pixels(task->views[i].shape);
-    /* A share must also be worth clearing a tally and handing it in. */
+    /* A share must also be worth clearing a histogram and handing it in. */
     const uint64_t worth = pixels / (SHARE_PIXELS + 4 * (uint64_t)task->bins.count) + 1;
-    const size_t shares = worth < (uint64_t)team->threads ? (size_t)worth : (size_t)team->threads;
+    const size_t shares = worth < (uint64_t)threads->count ? (size_t)worth : (size_t)threads->count;
 
-    const Tally layout =
-        tally_layout((size_t)task->bins.count, (size_t)format_channels(histogram_format(task)));
-    Counting counting = {task, team, layout, (pixels + shares - 1) / shares,
+    const HistogramCopies layout =
+        histogram_layout((size_t)task->bins.count, (size_t)format_channels(histogram_format(task)));
+    Counting counting = {task, threads, layout, (pixels + shares - 1) / shares,
                          PTHREAD_MUTEX_INITIALIZER};
-    TRY(team_make_rooms(team, shares, tally_size(layout)));
-    pool_for(team->pool, shares, count_share, &counting);
+    TRY(threads_reserve_scratch(threads, shares, histogram_size(layout)));
+    pool_for(threads->pool, shares, count_share, &counting);
     return IMGPIPE_OK;
 }

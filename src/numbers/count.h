@@ -4,7 +4,7 @@
 
 #include "kernels/bins.h"
 #include "src/base/view.h"
-#include "src/cpu/team.h"
+#include "src/cpu/threads.h"
 #include "src/plan/executor.h"
 
 /* Checked views of one format, whose samples are to be added to `counts`. */
@@ -27,7 +27,7 @@ static inline size_t histogram_slots(const HistogramTask *task)
 }
 
 /* Pixels must have a bin for each level. On a GPU, that goes only for 8-bit pixels. */
-imgpipe_status histogram_on_cpu(Team *team, const HistogramTask *task);
+imgpipe_status histogram_on_cpu(CpuThreads *threads, const HistogramTask *task);
 
 imgpipe_status histogram_check(const imgpipe_view *views, size_t count, float low, float high,
                                size_t bins);

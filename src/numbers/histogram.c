@@ -63,7 +63,7 @@ static imgpipe_status count_fast(Executor *executor, const HistogramTask *task, 
 {
     if (executor->histogram)
         return executor->histogram(executor, task, stream);
-    return histogram_on_cpu(cpu_team(executor), task);
+    return histogram_on_cpu(cpu_threads(executor), task);
 }
 
 static imgpipe_status count_by_level(Executor *executor, const HistogramTask *task, void *stream)

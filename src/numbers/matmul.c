@@ -94,5 +94,5 @@ imgpipe_status matmul_run(Executor *executor, DeviceKind kind, const Matmul *mat
     }
     if (matmul_by_blas(matmul))
         return IMGPIPE_OK;
-    return matmul_by_tiles(cpu_team(executor), matmul);
+    return matmul_by_tiles(cpu_threads(executor), matmul);
 }

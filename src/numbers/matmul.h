@@ -3,7 +3,7 @@
 #define NUMBERS_MATMUL_H
 
 #include "src/base/view.h"
-#include "src/cpu/team.h"
+#include "src/cpu/threads.h"
 #include "src/plan/executor.h"
 
 /* The arguments of imgpipe_matmul, already checked. */
@@ -14,7 +14,7 @@ struct Matmul {
 /* Does nothing and gives false if there is no BLAS, or it can't take these matrices. */
 bool matmul_by_blas(const Matmul *matmul);
 
-imgpipe_status matmul_by_tiles(Team *team, const Matmul *matmul);
+imgpipe_status matmul_by_tiles(CpuThreads *threads, const Matmul *matmul);
 
 imgpipe_status matmul_check(const imgpipe_view *a, const imgpipe_view *b,
                             const imgpipe_view *product);

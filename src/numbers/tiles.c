@@ -5,7 +5,7 @@
 
 typedef struct Paving {
     const Matmul *matmul;
-    const Team *team;
+    const CpuThreads *threads;
     int columns;   /* of a whole tile */
     size_t across; /* tiles in a row of them */
 } Paving;
@@ -28,16 +28,16 @@ static void tile_task(void *shared, size_t index, int worker)
     const imgpipe_view a = part_of(matmul->a, 0, y, depth, TILE_ROWS);
     const imgpipe_view b = part_of(matmul->b, x, 0, paving->columns, depth);
     const imgpipe_view tile = part_of(matmul->product, x, y, paving->columns, TILE_ROWS);
-    kernels[paving->team->isa](&a, &b, &tile, team_room(paving->team, (size_t)worker));
+    kernels[paving->threads->isa](&a, &b, &tile, threads_scratch(paving->threads, (size_t)worker));
 }
 
-imgpipe_status matmul_by_tiles(Team *team, const Matmul *matmul)
+imgpipe_status matmul_by_tiles(CpuThreads *threads, const Matmul *matmul)
 {
     const imgpipe_shape shape = matmul->product.shape;
-    Paving paving = {matmul, team, (int)(TILE_ROW_SIZE / format_item_size(shape.format)),
+    Paving paving = {matmul, threads, (int)(TILE_ROW_SIZE / format_item_size(shape.format)),
                      ceil_div(shape_row_size(shape), TILE_ROW_SIZE)};
-    TRY(team_make_rooms(team, (size_t)team->threads, TILE_ROOM));
-    pool_for(team->pool, paving.across * ceil_div((size_t)shape.height, TILE_ROWS), tile_task,
+    TRY(threads_reserve_scratch(threads, (size_t)threads->count, TILE_SCRATCH));
+    pool_for(threads->pool, paving.across * ceil_div((size_t)shape.height, TILE_ROWS), tile_task,
              &paving);
     return IMGPIPE_OK;
 }

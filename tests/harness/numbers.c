@@ -1,7 +1,7 @@
 #include "tests/harness/numbers.h"
 
 #include "src/api/context.h"
-#include "src/cpu/team.h"
+#include "src/cpu/threads.h"
 
 imgpipe_context *context_on(Backend backend, int threads)
 {
@@ -10,7 +10,7 @@ imgpipe_context *context_on(Backend backend, int threads)
         ASSERT_OK(imgpipe_set(context, "device", backend == BACKEND_CUDA ? "cuda" : "reference"));
     } else {
         ASSERT_OK(context_use_device(context, context->options.device));
-        cpu_team(context->executor)->isa = (Isa)(backend - BACKEND_PORTABLE);
+        cpu_threads(context->executor)->isa = (Isa)(backend - BACKEND_PORTABLE);
     }
     return context;
 }

@@ -3,7 +3,7 @@
 
 enum { CPU_BACKENDS = FAST_BACKENDS & ~(1 << BACKEND_CUDA) };
 
-static const char *const RELAYED[] = {
+static const char *const FUSED[] = {
     "open:3",
     "close:4:cross",
     "gradient:3",
@@ -19,12 +19,12 @@ static const char *const RELAYED[] = {
 };
 
 /* Unfused, each stage does the whole image. These images need several strips for each thread. */
-TEST(strips_leave_no_seams, .count = COUNT_OF(RELAYED))
+TEST(strips_leave_no_seams, .count = COUNT_OF(FUSED))
 {
     static const imgpipe_shape shapes[] = {
         {701, 1607, IMGPIPE_GRAY8}, {523, 1013, IMGPIPE_RGB8}, {131, 2011, IMGPIPE_RGBA16}};
     Rng rng = {(uint64_t)_i};
-    const imgpipe_pipeline *pipeline = test_parse(RELAYED[_i]);
+    const imgpipe_pipeline *pipeline = test_parse(FUSED[_i]);
     Executor *executors[] = {backend_open(BACKEND_PORTABLE, 1), backend_open(BACKEND_PORTABLE, 3)};
     for (size_t i = 0; i < COUNT_OF(shapes); i++) {
         const size_t mark = test_mark();
@@ -39,7 +39,7 @@ TEST(strips_leave_no_seams, .count = COUNT_OF(RELAYED))
             const Run run = {pipeline, in_place ? &canvas.view : &source, &canvas.view, .count = 1,
                              .fuse = true};
             ASSERT_OK(pipeline_run(executors[(_i + i + in_place) % 2], &run));
-            assert_canvas(&expected, &canvas, RELAYED[_i]);
+            assert_canvas(&expected, &canvas, FUSED[_i]);
         }
         test_release(mark);
     }

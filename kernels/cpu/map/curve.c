@@ -1,6 +1,6 @@
 /* Curves on rows. Whole vectors take the cheapest form that the curve has; the rest, its table. */
-#include "kernels/cpu/lanes.h"
 #include "kernels/cpu/rows.h"
+#include "kernels/cpu/samples.h"
 #include "kernels/pixel.h"
 
 /* What a vector function needs, in locals that no store to the row can be thought to change. */
@@ -16,34 +16,34 @@ enum { LO, WIDTH, KEEP_INSIDE, FLIP_INSIDE, KEEP_OUTSIDE, FLIP_OUTSIDE };
 HOST_DEVICE Operands band_operands(const Curve *curve, bool is_16bit)
 {
     Operands band;
-    band.v[LO] = lanes_repeat(curve->lo, is_16bit);
-    band.v[WIDTH] = lanes_repeat(curve->hi - curve->lo, is_16bit);
-    band.v[KEEP_INSIDE] = lanes_repeat(curve->inside.keep ^ curve->outside.keep, is_16bit);
-    band.v[FLIP_INSIDE] = lanes_repeat(curve->inside.flip ^ curve->outside.flip, is_16bit);
-    band.v[KEEP_OUTSIDE] = lanes_repeat(curve->outside.keep, is_16bit);
-    band.v[FLIP_OUTSIDE] = lanes_repeat(curve->outside.flip, is_16bit);
+    band.v[LO] = samples_repeat(curve->lo, is_16bit);
+    band.v[WIDTH] = samples_repeat(curve->hi - curve->lo, is_16bit);
+    band.v[KEEP_INSIDE] = samples_repeat(curve->inside.keep ^ curve->outside.keep, is_16bit);
+    band.v[FLIP_INSIDE] = samples_repeat(curve->inside.flip ^ curve->outside.flip, is_16bit);
+    band.v[KEEP_OUTSIDE] = samples_repeat(curve->outside.keep, is_16bit);
+    band.v[FLIP_OUTSIDE] = samples_repeat(curve->outside.flip, is_16bit);
     return band;
 }
 
-HOST_DEVICE Vector outside_piece(Vector x, const Operands *band)
+HOST_DEVICE Vector outside_levels(Vector x, const Operands *band)
 {
     return (x & band->v[KEEP_OUTSIDE]) ^ band->v[FLIP_OUTSIDE];
 }
 
-/* The inside piece is held as its difference from the outside one. */
-HOST_DEVICE Vector pick_piece(Vector inside, Vector x, const Operands *band)
+/* What is done inside the band is held as its difference from what is done outside. */
+HOST_DEVICE Vector pick_levels(Vector inside, Vector x, const Operands *band)
 {
-    return outside_piece(x, band) ^ (inside & ((x & band->v[KEEP_INSIDE]) ^ band->v[FLIP_INSIDE]));
+    return outside_levels(x, band) ^ (inside & ((x & band->v[KEEP_INSIDE]) ^ band->v[FLIP_INSIDE]));
 }
 
 HOST_DEVICE Vector band_bytes(Vector x, const Operands *band)
 {
-    return pick_piece((Vector)((Bytes)x - (Bytes)band->v[LO] <= (Bytes)band->v[WIDTH]), x, band);
+    return pick_levels((Vector)((Bytes)x - (Bytes)band->v[LO] <= (Bytes)band->v[WIDTH]), x, band);
 }
 
 HOST_DEVICE Vector band_words(Vector x, const Operands *band)
 {
-    return pick_piece((Vector)((Words)x - (Words)band->v[LO] <= (Words)band->v[WIDTH]), x, band);
+    return pick_levels((Vector)((Words)x - (Words)band->v[LO] <= (Words)band->v[WIDTH]), x, band);
 }
 
 #ifdef SIMD
@@ -104,11 +104,11 @@ HOST_DEVICE Operands table_operands(const uint8_t *table)
 
 HOST_DEVICE Vector table_bytes(Vector x, const Operands *parts)
 {
-    Vector index = x & lanes_repeat(0x7f, false), low = {0}, high = {0};
+    Vector index = x & samples_repeat(0x7f, false), low = {0}, high = {0};
     for (int i = 0; i < 8; i++) {
         low ^= _mm256_shuffle_epi8(parts->v[i], index);
         high ^= _mm256_shuffle_epi8(parts->v[i + 8], index);
-        index = _mm256_sub_epi8(index, lanes_repeat(16, false));
+        index = _mm256_sub_epi8(index, samples_repeat(16, false));
     }
     return _mm256_blendv_epi8(low, high, x);
 }
@@ -140,7 +140,7 @@ static size_t curve_vectors(void *to, const void *from, size_t size, const Step 
     const imgpipe_format format = step->in;
     const bool is_16bit = format_is_16bit(format);
     if (curve->form == CURVE_PIECE)
-        return each_vector(to, from, size, format, outside_piece, band_operands(curve, is_16bit));
+        return each_vector(to, from, size, format, outside_levels, band_operands(curve, is_16bit));
     if (curve->form == CURVE_BAND)
         return is_16bit
                    ? each_vector(to, from, size, format, band_words, band_operands(curve, true))

@@ -1,16 +1,16 @@
 /* Means of whole blocks. Sums are exact in any order, so the rows, which is cheapest, go first. */
 #include "kernels/cpu/pick.h"
-#include "kernels/cpu/resize.h"
+#include "kernels/cpu/resize/resize.h"
 
 /* Up to this width, it pays to sum a block at every column, and to pick those that are wanted. */
 enum { NARROW_BLOCK = 12 };
 
 /* A row of sums has 2, 4 or 8 bytes to each, and at most 4 where blocks are narrow. */
-typedef struct Blocks {
+typedef struct BlockSums {
     Picker picker;
     _Alignas(CACHE_LINE) uint32_t everywhere[BAND_SAMPLES], picked[BAND_SAMPLES];
     uint64_t columns[];
-} Blocks;
+} BlockSums;
 
 HOST_DEVICE uint64_t number_get(const void *numbers, size_t i, size_t size)
 {
@@ -72,7 +72,7 @@ HOST_DEVICE void store_means(void *restrict to, const void *sums, size_t count, 
                                    is_16bit ? UINT16_MAX : UINT8_MAX));
 }
 
-HOST_DEVICE void average_blocks(const Pass *pass, Band band, Blocks *blocks, bool is_16bit,
+HOST_DEVICE void average_blocks(const Pass *pass, Band band, BlockSums *blocks, bool is_16bit,
                                 size_t sum_size)
 {
     const int width = shrink_factor(pass), height = pass->from.shape.height / pass->to.shape.height;
@@ -147,7 +147,7 @@ HOST_DEVICE void halve(const Pass *pass, Band band, size_t made)
 }
 #endif
 
-static void blocks_band(const Pass *pass, Band band, void *room)
+static void blocks_band(const Pass *pass, Band band, void *scratch)
 {
     const imgpipe_format format = pass->to.shape.format;
     const uint64_t area = shape_pixels(pass->from.shape) / shape_pixels(pass->to.shape);
@@ -160,12 +160,12 @@ static void blocks_band(const Pass *pass, Band band, void *room)
     }
 #endif
     if (format_is_16bit(format))
-        largest <= INT32_MAX ? average_blocks(pass, band, room, true, 4)
-                             : average_blocks(pass, band, room, true, 8);
+        largest <= INT32_MAX ? average_blocks(pass, band, scratch, true, 4)
+                             : average_blocks(pass, band, scratch, true, 8);
     else
-        largest <= UINT16_MAX  ? average_blocks(pass, band, room, false, 2)
-        : largest <= INT32_MAX ? average_blocks(pass, band, room, false, 4)
-                               : average_blocks(pass, band, room, false, 8);
+        largest <= UINT16_MAX  ? average_blocks(pass, band, scratch, false, 2)
+        : largest <= INT32_MAX ? average_blocks(pass, band, scratch, false, 4)
+                               : average_blocks(pass, band, scratch, false, 8);
 }
 
 /* A band has BAND_PIXELS source columns at most, unless one block is wider. */
@@ -174,10 +174,10 @@ static int band_width(const Pass *pass)
     return imax(BAND_PIXELS / shrink_factor(pass), 1);
 }
 
-static size_t room_size(const Pass *pass)
+static size_t scratch_size(const Pass *pass)
 {
-    return sizeof(Blocks) + (size_t)imax(BAND_PIXELS, shrink_factor(pass)) *
-                                format_channels(pass->to.shape.format) * sizeof(uint64_t);
+    return sizeof(BlockSums) + (size_t)imax(BAND_PIXELS, shrink_factor(pass)) *
+                                   format_channels(pass->to.shape.format) * sizeof(uint64_t);
 }
 
-const Resizer PER_ISA(resize_blocks) = {room_size, band_width, blocks_band};
+const Resizer PER_ISA(resize_blocks) = {scratch_size, band_width, blocks_band};

@@ -1,16 +1,16 @@
 /* Linear resizing: each source row that is needed becomes a line, and two lines make a result. */
 #include "kernels/cpu/pick.h"
-#include "kernels/cpu/resize.h"
+#include "kernels/cpu/resize/resize.h"
 
 /* A number for each sample of a band. */
-typedef union Line {
+typedef union ResizedRow {
     _Alignas(CACHE_LINE) uint16_t whole[BAND_SAMPLES]; /* at 8 bits */
     float real[BAND_SAMPLES];
-} Line;
+} ResizedRow;
 
 typedef struct Linear {
-    Line heads, tails, lines[2];
-    Line pairs; /* each sample's two sources, side by side */
+    ResizedRow heads, tails, lines[2];
+    ResizedRow pairs; /* each sample's two sources, side by side */
     Picker picker;
 } Linear;
 
@@ -81,7 +81,8 @@ static void mix_down_16(uint16_t *restrict to, const float *above, const float *
         to[i] = (uint16_t)pixel_round(above[i] * head + below[i] * tail, UINT16_MAX);
 }
 
-static void make_line(Linear *linear, Line *line, const uint8_t *row, size_t count, bool is_16bit)
+static void make_line(Linear *linear, ResizedRow *line, const uint8_t *row, size_t count,
+                      bool is_16bit)
 {
     const uint16_t *pairs = linear->pairs.whole;
     PER_ISA(pick)(&linear->picker, &linear->pairs, row);
@@ -91,9 +92,9 @@ static void make_line(Linear *linear, Line *line, const uint8_t *row, size_t cou
         mix_across_8(line->whole, pairs, linear->heads.whole, linear->tails.whole, count);
 }
 
-static void linear_band(const Pass *pass, Band band, void *room)
+static void linear_band(const Pass *pass, Band band, void *scratch)
 {
-    Linear *linear = room;
+    Linear *linear = scratch;
     const Method method = pass_method(pass);
     const bool is_16bit = format_is_16bit(pass->to.shape.format);
     const size_t count = (size_t)band.width * format_channels(pass->to.shape.format);
@@ -108,7 +109,7 @@ static void linear_band(const Pass *pass, Band band, void *room)
                           is_16bit);
             held[row % 2] = row;
         }
-        const Line *above = &linear->lines[taps.first % 2], *below = &linear->lines[last % 2];
+        const ResizedRow *above = &linear->lines[taps.first % 2], *below = &linear->lines[last % 2];
         void *to = view_pixel(&pass->to, band.left, y);
         if (is_16bit)
             mix_down_16(to, above->real, below->real, taps.head, taps.tail, count);
@@ -119,10 +120,10 @@ static void linear_band(const Pass *pass, Band band, void *room)
     }
 }
 
-static size_t room_size(const Pass *pass)
+static size_t scratch_size(const Pass *pass)
 {
     (void)pass;
     return sizeof(Linear);
 }
 
-const Resizer PER_ISA(resize_linear) = {room_size, NULL, linear_band};
+const Resizer PER_ISA(resize_linear) = {scratch_size, NULL, linear_band};

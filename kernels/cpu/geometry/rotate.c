@@ -1,18 +1,17 @@
 /* Free rotation. The corners of a run of pixels are fetched one by one, and blended as vectors. */
 #include "kernels/cpu/band.h"
-#include "kernels/cpu/fill.h"
+#include "kernels/cpu/geometry/fill.h"
 
 /* Runs below each other make a tile, whose source stays in the cache at any angle. */
 enum { RUN_PIXELS = 64, TILE_ROWS = 32, MAX_PIXEL_SIZE = 8 };
 
-/* Pixels of three samples take the room of four, so that each is copied and blended as one piece.
- */
-typedef struct Run {
+/* Pixels of three samples are padded to four, so that each is copied and blended whole. */
+typedef struct PixelRun {
     _Alignas(CACHE_LINE) uint8_t pairs[2][RUN_PIXELS * 2 * MAX_PIXEL_SIZE]; /* above, and below */
     uint8_t corners[4][RUN_PIXELS * MAX_PIXEL_SIZE];
     uint8_t right[RUN_PIXELS * 4], down[RUN_PIXELS * 4]; /* a share for each sample */
     uint8_t result[RUN_PIXELS * MAX_PIXEL_SIZE];
-} Run;
+} PixelRun;
 
 /* The whole parts of the spots of a run. */
 typedef struct Reach {
@@ -37,8 +36,8 @@ HOST_DEVICE int32_t place_after(int64_t first, int32_t step, int steps)
     return (int32_t)(first & ((1 << ROTATION_BITS) - 1)) + step * steps;
 }
 
-HOST_DEVICE void fetch_inside(Run *restrict run, const imgpipe_view *from, const Rotation *rotation,
-                              Spot spot, size_t size)
+HOST_DEVICE void fetch_inside(PixelRun *restrict run, const imgpipe_view *from,
+                              const Rotation *rotation, Spot spot, size_t size)
 {
     const size_t pair = 2 * slot_size(size);
     const ptrdiff_t stride = from->stride;
@@ -58,7 +57,7 @@ HOST_DEVICE void fetch_inside(Run *restrict run, const imgpipe_view *from, const
             memcpy(run->pairs[row] + i * pair, first + row * stride + offsets[i], pair);
 }
 
-HOST_DEVICE void fetch_at_edge(Run *restrict run, const imgpipe_view *from,
+HOST_DEVICE void fetch_at_edge(PixelRun *restrict run, const imgpipe_view *from,
                                const Rotation *rotation, Spot spot, const Paint *paint, size_t size)
 {
     const uint64_t width = (uint64_t)from->shape.width, height = (uint64_t)from->shape.height;
@@ -73,7 +72,7 @@ HOST_DEVICE void fetch_at_edge(Run *restrict run, const imgpipe_view *from,
         }
 }
 
-HOST_DEVICE void split_pairs(Run *restrict run, size_t size)
+HOST_DEVICE void split_pairs(PixelRun *restrict run, size_t size)
 {
     const size_t slot = slot_size(size);
     for (size_t row = 0; row < 2; row++)
@@ -117,7 +116,7 @@ HOST_DEVICE void spread_shares(uint8_t *restrict shares, int64_t first, int32_t 
     }
 }
 
-HOST_DEVICE void blend(Run *restrict run, const Rotation *rotation, Spot spot, size_t samples,
+HOST_DEVICE void blend(PixelRun *restrict run, const Rotation *rotation, Spot spot, size_t samples,
                        bool is_16bit)
 {
     spread_shares(run->right, spot.x, rotation->cos, samples);
@@ -161,7 +160,7 @@ HOST_DEVICE void rotate_run(const Pass *pass, const Paint *paint, int x, int y, 
         paint_bytes(to, count * size, paint);
         return;
     }
-    Run run;
+    PixelRun run;
     if (reach.left >= 0 && reach.top >= 0 && reach.right + 2 < from.width &&
         reach.bottom + 1 < from.height)
         fetch_inside(&run, &pass->from, rotation, spot, size);

@@ -1,6 +1,6 @@
 /* Painting pixels in one colour. */
-#ifndef KERNELS_CPU_FILL_H
-#define KERNELS_CPU_FILL_H
+#ifndef KERNELS_CPU_GEOMETRY_FILL_H
+#define KERNELS_CPU_GEOMETRY_FILL_H
 
 #include "kernels/cpu/rows.h"
 

@@ -1,7 +1,8 @@
 /* Picks a stencil's method, and cuts a share of the image into bands for it. */
-#include "kernels/cpu/sweep.h"
+#include "kernels/cpu/stencil/scan.h"
 
-/* The bytes of a band's row: a whole row of most images, or less where a sample costs much room. */
+/* The bytes of a band's row: a whole row of most images, or less where a sample takes much memory.
+ */
 enum { BROAD = 8192, NARROW = 2048 };
 
 typedef struct Way {
@@ -37,28 +38,29 @@ static int band_width(const Pass *pass)
     return (int)round_up(way.band_size / format_pixel_size(pass->map.out), CACHE_LINE);
 }
 
-/* Returns the bytes of room that it took. */
-static size_t sweep_band(const Pass *pass, Band band, uint8_t *room)
+/* Returns the bytes of scratch that it took. */
+static size_t scan_band(const Pass *pass, Band band, uint8_t *scratch)
 {
     const Stencil *stencil = &pass->kernel->stencil;
-    Sweep sweep = {pass, stencil, pass->map.out, band, .y = band.top - stencil->size, .room = room};
-    sweep.pixel = (size_t)format_pixel_size(sweep.format);
-    sweep.size = band.width * sweep.pixel;
-    sweep.span = sweep.size + (stencil->size - 1) * sweep.pixel;
+    StencilScan scan = {
+        pass, stencil, pass->map.out, band, .y = band.top - stencil->size, .scratch = scratch};
+    scan.pixel = (size_t)format_pixel_size(scan.format);
+    scan.size = band.width * scan.pixel;
+    scan.span = scan.size + (stencil->size - 1) * scan.pixel;
     /* An odd number of cache lines spreads a column over all the cache's sets. */
-    sweep.pitch = round_up(sweep.span + LINE_SLACK, CACHE_LINE) | CACHE_LINE;
-    choose(stencil, sweep.format).run(&sweep);
-    return sweep.taken;
+    scan.pitch = round_up(scan.span + LINE_SLACK, CACHE_LINE) | CACHE_LINE;
+    choose(stencil, scan.format).run(&scan);
+    return scan.taken;
 }
 
-static size_t room_size(const Pass *pass)
+static size_t scratch_size(const Pass *pass)
 {
-    return sweep_band(pass, (Band){.width = imin(band_width(pass), pass->to.shape.width)}, NULL);
+    return scan_band(pass, (Band){.width = imin(band_width(pass), pass->to.shape.width)}, NULL);
 }
 
-static void run_band(const Pass *pass, Band band, void *room)
+static void run_band(const Pass *pass, Band band, void *scratch)
 {
-    sweep_band(pass, band, room);
+    scan_band(pass, band, scratch);
 }
 
 static void run_share(const Pass *pass, Share share)
@@ -66,4 +68,4 @@ static void run_share(const Pass *pass, Share share)
     each_band(pass, share, band_width(pass), run_band);
 }
 
-const CpuKernel PER_ISA(cpu_stencil) = {room_size, {run_share}};
+const CpuKernel PER_ISA(cpu_stencil) = {scratch_size, {run_share}};

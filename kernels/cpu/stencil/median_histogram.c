@@ -1,5 +1,5 @@
 /* Medians of large windows, from a histogram that slides along the row. */
-#include "kernels/cpu/sweep.h"
+#include "kernels/cpu/stencil/scan.h"
 
 /* ---- 8 bits, in constant time (Perreault and Hebert) ---- */
 
@@ -57,7 +57,7 @@ HOST_DEVICE int find_digit(const WindowBins *bins, int rank)
 #endif
 }
 
-/* Brings the window at `from` to `to`, or sums it afresh if that is less work. */
+/* Brings the window at `from` to `to`, or sums it afresh if that is cheaper. */
 HOST_DEVICE void slide_window(WindowBins *window, const ColumnBins *columns, ptrdiff_t from,
                               ptrdiff_t to, ptrdiff_t across, ptrdiff_t step)
 {
@@ -74,10 +74,10 @@ HOST_DEVICE void slide_window(WindowBins *window, const ColumnBins *columns, ptr
 }
 
 /* One channel. The window's low digits are brought up to date only where the median falls. */
-static void narrow_medians(uint8_t *to, Columns columns, const Sweep *sweep, ptrdiff_t channel)
+static void narrow_medians(uint8_t *to, Columns columns, const StencilScan *scan, ptrdiff_t channel)
 {
-    const int size = sweep->stencil->size, half = size * size / 2;
-    const ptrdiff_t step = (ptrdiff_t)sweep->pixel, across = size * step, end = sweep->size;
+    const int size = scan->stencil->size, half = size * size / 2;
+    const ptrdiff_t step = (ptrdiff_t)scan->pixel, across = size * step, end = scan->size;
     WindowBins high = {0}, low[DIGITS] = {0};
     ptrdiff_t places[DIGITS];
     for (int digit = 0; digit < DIGITS; digit++)
@@ -95,23 +95,23 @@ static void narrow_medians(uint8_t *to, Columns columns, const Sweep *sweep, ptr
     }
 }
 
-static void median_by_columns(Sweep *sweep)
+static void median_by_columns(StencilScan *scan)
 {
-    Columns columns = {.pitch = sweep->pitch + CACHE_LINE / sizeof(ColumnBins)};
-    columns.high = sweep_take_zeros(sweep, columns.pitch * sizeof(ColumnBins));
-    columns.low = sweep_take_zeros(sweep, DIGITS * columns.pitch * sizeof(ColumnBins));
-    sweep_keep_rows(sweep, sweep->stencil->size + 1);
-    while (sweep_next(sweep)) {
-        const uint8_t *gained = ring_newest(&sweep->loaded);
-        if (sweep->y > sweep->band.top)
-            slide_columns(columns, gained, ring_rows(&sweep->loaded)[0], sweep->span);
+    Columns columns = {.pitch = scan->pitch + CACHE_LINE / sizeof(ColumnBins)};
+    columns.high = scan_alloc_zeros(scan, columns.pitch * sizeof(ColumnBins));
+    columns.low = scan_alloc_zeros(scan, DIGITS * columns.pitch * sizeof(ColumnBins));
+    scan_keep_rows(scan, scan->stencil->size + 1);
+    while (scan_next(scan)) {
+        const uint8_t *gained = line_buffer_newest(&scan->loaded);
+        if (scan->y > scan->band.top)
+            slide_columns(columns, gained, line_buffer_rows(&scan->loaded)[0], scan->span);
         else
-            slide_columns(columns, gained, NULL, sweep->span);
-        if (!sweep_is_ready(sweep))
+            slide_columns(columns, gained, NULL, scan->span);
+        if (!scan_is_ready(scan))
             continue;
-        for (int channel = 0; channel < format_colours(sweep->format); channel++)
-            narrow_medians(sweep_target(sweep), columns, sweep, channel);
-        sweep_finish(sweep);
+        for (int channel = 0; channel < format_colours(scan->format); channel++)
+            narrow_medians(scan_target(scan), columns, scan, channel);
+        scan_finish(scan);
     }
 }
 
@@ -120,20 +120,20 @@ static void median_by_columns(Sweep *sweep)
 
 enum { LEVELS = 1 << 16, BLOCK = 64 };
 
-typedef struct Histogram {
+typedef struct WindowHistogram {
     uint16_t levels[LEVELS], blocks[LEVELS / BLOCK];
-} Histogram;
+} WindowHistogram;
 
 /* Where the last search ended, and how many of the window's samples lie below that level. */
-typedef struct Cursor {
+typedef struct MedianCursor {
     int level, below;
-} Cursor;
+} MedianCursor;
 
-HOST_DEVICE void count_column(Histogram *restrict histogram, Cursor *cursor, const Sweep *sweep,
-                              size_t i, int change)
+HOST_DEVICE void count_column(WindowHistogram *restrict histogram, MedianCursor *cursor,
+                              const StencilScan *scan, size_t i, int change)
 {
-    uint8_t *const *rows = ring_rows(&sweep->loaded);
-    for (int y = 0; y < sweep->stencil->size; y++) {
+    uint8_t *const *rows = line_buffer_rows(&scan->loaded);
+    for (int y = 0; y < scan->stencil->size; y++) {
         const unsigned level = (unsigned)sample_get(rows[y], i, true);
         histogram->levels[level] += change;
         histogram->blocks[level / BLOCK] += change;
@@ -141,7 +141,7 @@ HOST_DEVICE void count_column(Histogram *restrict histogram, Cursor *cursor, con
     }
 }
 
-HOST_DEVICE Cursor seek(const Histogram *histogram, Cursor at, int rank)
+HOST_DEVICE MedianCursor seek(const WindowHistogram *histogram, MedianCursor at, int rank)
 {
     while (at.below > rank && at.level % BLOCK)
         at.below -= histogram->levels[--at.level];
@@ -157,40 +157,41 @@ HOST_DEVICE Cursor seek(const Histogram *histogram, Cursor at, int rank)
 }
 
 /* One channel. Leaves the histogram empty, as it finds it. */
-static void medians_16bit(uint16_t *to, Histogram *histogram, const Sweep *sweep, size_t channel)
+static void medians_16bit(uint16_t *to, WindowHistogram *histogram, const StencilScan *scan,
+                          size_t channel)
 {
-    const int size = sweep->stencil->size;
-    const size_t step = sweep->pixel / 2, count = sweep->size / 2, last = (size - 1) * step;
-    Cursor cursor = {0, 0};
+    const int size = scan->stencil->size;
+    const size_t step = scan->pixel / 2, count = scan->size / 2, last = (size - 1) * step;
+    MedianCursor cursor = {0, 0};
     for (size_t i = channel; i < last; i += step)
-        count_column(histogram, &cursor, sweep, i, 1);
+        count_column(histogram, &cursor, scan, i, 1);
     for (size_t i = channel; i < count; i += step) {
-        count_column(histogram, &cursor, sweep, i + last, 1);
+        count_column(histogram, &cursor, scan, i + last, 1);
         cursor = seek(histogram, cursor, size * size / 2);
         to[i] = (uint16_t)cursor.level;
-        count_column(histogram, &cursor, sweep, i, -1);
+        count_column(histogram, &cursor, scan, i, -1);
     }
     for (size_t i = channel; i < last; i += step)
-        count_column(histogram, &cursor, sweep, count + i, -1);
+        count_column(histogram, &cursor, scan, count + i, -1);
 }
 
-static void median_by_sliding(Sweep *sweep)
+static void median_by_sliding(StencilScan *scan)
 {
-    Histogram *histogram = sweep_take_zeros(sweep, sizeof(*histogram));
-    sweep_keep_rows(sweep, sweep->stencil->size);
-    while (sweep_next(sweep)) {
-        if (!sweep_is_ready(sweep))
+    WindowHistogram *histogram = scan_alloc_zeros(scan, sizeof(*histogram));
+    scan_keep_rows(scan, scan->stencil->size);
+    while (scan_next(scan)) {
+        if (!scan_is_ready(scan))
             continue;
-        for (int channel = 0; channel < format_colours(sweep->format); channel++)
-            medians_16bit(sweep_target(sweep), histogram, sweep, (size_t)channel);
-        sweep_finish(sweep);
+        for (int channel = 0; channel < format_colours(scan->format); channel++)
+            medians_16bit(scan_target(scan), histogram, scan, (size_t)channel);
+        scan_finish(scan);
     }
 }
 
-void PER_ISA(stencil_histogram_median)(Sweep *sweep)
+void PER_ISA(stencil_histogram_median)(StencilScan *scan)
 {
-    if (format_is_16bit(sweep->format))
-        median_by_sliding(sweep);
+    if (format_is_16bit(scan->format))
+        median_by_sliding(scan);
     else
-        median_by_columns(sweep);
+        median_by_columns(scan);
 }

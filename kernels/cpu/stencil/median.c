@@ -1,6 +1,6 @@
 /* Medians of small windows, a vector of them at a time. */
-#include "kernels/cpu/lanes.h"
-#include "kernels/cpu/sweep.h"
+#include "kernels/cpu/samples.h"
+#include "kernels/cpu/stencil/scan.h"
 
 /* ---- Sizes 3 and 5, by sorting networks. The compiler drops what no result needs ---- */
 
@@ -8,8 +8,8 @@ enum { MAX_SORTED = 5 };
 
 HOST_DEVICE void order(Vector *items, int a, int b, bool is_16bit)
 {
-    const Vector least = lanes_min(items[a], items[b], is_16bit);
-    items[b] = lanes_max(items[a], items[b], is_16bit);
+    const Vector least = samples_min(items[a], items[b], is_16bit);
+    items[b] = samples_max(items[a], items[b], is_16bit);
     items[a] = least;
 }
 
@@ -40,26 +40,26 @@ HOST_DEVICE Vector square_median(Vector square[MAX_SORTED][MAX_SORTED], int size
     Vector last[3] = {square[0][3], diagonal[2], square[1][4]};
 #pragma GCC unroll 3
     for (int i = 1; i < 4; i++) {
-        last[0] = lanes_max(last[0], square[i][3 - i], is_16bit);
-        last[2] = lanes_min(last[2], square[i + 1][4 - i], is_16bit);
+        last[0] = samples_max(last[0], square[i][3 - i], is_16bit);
+        last[2] = samples_min(last[2], square[i + 1][4 - i], is_16bit);
     }
     sort(last, 3, is_16bit);
     return last[1];
 }
 
 /* Each row of a window is sorted once, as it enters, and is kept for the windows below. */
-HOST_DEVICE void median_by_sorting(Sweep *sweep, int size, bool is_16bit)
+HOST_DEVICE void median_by_sorting(StencilScan *scan, int size, bool is_16bit)
 {
-    const size_t bytes = sweep->size, pixel = sweep->pixel;
-    Ring sorted;
-    ring_start(&sorted, sweep, size - 1, size * sweep->pitch);
-    sweep_keep_rows(sweep, 1);
-    while (sweep_next(sweep)) {
-        const uint8_t *row = ring_newest(&sweep->loaded);
-        uint8_t *above[MAX_SORTED - 1], *to = sweep_is_ready(sweep) ? sweep_target(sweep) : NULL;
-        memcpy(above, ring_rows(&sorted), (size - 1) * sizeof(above[0]));
-        ring_turn(&sorted);
-        const Ahead ahead = sweep->ahead;
+    const size_t bytes = scan->size, pixel = scan->pixel;
+    LineBuffer sorted;
+    line_buffer_init(&sorted, scan, size - 1, size * scan->pitch);
+    scan_keep_rows(scan, 1);
+    while (scan_next(scan)) {
+        const uint8_t *row = line_buffer_newest(&scan->loaded);
+        uint8_t *above[MAX_SORTED - 1], *to = scan_is_ready(scan) ? scan_target(scan) : NULL;
+        memcpy(above, line_buffer_rows(&sorted), (size - 1) * sizeof(above[0]));
+        line_buffer_push(&sorted);
+        const Ahead ahead = scan->ahead;
         for (size_t at = 0; at < bytes; at += VECTOR_SIZE) {
             fetch_ahead(ahead, at, VECTOR_SIZE);
             Vector entering[MAX_SORTED], square[MAX_SORTED][MAX_SORTED];
@@ -79,7 +79,7 @@ HOST_DEVICE void median_by_sorting(Sweep *sweep, int size, bool is_16bit)
                 vector_store_within(to, at, bytes, square_median(square, size, is_16bit));
         }
         if (to)
-            sweep_finish(sweep);
+            scan_finish(scan);
     }
 }
 
@@ -93,53 +93,53 @@ HOST_DEVICE Vector count_below(Vector count, Vector sample, Vector level, bool i
                ? _mm512_mask_sub_epi16(count, _mm512_cmpgt_epu16_mask(level, sample), count, ones)
                : _mm512_mask_sub_epi8(count, _mm512_cmpgt_epu8_mask(level, sample), count, ones);
 #else
-    return lanes_subtract(count, lanes_below(sample, level, is_16bit), is_16bit);
+    return samples_subtract(count, samples_below(sample, level, is_16bit), is_16bit);
 #endif
 }
 
 /* The highest level that at most half of the window lies below. */
-HOST_DEVICE void select_medians(uint8_t *to, const Sweep *sweep, bool is_16bit)
+HOST_DEVICE void select_medians(uint8_t *to, const StencilScan *scan, bool is_16bit)
 {
     enum { AT_ONCE = 4 };
-    const int size = sweep->stencil->size;
-    const Vector half = lanes_repeat(size * size / 2, is_16bit);
-    uint8_t *const *rows = ring_rows(&sweep->loaded);
-    for (size_t at = 0; at < sweep->size; at += AT_ONCE * sizeof(Vector)) {
+    const int size = scan->stencil->size;
+    const Vector half = samples_repeat(size * size / 2, is_16bit);
+    uint8_t *const *rows = line_buffer_rows(&scan->loaded);
+    for (size_t at = 0; at < scan->size; at += AT_ONCE * sizeof(Vector)) {
         Vector levels[AT_ONCE] = {0};
         for (int bit = is_16bit ? 1 << 15 : 1 << 7; bit; bit /= 2) {
-            const Vector tried = lanes_repeat(bit, is_16bit);
+            const Vector tried = samples_repeat(bit, is_16bit);
             Vector counts[AT_ONCE] = {0};
             for (int y = 0; y < size; y++)
-                for (size_t x = at; x < at + size * sweep->pixel; x += sweep->pixel)
+                for (size_t x = at; x < at + size * scan->pixel; x += scan->pixel)
                     for (size_t v = 0; v < AT_ONCE; v++)
                         counts[v] =
                             count_below(counts[v], vector_load(rows[y] + x + v * VECTOR_SIZE),
                                         levels[v] | tried, is_16bit);
             for (size_t v = 0; v < AT_ONCE; v++)
-                levels[v] |= tried & ~lanes_below(half, counts[v], is_16bit);
+                levels[v] |= tried & ~samples_below(half, counts[v], is_16bit);
         }
         for (size_t v = 0; v < AT_ONCE; v++)
-            vector_store_within(to, at + v * VECTOR_SIZE, sweep->size, levels[v]);
+            vector_store_within(to, at + v * VECTOR_SIZE, scan->size, levels[v]);
     }
 }
 
-static void median_by_counting(Sweep *sweep)
+static void median_by_counting(StencilScan *scan)
 {
-    sweep_keep_rows(sweep, sweep->stencil->size);
-    while (sweep_next(sweep)) {
-        if (!sweep_is_ready(sweep))
+    scan_keep_rows(scan, scan->stencil->size);
+    while (scan_next(scan)) {
+        if (!scan_is_ready(scan))
             continue;
-        FOR_WIDTH(sweep->format, select_medians, sweep_target(sweep), sweep);
-        sweep_finish(sweep);
+        FOR_SAMPLE_SIZE(scan->format, select_medians, scan_target(scan), scan);
+        scan_finish(scan);
     }
 }
 
-void PER_ISA(stencil_median)(Sweep *sweep)
+void PER_ISA(stencil_median)(StencilScan *scan)
 {
-    if (sweep->stencil->size == 3)
-        FOR_WIDTH(sweep->format, median_by_sorting, sweep, 3);
-    else if (sweep->stencil->size == 5)
-        FOR_WIDTH(sweep->format, median_by_sorting, sweep, 5);
+    if (scan->stencil->size == 3)
+        FOR_SAMPLE_SIZE(scan->format, median_by_sorting, scan, 3);
+    else if (scan->stencil->size == 5)
+        FOR_SAMPLE_SIZE(scan->format, median_by_sorting, scan, 5);
     else
-        median_by_counting(sweep);
+        median_by_counting(scan);
 }

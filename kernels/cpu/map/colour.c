@@ -1,5 +1,6 @@
 /* Row kernels that mix a pixel's channels. */
 #include "kernels/cpu/rows.h"
+#include "kernels/cpu/samples.h"
 #include "kernels/pixel.h"
 
 #ifdef SIMD
@@ -77,6 +78,16 @@ HOST_DEVICE void gray_pixels(void *restrict to, const void *restrict from, size_
 void PER_ISA(row_gray)(void *to, const void *from, size_t count, const Step *step)
 {
     FOR_FORMAT(step->in, 3, 4, gray_pixels, to, from, count, step->k, true);
+}
+
+void PER_ISA(row_copy_alpha)(uint8_t *to, const uint8_t *from, size_t size, imgpipe_format format)
+{
+    const Vector alpha = alpha_mask(format);
+    size_t i = 0;
+    for (; i + VECTOR_SIZE <= size; i += VECTOR_SIZE)
+        vector_store(to + i, vector_select(alpha, vector_load(from + i), vector_load(to + i)));
+    for (; i < size; i++)
+        to[i] = ((Bytes)alpha)[i % VECTOR_SIZE] ? from[i] : to[i];
 }
 
 HOST_DEVICE void take_channel(void *restrict to, const void *restrict from, size_t count,

@@ -2,8 +2,8 @@
  * Boxes and Sauvola, at a cost that the window's size hardly changes. Each column's sum gains a row
  * and loses one, and a window's sum is the difference of two running totals of the columns.
  */
-#include "kernels/cpu/lanes.h"
-#include "kernels/cpu/sweep.h"
+#include "kernels/cpu/samples.h"
+#include "kernels/cpu/stencil/scan.h"
 
 /* A column's sum is twice as wide as its samples, and a sum of squares has 32 bits. */
 HOST_DEVICE void slide_columns(void *restrict columns, const uint8_t *restrict gained,
@@ -86,27 +86,27 @@ static const uint32_t *totals_of(uint32_t *line, const void *columns, size_t cou
     return totals - format_channels(format);
 }
 
-static uint32_t *take_totals(Sweep *sweep)
+static uint32_t *take_totals(StencilScan *scan)
 {
-    return sweep_take_zeros(sweep, CACHE_LINE + sweep->pitch * sizeof(uint32_t));
+    return scan_alloc_zeros(scan, CACHE_LINE + scan->pitch * sizeof(uint32_t));
 }
 
 /* The row that has just left the window, or zeros while none has. */
-static const uint8_t *lost_row(const Sweep *sweep, const uint8_t *zeros)
+static const uint8_t *lost_row(const StencilScan *scan, const uint8_t *zeros)
 {
-    return sweep->y > sweep->band.top ? ring_rows(&sweep->loaded)[0] : zeros;
+    return scan->y > scan->band.top ? line_buffer_rows(&scan->loaded)[0] : zeros;
 }
 
 /* ---- Boxes ---- */
 
 /* A few columns are quicker added than totalled, and box_mean can then be had in 16 bits. */
 HOST_DEVICE void small_means(uint8_t *restrict to, const uint16_t *restrict columns,
-                             const Sweep *sweep, size_t size)
+                             const StencilScan *scan, size_t size)
 {
-    const size_t count = sweep->size, step = sweep->pixel;
-    const uint16_t bias = (uint16_t)sweep->stencil->bias;
-    const uint16_t low = (uint16_t)sweep->stencil->multiplier;
-    const uint16_t high = (uint16_t)(sweep->stencil->multiplier >> 16);
+    const size_t count = scan->size, step = scan->pixel;
+    const uint16_t bias = (uint16_t)scan->stencil->bias;
+    const uint16_t low = (uint16_t)scan->stencil->multiplier;
+    const uint16_t high = (uint16_t)(scan->stencil->multiplier >> 16);
     for (size_t i = 0; i < count; i++) {
         uint16_t sum = bias;
         for (size_t x = 0; x < size; x++)
@@ -123,36 +123,34 @@ HOST_DEVICE void means(void *restrict to, const uint32_t *restrict totals, size_
                    box_mean(box, totals[i + across] - totals[i], is_16bit ? 65535 : 255));
 }
 
-HOST_DEVICE void box(Sweep *sweep, bool is_16bit)
+HOST_DEVICE void box(StencilScan *scan, bool is_16bit)
 {
-    const int size = sweep->stencil->size;
-    const uint8_t *zeros = sweep_take_zeros(sweep, sweep->pitch);
-    void *columns = sweep_take_zeros(sweep, 2 * sweep->pitch);
-    uint32_t *line = take_totals(sweep);
-    sweep_keep_rows(sweep, size + 1);
-    while (sweep_next(sweep)) {
-        slide_columns(columns, ring_newest(&sweep->loaded), lost_row(sweep, zeros), sweep->span,
+    const int size = scan->stencil->size;
+    const uint8_t *zeros = scan_alloc_zeros(scan, scan->pitch);
+    void *columns = scan_alloc_zeros(scan, 2 * scan->pitch);
+    uint32_t *line = take_totals(scan);
+    scan_keep_rows(scan, size + 1);
+    while (scan_next(scan)) {
+        slide_columns(columns, line_buffer_newest(&scan->loaded), lost_row(scan, zeros), scan->span,
                       is_16bit);
-        if (!sweep_is_ready(sweep))
+        if (!scan_is_ready(scan))
             continue;
         if (!is_16bit && size == 3)
-            small_means(sweep_target(sweep), columns, sweep, 3);
+            small_means(scan_target(scan), columns, scan, 3);
         else if (!is_16bit && size == 5)
-            small_means(sweep_target(sweep), columns, sweep, 5);
+            small_means(scan_target(scan), columns, scan, 5);
         else if (!is_16bit && size == 7)
-            small_means(sweep_target(sweep), columns, sweep, 7);
+            small_means(scan_target(scan), columns, scan, 7);
         else
-            means(sweep_target(sweep),
-                  totals_of(line, columns, sweep->span >> is_16bit, sweep->format),
-                  sweep->size >> is_16bit, size * sweep->pixel >> is_16bit, sweep->stencil,
-                  is_16bit);
-        sweep_finish(sweep);
+            means(scan_target(scan), totals_of(line, columns, scan->span >> is_16bit, scan->format),
+                  scan->size >> is_16bit, size * scan->pixel >> is_16bit, scan->stencil, is_16bit);
+        scan_finish(scan);
     }
 }
 
-void PER_ISA(stencil_box)(Sweep *sweep)
+void PER_ISA(stencil_box)(StencilScan *scan)
 {
-    FOR_WIDTH(sweep->format, box, sweep);
+    FOR_SAMPLE_SIZE(scan->format, box, scan);
 }
 
 /* ---- Sauvola ---- */
@@ -166,23 +164,22 @@ static void judge(uint8_t *restrict to, const uint8_t *restrict own, const uint3
                                        squares[i + across] - squares[i]);
 }
 
-void PER_ISA(stencil_sauvola)(Sweep *sweep)
+void PER_ISA(stencil_sauvola)(StencilScan *scan)
 {
-    const uint8_t *zeros = sweep_take_zeros(sweep, sweep->pitch);
-    uint16_t *sums = sweep_take_zeros(sweep, sweep->pitch * sizeof(*sums));
-    uint32_t *squares = sweep_take_zeros(sweep, sweep->pitch * sizeof(*squares));
-    uint32_t *sum_line = take_totals(sweep), *square_line = take_totals(sweep);
-    sweep_keep_rows(sweep, sweep->stencil->size + 1);
-    while (sweep_next(sweep)) {
-        const uint8_t *gained = ring_newest(&sweep->loaded), *lost = lost_row(sweep, zeros);
-        slide_columns(sums, gained, lost, sweep->span, false);
-        slide_squares(squares, gained, lost, sweep->span);
-        if (!sweep_is_ready(sweep))
+    const uint8_t *zeros = scan_alloc_zeros(scan, scan->pitch);
+    uint16_t *sums = scan_alloc_zeros(scan, scan->pitch * sizeof(*sums));
+    uint32_t *squares = scan_alloc_zeros(scan, scan->pitch * sizeof(*squares));
+    uint32_t *sum_line = take_totals(scan), *square_line = take_totals(scan);
+    scan_keep_rows(scan, scan->stencil->size + 1);
+    while (scan_next(scan)) {
+        const uint8_t *gained = line_buffer_newest(&scan->loaded), *lost = lost_row(scan, zeros);
+        slide_columns(sums, gained, lost, scan->span, false);
+        slide_squares(squares, gained, lost, scan->span);
+        if (!scan_is_ready(scan))
             continue;
-        judge(sweep_target(sweep), sweep_own(sweep),
-              totals_of(sum_line, sums, sweep->span, IMGPIPE_GRAY8),
-              totals_of(square_line, squares, sweep->span, IMGPIPE_GRAY16), sweep->size,
-              sweep->stencil);
-        sweep_finish(sweep);
+        judge(
+            scan_target(scan), scan_own(scan), totals_of(sum_line, sums, scan->span, IMGPIPE_GRAY8),
+            totals_of(square_line, squares, scan->span, IMGPIPE_GRAY16), scan->size, scan->stencil);
+        scan_finish(scan);
     }
 }

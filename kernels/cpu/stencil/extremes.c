@@ -3,8 +3,8 @@
  * rows are folded into a line, which is spread sideways by as much as they overhang the next
  * widest. Those then join it, and so on: a shape costs its height plus its width at most.
  */
-#include "kernels/cpu/lanes.h"
-#include "kernels/cpu/sweep.h"
+#include "kernels/cpu/samples.h"
+#include "kernels/cpu/stencil/scan.h"
 
 /* The most places that one pass spreads a line over, and the tallest rectangle folded row by row.
  */
@@ -25,7 +25,7 @@ HOST_DEVICE void fold_vectors(uint8_t *to, uint8_t *const *sources, size_t size,
             extremes[v] = vector_load(from[0] + at + v * VECTOR_SIZE);
         for (int i = 1; i < count; i++)
             for (size_t v = 0; v < AT_ONCE; v++)
-                extremes[v] = lanes_extreme(
+                extremes[v] = samples_extreme(
                     extremes[v], vector_load(from[i] + at + v * VECTOR_SIZE), is_max, is_16bit);
         for (size_t v = 0; v < AT_ONCE; v++)
             vector_store_within(to, at + v * VECTOR_SIZE, size, extremes[v]);
@@ -49,14 +49,15 @@ HOST_DEVICE void fold_counted(uint8_t *to, uint8_t *const *sources, int count, s
     }
 }
 
-static void fold(const Sweep *sweep, uint8_t *to, uint8_t *const *sources, int count, size_t size)
+static void fold(const StencilScan *scan, uint8_t *to, uint8_t *const *sources, int count,
+                 size_t size)
 {
     /* Only a row's last fold fetches ahead. */
-    const Ahead ahead = to == sweep_target(sweep) ? sweep->ahead : (Ahead){0};
-    if (sweep->stencil->kind == STENCIL_MAX)
-        FOR_WIDTH(sweep->format, fold_counted, to, sources, count, size, ahead, true);
+    const Ahead ahead = to == scan_target(scan) ? scan->ahead : (Ahead){0};
+    if (scan->stencil->kind == STENCIL_MAX)
+        FOR_SAMPLE_SIZE(scan->format, fold_counted, to, sources, count, size, ahead, true);
     else
-        FOR_WIDTH(sweep->format, fold_counted, to, sources, count, size, ahead, false);
+        FOR_SAMPLE_SIZE(scan->format, fold_counted, to, sources, count, size, ahead, false);
 }
 
 /* Rows whose extreme is still to be taken, over `width` pixels from each place. */
@@ -67,13 +68,13 @@ typedef struct Pending {
 } Pending;
 
 /* Spreads until only `width` pixels are left to take. Each pass builds on the one before. */
-static void spread(const Sweep *sweep, Pending *pending, int width)
+static void spread(const StencilScan *scan, Pending *pending, int width)
 {
     const int wanted = pending->width - width + 1;
     for (int covered = 1; covered < wanted;) {
         if (pending->count > 1) {
-            const size_t size = sweep->size + (pending->width - covered) * sweep->pixel;
-            fold(sweep, pending->line, pending->sources, pending->count,
+            const size_t size = scan->size + (pending->width - covered) * scan->pixel;
+            fold(scan, pending->line, pending->sources, pending->count,
                  round_up(size, VECTOR_SIZE));
             pending->sources[0] = pending->line;
         }
@@ -81,22 +82,22 @@ static void spread(const Sweep *sweep, Pending *pending, int width)
         pending->count = 1;
         for (int x = covered; x < next; x += covered)
             pending->sources[pending->count++] =
-                pending->sources[0] + imin(x, next - covered) * sweep->pixel;
+                pending->sources[0] + imin(x, next - covered) * scan->pixel;
         covered = next;
     }
     pending->width = width;
 }
 
-static void gather_shape(const Sweep *sweep, Pending *pending)
+static void gather_shape(const StencilScan *scan, Pending *pending)
 {
-    const Stencil *stencil = sweep->stencil;
+    const Stencil *stencil = scan->stencil;
     const int before = stencil->size / 2, after = stencil_after(stencil);
     for (int i = 0; i < stencil->size; i++) {
         const int row = i % 2 ? before - (i + 1) / 2 : before + i / 2;
         const int reach = stencil->reaches[row];
-        spread(sweep, pending, reach + 1 + imin(reach, after));
+        spread(scan, pending, reach + 1 + imin(reach, after));
         pending->sources[pending->count++] =
-            ring_rows(&sweep->loaded)[row] + (before - reach) * sweep->pixel;
+            line_buffer_rows(&scan->loaded)[row] + (before - reach) * scan->pixel;
     }
 }
 
@@ -104,38 +105,38 @@ static void gather_shape(const Sweep *sweep, Pending *pending)
  * Van Herk's way down a tall rectangle. Once in a window's height, each loaded row becomes the
  * extreme of itself and those below it. `fresh` has that of the rows that have come since.
  */
-static void gather_rectangle(const Sweep *sweep, Pending *pending, uint8_t *fresh)
+static void gather_rectangle(const StencilScan *scan, Pending *pending, uint8_t *fresh)
 {
-    const int size = sweep->stencil->size, since = (sweep->y - sweep->band.top) % size;
-    const size_t span = round_up(sweep->span, VECTOR_SIZE);
-    uint8_t *const *rows = ring_rows(&sweep->loaded);
+    const int size = scan->stencil->size, since = (scan->y - scan->band.top) % size;
+    const size_t span = round_up(scan->span, VECTOR_SIZE);
+    uint8_t *const *rows = line_buffer_rows(&scan->loaded);
     pending->sources[pending->count++] = rows[0];
     if (!since) {
         for (int i = size - 2; i >= 0; i--)
-            fold(sweep, rows[i], rows + i, 2, span);
+            fold(scan, rows[i], rows + i, 2, span);
         return;
     }
-    fold(sweep, fresh, (uint8_t *const[]){rows[size - 1], fresh}, since == 1 ? 1 : 2, span);
+    fold(scan, fresh, (uint8_t *const[]){rows[size - 1], fresh}, since == 1 ? 1 : 2, span);
     pending->sources[pending->count++] = fresh;
 }
 
-void PER_ISA(stencil_extreme)(Sweep *sweep)
+void PER_ISA(stencil_extreme)(StencilScan *scan)
 {
-    const Stencil *stencil = sweep->stencil;
-    Pending pending = {.line = sweep_take(sweep, sweep->pitch)};
-    uint8_t *fresh = sweep_take(sweep, sweep->pitch);
-    sweep_keep_rows(sweep, stencil->size);
-    while (sweep_next(sweep)) {
-        if (!sweep_is_ready(sweep))
+    const Stencil *stencil = scan->stencil;
+    Pending pending = {.line = scan_alloc(scan, scan->pitch)};
+    uint8_t *fresh = scan_alloc(scan, scan->pitch);
+    scan_keep_rows(scan, stencil->size);
+    while (scan_next(scan)) {
+        if (!scan_is_ready(scan))
             continue;
         pending.width = stencil->size;
         pending.count = 0;
         if (stencil->is_rectangle && stencil->size > FEW_ROWS)
-            gather_rectangle(sweep, &pending, fresh);
+            gather_rectangle(scan, &pending, fresh);
         else
-            gather_shape(sweep, &pending);
-        spread(sweep, &pending, 1);
-        fold(sweep, sweep_target(sweep), pending.sources, pending.count, sweep->size);
-        sweep_finish(sweep);
+            gather_shape(scan, &pending);
+        spread(scan, &pending, 1);
+        fold(scan, scan_target(scan), pending.sources, pending.count, scan->size);
+        scan_finish(scan);
     }
 }

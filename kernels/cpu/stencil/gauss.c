@@ -1,6 +1,6 @@
 /* Gaussians: each row is weighed as it enters, and then the columns of those results. */
-#include "kernels/cpu/lanes.h"
-#include "kernels/cpu/sweep.h"
+#include "kernels/cpu/samples.h"
+#include "kernels/cpu/stencil/scan.h"
 
 /* ---- In whole numbers ---- */
 
@@ -13,21 +13,21 @@
     (is_16bit ? (Vector)((Longs)(a)op(Longs)(b)) : (Vector)((Words)(a)op(Words)(b)))
 #define SHIFT(a, op) (is_16bit ? (Vector)((Longs)(a)op(16)) : (Vector)((Words)(a)op(8)))
 
-typedef struct Sums {
+typedef struct GaussSums {
     Vector whole, low, high;
-} Sums;
+} GaussSums;
 
 /* From the window's edge to its centre. The outermost may be 0, and then `reach` leaves them out.
  */
-typedef struct Weights {
+typedef struct GaussWeights {
     const uint32_t *each; /* fills 32 bits with its copies */
     int reach;
     /* They have half a sample's bits, as those of the usual 3 and 5 do. Whole sums then fit a lane.
      */
     bool are_coarse;
-} Weights;
+} GaussWeights;
 
-HOST_DEVICE Sums weigh(uint8_t *const *taps, size_t at, Weights weights, bool is_16bit)
+HOST_DEVICE GaussSums weigh(uint8_t *const *taps, size_t at, GaussWeights weights, bool is_16bit)
 {
     const int reach = weights.reach;
     const Vector centre = vector_load(taps[reach] + at);
@@ -39,30 +39,31 @@ HOST_DEVICE Sums weigh(uint8_t *const *taps, size_t at, Weights weights, bool is
         whole = PAIRS(whole, +, PAIRS(PAIRS(a, +, b), *, weight));
         high = PAIRS(high, +, PAIRS(PAIRS(SHIFT(a, >>), +, SHIFT(b, >>)), *, weight));
     }
-    return (Sums){whole, PAIRS(whole, -, SHIFT(high, <<)), high};
+    return (GaussSums){whole, PAIRS(whole, -, SHIFT(high, <<)), high};
 }
 
 HOST_DEVICE void weigh_row(uint8_t *restrict to, uint8_t *const *restrict taps, size_t size,
-                           Weights weights, bool is_16bit)
+                           GaussWeights weights, bool is_16bit)
 {
     for (size_t at = 0; at < size; at += VECTOR_SIZE) {
-        const Sums sums = weigh(taps, at, weights, is_16bit);
+        const GaussSums sums = weigh(taps, at, weights, is_16bit);
         vector_store(to + 2 * at, sums.low);
         vector_store(to + 2 * at + VECTOR_SIZE, sums.high);
     }
 }
 
 /* Has gauss_mean in the high half of each lane. */
-HOST_DEVICE Vector column_means(uint8_t *const *rows, size_t at, Weights weights, bool is_16bit)
+HOST_DEVICE Vector column_means(uint8_t *const *rows, size_t at, GaussWeights weights,
+                                bool is_16bit)
 {
-    const Sums sums = weigh(rows, at, weights, is_16bit);
+    const GaussSums sums = weigh(rows, at, weights, is_16bit);
     const Vector half = (Vector)((Longs){0} + (is_16bit ? 0x8000 : 0x800080));
     return PAIRS(half, +,
                  weights.are_coarse ? sums.whole : PAIRS(sums.high, +, SHIFT(sums.low, >>)));
 }
 
 HOST_DEVICE void weigh_columns(uint8_t *restrict to, uint8_t *const *restrict rows, size_t size,
-                               Ahead ahead, Weights weights, bool is_16bit)
+                               Ahead ahead, GaussWeights weights, bool is_16bit)
 {
     const Vector high_halves = SHIFT(~(Vector){0}, <<);
     for (size_t at = 0; at < size; at += VECTOR_SIZE) {
@@ -78,57 +79,57 @@ HOST_DEVICE uint32_t coarse_unit(bool is_16bit)
     return is_16bit ? 1 << 8 : 1 << 4;
 }
 
-HOST_DEVICE void gauss(Sweep *sweep, int reach, bool are_coarse, bool is_16bit)
+HOST_DEVICE void gauss(StencilScan *scan, int reach, bool are_coarse, bool is_16bit)
 {
-    const int size = sweep->stencil->size, unused = size / 2 - reach;
+    const int size = scan->stencil->size, unused = size / 2 - reach;
     uint32_t each[MAX_WINDOW / 2 + 1];
     for (int i = 0; i <= reach; i++)
-        each[i] = sweep->stencil->weights[unused + i] / (are_coarse ? coarse_unit(is_16bit) : 1) *
+        each[i] = scan->stencil->weights[unused + i] / (are_coarse ? coarse_unit(is_16bit) : 1) *
                   (is_16bit ? 1 : 0x10001);
-    const Weights weights = {each, reach, are_coarse};
-    Ring sums;
-    ring_start(&sums, sweep, size, 2 * sweep->pitch);
-    sweep_keep_rows(sweep, 1);
-    while (sweep_next(sweep)) {
+    const GaussWeights weights = {each, reach, are_coarse};
+    LineBuffer sums;
+    line_buffer_init(&sums, scan, size, 2 * scan->pitch);
+    scan_keep_rows(scan, 1);
+    while (scan_next(scan)) {
         uint8_t *taps[MAX_WINDOW];
         for (int i = 0; i <= 2 * reach; i++)
-            taps[i] = ring_newest(&sweep->loaded) + (unused + i) * sweep->pixel;
-        weigh_row(ring_turn(&sums), taps, sweep->size, weights, is_16bit);
-        if (!sweep_is_ready(sweep))
+            taps[i] = line_buffer_newest(&scan->loaded) + (unused + i) * scan->pixel;
+        weigh_row(line_buffer_push(&sums), taps, scan->size, weights, is_16bit);
+        if (!scan_is_ready(scan))
             continue;
-        memcpy(taps, ring_rows(&sums) + unused, (2 * reach + 1) * sizeof(taps[0]));
-        weigh_columns(sweep_target(sweep), taps, sweep->size, sweep->ahead, weights, is_16bit);
-        sweep_finish(sweep);
+        memcpy(taps, line_buffer_rows(&sums) + unused, (2 * reach + 1) * sizeof(taps[0]));
+        weigh_columns(scan_target(scan), taps, scan->size, scan->ahead, weights, is_16bit);
+        scan_finish(scan);
     }
 }
 
 /* Small windows get loops of their own, which hold the weights in registers. */
-HOST_DEVICE void choose_gauss(Sweep *sweep, bool is_16bit)
+HOST_DEVICE void choose_gauss(StencilScan *scan, bool is_16bit)
 {
-    const uint32_t *weights = sweep->stencil->weights;
+    const uint32_t *weights = scan->stencil->weights;
     int reach = 0;
     bool are_coarse = true;
-    for (int i = 0; i < sweep->stencil->size / 2; i++) {
+    for (int i = 0; i < scan->stencil->size / 2; i++) {
         reach += reach || weights[i];
         are_coarse &= weights[i] % coarse_unit(is_16bit) == 0;
     }
     if (reach == 1 && are_coarse)
-        gauss(sweep, 1, true, is_16bit);
+        gauss(scan, 1, true, is_16bit);
     else if (reach == 2 && are_coarse)
-        gauss(sweep, 2, true, is_16bit);
+        gauss(scan, 2, true, is_16bit);
     else if (reach == 1 && !is_16bit)
-        gauss(sweep, 1, false, false);
+        gauss(scan, 1, false, false);
     else if (reach == 2 && !is_16bit)
-        gauss(sweep, 2, false, false);
+        gauss(scan, 2, false, false);
     else if (reach == 3 && !is_16bit)
-        gauss(sweep, 3, false, false);
+        gauss(scan, 3, false, false);
     else
-        gauss(sweep, reach, false, is_16bit);
+        gauss(scan, reach, false, is_16bit);
 }
 
-void PER_ISA(stencil_gauss)(Sweep *sweep)
+void PER_ISA(stencil_gauss)(StencilScan *scan)
 {
-    FOR_WIDTH(sweep->format, choose_gauss, sweep);
+    FOR_SAMPLE_SIZE(scan->format, choose_gauss, scan);
 }
 
 /* ---- In floats ---- */
@@ -166,24 +167,24 @@ static void to_levels(uint8_t *restrict to, const float *restrict from, size_t c
         to[i] = (uint8_t)pixel_round(from[i], 255);
 }
 
-void PER_ISA(stencil_float_gauss)(Sweep *sweep)
+void PER_ISA(stencil_float_gauss)(StencilScan *scan)
 {
-    const Stencil *stencil = sweep->stencil;
-    Ring means;
-    ring_start(&means, sweep, stencil->size, sweep->pitch * sizeof(float));
-    sweep_keep_rows(sweep, 1);
-    float *line = sweep_take(sweep, sweep->pitch * sizeof(float));
+    const Stencil *stencil = scan->stencil;
+    LineBuffer means;
+    line_buffer_init(&means, scan, stencil->size, scan->pitch * sizeof(float));
+    scan_keep_rows(scan, 1);
+    float *line = scan_alloc(scan, scan->pitch * sizeof(float));
     uint8_t *taps[MAX_WINDOW] = {0};
-    for (int i = 0; sweep->room && i < stencil->size; i++)
+    for (int i = 0; scan->scratch && i < stencil->size; i++)
         taps[i] = (uint8_t *)(line + i);
-    while (sweep_next(sweep)) {
-        to_floats(line, ring_newest(&sweep->loaded),
-                  round_up(sweep->span + VECTOR_SIZE, VECTOR_SIZE));
-        weigh_floats(ring_turn(&means), taps, sweep->size, stencil);
-        if (!sweep_is_ready(sweep))
+    while (scan_next(scan)) {
+        to_floats(line, line_buffer_newest(&scan->loaded),
+                  round_up(scan->span + VECTOR_SIZE, VECTOR_SIZE));
+        weigh_floats(line_buffer_push(&means), taps, scan->size, stencil);
+        if (!scan_is_ready(scan))
             continue;
-        weigh_floats(line, ring_rows(&means), sweep->size, stencil);
-        to_levels(sweep_target(sweep), line, sweep->size);
-        sweep_finish(sweep);
+        weigh_floats(line, line_buffer_rows(&means), scan->size, stencil);
+        to_levels(scan_target(scan), line, scan->size);
+        scan_finish(scan);
     }
 }

@@ -2,7 +2,7 @@
  * Shrinking by fractions. Float sums must run along the rows first, and in order, which leaves
  * nothing for a vector to do within a row. So a vector holds one column of a group of rows.
  */
-#include "kernels/cpu/resize.h"
+#include "kernels/cpu/resize/resize.h"
 #include "kernels/cpu/transpose.h"
 
 enum { CELL_SIZE = sizeof(float), GROUP_ROWS = VECTOR_SIZE / CELL_SIZE };
@@ -84,9 +84,9 @@ HOST_DEVICE void store_levels(void *restrict to, const float *sums, size_t count
         sample_set(to, i, is_16bit, pixel_round(sums[i], is_16bit ? UINT16_MAX : UINT8_MAX));
 }
 
-static void area_band(const Pass *pass, Band band, void *room)
+static void area_band(const Pass *pass, Band band, void *scratch)
 {
-    Area *area = room;
+    Area *area = scratch;
     const imgpipe_format format = pass->to.shape.format;
     const size_t count = (size_t)band.width * format_channels(format);
     const int left = column_taps(pass, METHOD_AREA, band.left).first;
@@ -123,11 +123,11 @@ static int band_width(const Pass *pass)
 }
 
 /* A band may touch a part of one more column on either side. */
-static size_t room_size(const Pass *pass)
+static size_t scratch_size(const Pass *pass)
 {
     const size_t width = (size_t)imax(AREA_PIXELS, shrink_factor(pass)) + 2;
     return sizeof(Area) +
            ceil_div(width * format_pixel_size(pass->to.shape.format), CELL_SIZE) * sizeof(Cells);
 }
 
-const Resizer PER_ISA(resize_area) = {room_size, band_width, area_band};
+const Resizer PER_ISA(resize_area) = {scratch_size, band_width, area_band};

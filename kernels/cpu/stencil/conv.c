@@ -1,8 +1,8 @@
 /* Kernels of whole numbers: the user's own, and Sobel's. */
-#include "kernels/cpu/sweep.h"
+#include "kernels/cpu/stencil/scan.h"
 #include <stdlib.h>
 
-#include "kernels/cpu/lanes.h"
+#include "kernels/cpu/samples.h"
 
 /* ---- Any kernel, two taps at a time ---- */
 
@@ -90,24 +90,23 @@ HOST_DEVICE void divide(void *restrict to, const int32_t *restrict sums, size_t 
             sample_set(to, i, is_16bit, conv_level(conv, sums[i], max));
 }
 
-HOST_DEVICE void conv(Sweep *sweep, bool is_16bit)
+HOST_DEVICE void conv(StencilScan *scan, bool is_16bit)
 {
-    const size_t count = sweep->size >> is_16bit,
-                 pitch = sweep->pitch * sizeof(uint32_t) >> is_16bit;
+    const size_t count = scan->size >> is_16bit, pitch = scan->pitch * sizeof(uint32_t) >> is_16bit;
     ConvTaps kernel;
-    pair_taps(&kernel, sweep->stencil, format_channels(sweep->format));
-    int32_t *sums = sweep_take(sweep, pitch);
-    Ring pairs;
-    ring_start(&pairs, sweep, sweep->stencil->size, pitch);
-    sweep_keep_rows(sweep, 1);
-    while (sweep_next(sweep)) {
-        pair_samples((uint32_t *)ring_turn(&pairs), ring_newest(&sweep->loaded), sweep->span,
-                     sweep->pixel, is_16bit);
-        if (!sweep_is_ready(sweep))
+    pair_taps(&kernel, scan->stencil, format_channels(scan->format));
+    int32_t *sums = scan_alloc(scan, pitch);
+    LineBuffer pairs;
+    line_buffer_init(&pairs, scan, scan->stencil->size, pitch);
+    scan_keep_rows(scan, 1);
+    while (scan_next(scan)) {
+        pair_samples((uint32_t *)line_buffer_push(&pairs), line_buffer_newest(&scan->loaded),
+                     scan->span, scan->pixel, is_16bit);
+        if (!scan_is_ready(scan))
             continue;
-        sum_products(sums, ring_rows(&pairs), count, &kernel);
-        divide(sweep_target(sweep), sums, count, sweep->stencil, is_16bit);
-        sweep_finish(sweep);
+        sum_products(sums, line_buffer_rows(&pairs), count, &kernel);
+        divide(scan_target(scan), sums, count, scan->stencil, is_16bit);
+        scan_finish(scan);
     }
 }
 
@@ -140,7 +139,7 @@ static Division division_by(int divisor)
 HOST_DEVICE Words multiply_high(Words words, uint16_t multiplier)
 {
 #ifdef SIMD
-    return (Words)SIMD(mulhi_epu16)((Vector)words, lanes_repeat(multiplier, true));
+    return (Words)SIMD(mulhi_epu16)((Vector)words, samples_repeat(multiplier, true));
 #else
     for (int i = 0; i < VECTOR_SIZE / 2; i++)
         words[i] = (uint32_t)words[i] * multiplier >> 16;
@@ -151,9 +150,9 @@ HOST_DEVICE Words multiply_high(Words words, uint16_t multiplier)
 /* conv_level, for sums that have the offset and MIDDLE in them. */
 HOST_DEVICE Words light_levels(Words sums, Division by)
 {
-    const Vector least = lanes_repeat(MIDDLE, true);
-    const Vector most = lanes_repeat(MIDDLE + 255 * by.divisor, true);
-    sums = (Words)(lanes_min(lanes_max((Vector)sums, least, true), most, true) ^ least);
+    const Vector least = samples_repeat(MIDDLE, true);
+    const Vector most = samples_repeat(MIDDLE + 255 * by.divisor, true);
+    sums = (Words)(samples_min(samples_max((Vector)sums, least, true), most, true) ^ least);
     if (by.divisor == 1)
         return sums;
     sums += (uint16_t)(by.divisor / 2);
@@ -200,31 +199,31 @@ static void light_row(uint8_t *restrict to, uint8_t *const *rows, size_t size, A
     }
 }
 
-static void light_conv(Sweep *sweep)
+static void light_conv(StencilScan *scan)
 {
-    const Stencil *conv = sweep->stencil;
+    const Stencil *conv = scan->stencil;
     LightKernel kernel = {.start = MIDDLE + conv->offset * conv->divisor,
                           .division = division_by(conv->divisor)};
     for (int i = 0; i < conv->size * conv->size; i++)
         if (conv->taps[i])
-            kernel.taps[kernel.count++] = (LightTap){i / conv->size, i % conv->size * sweep->pixel,
+            kernel.taps[kernel.count++] = (LightTap){i / conv->size, i % conv->size * scan->pixel,
                                                      (uint16_t)conv->taps[i] * 0x10001U};
-    sweep_keep_rows(sweep, conv->size);
-    while (sweep_next(sweep)) {
-        if (!sweep_is_ready(sweep))
+    scan_keep_rows(scan, conv->size);
+    while (scan_next(scan)) {
+        if (!scan_is_ready(scan))
             continue;
-        light_row(sweep_target(sweep), ring_rows(&sweep->loaded), sweep->size, sweep->ahead,
+        light_row(scan_target(scan), line_buffer_rows(&scan->loaded), scan->size, scan->ahead,
                   &kernel);
-        sweep_finish(sweep);
+        scan_finish(scan);
     }
 }
 
-void PER_ISA(stencil_conv)(Sweep *sweep)
+void PER_ISA(stencil_conv)(StencilScan *scan)
 {
-    if (!format_is_16bit(sweep->format) && is_light(sweep->stencil))
-        light_conv(sweep);
+    if (!format_is_16bit(scan->format) && is_light(scan->stencil))
+        light_conv(scan);
     else
-        FOR_WIDTH(sweep->format, conv, sweep);
+        FOR_SAMPLE_SIZE(scan->format, conv, scan);
 }
 
 /* ---- Sobel ---- */
@@ -256,14 +255,14 @@ HOST_DEVICE void sobel_row(void *restrict to, uint8_t *const *rows, size_t size,
     }
 }
 
-void PER_ISA(stencil_sobel)(Sweep *sweep)
+void PER_ISA(stencil_sobel)(StencilScan *scan)
 {
-    sweep_keep_rows(sweep, 3);
-    while (sweep_next(sweep)) {
-        if (!sweep_is_ready(sweep))
+    scan_keep_rows(scan, 3);
+    while (scan_next(scan)) {
+        if (!scan_is_ready(scan))
             continue;
-        FOR_WIDTH(sweep->format, sobel_row, sweep_target(sweep), ring_rows(&sweep->loaded),
-                  sweep->size, sweep->pixel);
-        sweep_finish(sweep);
+        FOR_SAMPLE_SIZE(scan->format, sobel_row, scan_target(scan), line_buffer_rows(&scan->loaded),
+                        scan->size, scan->pixel);
+        scan_finish(scan);
     }
 }

@@ -1,5 +1,5 @@
 /* Crop, pad, flip and right angles. */
-#include "kernels/cpu/fill.h"
+#include "kernels/cpu/geometry/fill.h"
 #include "kernels/cpu/pick.h"
 #include "kernels/cpu/transpose.h"
 
@@ -45,7 +45,7 @@ static bool mirrors(const Move *move)
     return move->orientation == 2 || move->orientation == 3;
 }
 
-static void move_band(const Pass *pass, Band band, void *room)
+static void move_band(const Pass *pass, Band band, void *scratch)
 {
     const Move *move = &pass->numbers->move;
     const Window window = move_window(move, &pass->from, pass->to.shape);
@@ -53,7 +53,7 @@ static void move_band(const Pass *pass, Band band, void *room)
     const size_t size = (size_t)format_pixel_size(pass->to.shape.format);
     const int width = covered(band, &window).width;
     const Pattern pixel = pattern_whole(size);
-    Picker *mirror = mirrors(move) && width ? room : NULL;
+    Picker *mirror = mirrors(move) && width ? scratch : NULL;
     if (mirror)
         PER_ISA(picker_plan_evenly)(mirror, width, -(ptrdiff_t)size, &pixel);
 
@@ -79,9 +79,9 @@ static void move(const Pass *pass, Share share)
     each_band(pass, share, BAND_PIXELS, move_band);
 }
 
-static size_t room_size(const Pass *pass)
+static size_t scratch_size(const Pass *pass)
 {
     return mirrors(&pass->numbers->move) ? sizeof(Picker) : 0;
 }
 
-const CpuKernel PER_ISA(cpu_move) = {room_size, {move}};
+const CpuKernel PER_ISA(cpu_move) = {scratch_size, {move}};

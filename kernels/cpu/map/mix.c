@@ -23,17 +23,17 @@ HOST_DEVICE void mix_in_place(void *pixels, size_t count, const Step step, bool 
 
 #ifdef SIMD
 /* One row of the matrix, for pixels whose colours are in pairs of 16 bits. */
-typedef struct Weights {
+typedef struct MixRow {
     Vector first_two, third, offset;
-} Weights;
+} MixRow;
 
-HOST_DEVICE Weights weights_of(const int32_t row[4], size_t red)
+HOST_DEVICE MixRow weights_of(const int32_t row[4], size_t red)
 {
-    return (Weights){vector_of_pairs(row[red], row[1]), vector_of_pairs(row[2 - red], 0),
-                     SIMD(set1_epi32)(row[3] + (1 << (MIX_SHIFT - 1)))};
+    return (MixRow){vector_of_pairs(row[red], row[1]), vector_of_pairs(row[2 - red], 0),
+                    SIMD(set1_epi32)(row[3] + (1 << (MIX_SHIFT - 1)))};
 }
 
-HOST_DEVICE Vector weigh(Weights weights, Vector first_two, Vector third)
+HOST_DEVICE Vector weigh(MixRow weights, Vector first_two, Vector third)
 {
     const Vector sum = SIMD(add_epi32)(SIMD(madd_epi16)(first_two, weights.first_two),
                                        SIMD(madd_epi16)(third, weights.third));
@@ -55,8 +55,8 @@ HOST_DEVICE size_t mix_vectors(uint8_t *to, const uint8_t *from, size_t count, c
     const Vector orders[3] = {vector_repeat_lane(first_two), vector_repeat_lane(third),
                               vector_repeat_lane(interleaved)};
     const size_t red = format_is_bgr(step->in) ? 2 : 0;
-    const Weights rows[3] = {weights_of(&step->k[4 * red], red), weights_of(&step->k[4], red),
-                             weights_of(&step->k[4 * (2 - red)], red)};
+    const MixRow rows[3] = {weights_of(&step->k[4 * red], red), weights_of(&step->k[4], red),
+                            weights_of(&step->k[4 * (2 - red)], red)};
     size_t x = 0;
     for (; (x + PIXELS - 4) * channels + LANE_SIZE <= count * channels; x += PIXELS) {
         const size_t at = x * channels;

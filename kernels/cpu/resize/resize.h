@@ -1,13 +1,13 @@
 /* The CPU's ways to resize, one for each method. */
-#ifndef KERNELS_CPU_RESIZE_H
-#define KERNELS_CPU_RESIZE_H
+#ifndef KERNELS_CPU_RESIZE_RESIZE_H
+#define KERNELS_CPU_RESIZE_RESIZE_H
 
 #include "kernels/cpu/band.h"
 
 typedef struct Resizer {
-    size_t (*room_size)(const Pass *pass);
+    size_t (*scratch_size)(const Pass *pass);
     int (*band_width)(const Pass *pass); /* NULL for BAND_PIXELS */
-    BandWork *resize;
+    BandFunction *resize;
 } Resizer;
 
 extern const Resizer PER_ISA(resize_linear), PER_ISA(resize_blocks), PER_ISA(resize_area);

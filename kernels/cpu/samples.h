@@ -1,6 +1,6 @@
-/* Vectors of samples at either depth. `wide` is a constant wherever these are inlined. */
-#ifndef KERNELS_CPU_LANES_H
-#define KERNELS_CPU_LANES_H
+/* Vectors of samples at either depth. `is_16bit` is a constant wherever these are inlined. */
+#ifndef KERNELS_CPU_SAMPLES_H
+#define KERNELS_CPU_SAMPLES_H
 
 #include "kernels/cpu/simd.h"
 #include "src/base/format.h"
@@ -11,27 +11,27 @@
 
 typedef uint32_t Longs __attribute__((vector_size(VECTOR_SIZE)));
 
-/* Calls kernel(arguments, wide) with a constant. */
-#define FOR_WIDTH(format, kernel, ...)                                                             \
+/* Calls kernel(arguments, is_16bit) with a constant. */
+#define FOR_SAMPLE_SIZE(format, kernel, ...)                                                       \
     (format_is_16bit(format) ? kernel(__VA_ARGS__, true) : kernel(__VA_ARGS__, false))
 
-HOST_DEVICE Vector lanes_repeat(int level, bool is_16bit)
+HOST_DEVICE Vector samples_repeat(int level, bool is_16bit)
 {
     return (Vector)((Words){0} + (uint16_t)(is_16bit ? level : level * 0x101));
 }
 
 /* All ones where a < b. */
-HOST_DEVICE Vector lanes_below(Vector a, Vector b, bool is_16bit)
+HOST_DEVICE Vector samples_below(Vector a, Vector b, bool is_16bit)
 {
     return is_16bit ? (Vector)((Words)a < (Words)b) : (Vector)((Bytes)a < (Bytes)b);
 }
 
-HOST_DEVICE Vector lanes_subtract(Vector a, Vector b, bool is_16bit)
+HOST_DEVICE Vector samples_subtract(Vector a, Vector b, bool is_16bit)
 {
     return is_16bit ? (Vector)((Words)a - (Words)b) : (Vector)((Bytes)a - (Bytes)b);
 }
 
-HOST_DEVICE Vector lanes_extreme(Vector a, Vector b, bool is_max, bool is_16bit)
+HOST_DEVICE Vector samples_extreme(Vector a, Vector b, bool is_max, bool is_16bit)
 {
 #ifdef SIMD
     if (is_16bit)
@@ -42,19 +42,19 @@ HOST_DEVICE Vector lanes_extreme(Vector a, Vector b, bool is_max, bool is_16bit)
     if (!is_16bit)
         return is_max ? _mm_max_epu8(a, b) : _mm_min_epu8(a, b);
 #endif
-    const Vector below = lanes_below(a, b, is_16bit);
+    const Vector below = samples_below(a, b, is_16bit);
     return is_max ? vector_select(below, b, a) : vector_select(below, a, b);
 #endif
 }
 
-HOST_DEVICE Vector lanes_min(Vector a, Vector b, bool is_16bit)
+HOST_DEVICE Vector samples_min(Vector a, Vector b, bool is_16bit)
 {
-    return lanes_extreme(a, b, false, is_16bit);
+    return samples_extreme(a, b, false, is_16bit);
 }
 
-HOST_DEVICE Vector lanes_max(Vector a, Vector b, bool is_16bit)
+HOST_DEVICE Vector samples_max(Vector a, Vector b, bool is_16bit)
 {
-    return lanes_extreme(a, b, true, is_16bit);
+    return samples_extreme(a, b, true, is_16bit);
 }
 
 /* Stores at `at` in a row of `size` bytes, as much as fits. */
