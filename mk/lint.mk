@@ -24,8 +24,8 @@ TIDY = clang-tidy --quiet $< -- -fno-caret-diagnostics $(TIDY_FLAGS) $(TIDY_BUDG
 $(BUILD)/lint/%.ok: % .clang-tidy
 	$(call step,TIDY) $(TIDY) && touch $@
 
-# A file with no #if of its own is the same code for each instruction set.
-TIDY_ISAS = $(if $(shell grep -l '^.if' $<),$(ISAS),$(lastword $(ISAS)))
+# Kernels are the same code for each instruction set. One file brings in each set's header.
+TIDY_ISAS = $(if $(filter kernels/cpu/rows.c,$<),$(ISAS),$(lastword $(ISAS)))
 
 $(BUILD)/lint/kernels/%.c.ok: kernels/%.c .clang-tidy
 	$(call step,TIDY) $(foreach isa,$(TIDY_ISAS),$(TIDY) -DISA=$(isa) $(FLAGS.$(isa)) &&) touch $@

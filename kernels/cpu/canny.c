@@ -85,40 +85,25 @@ static void find_gradients(int16_t *restrict strengths, int16_t *restrict direct
     }
 }
 
-typedef int16_t Shorts __attribute__((vector_size(VECTOR_SIZE)));
-
-HOST_DEVICE Shorts shorts_load(const int16_t *from)
+HOST_DEVICE VecI16 load_i16(const int16_t *from)
 {
-    return (Shorts)vector_load(from);
+    return (VecI16)vector_load(from);
 }
 
 /* As canny_class: the strengths of the peaks from x on, and 0 for the others. */
-HOST_DEVICE Shorts peak_strengths(const GradientRow lines[3], size_t x)
+HOST_DEVICE VecI16 peak_strengths(const GradientRow lines[3], size_t x)
 {
     const int16_t *above = lines[0].strengths + x, *beside = lines[1].strengths + x,
                   *below = lines[2].strengths + x;
-    const Shorts own = shorts_load(beside), direction = shorts_load(lines[1].directions + x);
-    return own & (((direction == ACROSS_ROW) & (own > shorts_load(beside - 1)) &
-                   (own >= shorts_load(beside + 1))) |
-                  ((direction == ACROSS_COLUMN) & (own > shorts_load(above)) &
-                   (own >= shorts_load(below))) |
-                  ((direction == ACROSS_FALLING) & (own > shorts_load(above - 1)) &
-                   (own > shorts_load(below + 1))) |
-                  ((direction == ACROSS_RISING) & (own > shorts_load(above + 1)) &
-                   (own > shorts_load(below - 1))));
-}
-
-HOST_DEVICE uint64_t bits_above(Shorts strengths, int16_t level)
-{
-#if VECTOR_SIZE == 64
-    return _mm512_cmpgt_epi16_mask((Vector)strengths, _mm512_set1_epi16(level));
-#elif defined(SIMD)
-    return _pext_u32((uint32_t)_mm256_movemask_epi8((Vector)(strengths > level)), 0x55555555);
-#else
-    const Shorts weights = {1, 2, 4, 8, 16, 32, 64, 128};
-    const Vector bits = (Vector)((strengths > level) & weights);
-    return (uint64_t)(bits[0] | bits[1]) * 0x0001000100010001 >> 48;
-#endif
+    const VecI16 own = load_i16(beside), direction = load_i16(lines[1].directions + x);
+    return own &
+           (((direction == ACROSS_ROW) & (own > load_i16(beside - 1)) &
+             (own >= load_i16(beside + 1))) |
+            ((direction == ACROSS_COLUMN) & (own > load_i16(above)) & (own >= load_i16(below))) |
+            ((direction == ACROSS_FALLING) & (own > load_i16(above - 1)) &
+             (own > load_i16(below + 1))) |
+            ((direction == ACROSS_RISING) & (own > load_i16(above + 1)) &
+             (own > load_i16(below - 1))));
 }
 
 /* Strengths are 0 beyond the row's end, and so make no peaks. */
@@ -129,9 +114,9 @@ static void class_row(Cell *cells, const GradientRow lines[3], size_t count, Can
     for (size_t i = 0; i < count; i++) {
         uint64_t peaks = 0, strong = 0;
         for (size_t bit = 0; bit < WORD_BITS; bit += VECTOR_SIZE / sizeof(int16_t)) {
-            const Shorts strengths = peak_strengths(lines, i * WORD_BITS + bit);
-            peaks |= bits_above(strengths, low) << bit;
-            strong |= bits_above(strengths, high) << bit;
+            const VecI16 strengths = peak_strengths(lines, i * WORD_BITS + bit);
+            peaks |= bits_above_i16(strengths, low) << bit;
+            strong |= bits_above_i16(strengths, high) << bit;
         }
         cells[i] = (Cell){peaks, peaks & ~strong, strong};
     }
@@ -226,20 +211,8 @@ static void spread_edges(const Pass *pass, Share share)
 
 HOST_DEVICE void store_bits(uint8_t *to, uint64_t bits)
 {
-#if VECTOR_SIZE == 64
-    vector_store(to, _mm512_movm_epi8(bits));
-#else
-    for (size_t x = 0; x < WORD_BITS; x += VECTOR_SIZE) {
-        typedef uint64_t Octets __attribute__((vector_size(VECTOR_SIZE)));
-        Octets repeated = {0};
-        Bytes own_bit = {0};
-        for (size_t i = 0; i < VECTOR_SIZE / 8; i++)
-            repeated[i] = (bits >> (x + 8 * i) & 0xff) * 0x0101010101010101;
-        for (size_t i = 0; i < VECTOR_SIZE; i++)
-            own_bit[i] = (uint8_t)(1 << i % 8);
-        vector_store(to + x, (Vector)(((Bytes)repeated & own_bit) == own_bit));
-    }
-#endif
+    for (size_t x = 0; x < WORD_BITS; x += VECTOR_SIZE)
+        vector_store(to + x, bits_to_u8(bits >> x));
 }
 
 static void store_edges(const Pass *pass, Share share)

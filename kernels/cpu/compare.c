@@ -83,15 +83,9 @@ static uint64_t sum_squares(const Stretch *stretch, int plane)
 
 enum { LANES = VECTOR_SIZE / sizeof(float) };
 
-HOST_DEVICE Floats floats_of(const uint16_t *samples)
+HOST_DEVICE VecF32 floats_of(const uint16_t *samples)
 {
-#ifdef SIMD
-    long long half __attribute__((vector_size(VECTOR_SIZE / 2)));
-    memcpy(&half, samples, sizeof(half));
-    return SIMD(cvtepi32_ps)(SIMD(cvtepu16_epi32)(half));
-#else
-    return (Floats){samples[0], samples[1], samples[2], samples[3]};
-#endif
+    return __builtin_convertvector((VecI32)load_u16_as_u32(samples), VecF32);
 }
 
 HOST_DEVICE float sum_across(const float *columns)
@@ -114,10 +108,10 @@ static void add_ssim_losses(double *restrict sums, const Stretch *rows, int plan
     const int count = rows->count;
     float xs[STRETCH_PIXELS], ds[STRETCH_PIXELS], xys[STRETCH_PIXELS], dds[STRETCH_PIXELS];
     for (int i = 0; i < count; i += LANES) { /* lanes past the count are not used */
-        Floats x_sum = {0}, d_sum = {0}, xy_sum = {0}, dd_sum = {0};
+        VecF32 x_sum = {0}, d_sum = {0}, xy_sum = {0}, dd_sum = {0};
         for (int row = 0; row < SSIM_SIDE; row++) {
-            const Floats x = floats_of(&rows[row].expected[plane][i]);
-            const Floats y = floats_of(&rows[row].actual[plane][i]);
+            const VecF32 x = floats_of(&rows[row].expected[plane][i]);
+            const VecF32 y = floats_of(&rows[row].actual[plane][i]);
             x_sum += x;
             d_sum += x - y;
             xy_sum += x * y;

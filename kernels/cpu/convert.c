@@ -22,7 +22,7 @@ static void convert_band(const Pass *pass, Band band, void *scratch)
 {
     const Pattern pattern = conversion(pass->from.shape.format, pass->to.shape.format);
     /* Where a picker's shuffles have only 16 bytes, the compiler does better on the usual case. */
-    const bool triples = VECTOR_SIZE < 64 && pattern.span == 1 && pattern.count == 3;
+    const bool triples = SHUFFLE_SIZE == (int)BLOCK_SIZE && pattern.span == 1 && pattern.count == 3;
     if (!triples)
         PER_ISA(picker_plan_evenly)(scratch, band.width, (ptrdiff_t)pattern.span, &pattern);
     for (int y = band.top; y < band.bottom; y++) {

@@ -7,6 +7,11 @@ enum { CACHE_LINE = 64 };
 /* Each includes those before it. */
 typedef enum Isa { ISA_PORTABLE, ISA_AVX2, ISA_AVX512, ISA_COUNT } Isa;
 
+/* A kernel's source is built once for each, with ISA set to the suffix that this gives a name. */
+#define PER_ISA(name) ISA_EXPAND(name, ISA)
+#define ISA_EXPAND(name, isa) ISA_PASTE(name, isa)
+#define ISA_PASTE(name, isa) name##_##isa
+
 /* Fills an array of ISA_COUNT with name_portable and the others that this build has. */
 #ifdef __x86_64__
 #define EACH_ISA(name)                                                                             \

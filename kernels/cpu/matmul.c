@@ -1,22 +1,12 @@
 /* A tile of a matrix product. A block of b stays in the L2 cache, and the sums in registers. */
 #include "kernels/cpu/numbers.h"
-#include "kernels/cpu/samples.h"
 #include "src/base/view.h"
 
 /* The sums of a patch take three quarters of the vector registers. */
 enum { PATCH_ROWS = 6, PATCH_VECTORS = VECTOR_SIZE == 64 ? 4 : 2 };
 enum { STRIP_SIZE = PATCH_VECTORS * VECTOR_SIZE };
 
-typedef double Doubles __attribute__((vector_size(VECTOR_SIZE)));
-
 #define MULTIPLY_ADD(a, b, sum) ((a) * (b) + (sum))
-#ifdef SIMD
-#define FLOAT_MULTIPLY_ADD(a, b, sum) SIMD(fmadd_ps)(SIMD(set1_ps)(a), b, sum)
-#define DOUBLE_MULTIPLY_ADD(a, b, sum) SIMD(fmadd_pd)(SIMD(set1_pd)(a), b, sum)
-#else
-#define FLOAT_MULTIPLY_ADD MULTIPLY_ADD
-#define DOUBLE_MULTIPLY_ADD MULTIPLY_ADD
-#endif
 
 typedef Vector Patch[PATCH_ROWS][PATCH_VECTORS];
 
@@ -30,13 +20,13 @@ typedef Vector Patch[PATCH_ROWS][PATCH_VECTORS];
             for (int r = 0; r < PATCH_ROWS; r++)                                                   \
                 for (int v = 0; v < PATCH_VECTORS; v++)                                            \
                     sums[r][v] =                                                                   \
-                        multiply_add(((const Number *)rows[r])[k], (Numbers)strip[v], sums[r][v]); \
+                        multiply_add((Numbers)strip[v], ((const Number *)rows[r])[k], sums[r][v]); \
         memcpy(patch, sums, sizeof(sums));                                                         \
     }
 
-DEFINE_ADD_TO_PATCH(add_integers, uint32_t, Longs, MULTIPLY_ADD) /* unsigned, so that they wrap */
-DEFINE_ADD_TO_PATCH(add_floats, float, Floats, FLOAT_MULTIPLY_ADD)
-DEFINE_ADD_TO_PATCH(add_doubles, double, Doubles, DOUBLE_MULTIPLY_ADD)
+DEFINE_ADD_TO_PATCH(add_integers, uint32_t, VecU32, MULTIPLY_ADD) /* unsigned, so that they wrap */
+DEFINE_ADD_TO_PATCH(add_floats, float, VecF32, multiply_add_f32)
+DEFINE_ADD_TO_PATCH(add_doubles, double, VecF64, multiply_add_f64)
 
 /* A strip's share of a row is `size` bytes, which is less than STRIP_SIZE only at the edge. */
 HOST_DEVICE void copy_share(void *to, const void *from, size_t size)

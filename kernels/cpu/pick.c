@@ -7,8 +7,8 @@ void PER_ISA(picker_add)(Picker *picker, size_t offset, const Pattern *pattern)
 {
     Handful *last = &picker->handfuls[picker->count ? picker->count - 1 : 0];
     const size_t count = pattern->count, end = offset + pattern->span;
-    if (!picker->count || last->count + count > PICK_SIZE ||
-        size_max(picker->end, end) - size_min(last->from, offset) > PICK_SIZE) {
+    if (!picker->count || last->count + count > SHUFFLE_SIZE ||
+        size_max(picker->end, end) - size_min(last->from, offset) > SHUFFLE_SIZE) {
         last = &picker->handfuls[picker->count++];
         *last = (Handful){.from = offset, .to = (uint32_t)picker->to_size};
         picker->end = end;
@@ -24,12 +24,12 @@ void PER_ISA(picker_add)(Picker *picker, size_t offset, const Pattern *pattern)
 
 void PER_ISA(picker_finish)(Picker *picker)
 {
-    const size_t latest = size_max(picker->from_size, PICK_SIZE) - PICK_SIZE;
+    const size_t latest = size_max(picker->from_size, SHUFFLE_SIZE) - SHUFFLE_SIZE;
     for (Handful *handful = picker->handfuls; handful < picker->handfuls + picker->count;
          handful++) {
         handful->from = size_min(handful->from, latest);
-        for (size_t i = 0; i < PICK_SIZE; i++)
-            handful->order[i] = (uint8_t)(handful->order[i] - handful->from) % PICK_SIZE;
+        for (size_t i = 0; i < SHUFFLE_SIZE; i++)
+            handful->order[i] = (uint8_t)(handful->order[i] - handful->from) % SHUFFLE_SIZE;
     }
 }
 
@@ -43,33 +43,24 @@ void PER_ISA(picker_plan_evenly)(Picker *picker, int count, ptrdiff_t step, cons
     PER_ISA(picker_finish)(picker);
 }
 
-/* May write PICK_SIZE bytes. */
+/* May write SHUFFLE_SIZE bytes. */
 HOST_DEVICE void shuffle(uint8_t *restrict to, const uint8_t *restrict from, const Handful *handful)
 {
-#if VECTOR_SIZE == 64
-    vector_store(to, _mm512_permutexvar_epi8(vector_load(handful->order), vector_load(from)));
-#elif defined(SIMD)
-    _mm_storeu_si128((__m128i *)to,
-                     _mm_shuffle_epi8(_mm_loadu_si128((const __m128i *)from),
-                                      _mm_loadu_si128((const __m128i *)handful->order)));
-#else
-    for (size_t i = 0; i < handful->count; i++)
-        to[i] = from[handful->order[i]];
-#endif
+    shuffle_copy(to, from, handful->order, handful->count);
 }
 
 void PER_ISA(pick)(const Picker *picker, void *to, const void *from)
 {
-    uint8_t short_row[PICK_SIZE] = {0}, tail[2 * PICK_SIZE];
+    uint8_t short_row[SHUFFLE_SIZE] = {0}, tail[2 * SHUFFLE_SIZE];
     const uint8_t *source = from;
-    if (picker->from_size < PICK_SIZE)
+    if (picker->from_size < SHUFFLE_SIZE)
         source = memcpy(short_row, from, picker->from_size);
 
     /* The last handfuls would spill over the row's end, so they meet in `tail`. */
     const Handful *handful = picker->handfuls, *end = handful + picker->count, *spills = end - 1;
-    while (spills > handful && spills[-1].to + PICK_SIZE > picker->to_size)
+    while (spills > handful && spills[-1].to + SHUFFLE_SIZE > picker->to_size)
         spills--;
-    enum { PER_LINE = CACHE_LINE / PICK_SIZE };
+    enum { PER_LINE = CACHE_LINE / SHUFFLE_SIZE };
     while (spills - handful >= PER_LINE) {
         prefetch((uint8_t *)to + handful->to);
 #pragma GCC unroll 4

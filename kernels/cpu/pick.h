@@ -4,18 +4,15 @@
 
 #include "kernels/cpu/band.h"
 
-/* The most bytes that one shuffle can choose from. */
-enum { PICK_SIZE = VECTOR_SIZE == 64 ? 64 : LANE_SIZE };
-
 /* What one pixel of the result takes: `count` bytes, out of `span` that follow each other. */
 typedef struct Pattern {
     size_t count, span;
-    uint8_t bytes[LANE_SIZE];
+    uint8_t bytes[BLOCK_SIZE];
 } Pattern;
 
 /* As many pixels as one shuffle can make. */
 typedef struct Handful {
-    uint8_t order[PICK_SIZE];
+    uint8_t order[SHUFFLE_SIZE];
     size_t from;
     uint32_t to, count;
 } Handful;

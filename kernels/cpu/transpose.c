@@ -1,5 +1,7 @@
 #include "kernels/cpu/transpose.h"
 
+#include "kernels/cpu/samples.h"
+
 HOST_DEVICE Grid grid_at(Grid grid, size_t x, size_t y, size_t size)
 {
     return (Grid){grid.data + (ptrdiff_t)y * grid.stride + x * size, grid.stride};
@@ -14,51 +16,41 @@ HOST_DEVICE void transpose_items(Grid to, Grid from, size_t width, size_t height
                 memcpy(grid_at(to, y, x, size).data, grid_at(from, x, y, size).data, size);
 }
 
-#ifdef SIMD
 HOST_DEVICE Vector spread(Vector items, size_t size)
 {
-    static const int8_t orders[2][LANE_SIZE] = {{0, 1, 2, 0, 3, 4, 5, 0, 6, 7, 8, 0, 9, 10, 11},
-                                                {0, 1, 2, 3, 4, 5, 0, 0, 6, 7, 8, 9, 10, 11}};
-    return size % 3 ? items : SIMD(shuffle_epi8)(items, vector_repeat_lane(orders[size / 6]));
+    static const int8_t orders[2][BLOCK_SIZE] = {{0, 1, 2, 0, 3, 4, 5, 0, 6, 7, 8, 0, 9, 10, 11},
+                                                 {0, 1, 2, 3, 4, 5, 0, 0, 6, 7, 8, 9, 10, 11}};
+    return size % 3 ? items : shuffle_blocks(items, repeat_block(orders[size / 6]));
 }
 
-HOST_DEVICE void interleave(Vector pair[2], Vector a, Vector b, size_t slot)
+/* Each block transposes a square, and the blocks' squares lie below each other in the source. */
+HOST_DEVICE void transpose_tile(Grid to, Grid from, size_t size)
 {
-    pair[0] = slot == 1   ? SIMD(unpacklo_epi8)(a, b)
-              : slot == 2 ? SIMD(unpacklo_epi16)(a, b)
-              : slot == 4 ? SIMD(unpacklo_epi32)(a, b)
-                          : SIMD(unpacklo_epi64)(a, b);
-    pair[1] = slot == 1   ? SIMD(unpackhi_epi8)(a, b)
-              : slot == 2 ? SIMD(unpackhi_epi16)(a, b)
-              : slot == 4 ? SIMD(unpackhi_epi32)(a, b)
-                          : SIMD(unpackhi_epi64)(a, b);
-}
-
-/* Each lane transposes a square, and the lanes' squares lie below each other in the source. */
-HOST_DEVICE void transpose_block(Grid to, Grid from, size_t size)
-{
-    const size_t slot = slot_size(size), side = LANE_SIZE / slot;
-    Vector rows[2][LANE_SIZE];
+    const size_t slot = slot_size(size), side = BLOCK_SIZE / slot;
+    Vector rows[2][BLOCK_SIZE];
     size_t now = 0;
 #pragma GCC unroll 16
     for (size_t i = 0; i < side; i++)
         rows[now][i] = spread(
-            vector_load_lanes(grid_at(from, 0, i, size).data, (ptrdiff_t)side * from.stride), size);
+            load_blocks(grid_at(from, 0, i, size).data, (ptrdiff_t)side * from.stride), size);
 #pragma GCC unroll 4
     for (size_t done = 1; done < side; done *= 2, now ^= 1)
 #pragma GCC unroll 8
-        for (size_t i = 0; i < side / 2; i++)
-            interleave(&rows[now ^ 1][2 * i], rows[now][i], rows[now][i + side / 2], slot);
+        for (size_t i = 0; i < side / 2; i++) {
+            const Vector a = rows[now][i], b = rows[now][i + side / 2];
+            rows[now ^ 1][2 * i] = interleave_low(a, b, slot);
+            rows[now ^ 1][2 * i + 1] = interleave_high(a, b, slot);
+        }
 #pragma GCC unroll 16
     for (size_t i = 0; i < side; i++)
-        vector_store_slots(grid_at(to, 0, i, size).data, rows[now][i], size);
+        store_slots(grid_at(to, 0, i, size).data, rows[now][i], size);
 }
 
-/* Returns the columns done. The last blocks overlap those before them. */
-HOST_DEVICE size_t transpose_blocks(Grid to, Grid from, size_t width, size_t height, size_t size)
+/* Returns the columns done. The last tiles overlap those before them. */
+HOST_DEVICE size_t transpose_tiles(Grid to, Grid from, size_t width, size_t height, size_t size)
 {
-    const size_t columns = LANE_SIZE / slot_size(size), rows = VECTOR_SIZE / slot_size(size);
-    const size_t loaded = ceil_div(LANE_SIZE, size);
+    const size_t columns = BLOCK_SIZE / slot_size(size), rows = VECTOR_SIZE / slot_size(size);
+    const size_t loaded = ceil_div(BLOCK_SIZE, size);
     if (width < loaded || height < rows)
         return 0;
     const size_t last = width - loaded;
@@ -66,18 +58,14 @@ HOST_DEVICE size_t transpose_blocks(Grid to, Grid from, size_t width, size_t hei
         for (size_t left = 0; left < last + columns; left += columns)
             for (size_t row = top; row < size_min(top + CACHE_LINE, height); row += rows) {
                 const size_t x = size_min(left, last), y = size_min(row, height - rows);
-                transpose_block(grid_at(to, y, x, size), grid_at(from, x, y, size), size);
+                transpose_tile(grid_at(to, y, x, size), grid_at(from, x, y, size), size);
             }
     return last + columns;
 }
-#endif
 
 HOST_DEVICE void transpose_all(Grid to, Grid from, size_t width, size_t height, size_t size)
 {
-    size_t done = 0;
-#ifdef SIMD
-    done = transpose_blocks(to, from, width, height, size);
-#endif
+    const size_t done = HAS_SIMD ? transpose_tiles(to, from, width, height, size) : 0;
     if (done < width)
         transpose_items(grid_at(to, 0, done, size), grid_at(from, done, 0, size), width - done,
                         height, size);

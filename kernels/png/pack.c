@@ -5,33 +5,15 @@
 #include "kernels/cpu/simd.h"
 #include "kernels/png/filter.h"
 
-/* A bit for each byte's high bit, the first lowest. */
-HOST_DEVICE uint64_t high_bits(Vector bytes)
-{
-#if VECTOR_SIZE == 64
-    return _mm512_movepi8_mask(bytes);
-#elif VECTOR_SIZE == 32
-    return (uint32_t)_mm256_movemask_epi8(bytes);
-#else
-    uint64_t bits = 0;
-    for (int i = 0; i < 2; i++)
-        bits |=
-            (le64toh((uint64_t)bytes[i]) & 0x8080808080808080) * 0x0002040810204081 >> 56 << 8 * i;
-    return bits;
-#endif
-}
-
 static void pack_mask(uint8_t *restrict to, const uint8_t *restrict from, size_t pixels)
 {
     size_t x = 0;
-#ifdef SIMD
     static const uint8_t backwards[16] = {7, 6, 5, 4, 3, 2, 1, 0, 15, 14, 13, 12, 11, 10, 9, 8};
-    for (; x + VECTOR_SIZE <= pixels; x += VECTOR_SIZE) {
+    for (; HAS_SIMD && x + VECTOR_SIZE <= pixels; x += VECTOR_SIZE) {
         const uint64_t bits =
-            high_bits(SIMD(shuffle_epi8)(vector_load(from + x), vector_repeat_lane(backwards)));
+            high_bits_u8(shuffle_blocks(vector_load(from + x), repeat_block(backwards)));
         memcpy(to + x / 8, &bits, VECTOR_SIZE / 8);
     }
-#endif
     for (; x < pixels; x += 8) {
         uint64_t eight = 0;
         if (pixels - x >= 8)
@@ -75,7 +57,7 @@ HOST_DEVICE uint64_t triples_at(const uint8_t *bytes)
         Vector differences = {0};
         for (int j = 0; j < MIN_RUN; j++)
             differences |= before ^ vector_load(bytes + i + j);
-        bits |= high_bits((Vector)((Bytes)differences == 0)) << i;
+        bits |= high_bits_u8((Vector)((VecU8)differences == 0)) << i;
     }
     return bits;
 }

@@ -13,102 +13,48 @@ enum { NONE, SUB, UP, AVERAGE, PAETH };
 enum { ROWS = VECTOR_SIZE, TILE = 16, MAX_PIXEL = 8 };
 enum { TILES_PER_LINE = CACHE_LINE / TILE, AHEAD = 2 * CACHE_LINE };
 
-/* ---- What differs between instruction sets ---- */
-
-#ifdef SIMD
-#define ON_BYTES(name, a, b) ((Bytes)SIMD(name)((Vector)(a), (Vector)(b)))
-#define LESSER(a, b) ON_BYTES(min_epu8, a, b)
-#define GREATER(a, b) ON_BYTES(max_epu8, a, b)
-#define EXCESS(a, b) ON_BYTES(subs_epu8, a, b)
-#define ZIP_LOW(a, b) ON_BYTES(unpacklo_epi8, a, b)
-#define ZIP_HIGH(a, b) ON_BYTES(unpackhi_epi8, a, b)
-#define LOAD_LANES(from, step) ((Bytes)vector_load_lanes(from, step))
-#else
-#ifdef __clang__
-#define SHUFFLE(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
-#else
-#define SHUFFLE(a, b, ...) __builtin_shuffle(a, b, (Bytes){__VA_ARGS__})
-#endif
-#define LESSER(a, b) ((b)-EXCESS(b, a))
-#define GREATER(a, b) ((a) + EXCESS(b, a))
-#define EXCESS(a, b) (((a) - (b)) & (Bytes)((a) >= (b)))
-#define ZIP_LOW(a, b) SHUFFLE(a, b, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23)
-#define ZIP_HIGH(a, b) SHUFFLE(a, b, 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31)
-#define LOAD_LANES(from, step) ((Bytes)vector_load(from))
-#endif
-
-HOST_DEVICE void store_lanes(uint8_t *to, size_t step, Bytes bytes)
-{
-#if VECTOR_SIZE == 64
-    _mm256_storeu2_m128i((__m128i *)(to + step), (__m128i *)to,
-                         _mm512_castsi512_si256((Vector)bytes));
-    _mm256_storeu2_m128i((__m128i *)(to + 3 * step), (__m128i *)(to + 2 * step),
-                         _mm512_extracti64x4_epi64((Vector)bytes, 1));
-#elif VECTOR_SIZE == 32
-    _mm256_storeu2_m128i((__m128i *)(to + step), (__m128i *)to, (Vector)bytes);
-#else
-    (void)step;
-    vector_store(to, (Vector)bytes);
-#endif
-}
-
-/* Hands each row's byte to the row below. The first row gets `first`. */
-HOST_DEVICE Bytes shift_down(Bytes bytes, uint8_t first)
-{
-#if VECTOR_SIZE == 64
-    const Vector lanes = _mm512_alignr_epi64((Vector)bytes, _mm512_set1_epi8((char)first), 6);
-    return (Bytes)_mm512_alignr_epi8((Vector)bytes, lanes, 15);
-#elif VECTOR_SIZE == 32
-    const Vector lanes =
-        _mm256_permute2x128_si256(_mm256_set1_epi8((char)first), (Vector)bytes, 32);
-    return (Bytes)_mm256_alignr_epi8((Vector)bytes, lanes, 15);
-#else
-    const Bytes zero = {0};
-    return SHUFFLE(zero, bytes, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30) |
-           (Bytes){first};
-#endif
-}
-
 /* ---- The band ---- */
 
 typedef struct SlantedBand {
-    Bytes uses_left, uses_up, is_paeth, is_average; /* masks, by row */
+    VecU8 uses_left, uses_up, is_paeth, is_average; /* masks, by row */
     /* By column: a tile's bytes and those above them, after the end of the tile before. */
-    Bytes done[MAX_PIXEL + TILE], up[MAX_PIXEL + TILE];
+    VecU8 done[MAX_PIXEL + TILE], up[MAX_PIXEL + TILE];
     int pixel_size;
 } SlantedBand;
 
-HOST_DEVICE Bytes choose(Bytes mask, Bytes a, Bytes b)
+HOST_DEVICE VecU8 choose(VecU8 mask, VecU8 a, VecU8 b)
 {
-    return (Bytes)vector_select((Vector)mask, (Vector)a, (Vector)b);
+    return (VecU8)vector_select((Vector)mask, (Vector)a, (Vector)b);
 }
 
 /* In 8 bits: a neighbour wins if the corner is at least twice as far from it as from the other. */
-HOST_DEVICE Bytes paeth(Bytes left, Bytes up, Bytes corner)
+HOST_DEVICE VecU8 paeth(VecU8 left, VecU8 up, VecU8 corner)
 {
-    const Bytes low = LESSER(left, up), high = GREATER(left, up);
-    const Bytes to_low = EXCESS(corner, low), to_high = EXCESS(high, corner);
-    return choose((Bytes)(to_low <= EXCESS(to_high, to_low)), high,
-                  choose((Bytes)(to_high <= EXCESS(to_low, to_high)), low, corner));
+    const VecU8 low = (VecU8)min_u8((Vector)left, (Vector)up),
+                high = (VecU8)max_u8((Vector)left, (Vector)up);
+    const VecU8 to_low = subtract_saturated_u8(corner, low),
+                to_high = subtract_saturated_u8(high, corner);
+    return choose((VecU8)(to_low <= subtract_saturated_u8(to_high, to_low)), high,
+                  choose((VecU8)(to_high <= subtract_saturated_u8(to_low, to_high)), low, corner));
 }
 
 /* None, Sub and Up are Paeth with some of the neighbours taken as 0. */
-HOST_DEVICE Bytes predict(const SlantedBand *band, Bytes left, Bytes up, Bytes corner)
+HOST_DEVICE VecU8 predict(const SlantedBand *band, VecU8 left, VecU8 up, VecU8 corner)
 {
     return choose(band->is_average, (left & up) + ((left ^ up) >> 1),
                   paeth(left & band->uses_left, up & band->uses_up, corner & band->is_paeth));
 }
 
-/* Transposes 16 by 16 bytes in each lane. */
-HOST_DEVICE void transpose(Bytes tile[TILE])
+/* Transposes 16 by 16 bytes in each block. */
+HOST_DEVICE void transpose(Vector tile[TILE])
 {
 #pragma GCC unroll 4
     for (int round = 0; round < 4; round++) {
-        Bytes zipped[TILE];
+        Vector zipped[TILE];
 #pragma GCC unroll 8
         for (size_t i = 0; i < TILE / 2; i++) {
-            zipped[2 * i] = ZIP_LOW(tile[i], tile[i + TILE / 2]);
-            zipped[2 * i + 1] = ZIP_HIGH(tile[i], tile[i + TILE / 2]);
+            zipped[2 * i] = interleave_low(tile[i], tile[i + TILE / 2], 1);
+            zipped[2 * i + 1] = interleave_high(tile[i], tile[i + TILE / 2], 1);
         }
 #pragma GCC unroll 16
         for (size_t i = 0; i < TILE; i++)
@@ -120,19 +66,19 @@ HOST_DEVICE void transpose(Bytes tile[TILE])
 static void unfilter_tile(SlantedBand *restrict band, uint8_t *bytes, size_t step,
                           const uint8_t *above)
 {
-    Bytes tile[TILE];
+    Vector tile[TILE];
 #pragma GCC unroll 16
     for (size_t i = 0; i < TILE; i++)
-        tile[i] = LOAD_LANES(bytes + i * step, TILE * step);
+        tile[i] = load_blocks(bytes + i * step, TILE * step);
     transpose(tile);
 
-    Bytes *done = band->done + MAX_PIXEL, *up = band->up + MAX_PIXEL;
-    const Bytes *left = done - band->pixel_size, *corner = up - band->pixel_size;
+    VecU8 *done = band->done + MAX_PIXEL, *up = band->up + MAX_PIXEL;
+    const VecU8 *left = done - band->pixel_size, *corner = up - band->pixel_size;
 #pragma GCC unroll 16
     for (size_t i = 0; i < TILE; i++) {
-        const Bytes a = left[i], b = shift_down(a, above[i]);
-        tile[i] += predict(band, a, b, corner[i]);
-        done[i] = tile[i];
+        const VecU8 a = left[i], b = shift_in_u8(a, above[i]); /* from the row above */
+        done[i] = (VecU8)tile[i] + predict(band, a, b, corner[i]);
+        tile[i] = (Vector)done[i];
         up[i] = b;
     }
 #pragma GCC unroll 8
@@ -144,7 +90,7 @@ static void unfilter_tile(SlantedBand *restrict band, uint8_t *bytes, size_t ste
     transpose(tile);
 #pragma GCC unroll 16
     for (size_t i = 0; i < TILE; i++)
-        store_lanes(bytes + i * step, TILE * step, tile[i]);
+        store_blocks(bytes + i * step, TILE * step, tile[i]);
 }
 
 /* Of the TILE bytes from `x` on, those that lie in a row. */
@@ -191,7 +137,7 @@ static bool unfilter_band(uint8_t *rows, const uint8_t *above, size_t size, int 
                           int pixel_size)
 {
     static const uint8_t zeros[TILE];
-    Bytes filters = {0};
+    VecU8 filters = {0};
     int highest = NONE;
     for (int y = 0; y < count; y++) {
         filters[y] = rows[y * (size + 1)];
@@ -201,10 +147,10 @@ static bool unfilter_band(uint8_t *rows, const uint8_t *above, size_t size, int 
         return highest == NONE;
 
     SlantedBand band = {.uses_left =
-                            (Bytes)((filters == (uint8_t)SUB) | (filters == (uint8_t)PAETH)),
-                        .uses_up = (Bytes)((filters == (uint8_t)UP) | (filters == (uint8_t)PAETH)),
-                        .is_paeth = (Bytes)(filters == (uint8_t)PAETH),
-                        .is_average = (Bytes)(filters == (uint8_t)AVERAGE),
+                            (VecU8)((filters == (uint8_t)SUB) | (filters == (uint8_t)PAETH)),
+                        .uses_up = (VecU8)((filters == (uint8_t)UP) | (filters == (uint8_t)PAETH)),
+                        .is_paeth = (VecU8)(filters == (uint8_t)PAETH),
+                        .is_average = (VecU8)(filters == (uint8_t)AVERAGE),
                         .pixel_size = pixel_size};
     const size_t slant = (size_t)(count - 1) * pixel_size;
     for (size_t x = 0; x < size + slant; x += TILE) {

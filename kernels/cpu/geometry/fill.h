@@ -24,9 +24,9 @@ static inline void paint_bytes(uint8_t *to, size_t size, const Paint *paint)
         memcpy(to, paint, sizeof(*paint));
     /* One memcpy of the rest would become `rep movs`, which is slow to start. */
     size_t at = 0;
-    for (; at + LANE_SIZE <= size; at += LANE_SIZE)
-        memcpy(to + at, paint->bytes + at, LANE_SIZE);
-    memcpy(to + at, paint->bytes + at, size % LANE_SIZE);
+    for (; at + BLOCK_SIZE <= size; at += BLOCK_SIZE)
+        memcpy(to + at, paint->bytes + at, BLOCK_SIZE);
+    memcpy(to + at, paint->bytes + at, size % BLOCK_SIZE);
 }
 
 #endif

@@ -1,6 +1,7 @@
 /* Free rotation. The corners of a run of pixels are fetched one by one, and blended as vectors. */
 #include "kernels/cpu/band.h"
 #include "kernels/cpu/geometry/fill.h"
+#include "kernels/cpu/samples.h"
 
 /* Runs below each other make a tile, whose source stays in the cache at any angle. */
 enum { RUN_PIXELS = 64, TILE_ROWS = 32, MAX_PIXEL_SIZE = 8 };
@@ -134,13 +135,12 @@ HOST_DEVICE void blend(PixelRun *restrict run, const Rotation *rotation, Spot sp
 HOST_DEVICE void close_gaps(uint8_t *pixels, size_t size)
 {
     const size_t slot = slot_size(size);
-#ifdef SIMD
-    for (size_t i = 0; i < RUN_PIXELS; i += VECTOR_SIZE / slot)
-        vector_store_slots(pixels + i * size, vector_load(pixels + i * slot), size);
-#else
-    for (size_t i = 0; i < RUN_PIXELS; i++)
-        memmove(pixels + i * size, pixels + i * slot, size);
-#endif
+    if (HAS_SIMD)
+        for (size_t i = 0; i < RUN_PIXELS; i += VECTOR_SIZE / slot)
+            store_slots(pixels + i * size, vector_load(pixels + i * slot), size);
+    else
+        for (size_t i = 0; i < RUN_PIXELS; i++)
+            memmove(pixels + i * size, pixels + i * slot, size);
 }
 
 HOST_DEVICE void rotate_run(const Pass *pass, const Paint *paint, int x, int y, int channels,

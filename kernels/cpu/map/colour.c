@@ -3,9 +3,8 @@
 #include "kernels/cpu/samples.h"
 #include "kernels/pixel.h"
 
-#ifdef SIMD
 /*
- * Gray for VECTOR_SIZE pixels of three bytes. A lane works on four pixels at a time, and takes
+ * Gray for VECTOR_SIZE pixels of three bytes. A block does four pixels at a time, and takes
  * them so that the packing at the end leaves its sixteen in order.
  */
 HOST_DEVICE Vector gray_vector(const uint8_t *from, Vector negated01, Vector halves2)
@@ -14,37 +13,31 @@ HOST_DEVICE Vector gray_vector(const uint8_t *from, Vector negated01, Vector hal
                                      6, -64, 7, -64, 9, -64, 10, -64};
     static const int8_t thirds[16] = {2, -64, 2, -64, 5,  -64, 5,  -64,
                                       8, -64, 8, -64, 11, -64, 11, -64};
-    Vector sums[4];
+    VecI32 sums[4];
     for (size_t i = 0; i < 4; i++) {
         const uint8_t early = i == 3 ? 4 : 0; /* the last load must end where the pixels do */
-        const Vector pixels = vector_load_lanes(from + 12 * i - early, 48);
-        const Vector c01 =
-            SIMD(shuffle_epi8)(pixels, (Vector)((Bytes)vector_repeat_lane(pairs) + early));
-        const Vector c2 =
-            SIMD(shuffle_epi8)(pixels, (Vector)((Bytes)vector_repeat_lane(thirds) + early));
-        const Vector sum =
-            SIMD(sub_epi32)(SIMD(madd_epi16)(c2, halves2), SIMD(madd_epi16)(c01, negated01));
-        sums[i] = SIMD(srai_epi32)(sum, GRAY_SHIFT - 1);
+        const Vector pixels = load_blocks(from + 12 * i - early, 48);
+        const Vector c01 = shuffle_blocks(pixels, (Vector)((VecU8)repeat_block(pairs) + early));
+        const Vector c2 = shuffle_blocks(pixels, (Vector)((VecU8)repeat_block(thirds) + early));
+        sums[i] = (dot_pairs_i16(c2, halves2) - dot_pairs_i16(c01, negated01)) >> (GRAY_SHIFT - 1);
     }
     /* The last bit is shifted out, with rounding, once twice as many fit in a vector. */
-    const Vector half = SIMD(set1_epi16)(1 << 14);
-    return SIMD(packus_epi16)(SIMD(mulhrs_epi16)(SIMD(packs_epi32)(sums[0], sums[1]), half),
-                              SIMD(mulhrs_epi16)(SIMD(packs_epi32)(sums[2], sums[3]), half));
+    const Vector half = samples_repeat(1 << 14, true);
+    return pack_i16_to_u8(multiply_rounded_i16(pack_i32_to_i16(sums[0], sums[1]), half),
+                          multiply_rounded_i16(pack_i32_to_i16(sums[2], sums[3]), half));
 }
-#endif
 
 /* Returns whether the vector code could do the row. */
 static bool gray_vectors(uint8_t *to, const uint8_t *from, size_t count, const int32_t weights[3])
 {
-#ifdef SIMD
     /* Negated or in two halves, 16 bits also hold a weight of 1, which takes out a channel. */
     for (int c = 0; c < 3; c++)
         if (weights[c] <= INT16_MIN || weights[c] > -INT16_MIN)
             return false;
-    if (count < VECTOR_SIZE)
+    if (!HAS_SIMD || count < VECTOR_SIZE)
         return false;
-    const Vector negated01 = vector_of_pairs(-weights[0], -weights[1]);
-    const Vector halves2 = vector_of_pairs(weights[2] / 2, weights[2] - weights[2] / 2);
+    const Vector negated01 = repeat_pair_i16(-weights[0], -weights[1]);
+    const Vector halves2 = repeat_pair_i16(weights[2] / 2, weights[2] - weights[2] / 2);
     for (size_t i = 0; i < count; i += VECTOR_SIZE) {
         const size_t x = size_min(i, count - VECTOR_SIZE); /* the last vector overlaps */
         for (size_t line = 0; line < 3 * sizeof(Vector); line += CACHE_LINE)
@@ -52,10 +45,6 @@ static bool gray_vectors(uint8_t *to, const uint8_t *from, size_t count, const i
         vector_store(to + x, gray_vector(from + 3 * x, negated01, halves2));
     }
     return true;
-#else
-    (void)to, (void)from, (void)count, (void)weights;
-    return false;
-#endif
 }
 
 HOST_DEVICE void gray_pixels(void *restrict to, const void *restrict from, size_t count,
@@ -87,7 +76,7 @@ void PER_ISA(row_copy_alpha)(uint8_t *to, const uint8_t *from, size_t size, imgp
     for (; i + VECTOR_SIZE <= size; i += VECTOR_SIZE)
         vector_store(to + i, vector_select(alpha, vector_load(from + i), vector_load(to + i)));
     for (; i < size; i++)
-        to[i] = ((Bytes)alpha)[i % VECTOR_SIZE] ? from[i] : to[i];
+        to[i] = ((VecU8)alpha)[i % VECTOR_SIZE] ? from[i] : to[i];
 }
 
 HOST_DEVICE void take_channel(void *restrict to, const void *restrict from, size_t count,

@@ -38,82 +38,44 @@ HOST_DEVICE Vector pick_levels(Vector inside, Vector x, const Operands *band)
 
 HOST_DEVICE Vector band_bytes(Vector x, const Operands *band)
 {
-    return pick_levels((Vector)((Bytes)x - (Bytes)band->v[LO] <= (Bytes)band->v[WIDTH]), x, band);
+    return pick_levels((Vector)((VecU8)x - (VecU8)band->v[LO] <= (VecU8)band->v[WIDTH]), x, band);
 }
 
 HOST_DEVICE Vector band_words(Vector x, const Operands *band)
 {
-    return pick_levels((Vector)((Words)x - (Words)band->v[LO] <= (Words)band->v[WIDTH]), x, band);
+    return pick_levels((Vector)((VecU16)x - (VecU16)band->v[LO] <= (VecU16)band->v[WIDTH]), x,
+                       band);
 }
 
-#ifdef SIMD
-HOST_DEVICE Vector affine_ints(Vector x, const Operands *line)
+HOST_DEVICE VecI32 affine_ints(Vector x, const Operands *line)
 {
-    return SIMD(cvtps_epi32)(SIMD(fmadd_ps)(SIMD(cvtepi32_ps)(x), SIMD(set1_ps)(line->gain),
-                                            SIMD(set1_ps)(line->offset)));
+    const VecF32 levels = __builtin_convertvector((VecI32)x, VecF32);
+    return round_to_i32(multiply_add_f32(levels, line->gain, line->offset - (VecF32){0}));
 }
 
 HOST_DEVICE Vector affine_words(Vector x, const Operands *line)
 {
     const Vector zero = {0};
-    return SIMD(packus_epi32)(affine_ints(SIMD(unpacklo_epi16)(x, zero), line),
-                              affine_ints(SIMD(unpackhi_epi16)(x, zero), line));
+    return pack_i32_to_u16(affine_ints(interleave_low(x, zero, 2), line),
+                           affine_ints(interleave_high(x, zero, 2), line));
 }
 
-#if VECTOR_SIZE == 64
-HOST_DEVICE Operands table_operands(const uint8_t *table)
-{
-    Operands parts;
-    memcpy(parts.v, table, 256);
-    return parts;
-}
-
-HOST_DEVICE Vector table_bytes(Vector x, const Operands *parts)
-{
-    return _mm512_mask_blend_epi8(_mm512_movepi8_mask(x),
-                                  _mm512_permutex2var_epi8(parts->v[0], x, parts->v[1]),
-                                  _mm512_permutex2var_epi8(parts->v[2], x, parts->v[3]));
-}
-#else
 HOST_DEVICE Vector affine_bytes(Vector x, const Operands *line)
 {
-    Vector quarters[4];
-    for (int i = 0; i < 4; i++) {
-        const Vector widen =
-            _mm256_setr_epi32(0, 1, 2, 3, 0, 1, 2, 3) | _mm256_set1_epi32((int)0xffffff00 | 4 * i);
-        quarters[i] = affine_ints(_mm256_shuffle_epi8(x, widen), line);
-    }
-    return _mm256_packus_epi16(_mm256_packs_epi32(quarters[0], quarters[1]),
-                               _mm256_packs_epi32(quarters[2], quarters[3]));
+    VecU32 widen; /* a block's first four bytes, each with three zeros */
+    for (uint32_t i = 0; i < VECTOR_SIZE / 4; i++)
+        widen[i] = 0xffffff00 | i % 4;
+    VecI32 quarters[4];
+    for (uint32_t i = 0; i < 4; i++)
+        quarters[i] = affine_ints(shuffle_blocks(x, (Vector)(widen + 4 * i)), line);
+    return pack_i16_to_u8(pack_i32_to_i16(quarters[0], quarters[1]),
+                          pack_i32_to_i16(quarters[2], quarters[3]));
 }
 
-/*
- * A shuffle looks up 16 entries, and gives 0 for a negative index. So each half of the table is
- * held as the differences between its parts, which add up (by xor) until the index runs out.
- */
-HOST_DEVICE Operands table_operands(const uint8_t *table)
+HOST_DEVICE Vector table_bytes(Vector x, const Operands *table)
 {
-    Operands parts;
-    for (size_t i = 0; i < 16; i++) {
-        parts.v[i] = vector_repeat_lane(table + 16 * i);
-        if (i % 8)
-            parts.v[i] ^= vector_repeat_lane(table + 16 * (i - 1));
-    }
-    return parts;
+    return look_up_u8(x, table->v);
 }
-
-HOST_DEVICE Vector table_bytes(Vector x, const Operands *parts)
-{
-    Vector index = x & samples_repeat(0x7f, false), low = {0}, high = {0};
-    for (int i = 0; i < 8; i++) {
-        low ^= _mm256_shuffle_epi8(parts->v[i], index);
-        high ^= _mm256_shuffle_epi8(parts->v[i + 8], index);
-        index = _mm256_sub_epi8(index, samples_repeat(16, false));
-    }
-    return _mm256_blendv_epi8(low, high, x);
-}
-#endif
-#endif
 
 /* Returns the bytes done. */
 HOST_DEVICE size_t each_vector(uint8_t *to, const uint8_t *from, size_t size, imgpipe_format format,
@@ -145,20 +107,20 @@ static size_t curve_vectors(void *to, const void *from, size_t size, const Step 
         return is_16bit
                    ? each_vector(to, from, size, format, band_words, band_operands(curve, true))
                    : each_vector(to, from, size, format, band_bytes, band_operands(curve, false));
-#ifdef SIMD
-    Operands line;
-    line.gain = curve->gain;
-    line.offset = curve->offset;
-    if (curve->form == CURVE_AFFINE && is_16bit)
-        return each_vector(to, from, size, format, affine_words, line);
-#if VECTOR_SIZE == 32
-    if (curve->form == CURVE_AFFINE)
-        return each_vector(to, from, size, format, affine_bytes, line);
-#endif
-    if (!is_16bit)
-        return each_vector(to, from, size, format, table_bytes, table_operands(curve->table));
-#endif
-    return 0;
+    if (!HAS_SIMD)
+        return 0;
+    Operands operands;
+    operands.gain = curve->gain;
+    operands.offset = curve->offset;
+    if (is_16bit)
+        return curve->form == CURVE_AFFINE
+                   ? each_vector(to, from, size, format, affine_words, operands)
+                   : 0;
+    /* Shuffles of more than a block make a table the quicker way. */
+    if (curve->form == CURVE_AFFINE && SHUFFLE_SIZE == (int)BLOCK_SIZE)
+        return each_vector(to, from, size, format, affine_bytes, operands);
+    load_table(operands.v, curve->table);
+    return each_vector(to, from, size, format, table_bytes, operands);
 }
 
 /* A mask from 16 bits. */

@@ -21,70 +21,64 @@ HOST_DEVICE void mix_in_place(void *pixels, size_t count, const Step step, bool 
     }
 }
 
-#ifdef SIMD
 /* One row of the matrix, for pixels whose colours are in pairs of 16 bits. */
 typedef struct MixRow {
-    Vector first_two, third, offset;
+    Vector first_two, third;
+    VecI32 offset;
 } MixRow;
 
 HOST_DEVICE MixRow weights_of(const int32_t row[4], size_t red)
 {
-    return (MixRow){vector_of_pairs(row[red], row[1]), vector_of_pairs(row[2 - red], 0),
-                    SIMD(set1_epi32)(row[3] + (1 << (MIX_SHIFT - 1)))};
+    return (MixRow){repeat_pair_i16(row[red], row[1]), repeat_pair_i16(row[2 - red], 0),
+                    (VecI32){0} + (row[3] + (1 << (MIX_SHIFT - 1)))};
 }
 
-HOST_DEVICE Vector weigh(MixRow weights, Vector first_two, Vector third)
+HOST_DEVICE VecI32 weigh(MixRow weights, Vector first_two, Vector third)
 {
-    const Vector sum = SIMD(add_epi32)(SIMD(madd_epi16)(first_two, weights.first_two),
-                                       SIMD(madd_epi16)(third, weights.third));
-    return SIMD(srai_epi32)(SIMD(add_epi32)(sum, weights.offset), MIX_SHIFT);
+    return (dot_pairs_i16(first_two, weights.first_two) + dot_pairs_i16(third, weights.third) +
+            weights.offset) >>
+           MIX_SHIFT;
 }
 
-/* A lane mixes four pixels at a time, and packs them channel by channel. Returns how many it did.
- */
+/* A block mixes four pixels, and packs them channel by channel. Returns the pixels done. */
 HOST_DEVICE size_t mix_vectors(uint8_t *to, const uint8_t *from, size_t count, const Step *step,
                                size_t channels)
 {
     enum { PIXELS = VECTOR_SIZE / 4, ZERO = 0x80 };
-    uint8_t first_two[LANE_SIZE], third[LANE_SIZE], interleaved[LANE_SIZE];
-    for (size_t i = 0; i < LANE_SIZE; i++) {
+    uint8_t first_two[BLOCK_SIZE], third[BLOCK_SIZE], interleaved[BLOCK_SIZE];
+    for (size_t i = 0; i < BLOCK_SIZE; i++) {
         first_two[i] = (uint8_t)(i % 2 ? ZERO : i / 4 * channels + i % 4 / 2);
         third[i] = (uint8_t)(i % 4 ? ZERO : i / 4 * channels + 2);
         interleaved[i] = (uint8_t)(i % channels * 4 + i / channels);
     }
-    const Vector orders[3] = {vector_repeat_lane(first_two), vector_repeat_lane(third),
-                              vector_repeat_lane(interleaved)};
+    const Vector orders[3] = {repeat_block(first_two), repeat_block(third),
+                              repeat_block(interleaved)};
     const size_t red = format_is_bgr(step->in) ? 2 : 0;
     const MixRow rows[3] = {weights_of(&step->k[4 * red], red), weights_of(&step->k[4], red),
                             weights_of(&step->k[4 * (2 - red)], red)};
     size_t x = 0;
-    for (; (x + PIXELS - 4) * channels + LANE_SIZE <= count * channels; x += PIXELS) {
+    for (; (x + PIXELS - 4) * channels + BLOCK_SIZE <= count * channels; x += PIXELS) {
         const size_t at = x * channels;
         prefetch(from + at);
         prefetch(to + at);
-        const Vector pixels =
-            channels == 4 ? vector_load(from + at) : vector_load_lanes(from + at, 12);
-        const Vector a = SIMD(shuffle_epi8)(pixels, orders[0]);
-        const Vector b = SIMD(shuffle_epi8)(pixels, orders[1]);
-        const Vector planes = SIMD(packus_epi16)(
-            SIMD(packs_epi32)(weigh(rows[0], a, b), weigh(rows[1], a, b)),
-            SIMD(packs_epi32)(weigh(rows[2], a, b), SIMD(srli_epi32)(pixels, 24)));
+        const Vector pixels = channels == 4 ? vector_load(from + at) : load_blocks(from + at, 12);
+        const Vector a = shuffle_blocks(pixels, orders[0]);
+        const Vector b = shuffle_blocks(pixels, orders[1]);
+        const Vector planes =
+            pack_i16_to_u8(pack_i32_to_i16(weigh(rows[0], a, b), weigh(rows[1], a, b)),
+                           pack_i32_to_i16(weigh(rows[2], a, b), (VecI32)((VecU32)pixels >> 24)));
         if (channels == 4)
-            vector_store(to + at, SIMD(shuffle_epi8)(planes, orders[2]));
+            vector_store(to + at, shuffle_blocks(planes, orders[2]));
         else
-            vector_store_three_quarters(to + at, SIMD(shuffle_epi8)(planes, orders[2]));
+            store_three_quarters(to + at, shuffle_blocks(planes, orders[2]));
     }
     return x;
 }
-#endif
 
 HOST_DEVICE void mix_fixed(uint8_t *to, const uint8_t *from, size_t count, const Step *step,
                            size_t channels)
 {
-    size_t done = 0;
-#ifdef SIMD
-    done = mix_vectors(to, from, count, step, channels);
-#endif
+    const size_t done = HAS_SIMD ? mix_vectors(to, from, count, step, channels) : 0;
     uint8_t *rest =
         memmove(to + done * channels, from + done * channels, (count - done) * channels);
     if (format_is_bgr(step->in))

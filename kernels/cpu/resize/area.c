@@ -10,15 +10,12 @@ enum { CELL_SIZE = sizeof(float), GROUP_ROWS = VECTOR_SIZE / CELL_SIZE };
 /* A band stands for this many source columns at most, unless one of its pixels stands for more. */
 enum { AREA_PIXELS = 1024, AREA_SAMPLES = 4 * AREA_PIXELS };
 
-typedef int32_t Cells __attribute__((vector_size(VECTOR_SIZE)));
-typedef float Column __attribute__((vector_size(VECTOR_SIZE)));
-
 typedef struct Area {
-    Column across[AREA_SAMPLES];                        /* the sums along the group's rows */
+    VecF32 across[AREA_SAMPLES];                        /* the sums along the group's rows */
     float lines[GROUP_ROWS][AREA_SAMPLES + GROUP_ROWS]; /* the same, transposed */
     float sums[AREA_SAMPLES];
     Taps columns[AREA_PIXELS]; /* counted from the band's first source column */
-    Cells source[];            /* four bytes of each row, then the next four */
+    VecI32 source[];           /* four bytes of each row, then the next four */
 } Area;
 
 /* Returns the rows taken. */
@@ -36,11 +33,11 @@ static int load_group(Area *area, const imgpipe_view *from, int left, int width,
     return rows;
 }
 
-HOST_DEVICE Column column_at(const Area *area, size_t sample, bool is_16bit)
+HOST_DEVICE VecF32 column_at(const Area *area, size_t sample, bool is_16bit)
 {
     const size_t byte = sample << is_16bit;
-    const Cells cells = area->source[byte / CELL_SIZE] >> (int)(byte % CELL_SIZE * 8);
-    return __builtin_convertvector(cells & (is_16bit ? UINT16_MAX : UINT8_MAX), Column);
+    const VecI32 cells = area->source[byte / CELL_SIZE] >> (int)(byte % CELL_SIZE * 8);
+    return __builtin_convertvector(cells & (is_16bit ? UINT16_MAX : UINT8_MAX), VecF32);
 }
 
 HOST_DEVICE void sum_across(Area *area, int width, size_t channels, bool is_16bit)
@@ -49,7 +46,7 @@ HOST_DEVICE void sum_across(Area *area, int width, size_t channels, bool is_16bi
         const Taps taps = area->columns[x];
         const size_t last = (size_t)(taps.first + taps.count - 1) * channels;
         size_t at = (size_t)taps.first * channels;
-        Column sums[4];
+        VecF32 sums[4];
         for (size_t c = 0; c < channels; c++)
             sums[c] = column_at(area, at + c, is_16bit) * taps.head;
         for (at += channels; at < last; at += channels)
@@ -66,7 +63,7 @@ static void make_lines(Area *area, int width, imgpipe_format format)
 {
     FOR_ANY_FORMAT(format, sum_across, area, width);
     const Grid lines = {(uint8_t *)area->lines, sizeof(area->lines[0])};
-    const Grid across = {(uint8_t *)area->across, sizeof(Column)};
+    const Grid across = {(uint8_t *)area->across, sizeof(VecF32)};
     const size_t count = (size_t)width * format_channels(format);
     PER_ISA(transpose)(lines, across, GROUP_ROWS, count, CELL_SIZE);
 }
@@ -127,7 +124,7 @@ static size_t scratch_size(const Pass *pass)
 {
     const size_t width = (size_t)imax(AREA_PIXELS, shrink_factor(pass)) + 2;
     return sizeof(Area) +
-           ceil_div(width * format_pixel_size(pass->to.shape.format), CELL_SIZE) * sizeof(Cells);
+           ceil_div(width * format_pixel_size(pass->to.shape.format), CELL_SIZE) * sizeof(VecI32);
 }
 
 const Resizer PER_ISA(resize_area) = {scratch_size, band_width, area_band};

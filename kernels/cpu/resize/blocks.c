@@ -1,6 +1,7 @@
 /* Means of whole blocks. Sums are exact in any order, so the rows, which is cheapest, go first. */
 #include "kernels/cpu/pick.h"
 #include "kernels/cpu/resize/resize.h"
+#include "kernels/cpu/samples.h"
 
 /* Up to this width, it pays to sum a block at every column, and to pick those that are wanted. */
 enum { NARROW_BLOCK = 12 };
@@ -105,60 +106,54 @@ HOST_DEVICE void average_blocks(const Pass *pass, Band band, BlockSums *blocks, 
     }
 }
 
-#ifdef SIMD
-/* The means of 2x2 blocks, from 16 bytes of each row in a lane. `order` puts neighbours in pairs.
- */
+/* The means of 2x2 pixels, from 16 bytes of each row at a time. `order` pairs the neighbours. */
 HOST_DEVICE Vector quartet_means(const uint8_t *from, ptrdiff_t stride, ptrdiff_t step,
                                  Vector order)
 {
-    Vector sums = SIMD(set1_epi16)(2);
+    VecU16 sums = (VecU16){0} + 2;
     for (int row = 0; row < 2; row++) {
         prefetch(from + row * stride + stride);
-        const Vector pairs =
-            SIMD(shuffle_epi8)(vector_load_lanes(from + row * stride, step), order);
-        sums = SIMD(add_epi16)(sums, SIMD(maddubs_epi16)(pairs, SIMD(set1_epi8)(1)));
+        const Vector pairs = shuffle_blocks(load_blocks(from + row * stride, step), order);
+        sums += add_pairs_u8(pairs);
     }
-    return SIMD(srli_epi16)(sums, 2);
+    return (Vector)(sums >> 2);
 }
 
-/* Halves 8-bit samples in one pass. A lane makes `made` bytes, and a row at least one vector. */
+/* Halves 8-bit samples. 16 bytes of a vector give `made`, and a row fills one or more. */
 HOST_DEVICE void halve(const Pass *pass, Band band, size_t made)
 {
     const size_t channels = (size_t)format_channels(pass->to.shape.format);
-    const size_t size = band.width * channels, step = made * (VECTOR_SIZE / LANE_SIZE);
-    const uint8_t early = LANE_SIZE - made; /* the last load must end where the pixels do */
-    uint8_t pairs[LANE_SIZE];
-    for (size_t i = 0; i < LANE_SIZE; i++)
+    const size_t size = band.width * channels, step = made * (VECTOR_SIZE / BLOCK_SIZE);
+    const uint8_t early = BLOCK_SIZE - made; /* the last load must end where the pixels do */
+    uint8_t pairs[BLOCK_SIZE];
+    for (size_t i = 0; i < BLOCK_SIZE; i++)
         pairs[i] = (uint8_t)((i / 2 / channels * 2 + i % 2) * channels + i / 2 % channels);
-    const Vector first = vector_repeat_lane(pairs), second = (Vector)((Bytes)first + early);
-    const ptrdiff_t stride = pass->from.stride, lane_step = 2 * (ptrdiff_t)made;
+    const Vector first = repeat_block(pairs), second = (Vector)((VecU8)first + early);
+    const ptrdiff_t stride = pass->from.stride, block_step = 2 * (ptrdiff_t)made;
     for (int y = band.top; y < band.bottom; y++) {
         const uint8_t *from = view_pixel(&pass->from, 2 * band.left, 2 * y);
         uint8_t *to = view_pixel(&pass->to, band.left, y);
         for (size_t i = 0; i < size; i += step) {
             const size_t at = size_min(i, size - step); /* the last vector overlaps */
-            const Vector means = SIMD(packus_epi16)(
-                quartet_means(from + 2 * at, stride, lane_step, first),
-                quartet_means(from + 2 * at + made - early, stride, lane_step, second));
-            vector_store_slots(to + at, means, made / 2);
+            const Vector means = pack_i16_to_u8(
+                quartet_means(from + 2 * at, stride, block_step, first),
+                quartet_means(from + 2 * at + made - early, stride, block_step, second));
+            store_slots(to + at, means, made / 2);
         }
         pass_stored(pass, band.left, y, (size_t)band.width);
     }
 }
-#endif
 
 static void blocks_band(const Pass *pass, Band band, void *scratch)
 {
     const imgpipe_format format = pass->to.shape.format;
     const uint64_t area = shape_pixels(pass->from.shape) / shape_pixels(pass->to.shape);
     const uint64_t largest = area * format_max(format);
-#ifdef SIMD
-    if (area == 4 && shrink_factor(pass) == 2 && !format_is_16bit(format) &&
+    if (HAS_SIMD && area == 4 && shrink_factor(pass) == 2 && !format_is_16bit(format) &&
         band.width >= VECTOR_SIZE) {
-        format_channels(format) == 3 ? halve(pass, band, 12) : halve(pass, band, LANE_SIZE);
+        format_channels(format) == 3 ? halve(pass, band, 12) : halve(pass, band, BLOCK_SIZE);
         return;
     }
-#endif
     if (format_is_16bit(format))
         largest <= INT32_MAX ? average_blocks(pass, band, scratch, true, 4)
                              : average_blocks(pass, band, scratch, true, 8);

@@ -1,8 +1,8 @@
 /* Kernels of whole numbers: the user's own, and Sobel's. */
-#include "kernels/cpu/stencil/scan.h"
 #include <stdlib.h>
 
 #include "kernels/cpu/samples.h"
+#include "kernels/cpu/stencil/scan.h"
 
 /* ---- Any kernel, two taps at a time ---- */
 
@@ -48,31 +48,19 @@ HOST_DEVICE void pair_samples(uint32_t *restrict pairs, const uint8_t *restrict 
             MIDDLE * 0x10001U;
 }
 
-HOST_DEVICE Longs multiply_pairs(Vector samples, uint32_t taps)
-{
-#ifdef SIMD
-    return (Longs)SIMD(madd_epi16)(samples, SIMD(set1_epi32)((int)taps));
-#elif defined(__SSE2__)
-    return (Longs)_mm_madd_epi16(samples, _mm_set1_epi32((int)taps));
-#else
-    typedef int32_t Signed __attribute__((vector_size(VECTOR_SIZE)));
-    const Signed low = (Signed)((Longs)samples << 16) >> 16, high = (Signed)samples >> 16;
-    return (Longs)(low * (int16_t)taps) + (Longs)(high * (int16_t)(taps >> 16));
-#endif
-}
-
 static void sum_products(void *restrict to, uint8_t *const *rows, size_t count,
                          const ConvTaps *kernel)
 {
     enum { AT_ONCE = 4 };
-    for (size_t at = 0; at < count * sizeof(int32_t); at += AT_ONCE * sizeof(Longs)) {
-        Longs sums[AT_ONCE];
+    for (size_t at = 0; at < count * sizeof(int32_t); at += AT_ONCE * sizeof(VecU32)) {
+        VecU32 sums[AT_ONCE];
         for (size_t v = 0; v < AT_ONCE; v++)
-            sums[v] = (Longs){0} + kernel->start;
+            sums[v] = (VecU32){0} + kernel->start;
         for (const TapPair *pair = kernel->pairs; pair < kernel->pairs + kernel->count; pair++)
             for (size_t v = 0; v < AT_ONCE; v++)
-                sums[v] += multiply_pairs(
-                    vector_load(rows[pair->y] + pair->offset + at + v * VECTOR_SIZE), pair->taps);
+                sums[v] += (VecU32)dot_pairs_i16(
+                    vector_load(rows[pair->y] + pair->offset + at + v * VECTOR_SIZE),
+                    (Vector)((VecU32){0} + pair->taps));
         for (size_t v = 0; v < AT_ONCE; v++)
             vector_store((uint8_t *)to + at + v * VECTOR_SIZE, (Vector)sums[v]);
     }
@@ -136,28 +124,17 @@ static Division division_by(int divisor)
     return (Division){divisor, ceil_div((size_t)MIDDLE << shift, divisor), shift};
 }
 
-HOST_DEVICE Words multiply_high(Words words, uint16_t multiplier)
-{
-#ifdef SIMD
-    return (Words)SIMD(mulhi_epu16)((Vector)words, samples_repeat(multiplier, true));
-#else
-    for (int i = 0; i < VECTOR_SIZE / 2; i++)
-        words[i] = (uint32_t)words[i] * multiplier >> 16;
-    return words;
-#endif
-}
-
 /* conv_level, for sums that have the offset and MIDDLE in them. */
-HOST_DEVICE Words light_levels(Words sums, Division by)
+HOST_DEVICE VecU16 light_levels(VecU16 sums, Division by)
 {
     const Vector least = samples_repeat(MIDDLE, true);
     const Vector most = samples_repeat(MIDDLE + 255 * by.divisor, true);
-    sums = (Words)(samples_min(samples_max((Vector)sums, least, true), most, true) ^ least);
+    sums = (VecU16)(samples_min(samples_max((Vector)sums, least, true), most, true) ^ least);
     if (by.divisor == 1)
         return sums;
     sums += (uint16_t)(by.divisor / 2);
-    const Words levels = multiply_high(sums + sums, by.multiplier) >> by.shift;
-    const Words is_tie = (Words)(levels * by.divisor == sums);
+    const VecU16 levels = multiply_high_u16(sums + sums, (VecU16){0} + by.multiplier) >> by.shift;
+    const VecU16 is_tie = (VecU16)(levels * by.divisor == sums);
     return levels & ~(is_tie & (uint16_t)(by.divisor % 2 == 0));
 }
 
@@ -178,23 +155,23 @@ static void light_row(uint8_t *restrict to, uint8_t *const *rows, size_t size, A
                       const LightKernel *restrict kernel)
 {
     enum { AT_ONCE = 4 };
-    for (size_t at = 0; at < size; at += AT_ONCE * sizeof(Words)) {
-        fetch_ahead(ahead, at, AT_ONCE * sizeof(Words));
-        Words whole[AT_ONCE] = {0}, high[AT_ONCE] = {0};
+    for (size_t at = 0; at < size; at += AT_ONCE * sizeof(VecU16)) {
+        fetch_ahead(ahead, at, AT_ONCE * sizeof(VecU16));
+        VecU16 whole[AT_ONCE] = {0}, high[AT_ONCE] = {0};
         for (int i = 0; i < kernel->count; i++) {
             const uint8_t *from = rows[kernel->taps[i].y] + kernel->taps[i].offset + at;
-            const Words tap = (Words)((Longs){0} + kernel->taps[i].twice);
+            const VecU16 tap = (VecU16)((VecU32){0} + kernel->taps[i].twice);
             for (size_t v = 0; v < AT_ONCE; v++) {
-                const Words samples = (Words)vector_load(from + v * VECTOR_SIZE);
+                const VecU16 samples = (VecU16)vector_load(from + v * VECTOR_SIZE);
                 whole[v] += samples * tap;
                 high[v] += (samples >> 8) * tap;
             }
         }
         for (size_t v = 0; v < AT_ONCE; v++) {
-            const Words low = whole[v] - (high[v] << 8);
-            const Words levels = light_levels(low + kernel->start, kernel->division) |
-                                 light_levels(high[v] + kernel->start, kernel->division) << 8;
-            vector_store_within(to, at + v * VECTOR_SIZE, size, (Vector)levels);
+            const VecU16 low = whole[v] - (high[v] << 8);
+            const VecU16 levels = light_levels(low + kernel->start, kernel->division) |
+                                  light_levels(high[v] + kernel->start, kernel->division) << 8;
+            store_within(to, at + v * VECTOR_SIZE, size, (Vector)levels);
         }
     }
 }

@@ -28,7 +28,7 @@ HOST_DEVICE void fold_vectors(uint8_t *to, uint8_t *const *sources, size_t size,
                 extremes[v] = samples_extreme(
                     extremes[v], vector_load(from[i] + at + v * VECTOR_SIZE), is_max, is_16bit);
         for (size_t v = 0; v < AT_ONCE; v++)
-            vector_store_within(to, at + v * VECTOR_SIZE, size, extremes[v]);
+            store_within(to, at + v * VECTOR_SIZE, size, extremes[v]);
     }
 }
 

@@ -10,8 +10,8 @@
  * leave that of the low halves. Down the columns, the two halves are the digits of one row sum.
  */
 #define PAIRS(a, op, b)                                                                            \
-    (is_16bit ? (Vector)((Longs)(a)op(Longs)(b)) : (Vector)((Words)(a)op(Words)(b)))
-#define SHIFT(a, op) (is_16bit ? (Vector)((Longs)(a)op(16)) : (Vector)((Words)(a)op(8)))
+    (is_16bit ? (Vector)((VecU32)(a)op(VecU32)(b)) : (Vector)((VecU16)(a)op(VecU16)(b)))
+#define SHIFT(a, op) (is_16bit ? (Vector)((VecU32)(a)op(16)) : (Vector)((VecU16)(a)op(8)))
 
 typedef struct GaussSums {
     Vector whole, low, high;
@@ -31,11 +31,11 @@ HOST_DEVICE GaussSums weigh(uint8_t *const *taps, size_t at, GaussWeights weight
 {
     const int reach = weights.reach;
     const Vector centre = vector_load(taps[reach] + at);
-    Vector weight = (Vector)((Longs){0} + weights.each[reach]);
+    Vector weight = (Vector)((VecU32){0} + weights.each[reach]);
     Vector whole = PAIRS(centre, *, weight), high = PAIRS(SHIFT(centre, >>), *, weight);
     for (int i = 0; i < reach; i++) {
         const Vector a = vector_load(taps[i] + at), b = vector_load(taps[2 * reach - i] + at);
-        weight = (Vector)((Longs){0} + weights.each[i]);
+        weight = (Vector)((VecU32){0} + weights.each[i]);
         whole = PAIRS(whole, +, PAIRS(PAIRS(a, +, b), *, weight));
         high = PAIRS(high, +, PAIRS(PAIRS(SHIFT(a, >>), +, SHIFT(b, >>)), *, weight));
     }
@@ -57,7 +57,7 @@ HOST_DEVICE Vector column_means(uint8_t *const *rows, size_t at, GaussWeights we
                                 bool is_16bit)
 {
     const GaussSums sums = weigh(rows, at, weights, is_16bit);
-    const Vector half = (Vector)((Longs){0} + (is_16bit ? 0x8000 : 0x800080));
+    const Vector half = (Vector)((VecU32){0} + (is_16bit ? 0x8000 : 0x800080));
     return PAIRS(half, +,
                  weights.are_coarse ? sums.whole : PAIRS(sums.high, +, SHIFT(sums.low, >>)));
 }
@@ -70,7 +70,7 @@ HOST_DEVICE void weigh_columns(uint8_t *restrict to, uint8_t *const *restrict ro
         fetch_ahead(ahead, at, VECTOR_SIZE);
         const Vector low = column_means(rows, 2 * at, weights, is_16bit);
         const Vector high = column_means(rows, 2 * at + VECTOR_SIZE, weights, is_16bit);
-        vector_store_within(to, at, size, SHIFT(low, >>) | (high & high_halves));
+        store_within(to, at, size, SHIFT(low, >>) | (high & high_halves));
     }
 }
 
@@ -140,16 +140,16 @@ static void weigh_floats(void *restrict to, uint8_t *const *taps, size_t count,
 {
     enum { AT_ONCE = sizeof(float) };
     const int centre = stencil->size / 2;
-    for (size_t at = 0; at < count * sizeof(float); at += AT_ONCE * sizeof(Floats)) {
-        Floats sums[AT_ONCE];
+    for (size_t at = 0; at < count * sizeof(float); at += AT_ONCE * sizeof(VecF32)) {
+        VecF32 sums[AT_ONCE];
         for (size_t v = 0; v < AT_ONCE; v++)
             sums[v] = stencil->fractions[centre] *
-                      (Floats)vector_load(taps[centre] + at + v * VECTOR_SIZE);
+                      (VecF32)vector_load(taps[centre] + at + v * VECTOR_SIZE);
         for (int i = 1; i <= centre; i++)
             for (size_t v = 0; v < AT_ONCE; v++)
                 sums[v] += stencil->fractions[centre + i] *
-                           ((Floats)vector_load(taps[centre - i] + at + v * VECTOR_SIZE) +
-                            (Floats)vector_load(taps[centre + i] + at + v * VECTOR_SIZE));
+                           ((VecF32)vector_load(taps[centre - i] + at + v * VECTOR_SIZE) +
+                            (VecF32)vector_load(taps[centre + i] + at + v * VECTOR_SIZE));
         for (size_t v = 0; v < AT_ONCE; v++)
             vector_store((uint8_t *)to + at + v * VECTOR_SIZE, (Vector)sums[v]);
     }

@@ -76,7 +76,7 @@ HOST_DEVICE void median_by_sorting(StencilScan *scan, int size, bool is_16bit)
                 vector_store(above[0] + place, square[rank][size - 1] = entering[rank]);
             }
             if (to)
-                vector_store_within(to, at, bytes, square_median(square, size, is_16bit));
+                store_within(to, at, bytes, square_median(square, size, is_16bit));
         }
         if (to)
             scan_finish(scan);
@@ -87,14 +87,7 @@ HOST_DEVICE void median_by_sorting(StencilScan *scan, int size, bool is_16bit)
 
 HOST_DEVICE Vector count_below(Vector count, Vector sample, Vector level, bool is_16bit)
 {
-#if VECTOR_SIZE == 64 /* the compiler would turn the mask into a vector first */
-    const Vector ones = ~(Vector){0};
-    return is_16bit
-               ? _mm512_mask_sub_epi16(count, _mm512_cmpgt_epu16_mask(level, sample), count, ones)
-               : _mm512_mask_sub_epi8(count, _mm512_cmpgt_epu8_mask(level, sample), count, ones);
-#else
-    return samples_subtract(count, samples_below(sample, level, is_16bit), is_16bit);
-#endif
+    return is_16bit ? count_below_u16(count, sample, level) : count_below_u8(count, sample, level);
 }
 
 /* The highest level that at most half of the window lies below. */
@@ -119,7 +112,7 @@ HOST_DEVICE void select_medians(uint8_t *to, const StencilScan *scan, bool is_16
                 levels[v] |= tried & ~samples_below(half, counts[v], is_16bit);
         }
         for (size_t v = 0; v < AT_ONCE; v++)
-            vector_store_within(to, at + v * VECTOR_SIZE, scan->size, levels[v]);
+            store_within(to, at + v * VECTOR_SIZE, scan->size, levels[v]);
     }
 }
 

@@ -8,8 +8,8 @@
  * digits. A bin counts the digits up to its own, so that finding a rank is one comparison.
  */
 enum { DIGITS = 16 };
-typedef uint8_t ColumnBins __attribute__((vector_size(DIGITS)));
-typedef uint16_t WindowBins __attribute__((vector_size(2 * DIGITS)));
+typedef U8x16 ColumnBins;
+typedef U16x16 WindowBins;
 
 typedef struct Columns {
     ColumnBins *high, *low; /* the latter has `pitch` columns for each high digit */
@@ -38,25 +38,6 @@ HOST_DEVICE void slide_columns(Columns columns, const uint8_t *gained, const uin
     }
 }
 
-#ifdef SIMD /* the compiler would widen each half on its own */
-#define WIDEN(bins) ((WindowBins)_mm256_cvtepu8_epi16((__m128i)(bins)))
-#else
-#define WIDEN(bins) __builtin_convertvector(bins, WindowBins)
-#endif
-
-/* The digit of the sample that has `rank` others before it. */
-HOST_DEVICE int find_digit(const WindowBins *bins, int rank)
-{
-#ifdef SIMD
-    return __builtin_popcount(_mm256_movemask_epi8((__m256i)(*bins <= (uint16_t)rank))) / 2;
-#else
-    int digit = 0;
-    for (int step = DIGITS / 2; step; step /= 2)
-        digit += (*bins)[digit + step - 1] <= rank ? step : 0;
-    return digit;
-#endif
-}
-
 /* Brings the window at `from` to `to`, or sums it afresh if that is cheaper. */
 HOST_DEVICE void slide_window(WindowBins *window, const ColumnBins *columns, ptrdiff_t from,
                               ptrdiff_t to, ptrdiff_t across, ptrdiff_t step)
@@ -64,11 +45,11 @@ HOST_DEVICE void slide_window(WindowBins *window, const ColumnBins *columns, ptr
     WindowBins bins = {0};
     if (2 * (to - from) > across) {
         for (ptrdiff_t i = to; i < to + across; i += step)
-            bins += WIDEN(columns[i]);
+            add_difference_x16(&bins, columns[i], (ColumnBins){0});
     } else {
         bins = *window;
         for (ptrdiff_t i = from; i < to; i += step)
-            bins += WIDEN(columns[i + across]) - WIDEN(columns[i]);
+            add_difference_x16(&bins, columns[i + across], columns[i]);
     }
     *window = bins;
 }
@@ -84,14 +65,14 @@ static void narrow_medians(uint8_t *to, Columns columns, const StencilScan *scan
         places[digit] = -across;
     slide_window(&high, columns.high, -across, channel, across, step);
     for (ptrdiff_t i = channel; i < end; i += step) {
-        const int digit = find_digit(&high, half);
+        const int digit = first_above_x16(&high, half);
         uint16_t below[1 + DIGITS] = {0};
         memcpy(below + 1, &high, sizeof(high));
         slide_window(&low[digit], columns.low + digit * columns.pitch, places[digit], i, across,
                      step);
         places[digit] = i;
-        to[i] = (uint8_t)(digit * DIGITS + find_digit(&low[digit], half - below[digit]));
-        high += WIDEN(columns.high[i + across]) - WIDEN(columns.high[i]);
+        to[i] = (uint8_t)(digit * DIGITS + first_above_x16(&low[digit], half - below[digit]));
+        add_difference_x16(&high, columns.high[i + across], columns.high[i]);
     }
 }
 

@@ -25,56 +25,37 @@ static void slide_squares(uint32_t *restrict columns, const uint8_t *restrict ga
         columns[i] += (uint32_t)(uint16_t)(gained[i] * gained[i]) - (uint16_t)(lost[i] * lost[i]);
 }
 
-#ifdef SIMD
-enum { LONGS = VECTOR_SIZE / sizeof(uint32_t) };
-
-HOST_DEVICE Longs pick(Longs from, Longs places)
+HOST_DEVICE void total_by_vectors(uint32_t *restrict totals, const void *restrict columns,
+                                  size_t count, uint32_t step, bool is_16bit)
 {
-#if VECTOR_SIZE == 64
-    return (Longs)_mm512_permutexvar_epi32((Vector)places, (Vector)from);
-#else
-    return (Longs)_mm256_permutevar8x32_epi32((Vector)from, (Vector)places);
-#endif
+    enum { LANES = VECTOR_SIZE / sizeof(uint32_t) };
+    const uint32_t whole = LANES - LANES % step;
+    VecU32 places, carried = {0};
+    for (uint32_t i = 0; i < LANES; i++)
+        places[i] = i;
+    const VecU32 last_pixel = whole - step + places % step;
+    for (size_t i = 0; i < count; i += whole) {
+        VecU32 sums = is_16bit ? (VecU32)vector_load((const uint32_t *)columns + i)
+                               : load_u16_as_u32((const uint16_t *)columns + i);
+#pragma GCC unroll 4
+        for (uint32_t back = step; back < whole; back *= 2)
+            sums += permute_u32(sums, places - back) & (VecU32)(places >= back);
+        vector_store(totals + i, (Vector)(sums + carried));
+        carried += permute_u32(sums, last_pixel);
+    }
 }
-
-HOST_DEVICE Longs load_columns(const void *columns, size_t i, bool is_16bit)
-{
-    if (is_16bit)
-        return (Longs)vector_load((const uint32_t *)columns + i);
-    const void *narrow = (const uint16_t *)columns + i;
-#if VECTOR_SIZE == 64
-    return (Longs)_mm512_cvtepu16_epi32(_mm256_loadu_si256(narrow));
-#else
-    return (Longs)_mm256_cvtepu16_epi32(_mm_loadu_si128(narrow));
-#endif
-}
-#endif
 
 /* totals[i] becomes the sum of its channel's columns up to i. It may wrap around. */
 HOST_DEVICE void run_totals(uint32_t *restrict totals, const void *restrict columns, size_t count,
                             size_t channels, bool is_16bit)
 {
-#ifdef SIMD
-    const uint32_t step = (uint32_t)channels, whole = LONGS - LONGS % step;
-    Longs places, carried = {0};
-    for (uint32_t i = 0; i < LONGS; i++)
-        places[i] = i;
-    const Longs last_pixel = whole - step + places % step;
-    for (size_t i = 0; i < count; i += whole) {
-        Longs sums = load_columns(columns, i, is_16bit);
-#pragma GCC unroll 4
-        for (uint32_t back = step; back < whole; back *= 2)
-            sums += pick(sums, places - back) & (Longs)(places >= back);
-        vector_store(totals + i, (Vector)(sums + carried));
-        carried += pick(sums, last_pixel);
-    }
-#else
+    if (HAS_SIMD)
+        return total_by_vectors(totals, columns, count, (uint32_t)channels, is_16bit);
     uint32_t sums[4] = {0};
     for (size_t i = 0; i < count; i += channels)
         for (size_t c = 0; c < channels; c++)
             totals[i + c] = sums[c] +=
                 is_16bit ? ((const uint32_t *)columns)[i + c] : ((const uint16_t *)columns)[i + c];
-#endif
 }
 
 /* Returns totals that begin with a pixel of zeros. `line` is one from take_totals. */
