@@ -100,7 +100,9 @@ IMGPIPE_API size_t imgpipe_pixel_size(imgpipe_format format);
 
 /*
  * A context holds options, and the threads and GPU memory that calls reuse. It serves one thread
- * at a time. Wherever a call only takes options from it, NULL stands for the defaults.
+ * at a time, but threads may share it for imgpipe_parse, imgpipe_run, imgpipe_run_batch,
+ * imgpipe_inspect and imgpipe_decode while none changes it. Wherever a call only takes options from
+ * it, NULL stands for the defaults.
  */
 typedef struct imgpipe_context imgpipe_context;
 
@@ -133,7 +135,8 @@ IMGPIPE_API void imgpipe_pipeline_free(imgpipe_pipeline *pipeline);
 
 /*
  * The shape that the pipeline makes of an input. Colour keeps its order, RGB or BGR. Colour that is
- * made of a gray input has the order that the option "order" gave when the chain was parsed.
+ * made of a gray input has the order that the option "order" gave when the chain was parsed. It
+ * fails if the size is measured or drawn, as by "trim": imgpipe_run_batch serves such chains.
  */
 IMGPIPE_API imgpipe_status imgpipe_output_shape(const imgpipe_pipeline *pipeline,
                                                 imgpipe_shape input, imgpipe_shape *output);
@@ -145,8 +148,8 @@ IMGPIPE_API imgpipe_status imgpipe_explain(const imgpipe_context *context,
 
 /*
  * Runs the pipeline on `count` images of any sizes and formats. Each output must have the shape
- * that imgpipe_output_shape gives. It may be the same view as its input, and must not otherwise
- * overlap any view of the batch.
+ * that imgpipe_output_shape gives. Outputs that overlap each other are refused. One may be the same
+ * view as its input; if it overlaps an input in any other way, the inputs are copied first.
  *
  * The device "auto" runs where the pixels are. CUDA views are used in place, and need "auto" or
  * "cuda". With a cudaStream_t as `stream` and only CUDA views, the call queues its work there
@@ -156,6 +159,41 @@ IMGPIPE_API imgpipe_status imgpipe_explain(const imgpipe_context *context,
 IMGPIPE_API imgpipe_status imgpipe_run(imgpipe_context *context, const imgpipe_pipeline *pipeline,
                                        const imgpipe_view *inputs, const imgpipe_view *outputs,
                                        size_t count, void *stream);
+
+/*
+ * Gives an output its memory. The view comes with its shape, packed rows and its input's kind of
+ * memory; set `data`, and `stride` and `memory` if they differ. A failure ends the call. It is
+ * called on the caller's thread, once for each image and in their order.
+ */
+typedef imgpipe_status imgpipe_allocator(imgpipe_view *output, size_t index, void *user);
+
+/* What a chain came to for one image. */
+typedef struct imgpipe_trace {
+    char *resolved; /* gives the same pixels and neither measures nor draws; for imgpipe_free */
+    double transform[9]; /* from a point of the input to the output, row by row */
+} imgpipe_trace;
+
+/* Members that are not needed stay zero. */
+typedef struct imgpipe_batch {
+    size_t struct_size; /* sizeof(imgpipe_batch), which lets the struct grow */
+    size_t count;
+    const imgpipe_view *inputs;
+    const imgpipe_view *outputs; /* or NULL, to have `allocate` make them */
+    imgpipe_allocator *allocate;
+    void *user;
+    uint64_t seed;         /* is added to the option "seed" */
+    imgpipe_trace *traces; /* room for `count`, or NULL */
+    void *stream;
+} imgpipe_batch;
+
+/*
+ * imgpipe_run, also for chains that measure or draw. An image's draws depend only on the seed and
+ * its place in the batch, so give each call a new seed to get new draws. An op that measures waits
+ * for the stream. What was allocated is the caller's to free, also after a failure.
+ */
+IMGPIPE_API imgpipe_status imgpipe_run_batch(imgpipe_context *context,
+                                             const imgpipe_pipeline *pipeline,
+                                             const imgpipe_batch *batch);
 
 /*
  * Times the pipeline on the CPU and on a GPU over a range of sizes, and says from which size the

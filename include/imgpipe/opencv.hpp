@@ -9,10 +9,10 @@
 #ifndef IMGPIPE_OPENCV_HPP
 #define IMGPIPE_OPENCV_HPP
 
-#include <algorithm>
+#include <atomic>
 #include <cstdint>
+#include <exception>
 #include <memory>
-#include <mutex>
 #include <opencv2/core.hpp>
 #include <opencv2/core/cuda.hpp>
 #include <string>
@@ -156,18 +156,6 @@ inline Image create(cv::OutputArray dst, int index, imgpipe_shape shape)
     return Image(dst.getMat(index));
 }
 
-inline Images outputs_of(cv::OutputArray dst, const std::vector<imgpipe_shape> &shapes)
-{
-    if (dst.isGpuMatVector())
-        dst.getGpuMatVecRef().resize(shapes.size());
-    else if (is_batch(dst))
-        dst.create(static_cast<int>(shapes.size()), 1, dst.fixedType() ? dst.getFlags() : 0);
-    Images images;
-    for (size_t i = 0; i < shapes.size(); i++)
-        images.push_back(create(dst, is_batch(dst) ? static_cast<int>(i) : -1, shapes[i]));
-    return images;
-}
-
 inline Views views_of(const Images &images)
 {
     Views views;
@@ -177,62 +165,37 @@ inline Views views_of(const Images &images)
     return views;
 }
 
-/* ---- Overlap ---- */
+/* Makes `dst` as the library learns the shapes. An exception waits here, since it can't cross C. */
+struct Outputs {
+    const cv::_OutputArray &dst;
+    size_t count;
+    Images images;
+    std::exception_ptr thrown;
 
-inline uintptr_t start_of(const imgpipe_view &view)
-{
-    return reinterpret_cast<uintptr_t>(view.data);
-}
-
-inline uintptr_t end_of(const imgpipe_view &view)
-{
-    return start_of(view) + static_cast<size_t>(view.stride * (view.shape.height - 1)) +
-           static_cast<size_t>(view.shape.width) * imgpipe_pixel_size(view.shape.format);
-}
-
-inline bool is_same(const imgpipe_view &a, const imgpipe_view &b)
-{
-    return a.data == b.data && a.stride == b.stride && a.shape.width == b.shape.width &&
-           a.shape.height == b.shape.height && a.shape.format == b.shape.format;
-}
-
-/* The inputs that an output may overlap. One that is exactly its own output does not count. */
-inline std::vector<size_t> overwritten(const Views &inputs, const Views &outputs)
-{
-    std::vector<uintptr_t> starts, ends;
-    for (const imgpipe_view &output : outputs) {
-        starts.push_back(start_of(output));
-        ends.push_back(end_of(output));
+    void resize() const
+    {
+        if (dst.isGpuMatVector())
+            dst.getGpuMatVecRef().resize(count);
+        else if (is_batch(dst))
+            dst.create(static_cast<int>(count), 1, dst.fixedType() ? dst.getFlags() : 0);
     }
-    std::sort(starts.begin(), starts.end());
-    std::sort(ends.begin(), ends.end());
-    std::vector<size_t> found;
-    for (size_t i = 0; i < inputs.size(); i++) {
-        const imgpipe_view &view = inputs[i];
-        const auto begun = std::lower_bound(starts.begin(), starts.end(), end_of(view));
-        const auto ended = std::upper_bound(ends.begin(), ends.end(), start_of(view));
-        if ((begun - starts.begin()) - (ended - ends.begin()) > is_same(view, outputs[i]))
-            found.push_back(i);
-    }
-    return found;
-}
 
-/* Tiles that lie side by side in one matrix do not. Whole images are tried first, being fewer. */
-inline bool overlap_each_other(const Views &views, bool by_rows = false)
-{
-    std::vector<std::pair<uintptr_t, uintptr_t>> runs;
-    for (const imgpipe_view &view : views) {
-        const size_t parts = by_rows ? static_cast<size_t>(view.shape.height) : 1;
-        const auto step = static_cast<size_t>(view.stride);
-        for (size_t i = 0; i < parts; i++)
-            runs.emplace_back(start_of(view) + i * step, end_of(view) - (parts - 1 - i) * step);
+    static imgpipe_status allocate(imgpipe_view *view, size_t index, void *user)
+    {
+        Outputs &self = *static_cast<Outputs *>(user);
+        try {
+            if (!index)
+                self.resize();
+            const int at = is_batch(self.dst) ? static_cast<int>(index) : -1;
+            self.images.push_back(create(self.dst, at, view->shape));
+            *view = self.images.back().view;
+            return IMGPIPE_OK;
+        } catch (...) {
+            self.thrown = std::current_exception();
+            return IMGPIPE_ERROR_ARGUMENT;
+        }
     }
-    std::sort(runs.begin(), runs.end());
-    for (size_t i = 1; i < runs.size(); i++)
-        if (runs[i].first < runs[i - 1].second)
-            return by_rows || overlap_each_other(views, true);
-    return false;
-}
+};
 
 /* ---- The library's handles ---- */
 
@@ -247,82 +210,44 @@ struct Free {
     }
 };
 
-using Context = std::unique_ptr<imgpipe_context, Free>;
-using Chain = std::unique_ptr<imgpipe_pipeline, Free>;
+/* What the copies of a Pipeline share. */
+struct Chain {
+    std::unique_ptr<imgpipe_context, Free> context;
+    std::unique_ptr<imgpipe_pipeline, Free> pipeline;
+    std::atomic<uint64_t> calls;
 
-inline Chain parse(const Context &context, const std::string &chain)
-{
-    imgpipe_pipeline *pipeline;
-    check(imgpipe_parse(context.get(), chain.c_str(), &pipeline));
-    return Chain(pipeline);
-}
-
-/*
- * A context serves one thread at a time, so each call borrows one and gives it back. They are kept
- * apart by where the pixels are, since one that changes its device drops its threads and memory.
- */
-class Contexts
-{
-  public:
-    explicit Contexts(const Options &options) : options_(options.begin(), options.end())
-    {
-    }
-
-    Context borrow(imgpipe_memory memory)
-    {
-        const std::lock_guard<std::mutex> lock(mutex_);
-        if (idle_[memory].empty())
-            return open();
-        Context context = std::move(idle_[memory].back());
-        idle_[memory].pop_back();
-        return context;
-    }
-
-    void give_back(imgpipe_memory memory, Context context)
-    {
-        const std::lock_guard<std::mutex> lock(mutex_);
-        idle_[memory].push_back(std::move(context));
-    }
-
-  private:
-    Context open() const
+    Chain(const std::string &chain, const Options &options) : calls(0)
     {
         imgpipe_context *opened;
         check(imgpipe_context_new(&opened));
-        Context context(opened);
+        context.reset(opened);
         check(imgpipe_set(opened, "order", "bgr"));
-        for (const auto &option : options_)
-            check(imgpipe_set(opened, option.first.c_str(), option.second.c_str()));
-        return context;
+        for (const auto &option : options)
+            check(imgpipe_set(opened, option.first, option.second.c_str()));
+        imgpipe_pipeline *parsed;
+        check(imgpipe_parse(opened, chain.c_str(), &parsed));
+        pipeline.reset(parsed);
     }
 
-    const std::vector<std::pair<std::string, std::string>> options_;
-    std::mutex mutex_;
-    std::vector<Context> idle_[2];
+    /* In long steps, so that pipelines with seeds 1 and 2 do not draw the same, one call apart. */
+    uint64_t next_seed()
+    {
+        return calls++ * UINT64_C(0x9e3779b97f4a7c15);
+    }
 };
-
-inline Image copy_of(const Context &context, const Image &image, void *stream)
-{
-    if (image.view.memory == IMGPIPE_HOST)
-        return Image(image.mat.clone());
-    cv::cuda::GpuMat matrix;
-    Image copy = create(matrix, image.view.shape);
-    check(imgpipe_run(context.get(), parse(context, "").get(), &image.view, &copy.view, 1, stream));
-    return copy;
-}
 
 } // namespace detail
 
-/* A chain, parsed once. Copies share it, and any number of threads may call it at once. */
+/*
+ * A chain, parsed once. Copies share it, and any number of threads may call it at once. Each call
+ * draws anew, in a sequence that the option "seed" decides.
+ */
 class Pipeline
 {
   public:
     explicit Pipeline(const std::string &chain, const Options &options = Options())
-        : contexts_(std::make_shared<detail::Contexts>(options))
+        : chain_(std::make_shared<detail::Chain>(chain, options))
     {
-        detail::Context context = contexts_->borrow(IMGPIPE_HOST);
-        chain_ = detail::parse(context, chain);
-        contexts_->give_back(IMGPIPE_HOST, std::move(context));
     }
 
     /*
@@ -338,25 +263,24 @@ class Pipeline
         if (is_batch(src) != is_batch(dst))
             CV_Error(cv::Error::StsBadArg, "src and dst must both be vectors, or neither");
         const Images inputs = inputs_of(src);
-        std::vector<imgpipe_shape> shapes(inputs.size());
-        for (size_t i = 0; i < inputs.size(); i++)
-            check(imgpipe_output_shape(chain_.get(), inputs[i].view.shape, &shapes[i]));
-        const Images outputs = outputs_of(dst, shapes);
+        const Views views = views_of(inputs);
+        Outputs outputs = {dst, inputs.size(), {}, {}};
         if (inputs.empty())
-            return;
+            return outputs.resize();
 
-        const imgpipe_memory memory = std::max(inputs[0].view.memory, outputs[0].view.memory);
-        Context context = contexts_->borrow(memory);
-        Views from = views_of(inputs), to = views_of(outputs);
-        if (overlap_each_other(to))
-            CV_Error(cv::Error::StsBadArg, "two images of dst overlap");
-        Images copies;
-        for (const size_t i : overwritten(from, to)) {
-            copies.push_back(copy_of(context, inputs[i], stream));
-            from[i] = copies.back().view;
-        }
-        check(imgpipe_run(context.get(), chain_.get(), from.data(), to.data(), to.size(), stream));
-        contexts_->give_back(memory, std::move(context));
+        imgpipe_batch batch = {};
+        batch.struct_size = sizeof(batch);
+        batch.count = views.size();
+        batch.inputs = views.data();
+        batch.allocate = Outputs::allocate;
+        batch.user = &outputs;
+        batch.seed = chain_->next_seed();
+        batch.stream = stream;
+        const imgpipe_status status =
+            imgpipe_run_batch(chain_->context.get(), chain_->pipeline.get(), &batch);
+        if (outputs.thrown)
+            std::rethrow_exception(outputs.thrown);
+        check(status);
     }
 
     void operator()(cv::InputArray src, cv::OutputArray dst, cv::cuda::Stream &stream) const
@@ -365,11 +289,10 @@ class Pipeline
     }
 
   private:
-    std::shared_ptr<detail::Contexts> contexts_;
-    std::shared_ptr<const imgpipe_pipeline> chain_;
+    std::shared_ptr<detail::Chain> chain_;
 };
 
-/* For one use. In a loop keep a Pipeline, which keeps its threads and GPU memory. */
+/* For one use. In a loop keep a Pipeline, which keeps its threads and memory, and draws anew. */
 inline void apply(const std::string &chain, cv::InputArray src, cv::OutputArray dst,
                   const Options &options = Options())
 {

@@ -1,16 +1,17 @@
 """Options, and the contexts that hold them."""
 
 import os
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from ctypes import c_void_p
 from functools import lru_cache
 from pathlib import Path
-from weakref import WeakSet
+from typing import Literal
 
+from ._callback import CALLBACK_ADDRESS
 from ._error import Error
-from ._library import Listener, c_text, check, event_integer, event_text, library
+from ._library import c_text, check, library
 
+Strict = bool | Literal["all"]
 StrPath = str | os.PathLike[str]
 Option = StrPath | int | float | Sequence[StrPath] | None
 
@@ -41,64 +42,27 @@ def settings_of(options: Mapping[str, Option], known: set[str]) -> Settings:
     return tuple(settings)
 
 
+def fails_warnings(strict: Strict) -> bool:
+    if isinstance(strict, str) and strict != "all":
+        raise Error(f"strict must be True, False or 'all', not {strict!r}")
+    return strict == "all"
+
+
 class Context:
+    """Threads may share it to parse, run and decode, and so may the child of a fork."""
+
     def __init__(self, settings: Settings) -> None:
-        self.process = os.getpid()
         self.handle = c_void_p()
         check(library.imgpipe_context_new(self.handle))
         for name, value in settings:
             check(library.imgpipe_set(self.handle, c_text(name), c_text(value)))
+        check(library.imgpipe_listen(self.handle, CALLBACK_ADDRESS, None))
 
-        # Kept for the caller, since a warning that a filter turns into an error can't cross C.
-        heard: list[tuple[int, str]] = []
-
-        def listen(event: int, user: None) -> None:
-            heard.append((event_integer(event, b"index") or 0, event_text(event, b"text")))
-
-        self.warnings, self.listener = heard, Listener(listen)
-        check(library.imgpipe_listen(self.handle, self.listener, None))
-
-    # As attributes, these outlast the module's globals when the interpreter exits.
-    free, getpid = library.imgpipe_context_free, staticmethod(os.getpid)
+    free = library.imgpipe_context_free  # as an attribute, it outlasts the module's globals
 
     def __del__(self) -> None:
-        # The child of a fork would wait for ever for threads that it does not have.
-        if self.process == self.getpid():
-            self.free(self.handle)
-
-
-class Contexts:
-    """A context serves one thread at a time, so each call borrows one and gives it back.
-
-    They are kept apart by where the pixels are, since one that changes its device drops its threads
-    and its memory. No lock is needed, as a list's pop and append are atomic.
-    """
-
-    def __init__(self, settings: Settings) -> None:
-        self.settings = settings
-        self.idle: defaultdict[int | None, list[Context]] = defaultdict(list)
-        ALL_CONTEXTS.add(self)
-
-    def borrow(self, gpu: int | None) -> Context:
-        try:
-            return self.idle[gpu].pop()
-        except IndexError:
-            pass
-        return Context(self.settings)
-
-    def give_back(self, gpu: int | None, context: Context) -> None:
-        self.idle[gpu].append(context)
+        self.free(self.handle)
 
 
 # Calls with the same options share threads and GPU memory, whatever their chains.
-contexts_for = lru_cache(maxsize=8)(Contexts)
-
-ALL_CONTEXTS: WeakSet[Contexts] = WeakSet()
-
-
-def forget_inherited_contexts() -> None:
-    for contexts in ALL_CONTEXTS:
-        contexts.idle.clear()
-
-
-os.register_at_fork(after_in_child=forget_inherited_contexts)
+context_for = lru_cache(maxsize=8)(Context)

@@ -11,10 +11,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _library
-from ._context import Context, Option, StrPath, contexts_for, settings_of
+from ._callback import call_with
+from ._context import Context, Option, Strict, StrPath, context_for, fails_warnings, settings_of
 from ._error import Error, Status, Warning
 from ._frameworks import framework_named
-from ._library import CHANNELS, WIDE, c_text, check, last_message, library
+from ._library import (
+    CHANNELS,
+    WIDE,
+    c_text,
+    check,
+    event_integer,
+    event_text,
+    last_message,
+    library,
+)
 from ._views import Order, Place, Shape, format_of, order_bit
 
 Bytes = NDArray[np.uint8]
@@ -72,8 +82,12 @@ def decode_all(
 
     count = len(files)
     statuses = (c_int * count)()
-    context.warnings.clear()
-    status = library.imgpipe_decode(
+    heard: list[tuple[int, str]] = []
+    status = call_with(
+        lambda event: heard.append(
+            (event_integer(event, b"index") or 0, event_text(event, b"text"))
+        ),
+        library.imgpipe_decode,
         context.handle,
         (c_void_p * count)(*(file.ctypes.data for file in files)),
         (c_size_t * count)(*(file.size for file in files)),
@@ -89,23 +103,18 @@ def decode_all(
             raise blame(sources, index, last_message().removeprefix(f"file {position}: "), status)
         if statuses[position]:
             images[index] = None
-    return images, [f"{name_of(sources, indices[at])}: {text}" for at, text in context.warnings]
+    return images, [f"{name_of(sources, indices[at])}: {text}" for at, text in heard]
 
 
 def read(
-    sources: list[Source], to: str, order: Order, strict: bool | None, options: dict[str, Option]
+    sources: list[Source], to: str, order: Order, strict: Strict, options: dict[str, Option]
 ) -> list[Any]:
     """Warns at the line that called its caller."""
-    settings = settings_of({**options, "strict": bool(strict)}, FOR_DECODING)
-    contexts = contexts_for(settings)
-    contexts.give_back(None, contexts.borrow(None))  # the library checks the options
+    settings = settings_of({**options, "strict": fails_warnings(strict)}, FOR_DECODING)
+    context = context_for(settings)  # first, since the library checks the options
     place = Place(framework_named(to), order_bit(order))
     place.gpu = place.framework.gpu_for(dict(settings).get("device", "auto").lower())
-    context = contexts.borrow(place.gpu)
-    try:
-        images, messages = decode_all(context, place, sources, strict is None or strict)
-    finally:
-        contexts.give_back(place.gpu, context)
+    images, messages = decode_all(context, place, sources, bool(strict))
     for message in messages:
         warnings.warn(Warning(message), stacklevel=3)
     return images
@@ -116,14 +125,14 @@ def decode(
     *,
     to: Literal["numpy", "torch", "cupy"] = "numpy",
     order: Order = "bgr",
-    strict: bool | None = None,
+    strict: Strict = True,
     **options: Option,
 ) -> list[Any]:
     """Decodes a batch of files, each a path or its bytes, as imread does.
 
     With to="torch" and device="cuda", or with to="cupy", the pixels are made on the GPU and stay
     there. With strict=False, a file that can't be read gives None instead of an Error. With
-    strict=True, a file that would give a Warning raises an Error too.
+    strict="all", a file that would give a Warning raises an Error too.
     """
     if isinstance(files, (str, os.PathLike, bytes, bytearray, memoryview)):
         raise Error("decode takes a list of files")
@@ -136,7 +145,7 @@ def imread(
     *,
     to: Literal["numpy"] = "numpy",
     order: Order = "bgr",
-    strict: bool | None = None,
+    strict: Strict = True,
     **options: Option,
 ) -> NDArray[np.uint8 | np.uint16]: ...
 @overload
@@ -145,7 +154,7 @@ def imread(
     *,
     to: Literal["torch", "cupy"],
     order: Order = "bgr",
-    strict: bool | None = None,
+    strict: Strict = True,
     **options: Option,
 ) -> Any: ...
 
@@ -155,7 +164,7 @@ def imread(
     *,
     to: str = "numpy",
     order: Order = "bgr",
-    strict: bool | None = None,
+    strict: Strict = True,
     **options: Option,
 ) -> Any:
     """The first page of a file, upright, with its own channels and depth."""

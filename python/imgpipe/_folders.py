@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import fields
 from typing import Any
 
-from ._context import Context, Option, StrPath, settings_of
+from ._context import Context, Option, Strict, StrPath, fails_warnings, settings_of
 from ._error import Error, Status, Warning
 from ._library import (
     Listener,
@@ -87,16 +87,17 @@ def run(
     out_dir: StrPath,
     ops: str = "",
     *,
-    strict: bool | None = None,
+    strict: Strict = True,
     **options: Option,
 ) -> Report[File]:
     """Runs the chain on a folder or a file, as `imgpipe IN OUT --ops CHAIN` does.
 
     A file that fails does not stop the others. Afterwards it raises an Error that holds the report,
-    unless strict=False. With strict=True, a warning or a skipped picture fails its file too.
+    unless strict=False. With strict="all", a warning or a skipped picture fails its file too.
     """
-    context = Context(settings_of({**options, "strict": bool(strict)}, FOR_RUN))
+    context = Context(settings_of({**options, "strict": fails_warnings(strict)}, FOR_RUN))
     chain = Chain(ops, context)
+    chain.warn(stacklevel=2)
     report: Report[File] = Report()
     arguments = chain.handle, c_text(in_dir), c_text(out_dir), listener_for(report, File), None
     error = call_interruptibly(context, library.imgpipe_process, *arguments)
@@ -104,17 +105,19 @@ def run(
     warn_of(report.notes)
     if error and error.status != Status.FILES:
         raise error
-    if error and (strict is None or strict):
+    if error and strict:
         first = "".join(f", first {file.input}: {file.error}" for file in report.failures[:1])
         raise Error(f"{error}{first}", error.status, report)
     return report
 
 
 def diff(
-    expected: StrPath, actual: StrPath, *, strict: bool = False, **options: Option
+    expected: StrPath, actual: StrPath, *, strict: Strict = False, **options: Option
 ) -> Report[Pair]:
     """Compares two files or folders, as `imgpipe diff` does. The verdict is in `passed`."""
-    context = Context(settings_of({**options, "strict": strict}, FOR_DIFF))
+    context = Context(
+        settings_of({**options, "strict": fails_warnings(strict) or bool(strict)}, FOR_DIFF)
+    )
     report: Report[Pair] = Report()
     arguments = c_text(expected), c_text(actual), listener_for(report, Pair), None
     error = call_interruptibly(context, library.imgpipe_diff, *arguments)

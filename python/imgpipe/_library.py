@@ -16,6 +16,9 @@ CHANNELS, BGR, WIDE = 0x07, 0x08, 0x10
 # imgpipe_view. Packing bytes is several times quicker than filling a ctypes structure.
 VIEW = struct.Struct("NPniiii")
 
+# imgpipe_batch: its size, count, inputs, outputs, allocate, user, seed, traces and stream.
+BATCH = struct.Struct("NNPPPPQPP")
+
 
 class Shape(ctypes.Structure):
     _fields_ = (("width", c_int32), ("height", c_int32), ("format", c_int))
@@ -42,10 +45,10 @@ declare(library, "version", c_char_p)
 declare(library, "context_new", c_int, POINTER(c_void_p))
 declare(library, "context_free", None, c_void_p)
 declare(library, "set", c_int, c_void_p, c_char_p, c_char_p)
-declare(library, "listen", c_int, c_void_p, Listener, c_void_p)
+declare(library, "listen", c_int, c_void_p, c_void_p, c_void_p)
 declare(library, "parse", c_int, c_void_p, c_char_p, POINTER(c_void_p))
 declare(library, "pipeline_free", None, c_void_p)
-declare(library, "run", c_int, c_void_p, c_void_p, c_char_p, c_char_p, c_size_t, c_void_p)
+declare(library, "run_batch", c_int, c_void_p, c_void_p, c_char_p)
 declare(library, "inspect", c_int, c_void_p, c_void_p, c_size_t, POINTER(Shape))
 declare(
     library, "decode", c_int, c_void_p, c_void_p, c_void_p, c_char_p, c_size_t, c_void_p, c_void_p

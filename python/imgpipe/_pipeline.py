@@ -1,26 +1,21 @@
 """Running a chain on arrays."""
 
+import operator
+import warnings
 from collections.abc import Sequence
-from ctypes import c_void_p
+from ctypes import addressof, c_char, c_void_p, memmove
 from functools import lru_cache
+from itertools import count
 from typing import Any, Protocol, TypeVar, overload
 
 from . import _library
-from ._context import Context, Option, Settings, contexts_for, settings_of
-from ._error import Error
+from ._callback import CALLBACK_ADDRESS, call_with
+from ._context import Context, Option, Settings, context_for, settings_of
+from ._dlpack import bytes_at
+from ._error import Error, Warning
 from ._frameworks import framework_of
-from ._library import c_text, check, library, lookups
-from ._views import (
-    Order,
-    Place,
-    Shape,
-    View,
-    describe,
-    order_bit,
-    overlap_each_other,
-    overlaps_itself,
-    overwritten,
-)
+from ._library import BATCH, VIEW, c_text, check, event_text, library, lookups
+from ._views import Order, Place, Shape, View, describe, order_bit, overlaps_itself
 
 
 class Array(Protocol):
@@ -32,7 +27,20 @@ class Array(Protocol):
 Image = TypeVar("Image", bound=Array)
 Images = list[Image] | tuple[Image, ...]
 
+# The chain, the order, the options and the seed. A pickle of release 0.1 lacks the last.
+State = tuple[str, Order, Settings, int]
+
 FOR_ARRAYS = {"device", "fuse", "jobs", "plugin"}
+
+# From a call's seed to the next's. It is long, so that seeds 1 and 2 do not draw the same, one
+# call apart. opencv.hpp takes the same steps.
+SEED_STEP = 0x9E3779B97F4A7C15
+
+
+def checked_seed(seed: int) -> int:
+    if not hasattr(seed, "__index__") or not 0 <= operator.index(seed) < 1 << 64:
+        raise Error(f"seed must be a whole number from 0 to 2^64 - 1, not {seed!r}")
+    return operator.index(seed)
 
 
 class Chain:
@@ -40,93 +48,121 @@ class Chain:
 
     def __init__(self, ops: str, context: Context) -> None:
         self.handle = c_void_p()
-        check(library.imgpipe_parse(context.handle, c_text(ops), self.handle))
+        heard: list[str] = []
+
+        def listen(event: int) -> None:
+            heard.append(f"{event_text(event, b'input')}: {event_text(event, b'text')}")
+
+        check(call_with(listen, library.imgpipe_parse, context.handle, c_text(ops), self.handle))
+        self.warnings = heard
 
     free = library.imgpipe_pipeline_free
 
     def __del__(self) -> None:
         self.free(self.handle)
 
-    def output_shape(self, shape: Shape) -> Shape:
+    def warn(self, stacklevel: int) -> None:
+        """Of what was lost in reading its operands' files."""
+        while self.warnings:
+            warnings.warn(Warning(self.warnings.pop(0)), stacklevel=stacklevel + 1)
+
+    def output_shape(self, shape: Shape) -> Shape | None:
+        """None if it takes a run to tell, or if the run will fail."""
         made = _library.Shape()
-        check(lookups.imgpipe_output_shape(self.handle, _library.Shape(*shape), made))
+        if lookups.imgpipe_output_shape(self.handle, _library.Shape(*shape), made):
+            return None
         return made.width, made.height, made.format
 
 
 class Pipeline:
-    """A chain such as "gray,thresh:100", parsed once. Threads may share it, and it pickles."""
+    """A chain such as "gray,thresh:100", parsed once. Threads may share it, and it pickles.
+
+    Ops such as flip:h:p=0.5 draw anew in each call, in a sequence that `seed` decides.
+    """
 
     __module__ = "imgpipe"
 
-    def __init__(self, ops: str, *, order: Order = "bgr", **options: Option) -> None:
-        self.__setstate__((ops, order, settings_of(options, FOR_ARRAYS)))
+    def __init__(self, ops: str, *, order: Order = "bgr", seed: int = 0, **options: Option) -> None:
+        self.__setstate__((ops, order, settings_of(options, FOR_ARRAYS), checked_seed(seed)))
+        self._chain.warn(stacklevel=2)
 
-    def __getstate__(self) -> tuple[str, Order, Settings]:
+    def __getstate__(self) -> State:
         return self._state
 
-    def __setstate__(self, state: tuple[str, Order, Settings]) -> None:
-        ops, order, settings = self._state = state
+    def __setstate__(self, state: State | tuple[str, Order, Settings]) -> None:
+        ops, order, settings, seed = self._state = state if len(state) == 4 else (*state, 0)
         self._order = order_bit(order)
-        self._contexts = contexts_for((("order", order), *settings))
-        context = self._contexts.borrow(None)
-        try:
-            self._chain = Chain(ops, context)
-        finally:
-            self._contexts.give_back(None, context)
+        self._context = context_for((("order", order), *settings))
+        self._chain = Chain(ops, self._context)
         self._output_shape = lru_cache(maxsize=256)(self._chain.output_shape)
+        self._seeds = count(seed, SEED_STEP)
 
     def __repr__(self) -> str:
-        ops, order, settings = self._state
+        ops, order, settings, seed = self._state
         options = "".join(f", {name.replace('-', '_')}={value!r}" for name, value in settings)
-        return f"Pipeline({ops!r}, order={order!r}{options})"
+        return f"Pipeline({ops!r}, order={order!r}{f', seed={seed}' if seed else ''}{options})"
 
     @overload
-    def __call__(self, image: Image, out: Image | None = None) -> Image: ...
+    def __call__(
+        self, image: Image, out: Image | None = None, *, seed: int | None = None
+    ) -> Image: ...
     @overload
-    def __call__(self, image: Images[Image], out: Images[Image] | None = None) -> list[Image]: ...
+    def __call__(
+        self, image: Images[Image], out: Images[Image] | None = None, *, seed: int | None = None
+    ) -> list[Image]: ...
 
-    def __call__(self, image: Any, out: Any = None) -> Any:
+    def __call__(self, image: Any, out: Any = None, *, seed: int | None = None) -> Any:
         """Runs the chain on an image, or on a list of them as one batch.
 
         The result is the same kind of array on the same device, or `out`, which may be or overlap
-        the input. On a GPU the work is queued on the current stream, and the call returns.
+        the input. On a GPU the work is queued on the current stream, and the call returns. With a
+        `seed`, the draws depend only on that and on an image's place in the list.
         """
+        seed = next(self._seeds) % (1 << 64) if seed is None else checked_seed(seed)
         if not isinstance(image, (list, tuple)):
-            return self._run((image,), None if out is None else (out,))[0]
+            return self._run((image,), None if out is None else (out,), seed)[0]
         if out is not None and (not isinstance(out, (list, tuple)) or len(out) != len(image)):
             raise Error(f"out must be a list with an array for each of the {len(image)} images")
-        return self._run(image, out) if image else []
+        return self._run(image, out, seed) if image else []
 
-    def _run(self, images: Sequence[Any], outs: Sequence[Any] | None) -> list[Any]:
+    def _run(self, images: Sequence[Any], outs: Sequence[Any] | None, seed: int) -> list[Any]:
         place = Place(framework_of(images[0].__class__), self._order)
-        sources, inputs, results, outputs = [], [], [], []  # the arrays keep their views alive
-        for index, source in enumerate(images):
+        sources, views, shapes = [], [], []  # the arrays keep their views alive
+        results: list[Any] = []
+        for source in images:
             view = place.view(source)
-            shape = self._output_shape(view[2])
+            shapes.append(self._output_shape(view[2]))
             if not view[1]:
                 source, view = place.copy(source, view[2])
-            result, output = place.empty(shape) if outs is None else take(place, outs[index], shape)
             sources.append(source)
-            inputs.append(view)
-            results.append(result)
-            outputs.append(output)
-        if outs is not None:
-            if len(outputs) > 1 and overlap_each_other(outputs):
-                raise Error("two arrays of out overlap")
-            for index in overwritten(inputs, outputs):
-                sources[index], inputs[index] = place.copy(sources[index], inputs[index][2])
+            views.append(view)
 
-        context = self._contexts.borrow(place.gpu)
-        status = library.imgpipe_run(
-            context.handle,
-            self._chain.handle,
-            place.pack(inputs),
-            place.pack(outputs),
-            len(inputs),
-            place.stream(),
+        def make(shape: Shape) -> View:
+            index = len(results)
+            result, view = place.empty(shape) if outs is None else take(place, outs[index], shape)
+            results.append(result)
+            return view
+
+        def allocate(output: int) -> None:
+            shape = VIEW.unpack(bytes_at(output, VIEW.size))[3:6]
+            memmove(output, place.pack([make(shape)]), VIEW.size)
+
+        # Shapes that are known ahead spare the microseconds of a callback.
+        is_known = None not in shapes
+        if is_known:
+            views += [make(shape) for shape in shapes if shape]
+        packed = bytearray(place.pack(views))
+        inputs = addressof(c_char.from_buffer(packed))
+        outputs = inputs + len(images) * VIEW.size if is_known else 0
+        stream = place.stream() or 0
+        batch = BATCH.pack(
+            BATCH.size, len(images), inputs, outputs, CALLBACK_ADDRESS, 0, seed, 0, stream
         )
-        self._contexts.give_back(place.gpu, context)
-        check(status)
+        run, arguments = (
+            library.imgpipe_run_batch,
+            (self._context.handle, self._chain.handle, batch),
+        )
+        check(run(*arguments) if is_known else call_with(allocate, run, *arguments))
 
         if outs is None:
             return results
@@ -150,16 +186,29 @@ def take(place: Place, out: Any, shape: Shape) -> tuple[Any, View]:
     return place.empty(shape, out)
 
 
-@lru_cache(maxsize=64)
-def recent_pipeline(ops: str, order: Order, settings: Settings) -> Pipeline:
+def pipeline_of(state: State) -> Pipeline:
     pipeline = Pipeline.__new__(Pipeline)
-    pipeline.__setstate__((ops, order, settings))
+    pipeline.__setstate__(state)
     return pipeline
+
+
+recent_pipeline = lru_cache(maxsize=64)(pipeline_of)
+
+
+@lru_cache(maxsize=64)
+def recent_seeds(state: State) -> "count[int]":
+    return count(0, SEED_STEP)
 
 
 @overload
 def apply(
-    ops: str, image: Image, out: Image | None = None, *, order: Order = "bgr", **options: Option
+    ops: str,
+    image: Image,
+    out: Image | None = None,
+    *,
+    order: Order = "bgr",
+    seed: int | None = None,
+    **options: Option,
 ) -> Image: ...
 @overload
 def apply(
@@ -168,12 +217,27 @@ def apply(
     out: Images[Image] | None = None,
     *,
     order: Order = "bgr",
+    seed: int | None = None,
     **options: Option,
 ) -> list[Image]: ...
 
 
-def apply(ops: str, image: Any, out: Any = None, *, order: Order = "bgr", **options: Option) -> Any:
-    """Pipeline(ops, order=order, **options)(image, out), with recent chains kept parsed."""
+def apply(
+    ops: str,
+    image: Any,
+    out: Any = None,
+    *,
+    order: Order = "bgr",
+    seed: int | None = None,
+    **options: Option,
+) -> Any:
+    """Calls Pipeline(ops, order=order, **options), with recent chains kept parsed."""
     if not isinstance(ops, str):
         raise Error(f"the chain comes first, as text, not as a {type(ops).__name__}")
-    return recent_pipeline(ops, order, settings_of(options, FOR_ARRAYS))(image, out)
+    state = ops, order, settings_of(options, FOR_ARRAYS), 0
+    if "@" not in ops:
+        return recent_pipeline(state)(image, out, seed=seed)
+    pipeline = pipeline_of(state)  # an operand's file may have changed since the last call
+    pipeline._seeds = recent_seeds(state)
+    pipeline._chain.warn(stacklevel=2)
+    return pipeline(image, out, seed=seed)

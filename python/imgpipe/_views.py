@@ -1,9 +1,7 @@
 """From arrays to the library's views, and back."""
 
-from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import pairwise
 from typing import Any, Literal
 
 import numpy as np
@@ -71,27 +69,6 @@ def describe(shape: Shape) -> str:
     return f"{sides} uint{8 * size}"
 
 
-def extent(view: View) -> tuple[int, int]:
-    address, stride, shape = view
-    last = address + stride * (shape[1] - 1)
-    row = packed_layout(shape)[2]
-    return (address, last + row) if stride > 0 else (last, address + row)
-
-
-def overwritten(inputs: Sequence[View], outputs: Sequence[View]) -> list[int]:
-    """The inputs that an output may overlap. One that is exactly its own output does not count."""
-    if len(inputs) == 1:  # the usual case, without the microseconds of sorting
-        (start, end), (out_start, out_end) = extent(inputs[0]), extent(outputs[0])
-        return [0] if start < out_end and out_start < end and inputs[0] != outputs[0] else []
-    starts, ends = map(sorted, zip(*map(extent, outputs), strict=True))
-    found = []
-    for index, view in enumerate(inputs):
-        start, end = extent(view)
-        if bisect_left(starts, end) - bisect_right(ends, start) > (view == outputs[index]):
-            found.append(index)
-    return found
-
-
 def any_meet(starts: Any, lengths: Any) -> bool:
     """Whether two of these runs of bytes share one."""
     return bool((np.sort(starts, None)[1:] < np.sort(starts + lengths, None)[:-1]).any())
@@ -107,15 +84,6 @@ def overlaps_itself(sides: tuple[int, ...], strides: tuple[int, ...], size: int)
             return not step or any_meet(sum(offsets), size)
         span += step * (side - 1)
     return False
-
-
-def overlap_each_other(views: Sequence[View]) -> bool:
-    """Tiles that lie side by side in one array do not."""
-    if all(end <= start for (_, end), (start, _) in pairwise(sorted(map(extent, views)))):
-        return False
-    rows = [address + stride * np.arange(shape[1]) for address, stride, shape in views]
-    lengths = [packed_layout(shape)[2] for _, _, shape in views]
-    return any_meet(np.concatenate(rows), np.repeat(lengths, [len(each) for each in rows]))
 
 
 class Place:

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "src/base/error.h"
 #include "src/engine/events.h"
@@ -27,11 +28,30 @@ imgpipe_status imgpipe_context_new(imgpipe_context **context)
     return IMGPIPE_OK;
 }
 
+static void loan_close(Loan *loan)
+{
+    if (loan && loan->process == getpid())
+        executor_close(loan->executor);
+    free(loan);
+}
+
+static void close_idle(imgpipe_context *context)
+{
+    for (int i = 0; i < MAX_IDLE_LOANS; i++)
+        if (atomic_load(&context->idle[i]))
+            loan_close(atomic_exchange(&context->idle[i], NULL));
+}
+
+static bool device_equal(Device a, Device b)
+{
+    return a.kind == b.kind && a.index == b.index;
+}
+
 void imgpipe_context_free(imgpipe_context *context)
 {
     if (!context)
         return;
-    executor_close(context->executor);
+    close_idle(context);
     plugins_free(&context->plugins);
     free(context);
 }
@@ -40,8 +60,14 @@ imgpipe_status imgpipe_set(imgpipe_context *context, const char *name, const cha
 {
     if (!context || !name || !value)
         return fail_null();
-    return !strcmp(name, "plugin") ? plugins_load(&context->plugins, value)
-                                   : options_set(&context->options, name, value);
+    if (!strcmp(name, "plugin"))
+        return plugins_load(&context->plugins, value);
+    const Device device = context->options.device;
+    const int jobs = context->options.jobs;
+    TRY(options_set(&context->options, name, value));
+    if (!device_equal(device, context->options.device) || jobs != context->options.jobs)
+        close_idle(context);
+    return IMGPIPE_OK;
 }
 
 imgpipe_status imgpipe_listen(imgpipe_context *context, imgpipe_listener *listener, void *user)
@@ -77,15 +103,45 @@ Options context_options(const imgpipe_context *context)
     return context ? context->options : options_default();
 }
 
-imgpipe_status context_use_device(imgpipe_context *context, Device device)
+static Loan *take_idle(imgpipe_context *context, Device device, pid_t process)
 {
+    for (int i = 0; i < MAX_IDLE_LOANS; i++) {
+        Loan *loan =
+            atomic_load(&context->idle[i]) ? atomic_exchange(&context->idle[i], NULL) : NULL;
+        if (loan && loan->process != process)
+            loan_close(loan);
+        else if (loan && device_equal(loan->device, device))
+            return loan;
+        else
+            context_give_back(context, loan);
+    }
+    return NULL;
+}
+
+imgpipe_status context_borrow(imgpipe_context *context, Device device, Loan **loan)
+{
+    *loan = NULL;
     TRY(device_for_memory(&device, IMGPIPE_HOST));
-    const Device held = context->executor_device;
-    if (context->executor && held.kind == device.kind && held.index == device.index &&
-        context->executor_jobs == context->options.jobs)
+    const pid_t process = getpid();
+    if (context && (*loan = take_idle(context, device, process)))
         return IMGPIPE_OK;
-    executor_close(context->executor);
-    context->executor_device = device;
-    context->executor_jobs = context->options.jobs;
-    return executor_open(device, context->options.jobs, &context->executor);
+    Loan *opened = malloc(sizeof(*opened));
+    if (!opened)
+        return fail_memory();
+    *opened = (Loan){.device = device, .process = process};
+    const imgpipe_status status =
+        executor_open(device, context_options(context).jobs, &opened->executor);
+    if (status)
+        free(opened);
+    else
+        *loan = opened;
+    return status;
+}
+
+void context_give_back(imgpipe_context *context, Loan *loan)
+{
+    for (int i = 0; context && loan && i < MAX_IDLE_LOANS; i++)
+        if (atomic_compare_exchange_strong(&context->idle[i], &(Loan *){NULL}, loan))
+            return;
+    loan_close(loan);
 }

@@ -2,11 +2,21 @@
 #define API_CONTEXT_H
 
 #include <stdatomic.h>
+#include <sys/types.h>
 
 #include "src/base/warnings.h"
 #include "src/engine/options.h"
 #include "src/ops/plugin.h"
 #include "src/plan/executor.h"
+
+/* An executor that one call has to itself. */
+typedef struct Loan {
+    Executor *executor;
+    Device device;
+    pid_t process; /* the child of a fork has none of its threads */
+} Loan;
+
+enum { MAX_IDLE_LOANS = 256 };
 
 struct imgpipe_context {
     Options options;
@@ -14,14 +24,16 @@ struct imgpipe_context {
     atomic_bool interrupted;
     imgpipe_listener *listener; /* may be NULL */
     void *user;
-    /* Kept while the same device and jobs are asked for. */
-    Executor *executor;
-    Device executor_device;
-    int executor_jobs;
+    _Atomic(Loan *) idle[MAX_IDLE_LOANS]; /* with no lock, which a fork could leave held */
 };
 
 /* The context's options, or the defaults for NULL. */
 Options context_options(const imgpipe_context *context);
+
+static inline Device context_device(const imgpipe_context *context)
+{
+    return context ? context->options.device : (Device){DEVICE_AUTO, -1};
+}
 
 static inline const Plugins *context_plugins(const imgpipe_context *context)
 {
@@ -38,7 +50,11 @@ static inline imgpipe_status strict_check(const Options *options, const Warnings
 void context_warn(const imgpipe_context *context, const char *input, double index,
                   const Warnings *warnings);
 
-/* Gives the context an executor for the device, where "auto" is the CPU. */
-imgpipe_status context_use_device(imgpipe_context *context, Device device);
+/*
+ * An idle or new executor for the device, where "auto" is the CPU. Any thread may ask. Without a
+ * context it is opened for this loan alone.
+ */
+imgpipe_status context_borrow(imgpipe_context *context, Device device, Loan **loan);
+void context_give_back(imgpipe_context *context, Loan *loan); /* accepts NULL */
 
 #endif

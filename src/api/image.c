@@ -35,6 +35,15 @@ const imgpipe_view *imgpipe_image_view(const imgpipe_image *image)
     return image ? &image->view : NULL;
 }
 
+static imgpipe_status allocate_image(imgpipe_view *output, size_t index, void *user)
+{
+    (void)index;
+    imgpipe_image *image = user;
+    TRY(image_reset(image, output->shape));
+    *output = image->view;
+    return IMGPIPE_OK;
+}
+
 imgpipe_status imgpipe_apply(imgpipe_context *context, const char *chain, imgpipe_image *image)
 {
     if (!image)
@@ -42,9 +51,11 @@ imgpipe_status imgpipe_apply(imgpipe_context *context, const char *chain, imgpip
     imgpipe_pipeline *pipeline;
     TRY(imgpipe_parse(context, chain, &pipeline));
     imgpipe_image result = {0};
-    imgpipe_status status = image_reset_as_result(&result, pipeline, image, NULL);
+    const imgpipe_batch batch = {sizeof(batch), 1, &image->view, .allocate = allocate_image,
+                                 .user = &result};
+    imgpipe_status status = imgpipe_run_batch(context, pipeline, &batch);
     if (!status)
-        status = imgpipe_run(context, pipeline, &image->view, &result.view, 1, NULL);
+        status = image_inherit(&result, pipeline, image);
     imgpipe_pipeline_free(pipeline);
     return image_replace(image, &result, status);
 }

@@ -21,6 +21,7 @@ typedef struct File {
 
 typedef struct Call {
     imgpipe_context *context, *own_context;
+    Loan *loan;
     void *stream;
     File *files;
     size_t count;
@@ -62,7 +63,7 @@ static imgpipe_status call_open(Call *call, const imgpipe_view *views, const cha
     }
     Device device = call->context->options.device;
     TRY(device_for_views(&device, views, call->count));
-    TRY(context_use_device(call->context, device));
+    TRY(context_borrow(call->context, device, &call->loan));
     call->files = calloc(call->count + 1, sizeof(File));
     if (!call->files)
         return fail_memory();
@@ -81,6 +82,7 @@ static imgpipe_status call_close(Call *call, imgpipe_status status)
     if (!status && call->status)
         status = fail(call->status, "file %zu: %s", call->failed, call->error);
     free(call->files);
+    context_give_back(call->context, call->loan);
     imgpipe_context_free(call->own_context);
     return status;
 }
@@ -108,7 +110,7 @@ static imgpipe_status copy(Call *call, const imgpipe_view *to, imgpipe_view *fro
     }
     view_set_order(from, to->shape.format);
     pthread_mutex_lock(&call->lock);
-    const imgpipe_status status = executor_copy(call->context->executor, to, from, call->stream);
+    const imgpipe_status status = executor_copy(call->loan->executor, to, from, call->stream);
     pthread_mutex_unlock(&call->lock);
     return status;
 }
@@ -212,8 +214,8 @@ static imgpipe_status decode(Call *call, const void *const *files, const size_t 
         if (status)
             settle(call, i, status);
     }
-    if (call->context->executor->decode)
-        TRY(decode_on_gpu(call, call->context->executor));
+    if (call->loan->executor->decode)
+        TRY(decode_on_gpu(call, call->loan->executor));
     return finish_on_cpu(call, decode_on_cpu);
 }
 
@@ -285,8 +287,8 @@ static imgpipe_status encode(Call *call, const imgpipe_view *inputs)
         if (status)
             return fail(status, "file %zu: %s", i, imgpipe_error());
     }
-    if (call->context->executor->encode)
-        TRY(encode_on_gpu(call, call->context->executor));
+    if (call->loan->executor->encode)
+        TRY(encode_on_gpu(call, call->loan->executor));
     return finish_on_cpu(call, encode_on_cpu);
 }
 

@@ -4,14 +4,6 @@
 #include "src/numbers/count.h"
 #include "src/numbers/matmul.h"
 
-static imgpipe_status count_in(imgpipe_context *context, const HistogramTask *task, void *stream)
-{
-    Device device = context->options.device;
-    TRY(device_for_views(&device, task->views, task->count));
-    TRY(context_use_device(context, device));
-    return histogram_count(context->executor, device.kind, task, stream);
-}
-
 imgpipe_status imgpipe_histogram(imgpipe_context *context, const imgpipe_view *views, size_t count,
                                  float low, float high, size_t bins, uint64_t *counts, void *stream)
 {
@@ -22,20 +14,13 @@ imgpipe_status imgpipe_histogram(imgpipe_context *context, const imgpipe_view *v
     TRY(histogram_check(views, count, low, high, bins));
     HistogramTask task = {views, count, .bins = bins_over(low, high, (int)bins)};
     task.counts = counts;
-    if (context)
-        return count_in(context, &task, stream);
-    TRY(imgpipe_context_new(&context));
-    const imgpipe_status status = count_in(context, &task, stream);
-    imgpipe_context_free(context);
+    Device device = context_device(context);
+    TRY(device_for_views(&device, views, count));
+    Loan *loan;
+    TRY(context_borrow(context, device, &loan));
+    const imgpipe_status status = histogram_count(loan->executor, device.kind, &task, stream);
+    context_give_back(context, loan);
     return status;
-}
-
-static imgpipe_status multiply_in(imgpipe_context *context, const Matmul *matmul, void *stream)
-{
-    Device device = context->options.device;
-    TRY(device_for_views(&device, (imgpipe_view[]){matmul->a, matmul->b, matmul->product}, 3));
-    TRY(context_use_device(context, device));
-    return matmul_run(context->executor, device.kind, matmul, stream);
 }
 
 imgpipe_status imgpipe_matmul(imgpipe_context *context, const imgpipe_view *a,
@@ -45,10 +30,11 @@ imgpipe_status imgpipe_matmul(imgpipe_context *context, const imgpipe_view *a,
         return fail_null();
     TRY(matmul_check(a, b, product));
     const Matmul matmul = {*a, *b, *product};
-    if (context)
-        return multiply_in(context, &matmul, stream);
-    TRY(imgpipe_context_new(&context));
-    const imgpipe_status status = multiply_in(context, &matmul, stream);
-    imgpipe_context_free(context);
+    Device device = context_device(context);
+    TRY(device_for_views(&device, (imgpipe_view[]){*a, *b, *product}, 3));
+    Loan *loan;
+    TRY(context_borrow(context, device, &loan));
+    const imgpipe_status status = matmul_run(loan->executor, device.kind, &matmul, stream);
+    context_give_back(context, loan);
     return status;
 }

@@ -49,6 +49,10 @@ imgpipe_status image_reset_at(imgpipe_image *image, imgpipe_shape shape, uint8_t
 imgpipe_status image_reset_as_result(imgpipe_image *result, const imgpipe_pipeline *pipeline,
                                      const imgpipe_image *input, uint8_t *lent);
 
+/* The metadata and mask flag alone, for a result that was just reset. */
+imgpipe_status image_inherit(imgpipe_image *result, const imgpipe_pipeline *pipeline,
+                             const imgpipe_image *input);
+
 /* Whether it takes one bit a pixel, once it is in this format. */
 static inline bool image_is_bilevel(const imgpipe_image *image, imgpipe_format format)
 {

@@ -119,7 +119,8 @@ imgpipe_status pipeline_output_shape(const imgpipe_pipeline *pipeline, imgpipe_s
     nodes[0].shape = input;
     TRY(resolve_ahead(&(Resolver){pipeline, .nodes = nodes}));
     if (pipeline_output_traits(pipeline, 0, input.format, false).varies_size)
-        return fail(IMGPIPE_ERROR_CHAIN, "the size of this chain's result depends on the pixels");
+        return fail(IMGPIPE_ERROR_CHAIN,
+                    "the size of this chain's result depends on the pixels or on a draw");
     *output = nodes[*pipeline->outputs].shape;
     return IMGPIPE_OK;
 }

@@ -56,16 +56,18 @@ static imgpipe_status start(const Run *run, unsigned style, Binding *bindings, v
     return IMGPIPE_OK;
 }
 
-/* Resolves the nodes from `first` up to `end`, and gives the slots that the phase is first to
- * touch. */
-static imgpipe_status bind(const Run *run, size_t image, Binding *binding, int first, int end,
-                           size_t *carried)
+static imgpipe_status resolve_nodes(const Run *run, size_t image, Node *nodes, int first, int end)
 {
-    const Resolver resolver = run_resolver(run, image, binding->nodes);
+    const Resolver resolver = run_resolver(run, image, nodes);
     Op op;
     for (int node = first; node < end; node++)
         TRY(resolve_node(&resolver, node, &op));
+    return IMGPIPE_OK;
+}
 
+/* Gives the slots that the phase is first to touch. */
+static imgpipe_status bind(const Run *run, size_t image, Binding *binding, size_t *carried)
+{
     for (int i = 0; i < binding->plan->slot_count; i++) {
         const Slot *slot = &binding->plan->slots[i];
         if (slot->first_phase != binding->first->phase)
@@ -107,10 +109,13 @@ static imgpipe_status run_phases(Executor *executor, const Run *run, Binding *bi
     for (int phase = 0, first = 1, end; !phase || first <= run->pipeline->count;
          phase++, first = end) {
         end = next_measure(run->pipeline, first + (phase > 0));
+        /* No output is asked for until every image is known to fit. */
+        for (size_t i = 0; i < run->count; i++)
+            TRY(resolve_nodes(run, i, bindings[i].nodes, first, end));
         size_t carried = 0;
         for (size_t i = 0; i < run->count; i++) {
             binding_select_phase(&bindings[i], phase);
-            TRY(bind(run, i, &bindings[i], first, end, &carried));
+            TRY(bind(run, i, &bindings[i], &carried));
         }
         uint8_t *memory = NULL;
         if (carried)

@@ -191,6 +191,40 @@ static void dst_must_not_overlap_itself()
     CV_Assert(same(canvas.colRange(6, 12), flipped(images[1])));
 }
 
+static Mat framed(const Mat &picture)
+{
+    Mat page;
+    cv::copyMakeBorder(picture, page, 3, 5, 7, 2, cv::BORDER_CONSTANT, cv::Scalar::all(255));
+    return page;
+}
+
+static void a_size_may_be_measured()
+{
+    const Mat a = noise(CV_8UC3) / 2, b = noise(CV_8UC1, 5, 9) / 2;
+    std::vector<Mat> both = {framed(a), framed(b)};
+    CV_Assert(throws(cv::Error::StsBadArg, "crop",
+                     [&] { imgpipe::apply("trim,crop:10x10", both, both); }));
+    CV_Assert(same(both[0], framed(a)));
+    imgpipe::apply("trim", both, both);
+    CV_Assert(same(both[0], a) && same(both[1], b));
+
+    const Mat page = framed(a), corner = page(cv::Rect({}, a.size()));
+    imgpipe::apply("trim", page, corner);
+    CV_Assert(same(corner, a));
+}
+
+static void each_call_draws_anew()
+{
+    const Pipeline flip("flip:h:p=0.5");
+    int flips = 0;
+    for (int i = 0; i < 64; i++) {
+        cv::Mat1b pair({1, 2}, {0, 1});
+        flip(pair, pair);
+        flips += pair(0, 0);
+    }
+    CV_Assert(flips > 16 && flips < 48);
+}
+
 static void errors_are_exceptions()
 {
     const int bad = cv::Error::StsBadArg, sides[] = {2, 2, 2};
@@ -277,6 +311,10 @@ static void crosses_between_host_and_gpu()
     to_gray(src.mat, result);
     to_gray(image, dst.mat);
     CV_Assert(same(result, gray(image)) && same(dst.download(), result));
+
+    const Mat picture = noise(CV_8UC1) / 2;
+    imgpipe::apply("trim", framed(picture), dst.mat);
+    CV_Assert(same(dst.download(), picture));
 }
 #endif
 
@@ -301,6 +339,8 @@ try {
     dst_may_be_or_overlap_src();
     dst_must_not_overlap_itself();
     takes_batches();
+    a_size_may_be_measured();
+    each_call_draws_anew();
     takes_other_arrays();
     threads_share_a_pipeline();
     takes_a_plugin(argv[2]);

@@ -37,7 +37,6 @@ TEST(refuses_wrong_views)
     assert_refused((imgpipe_view){size, in.data, 24, in.shape, 7}, out, "kind of memory");
     assert_refused((imgpipe_view){size, in.data, 24, {0, 4, IMGPIPE_RGB16}, 0}, out, "0x4");
     assert_refused((imgpipe_view){size, in.data, 24, {4, 4, 5}, 0}, out, "not a pixel format");
-    assert_refused(in, (imgpipe_view){size, in.data, 24, out.shape, IMGPIPE_HOST}, "overlaps");
     ASSERT_FAILS(imgpipe_run(NULL, NULL, &in, &out, 1, NULL), IMGPIPE_ERROR_ARGUMENT, "NULL");
 }
 

@@ -9,8 +9,10 @@ imgpipe_context *context_on(Backend backend, int threads)
     if (backend == BACKEND_REFERENCE || backend == BACKEND_CUDA) {
         ASSERT_OK(imgpipe_set(context, "device", backend == BACKEND_CUDA ? "cuda" : "reference"));
     } else {
-        ASSERT_OK(context_use_device(context, context->options.device));
-        cpu_threads(context->executor)->isa = (Isa)(backend - BACKEND_PORTABLE);
+        Loan *loan;
+        ASSERT_OK(context_borrow(context, context->options.device, &loan));
+        cpu_threads(loan->executor)->isa = (Isa)(backend - BACKEND_PORTABLE);
+        context_give_back(context, loan);
     }
     return context;
 }

@@ -1,9 +1,11 @@
 """The Python package on NumPy arrays, beside cv2."""
 
+import ctypes
 import gc
 import multiprocessing
 import os
 import pickle
+import signal
 import sys
 import threading
 import tracemalloc
@@ -17,6 +19,7 @@ from numpy.testing import assert_array_equal
 import imgpipe
 from arrays import LAYOUTS, noise, refuses
 from imgpipe import Pipeline, Status
+from imgpipe._callback import CALLBACK, call_with
 
 cv2.ipp.setUseIPP(False)
 
@@ -122,6 +125,75 @@ def test_outs_may_be_tiles_but_not_overlap():
     assert_array_equal(canvas, np.hstack(images))
 
 
+def framed(seed, margin):
+    picture = noise(9 + seed, 7, 3, seed=seed) // 2
+    return picture, np.pad(picture, ((margin, 1), (2, margin), (0, 0)), constant_values=255)
+
+
+@pytest.mark.parametrize("device", ["cpu", "reference"])
+def test_a_size_may_be_measured(device):
+    trim = Pipeline("trim", device=device)
+    pictures, pages = zip(*(framed(seed, seed + 1) for seed in range(3)), strict=True)
+    for result, picture in zip(trim(pages), pictures, strict=True):
+        assert_array_equal(result, picture, strict=True)
+    refuses(Status.ARGUMENT, r"makes \(9, 7, 3\)", trim, pages[0], pages[0])
+    refuses(Status.CHAIN, "crop", imgpipe.apply, "trim,crop:8x8", pages[0], device=device)
+
+    outs = [pages[1][:9, :7], pages[0][::-1][:10, :7]]  # each lies on the other's input
+    trim(pages[:2], outs)
+    for out, picture in zip(outs, pictures, strict=False):
+        assert_array_equal(out, picture)
+
+
+PAIR = np.uint8([[0, 1]])
+
+
+def flips(call):
+    return [int(call()[0, 0]) for _ in range(64)]
+
+
+def test_each_call_draws_anew_unless_it_has_a_seed():
+    chain = "flip:h:p=0.5"
+    first, again, other = (Pipeline(chain, seed=seed) for seed in (1, 1, 2))
+    drawn = flips(lambda: first(PAIR))
+    assert 16 < sum(drawn) < 48
+    assert flips(lambda: again(PAIR)) == drawn != flips(lambda: other(PAIR))
+    assert 16 < sum(flips(lambda: imgpipe.apply(chain, PAIR))) < 48
+    assert flips(lambda: other(PAIR, seed=1)) == [drawn[0]] * 64
+
+    batch = np.array(imgpipe.apply(chain, [PAIR] * 64, seed=7))
+    assert 16 < batch[:, 0, 0].sum() < 48
+    assert_array_equal(imgpipe.apply(chain, [PAIR] * 9, seed=7, device="reference"), batch[:9])
+    for seed in -1, 1 << 64, 0.5:
+        refuses(Status.ARGUMENT, "seed must be", first, PAIR, seed=seed)
+
+
+def test_an_operand_is_the_file_as_it_is_now():
+    image = noise(9, 7, 3)
+    for seed in 1, 2:
+        cv2.imwrite("other.png", other := noise(9, 7, 3, seed=seed))
+        assert_array_equal(imgpipe.apply("absdiff:@other.png", image), cv2.absdiff(image, other))
+    refuses(Status.IO, "absent.png", imgpipe.apply, "absdiff:@absent.png", image)
+
+
+def test_a_pickle_of_the_first_release_opens():
+    old = Pipeline.__new__(Pipeline)
+    old.__setstate__(("invert", "bgr", ()))
+    assert_array_equal(old(PAIR), ~PAIR)
+
+
+def test_ctrl_c_survives_a_callback():
+    """No Python runs between the signal and the callback, as when both come within the library."""
+    libc, calls = ctypes.CDLL(None), []
+    signal_then_call = map(CALLBACK, map(libc["raise"], [signal.SIGINT]))
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            call_with(calls.append, list, signal_then_call)
+    finally:
+        signal.signal(signal.SIGINT, previous)
+
+
 def test_a_list_is_a_batch_of_any_shapes():
     images = [noise(9, 7, 3), noise(3, 20, 3, dtype="uint16"), noise(8, 8, 3)[:, ::2]]
     results = imgpipe.apply("gray", tuple(images))
@@ -209,7 +281,7 @@ def test_releases_the_gil():
 
 def use_and_drop(pipelines, images, results):
     results.put(pipelines.pop()(images))
-    imgpipe._context.contexts_for.cache_clear()
+    imgpipe._context.context_for.cache_clear()
     gc.collect()
 
 

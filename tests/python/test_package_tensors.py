@@ -123,6 +123,16 @@ def test_out_may_be_or_overlap_the_input(home):
     assert_array_equal(home.get(both[:-1]), pixels[:-1])
 
 
+def test_a_size_may_be_measured(home):
+    pictures = [noise(30 + seed, 40, 3, seed=seed) // 2 for seed in range(3)]
+    margins = (3, 5), (7, 2), (0, 0)
+    pages = [home.put(np.pad(picture, margins, constant_values=255)) for picture in pictures]
+    for result, picture in zip(imgpipe.apply("trim", pages), pictures, strict=True):
+        assert type(result) is type(pages[0]) and result.device == pages[0].device
+        assert_array_equal(home.get(result), picture, strict=True)
+    assert_array_equal(home.get(imgpipe.apply("trim", pages[0], pages[0][:30, :40])), pictures[0])
+
+
 def test_decodes_to_the_device(home, root):
     files = [root / "images/input" / name for name in ("landscape.jpg", "scans/cells16.png")]
     *images, bad = imgpipe.decode([*files, b"?"], strict=False, **home.options)

@@ -47,7 +47,12 @@ def test_imread_warns_at_the_callers_line(name, make, words):
     with pytest.warns(imgpipe.Warning, match=f"^{name}: .*{words}") as caught:
         _, line = imgpipe.imread(name), sys._getframe().f_lineno
     assert [(each.filename, each.lineno) for each in caught] == [(__file__, line)]
-    refuses(Status.UNSUPPORTED, f"^{name}: .*{words}", imgpipe.imread, name, strict=True)
+    refuses(Status.UNSUPPORTED, f"^{name}: .*{words}", imgpipe.imread, name, strict="all")
+    with pytest.warns(imgpipe.Warning):
+        assert imgpipe.imread(name, strict=True) is not None
+    with pytest.warns(imgpipe.Warning, match=f"^{name}: .*{words}") as caught:
+        imgpipe.Pipeline(f"absdiff:@{name}")
+    assert caught[0].filename == __file__
 
 
 def test_decode_names_each_file_that_it_warns_of():
@@ -73,7 +78,10 @@ def test_run_warns():
         (file,) = imgpipe.run("in", "out").files
     assert caught[0].filename == __file__
     assert file.warnings == ["only the first frame of the animation was read"]
-    refuses(Status.FILES, "first frame", imgpipe.run, "in", "new", strict=True)
+    refuses(Status.FILES, "first frame", imgpipe.run, "in", "new", strict="all")
+    with pytest.warns(imgpipe.Warning):
+        assert imgpipe.run("in", "new", strict=True).passed
+    refuses(Status.ARGUMENT, "strict must be", imgpipe.run, "in", "new", strict="yes")
 
 
 @pytest.mark.parametrize("paths", [("e", "e/"), ("e", "link"), ("e/a.png", "link/a.png")])
@@ -142,7 +150,7 @@ def test_a_strict_run_needs_an_input():
     Path("empty").mkdir()
     with pytest.warns(imgpipe.Warning, match="^empty: "):
         assert imgpipe.run("empty", "out").passed
-        refuses(Status.FILES, "^empty: ", imgpipe.run, "empty", "out", strict=True)
+        refuses(Status.FILES, "^empty: ", imgpipe.run, "empty", "out", strict="all")
 
 
 def test_a_strict_diff_fails_everywhere_and_updates_nothing(command):
