@@ -47,7 +47,7 @@ test-sanitize:
 	    CFLAGS='-O1 -g1' KERNEL_OPT=-O1 ONLY='$(WEIGHT) $(ONLY)' test
 
 # What runs on several threads: the scheduler, the GPU's lanes, the pool, and shared pipelines.
-THREAD_TESTS := api cli/ run resume visit diff faults in_memory gpu_folders hist/ \
+THREAD_TESTS := api batch cli/ run resume visit diff faults in_memory gpu_folders hist/ \
                 histogram/adds matmul/fills
 
 test-threads:

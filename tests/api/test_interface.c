@@ -113,12 +113,14 @@ static const char *breaches(const char *record, const char *today)
 
 TEST(is_kept)
 {
-    const char *record = output_in_tree("echo && cat " RECORD), *today = interface_today();
+    /* tests/python/test_package_interface.py holds the package to its lines. */
+    const char *record = output_in_tree("echo && grep -v '^python ' " RECORD);
+    const char *today = interface_today();
     const char *found = breaches(record, today);
     ck_assert_msg(!*found, "the interface differs from " RECORD ":\n%.2000s", found);
     if (golden_renews()) {
         put_text("today", today + 1);
-        output_in_tree(test_printf("LC_ALL=C sort -u -o " RECORD " '%s'", scratch_path("today")));
+        output_in_tree(test_printf("LC_ALL=C sort -u -o " RECORD " " RECORD " '%s'", scratch_path("today")));
     }
 }
 
