@@ -75,8 +75,13 @@ void pass_run(const Pass *pass, uint8_t *scratch, uint32_t *histogram)
 imgpipe_status cpu_run_kernel(const Kernel *kernel, const Numbers *numbers,
                               const imgpipe_view *from, const imgpipe_view *to)
 {
-    const Pass pass = {isa_row_kernels(isa_best()), kernel,        numbers,
-                       .after = &(Map){0},          .from = *from, .to = *to};
+    const Pass pass = {isa_row_kernels(isa_best()),
+                       kernel,
+                       numbers,
+                       .map = {.in = from->shape.format, .out = from->shape.format},
+                       .after = &(Map){0},
+                       .from = *from,
+                       .to = *to};
     const CpuKernel *code = pass.kernels->kernels[kernel->kind];
     Buffer scratch = {0};
     TRY(buffer_reset(&scratch, (code->scratch_size ? code->scratch_size(&pass) : 0) + CACHE_LINE));
