@@ -2,7 +2,7 @@
 #ifndef KERNELS_CUDA_ENCODE_CUH
 #define KERNELS_CUDA_ENCODE_CUH
 
-#include "kernels/cuda/codec_launch.h"
+#include "kernels/cuda/encode_launch.h"
 #include "kernels/cuda/together.cuh"
 
 /* Adds bits to a zeroed stream from any position, while other threads do so beside it. */

@@ -18,7 +18,7 @@ HOST_DEVICE int dct_round(Wrapping x, int bits)
 }
 
 /* The rotation that ties frequencies 2 and 6 to the even half. It is its own transpose. */
-HOST_DEVICE void dct_turn_even(Wrapping *a, Wrapping *b)
+HOST_DEVICE void dct_rotate_even(Wrapping *a, Wrapping *b)
 {
     const Wrapping shared = (*a + *b) * 4433;
     *a = shared + *a * 6270;
@@ -26,7 +26,7 @@ HOST_DEVICE void dct_turn_even(Wrapping *a, Wrapping *b)
 }
 
 /* The same for frequencies 1, 3, 5 and 7 and the odd half. */
-HOST_DEVICE void dct_turn_odd(Wrapping x[4])
+HOST_DEVICE void dct_rotate_odd(Wrapping x[4])
 {
     const Wrapping shared = (x[0] + x[1] + x[2] + x[3]) * 9633;
     const Wrapping outer = (x[0] + x[3]) * 7373, inner = (x[1] + x[2]) * 20995;
@@ -43,8 +43,8 @@ HOST_DEVICE void idct_line(int *x, ptrdiff_t step, int shift)
     UNROLL
     for (int i = 0; i < 4; i++)
         odd[i] = (Wrapping)x[(2 * i + 1) * step];
-    dct_turn_even(&two, &six);
-    dct_turn_odd(odd);
+    dct_rotate_even(&two, &six);
+    dct_rotate_odd(odd);
     const Wrapping sum = (Wrapping)(x[0] + x[4 * step]) << DCT_CONSTANT_BITS;
     const Wrapping difference = (Wrapping)(x[0] - x[4 * step]) << DCT_CONSTANT_BITS;
     const Wrapping even[4] = {sum + two, difference + six, difference - six, sum - two};
@@ -86,8 +86,8 @@ HOST_DEVICE void fdct_line(int *x, ptrdiff_t step, int shift)
     }
     const Wrapping outer = even[0] + even[3], inner = even[1] + even[2];
     Wrapping two = even[0] - even[3], six = even[1] - even[2];
-    dct_turn_even(&two, &six);
-    dct_turn_odd(odd);
+    dct_rotate_even(&two, &six);
+    dct_rotate_odd(odd);
     x[0] = dct_round((outer + inner) << DCT_CONSTANT_BITS, shift);
     x[2 * step] = dct_round(two, shift);
     x[4 * step] = dct_round((outer - inner) << DCT_CONSTANT_BITS, shift);

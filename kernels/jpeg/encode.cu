@@ -198,13 +198,15 @@ static __global__ __launch_bounds__(CHUNK_BLOCKS) void write_blocks(const Encode
 cudaError_t launch_jpeg_count(const EncodeLaunch *batch, cudaStream_t stream)
 {
     const dim3 grid(batch->most_chunks, batch->count);
-    TRY_LAUNCH(transform_blocks, grid, CHUNK_BLOCKS, 0, stream, batch->jobs, batch->coding);
-    TRY_LAUNCH(count_blocks, grid, CHUNK_BLOCKS, 0, stream, batch->jobs, batch->coding);
+    TRY_LAUNCH(transform_blocks, grid, CHUNK_BLOCKS, 0, stream, batch->jobs,
+               (const JpegCoding *)batch->tables);
+    TRY_LAUNCH(count_blocks, grid, CHUNK_BLOCKS, 0, stream, batch->jobs,
+               (const JpegCoding *)batch->tables);
     return launch(place_jpeg_chunks, dim3(1, batch->count), CHUNK_BLOCKS, 0, stream, batch->jobs);
 }
 
 cudaError_t launch_jpeg_write(const EncodeLaunch *batch, cudaStream_t stream)
 {
     return launch(write_blocks, dim3(batch->most_chunks, batch->count), CHUNK_BLOCKS, 0, stream,
-                  batch->jobs, batch->coding);
+                  batch->jobs, (const JpegCoding *)batch->tables);
 }

@@ -1,38 +1,39 @@
-/* Finding and reading the blocks of a scan, whose stream is cut into pieces for threads to share.
+/* Finding and reading the blocks of a scan, whose stream is cut into subsequences for threads to
+ * share.
  */
 #ifndef KERNELS_JPEG_ENTROPY_H
 #define KERNELS_JPEG_ENTROPY_H
 
 #include "kernels/jpeg/huffman.h"
 
-enum { PIECE_SIZE = 128, PIECE_WORDS = PIECE_SIZE / 4, PIECE_BITS = PIECE_SIZE * 8 };
+enum { SUBSEQ_SIZE = 128, SUBSEQ_WORDS = SUBSEQ_SIZE / 4, SUBSEQ_BITS = SUBSEQ_SIZE * 8 };
 
 /* A block that begins in a stream's last bit may read 64 symbols of 31 bits. */
 enum { STREAM_PADDING = 256 };
 
-/* A scan's data without stuffing or markers. Each restart interval begins a new piece. */
-typedef struct Stream {
+/* A scan's data without stuffing or markers. Each restart interval begins a new subsequence. */
+typedef struct Bitstream {
     const uint32_t *words;
     const uint32_t *ends; /* the byte after each interval */
-    uint32_t pieces;
-} Stream;
+    uint32_t subseqs;
+} Bitstream;
 
-HOST_DEVICE uint32_t interval_first_piece(const Stream *stream, uint32_t interval)
+HOST_DEVICE uint32_t interval_first_subseq(const Bitstream *stream, uint32_t interval)
 {
-    return interval ? (stream->ends[interval - 1] + PIECE_SIZE - 1) / PIECE_SIZE : 0;
+    return interval ? (stream->ends[interval - 1] + SUBSEQ_SIZE - 1) / SUBSEQ_SIZE : 0;
 }
 
-typedef struct ScanPiece {
-    const uint32_t *words; /* its own, and the next piece's first */
+typedef struct Subsequence {
+    const uint32_t *words; /* its own, and the next subsequence's first */
     uint32_t stride;       /* from word to word */
     uint32_t bits;         /* that are data */
     uint32_t interval;
     bool is_first, is_last; /* of its interval */
-} ScanPiece;
+} Subsequence;
 
-HOST_DEVICE ScanPiece stream_piece(const Stream *stream, uint32_t intervals, uint32_t index)
+HOST_DEVICE Subsequence stream_subseq(const Bitstream *stream, uint32_t intervals, uint32_t index)
 {
-    const uint32_t start = index * PIECE_SIZE;
+    const uint32_t start = index * SUBSEQ_SIZE;
     uint32_t interval = 0;
     for (uint32_t last = intervals - 1; interval < last;) {
         const uint32_t middle = (interval + last) / 2;
@@ -42,44 +43,45 @@ HOST_DEVICE ScanPiece stream_piece(const Stream *stream, uint32_t intervals, uin
             interval = middle + 1;
     }
     const uint32_t left = stream->ends[interval] - start;
-    const ScanPiece piece = {stream->words + start / 4,
-                             1,
-                             8 * (left < PIECE_SIZE ? left : (uint32_t)PIECE_SIZE),
-                             interval,
-                             index == interval_first_piece(stream, interval),
-                             left <= PIECE_SIZE};
-    return piece;
+    const Subsequence subseq = {stream->words + start / 4,
+                                1,
+                                8 * (left < SUBSEQ_SIZE ? left : (uint32_t)SUBSEQ_SIZE),
+                                interval,
+                                index == interval_first_subseq(stream, interval),
+                                left <= SUBSEQ_SIZE};
+    return subseq;
 }
 
 /* All that a reader carries from symbol to symbol. */
-typedef struct Cursor {
+typedef struct ScanCursor {
     uint32_t bit;
     uint32_t k;     /* the next coefficient; 0 at the start of a block */
     uint32_t phase; /* in the cycle of tables */
-} Cursor;
+} ScanCursor;
 
-/* A cursor between two pieces. Readers that agree on one agree from there on. Intervals open at 0.
+/* A cursor between two subsequences. Readers that agree on one agree from there on. Intervals open
+ * at 0.
  */
 typedef uint32_t Handover;
 
-HOST_DEVICE Cursor cursor_enter(Handover entry)
+HOST_DEVICE ScanCursor cursor_enter(Handover entry)
 {
-    const Cursor cursor = {entry & 0xff, entry >> 8 & 0xff, entry >> 16};
+    const ScanCursor cursor = {entry & 0xff, entry >> 8 & 0xff, entry >> 16};
     return cursor;
 }
 
-HOST_DEVICE Handover cursor_leave(Cursor cursor, const ScanPiece *piece)
+HOST_DEVICE Handover cursor_leave(ScanCursor cursor, const Subsequence *subseq)
 {
-    return (cursor.bit - piece->bits) | cursor.k << 8 | cursor.phase << 16;
+    return (cursor.bit - subseq->bits) | cursor.k << 8 | cursor.phase << 16;
 }
 
 /* Passes over the symbol that `bits` begin with. */
-HOST_DEVICE Token cursor_step(Cursor *cursor, const HuffmanTable *tables, TableCycle cycle,
-                              uint32_t bits)
+HOST_DEVICE HuffmanToken cursor_step(ScanCursor *cursor, const HuffmanTable *tables,
+                                     TableCycle cycle, uint32_t bits)
 {
     const uint32_t table = cursor->k ? FIRST_AC_TABLE + (cycle.ac >> cursor->phase & 1)
                                      : cycle.dc >> cursor->phase & 1;
-    const Token token = huffman_token(&tables[table], bits);
+    const HuffmanToken token = huffman_token(&tables[table], bits);
     cursor->bit += token_bits(token);
     cursor->k += token_advance(token);
     if (cursor->k >= BLOCK_AREA) {
@@ -89,49 +91,50 @@ HOST_DEVICE Token cursor_step(Cursor *cursor, const HuffmanTable *tables, TableC
     return token;
 }
 
-/* Reads the symbols that begin in a piece, and counts the blocks that do. */
-HOST_DEVICE Handover piece_skim(const ScanPiece *piece, const HuffmanTable *tables,
-                                TableCycle cycle, Handover entry, uint32_t *blocks)
+/* Reads the symbols that begin in a subsequence, and counts the blocks that do. */
+HOST_DEVICE Handover subseq_skim(const Subsequence *subseq, const HuffmanTable *tables,
+                                 TableCycle cycle, Handover entry, uint32_t *blocks)
 {
-    Cursor cursor = cursor_enter(entry);
+    ScanCursor cursor = cursor_enter(entry);
     uint32_t count = 0;
-    while (cursor.bit < piece->bits) {
+    while (cursor.bit < subseq->bits) {
         count += !cursor.k;
-        cursor_step(&cursor, tables, cycle, stream_peek(piece->words, piece->stride, cursor.bit));
+        cursor_step(&cursor, tables, cycle, stream_peek(subseq->words, subseq->stride, cursor.bit));
     }
     *blocks = count;
-    return cursor_leave(cursor, piece);
+    return cursor_leave(cursor, subseq);
 }
 
-typedef struct BlockNote {
+typedef struct BlockStart {
     uint32_t bit; /* of the stream, where the block begins */
-    uint32_t dc;  /* the sum of its plane's earlier differences in that piece, which may wrap */
-} BlockNote;
+    uint32_t
+        dc; /* the sum of its plane's earlier differences in that subsequence, which may wrap */
+} BlockStart;
 
 /*
- * Reads the piece at `first_bit` again, now that its entry and the index of its first block are
- * known. Notes each block and sums each plane's DC differences. Returns false if blocks are
+ * Reads the subsequence at `first_bit` again, now that its entry and the index of its first block
+ * are known. Records each block and sums each plane's DC differences. Returns false if blocks are
  * missing.
  */
-HOST_DEVICE bool piece_note(const ScanPiece *piece, const HuffmanTable *tables,
-                            const JpegFrame *frame, Handover entry, uint32_t first_bit,
-                            uint32_t block, BlockNote *notes, uint32_t dc_sums[MAX_PLANES])
+HOST_DEVICE bool subseq_locate(const Subsequence *subseq, const HuffmanTable *tables,
+                               const JpegFrame *frame, Handover entry, uint32_t first_bit,
+                               uint32_t block, BlockStart *starts, uint32_t dc_sums[MAX_PLANES])
 {
     const TableCycle cycle = frame->cycle;
-    const uint32_t end = frame_interval_end(frame, piece->interval), slots = frame->mcu_blocks;
+    const uint32_t end = frame_interval_end(frame, subseq->interval), slots = frame->mcu_blocks;
     const uint32_t cb = frame->planes[1].first, cr = frame->planes[2].first;
     uint32_t slot = block % slots, y_sum = 0, cb_sum = 0, cr_sum = 0;
-    for (Cursor cursor = cursor_enter(entry); cursor.bit < piece->bits && block < end;) {
-        const Cursor before = cursor;
-        const uint32_t bits = stream_peek(piece->words, piece->stride, cursor.bit);
-        const Token token = cursor_step(&cursor, tables, cycle, bits);
+    for (ScanCursor cursor = cursor_enter(entry); cursor.bit < subseq->bits && block < end;) {
+        const ScanCursor before = cursor;
+        const uint32_t bits = stream_peek(subseq->words, subseq->stride, cursor.bit);
+        const HuffmanToken token = cursor_step(&cursor, tables, cycle, bits);
         if (before.k)
             continue;
-        const BlockNote note = {first_bit + before.bit, slot < cb   ? y_sum
-                                                        : slot < cr ? cb_sum
-                                                                    : cr_sum};
-        const uint32_t sum = note.dc + (uint32_t)token_value(token, bits);
-        notes[block++] = note;
+        const BlockStart start = {first_bit + before.bit, slot < cb   ? y_sum
+                                                          : slot < cr ? cb_sum
+                                                                      : cr_sum};
+        const uint32_t sum = start.dc + (uint32_t)token_value(token, bits);
+        starts[block++] = start;
         y_sum = slot < cb ? sum : y_sum;
         cb_sum = slot >= cb && slot < cr ? sum : cb_sum;
         cr_sum = slot >= cr ? sum : cr_sum;
@@ -140,7 +143,7 @@ HOST_DEVICE bool piece_note(const ScanPiece *piece, const HuffmanTable *tables,
     dc_sums[0] = y_sum;
     dc_sums[1] = cb_sum;
     dc_sums[2] = cr_sum;
-    return !piece->is_last || block >= end;
+    return !subseq->is_last || block >= end;
 }
 
 /* A block's coefficients in pairs, each pair `stride` pairs after the one before. */
@@ -162,7 +165,7 @@ HOST_DEVICE bool block_read(int16_t *coefficients, uint32_t stride, const uint32
                             uint32_t dc)
 {
     uint32_t bits = stream_peek(words, 1, *bit);
-    Token token = huffman_token(dc_table, bits);
+    HuffmanToken token = huffman_token(dc_table, bits);
     *bit += token_bits(token);
     if (token == token_invalid())
         return false;

@@ -9,36 +9,36 @@ enum { SHORT_CODE = 10, LONGEST_CODE = 16, LONG_LENGTHS = LONGEST_CODE - SHORT_C
 enum { SYMBOL_END_OF_BLOCK = 0x00, SYMBOL_16_ZEROS = 0xf0 };
 
 /* What a symbol does: the bits it takes in all, how many are its value, and how far it moves k. */
-typedef uint16_t Token;
+typedef uint16_t HuffmanToken;
 
-HOST_DEVICE Token token_make(int code_length, int value_bits, int advance)
+HOST_DEVICE HuffmanToken token_make(int code_length, int value_bits, int advance)
 {
-    return (Token)((code_length + value_bits) | value_bits << 5 | advance << 9);
+    return (HuffmanToken)((code_length + value_bits) | value_bits << 5 | advance << 9);
 }
 
-HOST_DEVICE uint32_t token_bits(Token token)
+HOST_DEVICE uint32_t token_bits(HuffmanToken token)
 {
     return token & 31;
 }
 
-HOST_DEVICE uint32_t token_value_bits(Token token)
+HOST_DEVICE uint32_t token_value_bits(HuffmanToken token)
 {
     return token >> 5 & 15;
 }
 
-HOST_DEVICE uint32_t token_advance(Token token)
+HOST_DEVICE uint32_t token_advance(HuffmanToken token)
 {
     return token >> 9;
 }
 
 /* For bits that are no code: a value beyond the block's end, which is checked for anyway. */
-HOST_DEVICE Token token_invalid(void)
+HOST_DEVICE HuffmanToken token_invalid(void)
 {
     return token_make(0, 1, 127);
 }
 
 /* `bits` begin with the token's code. A value that starts with 0 is negative. */
-HOST_DEVICE int token_value(Token token, uint32_t bits)
+HOST_DEVICE int token_value(HuffmanToken token, uint32_t bits)
 {
     const int range = 1 << token_value_bits(token);
     const int value = (int)(bits >> (32 - token_bits(token))) & (range - 1);
@@ -47,8 +47,8 @@ HOST_DEVICE int token_value(Token token, uint32_t bits)
 
 /* Codes are canonical: as 16-bit fractions, each length's lie above all the shorter ones. */
 typedef struct HuffmanTable {
-    Token by_prefix[1 << SHORT_CODE]; /* 0 where the code is longer */
-    Token by_rank[256];
+    HuffmanToken by_prefix[1 << SHORT_CODE]; /* 0 where the code is longer */
+    HuffmanToken by_rank[256];
     uint32_t ceilings[8]; /* for each long length, the first 16 bits above its codes */
     int32_t ranks[8];     /* and what turns one of its codes into a rank */
 } HuffmanTable;
@@ -56,9 +56,9 @@ typedef struct HuffmanTable {
 /* Two DC tables, then two AC tables. */
 enum { TABLE_COUNT = 4, FIRST_AC_TABLE = 2 };
 
-HOST_DEVICE Token huffman_token(const HuffmanTable *table, uint32_t bits)
+HOST_DEVICE HuffmanToken huffman_token(const HuffmanTable *table, uint32_t bits)
 {
-    const Token token = table->by_prefix[bits >> (32 - SHORT_CODE)];
+    const HuffmanToken token = table->by_prefix[bits >> (32 - SHORT_CODE)];
     if (token)
         return token;
     int longer = 0;

@@ -1,7 +1,7 @@
 /* From a JPEG's noted blocks to its planes, and from those to upright pixels. */
-#include "kernels/cuda/codec_launch.h"
 #include "kernels/cuda/together.cuh"
 #include "kernels/jpeg/colour.h"
+#include "kernels/jpeg/decode_launch.h"
 #include "kernels/orientation.h"
 
 /* The threads of a block take neighbours in one plane, which have much the same work. */
@@ -17,14 +17,14 @@ struct PlaneCode {
     uint32_t steps[BLOCK_AREA];
 };
 
-DEVICE bool read_block(int16_t *coefficients, const DecodeJob &job, const PlaneCode &code,
+DEVICE bool read_block(int16_t *coefficients, const JpegDecodeJob &job, const PlaneCode &code,
                        int plane, uint32_t index)
 {
     const uint32_t interval = index / job.frame.interval_blocks, *dc_sums = job.dc_sums[plane];
-    const BlockNote note = job.notes[index];
-    const uint32_t dc = note.dc + dc_sums[note.bit / PIECE_BITS] -
-                        dc_sums[interval_first_piece(&job.stream, interval)];
-    uint32_t bit = note.bit;
+    const BlockStart start = job.starts[index];
+    const uint32_t dc = start.dc + dc_sums[start.bit / SUBSEQ_BITS] -
+                        dc_sums[interval_first_subseq(&job.stream, interval)];
+    uint32_t bit = start.bit;
     if (!block_read(coefficients, BATCH, job.stream.words, &bit, &code.dc, &code.ac, code.steps,
                     dc))
         return false;
@@ -38,11 +38,11 @@ DEVICE uint32_t pack_bytes(const int *bytes)
     return (uint32_t)bytes[0] | bytes[1] << 8 | bytes[2] << 16 | (uint32_t)bytes[3] << 24;
 }
 
-static __global__ __launch_bounds__(BATCH) void decode_blocks(const DecodeJob *jobs)
+static __global__ __launch_bounds__(BATCH) void decode_blocks(const JpegDecodeJob *jobs)
 {
     __shared__ PlaneCode code;
     __shared__ __align__(4) int16_t pairs[BLOCK_AREA / 2][BATCH][2];
-    const DecodeJob &job = jobs[blockIdx.y];
+    const JpegDecodeJob &job = jobs[blockIdx.y];
     const JpegFrame *frame = &job.frame;
     uint32_t batch = blockIdx.x;
     int plane = 0;
@@ -61,7 +61,7 @@ static __global__ __launch_bounds__(BATCH) void decode_blocks(const DecodeJob *j
         *(uint32_t *)pair[threadIdx.x] = 0;
     __syncthreads();
     const uint32_t place = batch * BATCH + threadIdx.x, across = plane_blocks_across(frame, plane);
-    if (place >= plane_blocks(frame, plane) || *job.irregular) /* then notes may be missing */
+    if (place >= plane_blocks(frame, plane) || *job.irregular) /* then starts may be missing */
         return;
 
     const uint32_t x = place % across, y = place / across;
@@ -88,7 +88,7 @@ HOST_DEVICE unsigned tiles_along(int pixels)
 }
 
 /* Puts `count` of the eight pixels from (x, y) at `to`, `step` bytes apart. */
-DEVICE void paint_eight(uint8_t *to, int step, int count, const DecodeJob &job, int x, int y)
+DEVICE void paint_eight(uint8_t *to, int step, int count, const JpegDecodeJob &job, int x, int y)
 {
     const uint2 luma =
         ((const uint2 *)
@@ -131,10 +131,10 @@ DEVICE void store_tile(uint8_t *corner, ptrdiff_t stride, const uint8_t *tile, i
     }
 }
 
-static __global__ __launch_bounds__(TILE_THREADS) void paint_tiles(const DecodeJob *jobs)
+static __global__ __launch_bounds__(TILE_THREADS) void paint_tiles(const JpegDecodeJob *jobs)
 {
     __shared__ __align__(4) uint8_t tile[TILE * TILE_PITCH];
-    const DecodeJob &job = jobs[blockIdx.y];
+    const JpegDecodeJob &job = jobs[blockIdx.y];
     const unsigned across = tiles_along(job.frame.width);
     const int left = (int)(blockIdx.x % across * TILE), top = (int)(blockIdx.x / across * TILE);
     if (top >= job.frame.height)
@@ -163,7 +163,7 @@ static __global__ __launch_bounds__(TILE_THREADS) void paint_tiles(const DecodeJ
         store_tile<uint32_t>(corner, stride, tile, row_size, turned.shape.height);
 }
 
-cudaError_t launch_jpeg_pixels(const DecodeLaunch *batch, cudaStream_t stream)
+cudaError_t launch_jpeg_pixels(const JpegDecodeLaunch *batch, cudaStream_t stream)
 {
     size_t batches = 0, tiles = 0;
     for (unsigned i = 0; i < batch->count; i++) {

@@ -42,7 +42,7 @@ static __global__ __launch_bounds__(FILTER_THREADS) void filter_lines(const Enco
     const uint32_t index = blockIdx.x / FILTER_PARTS;
     if (index >= job.chunks)
         return;
-    PngChunk *chunk = (PngChunk *)job.scratch + index;
+    DeflateChunk *chunk = (DeflateChunk *)job.scratch + index;
     const uint32_t line_size = (uint32_t)png_line_size(job.from.shape, job.bilevel);
     const uint32_t size = chunk_size(job, index);
     for (uint32_t i = blockIdx.x % FILTER_PARTS * FILTER_THREADS + threadIdx.x; i < size;
@@ -67,7 +67,7 @@ struct alignas(16) ChunkBytes {
 
 DEVICE Segment fetch_chunk(ChunkBytes &near, const EncodeJob &job)
 {
-    const PngChunk *chunk = (const PngChunk *)job.scratch + blockIdx.x;
+    const DeflateChunk *chunk = (const DeflateChunk *)job.scratch + blockIdx.x;
     copy_together(&near, (const ChunkBytes *)chunk->bytes);
     __syncthreads();
     const int first = (int)threadIdx.x * SEGMENT_SIZE;
@@ -101,7 +101,7 @@ DEVICE void parse_segment(Segment segment, Literal literal, Run run)
 }
 
 /* Adler's second sum counts each byte once for every byte from it to the stream's end. */
-DEVICE void sum_chunk(PngChunk &chunk, const EncodeJob &job, Segment segment)
+DEVICE void sum_chunk(DeflateChunk &chunk, const EncodeJob &job, Segment segment)
 {
     uint32_t sum = 0, weighted = 0;
     for (int i = 0; i < segment.size; i++) {
@@ -164,7 +164,7 @@ static __global__ __launch_bounds__(BLOCK_SEGMENTS) void plan_chunks(const Encod
     const EncodeJob &job = jobs[blockIdx.y];
     if (blockIdx.x >= job.chunks)
         return;
-    PngChunk &chunk = ((PngChunk *)job.scratch)[blockIdx.x];
+    DeflateChunk &chunk = ((DeflateChunk *)job.scratch)[blockIdx.x];
     EACH_SYMBOL(symbol) book.counts[symbol] = symbol == BLOCK_END;
     const Segment segment = fetch_chunk(near, job);
     uint32_t bits = 0;
@@ -199,7 +199,7 @@ static __global__ __launch_bounds__(BLOCK_SEGMENTS) void plan_chunks(const Encod
 static __global__ __launch_bounds__(BLOCK_SEGMENTS) void place_png_chunks(EncodeJob *jobs)
 {
     EncodeJob &job = jobs[blockIdx.y];
-    const PngChunk *chunks = (const PngChunk *)job.scratch;
+    const DeflateChunk *chunks = (const DeflateChunk *)job.scratch;
     uint64_t sum = 0, weighted = 0;
     for (uint32_t i = threadIdx.x; i < job.chunks; i += BLOCK_SEGMENTS) {
         sum += chunks[i].sum;
@@ -219,7 +219,7 @@ static __global__ __launch_bounds__(BLOCK_SEGMENTS) void write_chunks(const Enco
     const EncodeJob &job = jobs[blockIdx.y];
     if (blockIdx.x >= job.chunks)
         return;
-    const PngChunk &chunk = ((const PngChunk *)job.scratch)[blockIdx.x];
+    const DeflateChunk &chunk = ((const DeflateChunk *)job.scratch)[blockIdx.x];
     EACH_SYMBOL(symbol) codes[symbol] = chunk.codes[symbol];
     const Segment segment = fetch_chunk(near, job);
     const auto each_code = [&](auto take) {

@@ -4,6 +4,7 @@
 #include "src/api/context.h"
 #include "src/base/error.h"
 #include "src/base/image.h"
+#include "src/engine/result.h"
 
 size_t imgpipe_pixel_size(imgpipe_format format)
 {

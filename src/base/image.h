@@ -42,12 +42,11 @@ imgpipe_status image_reset(imgpipe_image *image, imgpipe_shape shape);
 /* The same for an image whose `pixels` were filled before its shape was known. */
 imgpipe_status image_adopt_pixels(imgpipe_image *image, imgpipe_shape shape);
 
-/* The same for one whose pixels are in CUDA memory at `lent`, unless that is NULL. */
-imgpipe_status image_reset_at(imgpipe_image *image, imgpipe_shape shape, uint8_t *lent);
+/* The same for one whose pixels are in CUDA memory at `reserved`, unless that is NULL. */
+imgpipe_status image_reset_at(imgpipe_image *image, imgpipe_shape shape, uint8_t *reserved);
 
-/* Readies `result` to take the pipeline's pixels: its shape, metadata and mask flag. */
-imgpipe_status image_reset_as_result(imgpipe_image *result, const imgpipe_pipeline *pipeline,
-                                     const imgpipe_image *input, uint8_t *lent);
+/* To an image that has just been reset. The size in its Exif stays that of `from`. */
+imgpipe_status image_copy_metadata(imgpipe_image *to, const imgpipe_image *from);
 
 /* The metadata and mask flag alone, for a result that was just reset. */
 imgpipe_status image_inherit(imgpipe_image *result, const imgpipe_pipeline *pipeline,
@@ -58,16 +57,6 @@ static inline bool image_is_bilevel(const imgpipe_image *image, imgpipe_format f
 {
     return image->is_mask && format == IMGPIPE_GRAY8;
 }
-
-/*
- * Copies an image into another layout. Alpha that has no place is flattened onto white, and 16
- * bits are scaled to 8. It adds neither alpha nor depth, and only colour that is gray already can
- * become gray.
- */
-imgpipe_status image_convert(imgpipe_image *to, const imgpipe_image *from, imgpipe_format format);
-
-/* The same, in place. On failure the image is unchanged. */
-imgpipe_status image_set_format(imgpipe_image *image, imgpipe_format format);
 
 /* Frees what the image holds, and leaves it empty. */
 void image_release(imgpipe_image *image);

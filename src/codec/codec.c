@@ -5,6 +5,8 @@
 
 #include "kernels/orientation.h"
 #include "src/base/error.h"
+#include "src/codec/convert.h"
+#include "src/codec/gpu.h"
 
 /* The direct codec for a type, or else OpenCV. */
 static const Codec *choose(FileType type, bool writing, bool only_opencv)
@@ -21,6 +23,23 @@ const Codec *codec_direct_reader(FileType type)
 {
     const Codec *codec = choose(type, false, false);
     return codec == &opencv_codec ? NULL : codec;
+}
+
+bool gpu_suits_decoding(const CodecOptions *options, const Header *header)
+{
+    return !options->only_opencv && header->suits_gpu;
+}
+
+bool gpu_suits_encoding(const CodecOptions *options, imgpipe_shape shape, FileType type)
+{
+    const Codec *codec = choose(type, true, options->only_opencv);
+    return codec->gpu_encodes && codec->gpu_encodes(shape) &&
+           imax(shape.width, shape.height) <= filetype_traits(type)->max_side;
+}
+
+const char *gpu_codec_name(FileType type)
+{
+    return choose(type, false, false)->gpu_name;
 }
 
 static imgpipe_status check_size(const CodecOptions *options, imgpipe_shape shape)

@@ -23,7 +23,7 @@ typedef struct Header {
     int orientation;     /* Exif's, from 1 to 8 */
     int pages;           /* of the whole file; an animation counts as one */
     uint64_t scratch; /* the decoder's memory beside the file and the pixels, if it can be large */
-    bool is_plain_jpeg; /* of the kind that the GPU decodes */
+    bool suits_gpu;   /* it is of a kind that one of the GPU's decoders takes */
 } Header;
 
 /* What a decoder has to say beside the pixels. */
@@ -90,6 +90,9 @@ typedef struct Codec {
     /* The layout in which encode wants an image that fits the file type. */
     imgpipe_format (*layout)(imgpipe_format format);
     imgpipe_status (*encode)(const imgpipe_image *image, const Encoding *encoding, Buffer *bytes);
+    /* If src/cuda/codecs.c lists functions for its type. Without gpu_encodes, it only decodes. */
+    const char *gpu_name;
+    bool (*gpu_encodes)(imgpipe_shape shape);
 } Codec;
 
 extern const Codec opencv_codec, jpeg_codec, png_codec, tiff_codec, webp_codec, gif_codec,

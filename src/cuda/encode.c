@@ -1,162 +1,137 @@
-/* Encodes JPEGs and PNGs. The GPU counts each file's bits, and then writes them side by side. */
-#include "kernels/cuda/codec_launch.h"
-#include "src/codec/jpeg/scan.h"
-#include "src/codec/png/write.h"
-#include "src/cuda/executor.h"
+/* Encodes files. The GPU counts each one's bits, and then writes them side by side. */
+#include "src/cuda/codecs.h"
 #include "src/cuda/transfer.h"
 
-typedef struct Member {
-    size_t scratch; /* the most that it takes of the work arena */
+typedef struct EncodeRecord {
+    size_t scratch;
+    const CudaEncoder *encoder;
     Encode *file;
     EncodeJob job;
-    size_t chunk_size;
-    size_t room;    /* for its stream; one that turns out longer is left to the CPU */
-    uint8_t *coded; /* where that arrives */
-} Member;
+    size_t capacity; /* for its coded bytes */
+    uint8_t *coded;  /* where they arrive */
+} EncodeRecord;
 
-/* What is sent up for a slice. */
-typedef struct Orders {
-    JpegCoding coding;
-    EncodeJob jobs[];
-} Orders;
-
-/* In bytes. JPEG's has 14 bits for each sample, which noise at quality 100 stays just below. */
-enum { JPEG_CHUNK_ROOM = CHUNK_BLOCKS * BLOCK_AREA * 14 / 8 };
-enum { PNG_CHUNK_ROOM = DEFLATE_BLOCK_SIZE * 9 / 8 + HEADER_WORDS * 4 };
-
-static Member measure(Encode *file)
+static EncodeRecord measure(const CudaEncoder *encoder, Encode *file)
 {
     const imgpipe_view *view = &file->image->view;
-    const bool is_png = file->type == FILE_PNG,
-               bilevel = is_png && image_is_bilevel(file->image, view->shape.format);
-    const size_t chunks =
-        is_png ? ceil_div(png_line_size(view->shape, bilevel) * (size_t)view->shape.height,
-                          DEFLATE_BLOCK_SIZE)
-               : ceil_div(emit_blocks(view->shape), CHUNK_BLOCKS);
-    Member member = {.file = file,
-                     .job = {.bilevel = bilevel, .chunks = (uint32_t)chunks},
-                     .chunk_size = is_png ? sizeof(PngChunk) : JPEG_CHUNK_SCRATCH,
-                     .room = arena_span(chunks * (is_png ? PNG_CHUNK_ROOM : JPEG_CHUNK_ROOM))};
-    member.scratch = arena_span(sizeof(EncodeJob)) + cuda_mirror_size(view) +
-                     arena_span(chunks * member.chunk_size) +
-                     arena_span(chunks * sizeof(uint64_t)) + member.room;
-    return member;
+    const bool bilevel = image_is_bilevel(file->image, view->shape.format);
+    const size_t chunks = encoder->count_chunks(view->shape, bilevel);
+    const size_t capacity = arena_span(chunks * encoder->chunk_capacity);
+    const size_t scratch = arena_span(sizeof(EncodeJob)) + cuda_mirror_size(view) +
+                           arena_span(chunks * encoder->chunk_scratch) +
+                           arena_span(chunks * sizeof(uint64_t)) + capacity;
+    return (EncodeRecord){scratch,  encoder, file, {.bilevel = bilevel, .chunks = (uint32_t)chunks},
+                          capacity, NULL};
 }
 
-/* In whole words, since that is how it is written. 0 if it has no room. */
-static size_t stream_size(const Member *member)
+/* In whole words, since that is how it is written. 0 if it does not fit. */
+static size_t coded_size(const EncodeRecord *record)
 {
-    const size_t size = round_up(member->job.bits, 32) / 8;
-    return size <= member->room ? size : 0;
+    const size_t size = round_up(record->job.bits, 32) / 8;
+    return size <= record->capacity ? size : 0;
 }
 
-static imgpipe_status make_file(const Member *member)
-{
-    const Encode *file = member->file;
-    const imgpipe_shape shape = file->image->view.shape;
-    Metadata kept;
-    const Encoding encoding =
-        codec_encoding(file->options, file->image, file->type, shape.format, &kept);
-    file->bytes->size = 0;
-    if (file->type == FILE_JPEG) {
-        TRY(jpeg_file_start(file->bytes, shape, &encoding));
-        return jpeg_file_end(file->bytes, member->coded, member->job.bits);
-    }
-    TRY(png_file_start(file->bytes, shape, &encoding));
-    const size_t start = file->bytes->size;
-    TRY(buffer_append(file->bytes, member->coded, ceil_div(member->job.bits, 8)));
-    return png_file_end(file->bytes, start, member->job.adler);
-}
-
-static void unpack(void *members, size_t index, int worker)
+static void write_file(void *records, size_t index, int worker)
 {
     (void)worker;
-    const Member *member = (const Member *)members + index;
-    member->file->is_done = stream_size(member) && !make_file(member);
+    const EncodeRecord *record = (const EncodeRecord *)records + index;
+    Encode *file = record->file;
+    Metadata kept;
+    const Encoding encoding = codec_encoding(file->options, file->image, file->type,
+                                             file->image->view.shape.format, &kept);
+    file->bytes->size = 0;
+    file->is_done = coded_size(record) && !record->encoder->write_file(file->bytes, &encoding,
+                                                                       &record->job, record->coded);
 }
 
-static imgpipe_status count_bits(Cuda *cuda, Member *members, EncodeLaunch *launch,
+static imgpipe_status count_bits(Cuda *cuda, EncodeRecord *records, EncodeLaunch *launch,
                                  cudaStream_t stream)
 {
+    const CudaEncoder *encoder = records->encoder;
     const size_t jobs_size = launch->count * sizeof(EncodeJob);
-    TRY(arena_reset(&cuda->staging, arena_span(sizeof(Orders) + jobs_size)));
-    Orders *orders = arena_take(&cuda->staging, sizeof(Orders) + jobs_size);
-    Orders *landing = arena_take(&cuda->scratch, cuda->staging.used);
-    launch->jobs = landing->jobs;
-    launch->coding = &landing->coding;
-    const bool is_png = members->file->type == FILE_PNG;
-    if (!is_png)
-        TRY(jpeg_coding(members->file->options->quality, &orders->coding));
+    TRY(arena_reset(&cuda->staging, arena_span(encoder->tables_size) + arena_span(jobs_size)));
+    void *tables = arena_take(&cuda->staging, encoder->tables_size);
+    EncodeJob *jobs = arena_take(&cuda->staging, jobs_size);
+    void *uploaded = arena_take(&cuda->scratch, cuda->staging.used);
+    launch->jobs = cuda_uploaded(cuda, jobs);
+    launch->tables = cuda_uploaded(cuda, tables);
+    if (encoder->tables_size)
+        TRY(encoder->write_tables(records->file->options, tables));
 
     for (unsigned i = 0; i < launch->count; i++) {
-        EncodeJob *job = &members[i].job;
-        const imgpipe_view *view = &members[i].file->image->view;
+        EncodeJob *job = &jobs[i];
+        const imgpipe_view *view = &records[i].file->image->view;
+        *job = records[i].job;
         job->from = cuda_mirror(cuda, view);
-        job->scratch = arena_take(&cuda->scratch, job->chunks * members[i].chunk_size);
+        job->scratch = arena_take(&cuda->scratch, job->chunks * encoder->chunk_scratch);
         job->chunk_bits = arena_take(&cuda->scratch, job->chunks * sizeof(uint64_t));
         if (view->memory == IMGPIPE_HOST)
             TRY(transfer(&job->from, view, stream));
         launch->most_chunks = (unsigned)size_max(launch->most_chunks, job->chunks);
-        orders->jobs[i] = *job;
     }
-    TRY(arena_send(landing, &cuda->staging, stream));
-    TRY(is_png ? CUDA(launch_png_count(launch, stream)) : CUDA(launch_jpeg_count(launch, stream)));
-    TRY(CUDA(
-        cudaMemcpyAsync(orders->jobs, launch->jobs, jobs_size, cudaMemcpyDeviceToHost, stream)));
+    TRY(arena_send(uploaded, &cuda->staging, stream));
+    TRY(cuda_status(encoder->launch_count(launch, stream), "an encoder's launch"));
+    TRY(CUDA(cudaMemcpyAsync(jobs, launch->jobs, jobs_size, cudaMemcpyDeviceToHost, stream)));
     TRY(cuda_status(cudaStreamSynchronize(stream), "a CUDA kernel"));
     for (unsigned i = 0; i < launch->count; i++)
-        members[i].job = orders->jobs[i];
+        records[i].job = jobs[i];
     return IMGPIPE_OK;
 }
 
-/* The streams lie one after another, so that one copy brings them all. */
-static imgpipe_status write_bits(Cuda *cuda, Member *members, const EncodeLaunch *launch,
+/* The files' bits lie one after another, so that one copy brings them all. */
+static imgpipe_status write_bits(Cuda *cuda, EncodeRecord *records, const EncodeLaunch *launch,
                                  cudaStream_t stream)
 {
     const size_t jobs_size = launch->count * sizeof(EncodeJob);
     size_t size = 0;
     for (unsigned i = 0; i < launch->count; i++)
-        size += stream_size(&members[i]);
+        size += coded_size(&records[i]);
     TRY(arena_reset(&cuda->staging, arena_span(jobs_size) + arena_span(size)));
     EncodeJob *jobs = arena_take(&cuda->staging, jobs_size);
-    uint8_t *coded = arena_take(&cuda->staging, size), *streams = arena_take(&cuda->scratch, size);
-    for (size_t i = 0, at = 0; i < launch->count; at += stream_size(&members[i++])) {
-        members[i].coded = coded + at;
-        jobs[i] = members[i].job;
-        jobs[i].to = (uint32_t *)(streams + at);
-        jobs[i].chunks = stream_size(&members[i]) ? jobs[i].chunks : 0;
+    uint8_t *coded = arena_take(&cuda->staging, size), *written = arena_take(&cuda->scratch, size);
+    for (size_t i = 0, at = 0; i < launch->count; at += coded_size(&records[i++])) {
+        records[i].coded = coded + at;
+        jobs[i] = records[i].job;
+        jobs[i].to = (uint32_t *)(written + at);
+        jobs[i].chunks = coded_size(&records[i]) ? jobs[i].chunks : 0;
     }
     TRY(CUDA(cudaMemcpyAsync(launch->jobs, jobs, jobs_size, cudaMemcpyHostToDevice, stream)));
-    TRY(CUDA(cudaMemsetAsync(streams, 0, size, stream)));
-    TRY(members->file->type == FILE_PNG ? CUDA(launch_png_write(launch, stream))
-                                        : CUDA(launch_jpeg_write(launch, stream)));
-    TRY(CUDA(cudaMemcpyAsync(coded, streams, size, cudaMemcpyDeviceToHost, stream)));
+    TRY(CUDA(cudaMemsetAsync(written, 0, size, stream)));
+    TRY(cuda_status(records->encoder->launch_write(launch, stream), "an encoder's launch"));
+    TRY(CUDA(cudaMemcpyAsync(coded, written, size, cudaMemcpyDeviceToHost, stream)));
     return cuda_status(cudaStreamSynchronize(stream), "a CUDA kernel");
 }
 
-static imgpipe_status encode_slice(Cuda *cuda, void *members, unsigned count, cudaStream_t stream)
+static size_t tables_size(const SlicedTask *task, const void *records, unsigned count)
+{
+    (void)task, (void)count;
+    return arena_span(((const EncodeRecord *)records)->encoder->tables_size);
+}
+
+static imgpipe_status encode_slice(Cuda *cuda, const SlicedTask *task, void *records,
+                                   unsigned count)
 {
     EncodeLaunch launch = {.count = count};
-    TRY(count_bits(cuda, members, &launch, stream));
-    TRY(write_bits(cuda, members, &launch, stream));
-    pool_for(cuda->pool, count, unpack, members);
+    TRY(count_bits(cuda, records, &launch, task->stream));
+    TRY(write_bits(cuda, records, &launch, task->stream));
+    pool_for(cuda->pool, count, write_file, records);
     return IMGPIPE_OK;
 }
 
 imgpipe_status cuda_encode(Executor *executor, Encode *files, size_t count, void *stream)
 {
-    static const FileType types[] = {FILE_JPEG, FILE_PNG};
-    const Chore chore = {sizeof(Member), arena_span(sizeof(Orders)), encode_slice};
     Cuda *cuda = (Cuda *)executor;
-    for (size_t i = 0; i < COUNT_OF(types); i++) {
-        cuda->members.size = 0;
+    const SlicedTask task = {sizeof(EncodeRecord), tables_size, encode_slice, NULL,
+                             cuda_stream(cuda, stream)};
+    for (const CudaEncoder *const *encoder = cuda_encoders; *encoder; encoder++) {
+        cuda->records.size = 0;
         for (Encode *file = files; file < files + count; file++) {
-            if (file->type != types[i])
+            if (file->type != (*encoder)->type)
                 continue;
-            const Member member = measure(file);
-            TRY(buffer_append(&cuda->members, &member, sizeof(member)));
+            const EncodeRecord record = measure(*encoder, file);
+            TRY(buffer_append(&cuda->records, &record, sizeof(record)));
         }
-        TRY(cuda_do_chore(cuda, &chore, stream));
+        TRY(cuda_run_slices(cuda, &task));
     }
     return IMGPIPE_OK;
 }

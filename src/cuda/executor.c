@@ -13,7 +13,7 @@ enum { MAX_SCRATCH_LIMIT = 512 << 20 };
 imgpipe_status cuda_finish(Cuda *cuda)
 {
     if (!cuda->is_idle)
-        TRY(cuda_status(cudaEventSynchronize(cuda->frames[cuda->turn].done), "a CUDA kernel"));
+        TRY(cuda_status(cudaEventSynchronize(cuda->in_flight[cuda->newest].done), "a CUDA kernel"));
     cuda->is_idle = true;
     return IMGPIPE_OK;
 }
@@ -85,11 +85,12 @@ static imgpipe_status cuda_reserve(Executor *executor, size_t size, uint8_t **pi
 
 static void release(Cuda *cuda)
 {
-    for (Frame *frame = cuda->frames; frame < cuda->frames + FRAMES && frame->done; frame++) {
-        CUDA_RELEASE(cudaEventSynchronize(frame->done));
-        CUDA_RELEASE(cudaEventDestroy(frame->done));
-        frame_release_textures(frame);
-        arena_free(&frame->staging);
+    for (InFlight *flight = cuda->in_flight;
+         flight < cuda->in_flight + MAX_IN_FLIGHT && flight->done; flight++) {
+        CUDA_RELEASE(cudaEventSynchronize(flight->done));
+        CUDA_RELEASE(cudaEventDestroy(flight->done));
+        in_flight_release_textures(flight);
+        arena_free(&flight->staging);
     }
     free_device_memory(cuda);
     arena_free(&cuda->staging);
@@ -106,8 +107,7 @@ static void cuda_close(Executor *executor)
         (void)gpu_leave(previous, IMGPIPE_OK);
     }
     pool_free(cuda->pool);
-    buffer_free(&cuda->members);
-    buffer_free(&cuda->routes);
+    buffer_free(&cuda->records);
     free(cuda);
 }
 
@@ -118,9 +118,9 @@ static imgpipe_status acquire(Cuda *cuda)
     TRY(texture_find_limit(&cuda->gpu));
     /* Without cudaStreamNonBlocking, it keeps order with the legacy default stream. */
     TRY(CUDA(cudaStreamCreate(&cuda->stream)));
-    for (Frame *frame = cuda->frames; frame < cuda->frames + FRAMES; frame++) {
-        frame->staging = (Arena){.pinned = true, .limit = SIZE_MAX};
-        TRY(CUDA(cudaEventCreateWithFlags(&frame->done, cudaEventDisableTiming)));
+    for (InFlight *flight = cuda->in_flight; flight < cuda->in_flight + MAX_IN_FLIGHT; flight++) {
+        flight->staging = (Arena){.pinned = true, .limit = SIZE_MAX};
+        TRY(CUDA(cudaEventCreateWithFlags(&flight->done, cudaEventDisableTiming)));
     }
     return IMGPIPE_OK;
 }

@@ -1,15 +1,12 @@
 /* Counts on the GPU. Each slice of the views has its counts brought down and added up. */
-#include "src/numbers/count.h"
-
 #include "kernels/cuda/numbers_launch.h"
 #include "src/cuda/executor.h"
 #include "src/cuda/transfer.h"
 
-typedef struct Member {
+typedef struct CountedView {
     size_t scratch_size;
-    const HistogramTask *task;
     const imgpipe_view *view;
-} Member;
+} CountedView;
 
 static HistogramJob job_of(const imgpipe_view *view)
 {
@@ -19,10 +16,18 @@ static HistogramJob job_of(const imgpipe_view *view)
                           (uint32_t)view->shape.height};
 }
 
-static imgpipe_status count_slice(Cuda *cuda, void *records, unsigned count, cudaStream_t stream)
+static size_t counts_size(const SlicedTask *sliced, const void *records, unsigned count)
 {
-    const Member *members = records;
-    const HistogramTask *task = members->task;
+    (void)records, (void)count;
+    return arena_span(histogram_slots(sliced->user) * sizeof(Count));
+}
+
+static imgpipe_status count_slice(Cuda *cuda, const SlicedTask *sliced, void *records,
+                                  unsigned count)
+{
+    const CountedView *counted = records;
+    const HistogramTask *task = sliced->user;
+    cudaStream_t stream = sliced->stream;
     const size_t slots = histogram_slots(task), size = slots * sizeof(Count);
     TRY(arena_reset(&cuda->staging, arena_span(size)));
     Count *fetched = arena_take(&cuda->staging, size);
@@ -30,9 +35,9 @@ static imgpipe_status count_slice(Cuda *cuda, void *records, unsigned count, cud
                              .counts = arena_take(&cuda->scratch, size)};
     TRY(CUDA(cudaMemsetAsync(batch.counts, 0, size, stream)));
     for (unsigned i = 0; i < count; i++) {
-        const imgpipe_view view = cuda_mirror(cuda, members[i].view);
-        if (members[i].view->memory == IMGPIPE_HOST)
-            TRY(transfer(&view, members[i].view, stream));
+        const imgpipe_view view = cuda_mirror(cuda, counted[i].view);
+        if (counted[i].view->memory == IMGPIPE_HOST)
+            TRY(transfer(&view, counted[i].view, stream));
         batch.jobs[batch.count++] = job_of(&view);
         if (batch.count == HISTOGRAM_MAX_JOBS || i == count - 1) {
             TRY(CUDA(launch_histogram(&batch, cuda->gpu.processors, stream)));
@@ -49,12 +54,11 @@ static imgpipe_status count_slice(Cuda *cuda, void *records, unsigned count, cud
 imgpipe_status cuda_histogram(Executor *executor, const HistogramTask *task, void *stream)
 {
     Cuda *cuda = (Cuda *)executor;
-    cuda->members.size = 0;
+    cuda->records.size = 0;
     for (size_t i = 0; i < task->count; i++) {
-        const Member member = {cuda_mirror_size(&task->views[i]), task, &task->views[i]};
-        TRY(buffer_append(&cuda->members, &member, sizeof(member)));
+        const CountedView record = {cuda_mirror_size(&task->views[i]), &task->views[i]};
+        TRY(buffer_append(&cuda->records, &record, sizeof(record)));
     }
-    const Chore chore = {sizeof(Member), arena_span(histogram_slots(task) * sizeof(Count)),
-                         count_slice};
-    return cuda_do_chore(cuda, &chore, stream);
+    return cuda_run_slices(cuda, &(SlicedTask){sizeof(CountedView), counts_size, count_slice, task,
+                                               cuda_stream(cuda, stream)});
 }

@@ -34,25 +34,25 @@ static bool works_by_sample(const Stage *stage)
     return format_channels(stage->map.in) == 3 && stage->measure != MEASURE_LUMA;
 }
 
-void frame_release_textures(Frame *frame)
+void in_flight_release_textures(InFlight *flight)
 {
-    while (frame->texture_count)
-        texture_release(&frame->textures[--frame->texture_count]);
+    while (flight->texture_count)
+        texture_release(&flight->textures[--flight->texture_count]);
 }
 
 static imgpipe_status find_texture(const Slice *slice, const imgpipe_view *view, Texture *texture)
 {
-    Frame *frame = slice->frame;
+    InFlight *flight = slice->flight;
     if (arena_holds(slice->memory, view->data)) {
         *texture = slice->memory->texture;
     } else if (arena_holds(slice->pictures, view->data)) {
         *texture = slice->pictures->texture;
-    } else if (frame->texture_count < FRAME_TEXTURES) {
+    } else if (flight->texture_count < SLICE_TEXTURES) {
         const size_t size =
             view_pitch(view) * (size_t)(view->shape.height - 1) + shape_row_size(view->shape);
         TRY(texture_bind(texture, slice->gpu, view_lowest(view), size));
         if (texture->base)
-            frame->textures[frame->texture_count++] = *texture;
+            flight->textures[flight->texture_count++] = *texture;
     }
     return IMGPIPE_OK;
 }

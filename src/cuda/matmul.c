@@ -1,6 +1,4 @@
 /* Multiplies on the GPU, and moves host matrices up and down. */
-#include "src/numbers/matmul.h"
-
 #include "kernels/cuda/numbers_launch.h"
 #include "src/cuda/executor.h"
 #include "src/cuda/transfer.h"
@@ -14,7 +12,7 @@ static size_t mirrors_size(const Matmul *matmul)
 static imgpipe_status queue(Cuda *cuda, const Matmul *matmul, cudaStream_t stream)
 {
     if (mirrors_size(matmul)) {
-        TRY(cuda_finish(cuda)); /* a pipeline may still be using the work arena */
+        TRY(cuda_finish(cuda)); /* a pipeline may still be using the scratch */
         TRY(cuda_reset_scratch(cuda, mirrors_size(matmul)));
     }
     const imgpipe_view a = cuda_mirror(cuda, &matmul->a), b = cuda_mirror(cuda, &matmul->b);
@@ -32,7 +30,7 @@ static imgpipe_status queue(Cuda *cuda, const Matmul *matmul, cudaStream_t strea
 imgpipe_status cuda_matmul(Executor *executor, const Matmul *matmul, void *given_stream)
 {
     Cuda *cuda = (Cuda *)executor;
-    cudaStream_t stream = given_stream ? given_stream : cuda->stream;
+    cudaStream_t stream = cuda_stream(cuda, given_stream);
     CUcontext previous;
     TRY(gpu_enter(&cuda->gpu, &previous));
     imgpipe_status status = queue(cuda, matmul, stream);

@@ -13,12 +13,12 @@ static bool is_given(const Binding *binding, const Slot *slot)
     return slot->kind != SLOT_SCRATCH && binding_touches(binding, slot);
 }
 
-static size_t image_size(const Binding *binding, bool is_first)
+static size_t mirrors_size(const Binding *binding, bool shared)
 {
     const Plan *plan = binding->plan;
-    size_t size = arena_span(binding_scratch_size(binding, IMGPIPE_CUDA));
+    size_t size = 0;
     for (int i = 0; i < plan->slot_count; i++)
-        if (is_given(binding, &plan->slots[i]) && (is_first || !is_shared(plan, &plan->slots[i])))
+        if (is_given(binding, &plan->slots[i]) && is_shared(plan, &plan->slots[i]) == shared)
             size += cuda_mirror_size(&binding->given[i]);
     return size;
 }
@@ -28,29 +28,12 @@ static size_t findings_size(const Binding *binding, size_t count)
     return binding_measures(binding) ? count * sizeof(Findings) : 0;
 }
 
-static size_t shared_size(const Binding *binding, size_t count)
+static size_t shared_scratch(const SlicedTask *task, const void *routes, unsigned count)
 {
-    return stages_memory_size(binding, count) + arena_span(findings_size(binding, count));
-}
-
-/* Picks images with the model's plan, from `*next` up to one that won't fit. Returns their size. */
-static size_t gather(Cuda *cuda, const Batch *batch, const Binding *model, size_t budget,
-                     size_t *next, unsigned *count)
-{
-    Route *routes = (Route *)cuda->routes.data;
-    size_t size = 0;
-    for (*count = 0; *next < batch->count; ++*next) {
-        const Binding *binding = &batch->bindings[*next];
-        if (binding->plan != model->plan)
-            continue;
-        const size_t more = image_size(binding, !*count);
-        if (*count == LAUNCH_MAX_IMAGES ||
-            (*count && size + more + shared_size(model, *count + 1) > budget))
-            break;
-        size += more;
-        routes[(*count)++].binding = binding;
-    }
-    return size + shared_size(model, *count);
+    (void)task;
+    const Binding *binding = ((const Route *)routes)->binding;
+    return mirrors_size(binding, true) + stages_memory_size(binding, count) +
+           arena_span(findings_size(binding, count));
 }
 
 static imgpipe_status place(Cuda *cuda, const Slice *slice, Route *route)
@@ -86,7 +69,7 @@ static imgpipe_status download(const Binding *binding, cudaStream_t stream)
 
 static imgpipe_status fetch_findings(const Slice *slice, size_t size)
 {
-    Findings *found = arena_take(&slice->frame->staging, size);
+    Findings *found = arena_take(&slice->flight->staging, size);
     TRY(CUDA(cudaMemcpyAsync(found, slice->findings, size, cudaMemcpyDeviceToHost, slice->stream)));
     TRY(cuda_status(cudaStreamSynchronize(slice->stream), "a CUDA kernel"));
     for (unsigned i = 0; i < slice->count; i++) {
@@ -110,60 +93,55 @@ static imgpipe_status queue_slice(Cuda *cuda, Slice *slice)
     return findings ? fetch_findings(slice, findings) : IMGPIPE_OK;
 }
 
-static imgpipe_status run_slice(Cuda *cuda, const Batch *batch, unsigned count)
+static imgpipe_status run_slice(Cuda *cuda, const SlicedTask *task, void *routes, unsigned count)
 {
-    const unsigned turn = cuda->is_idle ? cuda->turn : (cuda->turn + 1) % FRAMES;
+    const unsigned next = cuda->is_idle ? cuda->newest : (cuda->newest + 1) % MAX_IN_FLIGHT;
     Slice slice = {.gpu = &cuda->gpu,
-                   .routes = (Route *)cuda->routes.data,
+                   .routes = routes,
                    .count = count,
                    .memory = &cuda->scratch,
                    .pictures = &cuda->pictures,
-                   .frame = &cuda->frames[turn],
-                   .stream = batch->stream ? batch->stream : cuda->stream};
+                   .flight = &cuda->in_flight[next],
+                   .stream = task->stream};
     if (!cuda->is_idle)
-        TRY(CUDA(cudaEventSynchronize(slice.frame->done)));
-    frame_release_textures(slice.frame);
+        TRY(CUDA(cudaEventSynchronize(slice.flight->done)));
+    in_flight_release_textures(slice.flight);
     const Binding *model = slice.routes->binding;
-    TRY(arena_reset(&slice.frame->staging, arena_span(stages_staging_size(model, count)) +
-                                               arena_span(findings_size(model, count))));
+    TRY(arena_reset(&slice.flight->staging, arena_span(stages_staging_size(model, count)) +
+                                                arena_span(findings_size(model, count))));
 
     /* The slice before has the same device memory, and may be on another stream. */
     if (!cuda->is_idle)
-        TRY(CUDA(cudaStreamWaitEvent(slice.stream, cuda->frames[cuda->turn].done, 0)));
-    cuda->turn = turn;
+        TRY(CUDA(cudaStreamWaitEvent(slice.stream, cuda->in_flight[cuda->newest].done, 0)));
+    cuda->newest = next;
     cuda->is_idle = false;
     const imgpipe_status status = queue_slice(cuda, &slice);
-    const cudaError_t error = cudaEventRecord(slice.frame->done, slice.stream);
+    const cudaError_t error = cudaEventRecord(slice.flight->done, slice.stream);
     return status ? status : cuda_status(error, "cudaEventRecord");
 }
 
-static imgpipe_status run_plan(Cuda *cuda, const Batch *batch, size_t first)
+/* Queues the images from `first` on that have its plan. */
+static imgpipe_status run_plan(Cuda *cuda, const Batch *batch, const Binding *first)
 {
-    const Binding *model = &batch->bindings[first];
-    for (size_t budget = cuda->scratch_limit; first < batch->count;) {
-        size_t next = first;
-        unsigned count;
-        const size_t size = gather(cuda, batch, model, budget, &next, &count);
-        const imgpipe_status status = cuda_reset_scratch(cuda, size);
-        if (status == IMGPIPE_ERROR_MEMORY && count > 1) {
-            budget = size / 2;
+    cuda->records.size = 0;
+    for (const Binding *binding = first; binding < batch->bindings + batch->count; binding++) {
+        if (binding->plan != first->plan)
             continue;
-        }
-        TRY(status);
-        TRY(run_slice(cuda, batch, count));
-        first = next;
+        const size_t scratch = arena_span(binding_scratch_size(binding, IMGPIPE_CUDA));
+        const Route route = {scratch + mirrors_size(binding, false), binding, NULL};
+        TRY(buffer_append(&cuda->records, &route, sizeof(route)));
     }
-    return IMGPIPE_OK;
+    return cuda_queue_slices(cuda, &(SlicedTask){sizeof(Route), shared_scratch, run_slice, NULL,
+                                                 cuda_stream(cuda, batch->stream)});
 }
 
 static imgpipe_status queue_batch(Cuda *cuda, const Batch *batch)
 {
-    TRY(buffer_reset(&cuda->routes, size_min(batch->count, LAUNCH_MAX_IMAGES) * sizeof(Route)));
     bool done[FORMAT_LIMIT] = {false};
     for (size_t i = 0; i < batch->count; i++) {
         const imgpipe_format format = batch->bindings[i].nodes[0].shape.format;
         if (!done[format])
-            TRY(run_plan(cuda, batch, i));
+            TRY(run_plan(cuda, batch, &batch->bindings[i]));
         done[format] = true;
     }
     return IMGPIPE_OK;

@@ -88,7 +88,7 @@ imgpipe_status stages_launch(const Slice *slice)
 {
     const Binding *binding = slice->routes->binding;
     const size_t size = stages_staging_size(binding, slice->count);
-    uint8_t *host = arena_take(&slice->frame->staging, size);
+    uint8_t *host = arena_take(&slice->flight->staging, size);
     uint8_t *device = arena_take(slice->memory, size);
     TRY(send_staging(slice, device, host, size));
 

@@ -6,20 +6,21 @@
 #include "src/plan/binding.h"
 
 /* Making a texture takes as long as a kernel takes for a megapixel, so a slice gets only a few. */
-enum { FRAME_TEXTURES = 8 };
+enum { SLICE_TEXTURES = 8 };
 
 /* What must outlive a slice's kernels, though the call that queued them has returned. */
-typedef struct Frame {
+typedef struct InFlight {
     Arena staging; /* the jobs and tables on their way up */
-    Texture textures[FRAME_TEXTURES];
+    Texture textures[SLICE_TEXTURES];
     int texture_count;
     cudaEvent_t done;
-} Frame;
+} InFlight;
 
-void frame_release_textures(Frame *frame);
+void in_flight_release_textures(InFlight *flight);
 
 /* One image of a slice, placed in device memory throughout. */
 typedef struct Route {
+    size_t scratch_size; /* with its mirrors, but for those of operands */
     const Binding *binding;
     uint8_t *scratch;
 } Route;
@@ -31,11 +32,11 @@ typedef struct Slice {
     unsigned count;
     Arena *memory;
     const Arena *pictures;
-    Frame *frame;
+    InFlight *flight;
     cudaStream_t stream;
 } Slice;
 
-/* What stages_launch takes from the frame's staging, and from the slice's memory. */
+/* What stages_launch takes from the staging buffer, and from the slice's memory. */
 size_t stages_staging_size(const Binding *binding, size_t count);
 size_t stages_memory_size(const Binding *binding, size_t count);
 

@@ -6,6 +6,7 @@
 
 #include "src/compare/compare.h"
 #include "src/engine/offload.h"
+#include "src/engine/result.h"
 #include "src/ops/run.h"
 
 /* A buffer above this size is freed as soon as it has served, and not kept for the next file. */

@@ -115,8 +115,10 @@ static imgpipe_status explain_entry(const Job *job, size_t index, Buffer *path, 
     TRY(naming_target(&job->naming, index, probe.type, target));
     TRY(imgpipe_output_shape(job->pipeline, header.shape, &output));
     const CodedEnds coded = {
-        gpu_suits_decoding(&options->codec, &header) ? probe.type : FILE_UNKNOWN,
-        gpu_suits_encoding(&options->codec, output, target->type) ? target->type : FILE_UNKNOWN};
+        gpu_suits_decoding(&options->codec, &header) ? filetype_traits(probe.type)->name : NULL,
+        gpu_suits_encoding(&options->codec, output, target->type)
+            ? filetype_traits(target->type)->name
+            : NULL};
     text->size = 0;
     return plan_explain(text, options->device, options->fuse, job->pipeline, header.shape,
                         IMGPIPE_HOST, coded);

@@ -1,4 +1,5 @@
 /* imgpipe_visit. */
+#include "src/codec/convert.h"
 #include "src/engine/select.h"
 #include "src/engine/survey.h"
 

@@ -6,11 +6,6 @@
 #include "src/cpu/threads.h"
 #include "src/plan/executor.h"
 
-/* The arguments of imgpipe_matmul, already checked. */
-struct Matmul {
-    imgpipe_view a, b, product;
-};
-
 /* Does nothing and gives false if there is no BLAS, or it can't take these matrices. */
 bool matmul_by_blas(const Matmul *matmul);
 

@@ -99,11 +99,10 @@ static imgpipe_status explain_stage(Buffer *text, const imgpipe_pipeline *pipeli
 }
 
 static imgpipe_status explain_transfer(Buffer *text, const char *what, imgpipe_shape shape,
-                                       FileType coded)
+                                       const char *coded)
 {
     if (coded)
-        return buffer_printf(text, "  %s: %s bytes, whose codec runs on the GPU\n", what,
-                             filetype_traits(coded)->name);
+        return buffer_printf(text, "  %s: %s bytes, whose codec runs on the GPU\n", what, coded);
     return buffer_printf(text, "  %s: %dx%d %s, %zu bytes\n", what, shape.width, shape.height,
                          format_name(shape.format), shape_size(shape));
 }
@@ -136,12 +135,12 @@ imgpipe_status plan_explain(Buffer *text, Device device, bool fuse,
                                 !plugin_runs_on_gpu(stage->kernel.call);
         if (round_trip)
             TRY(explain_transfer(text, "round trip, down to the CPU",
-                                 binding_shape(&binding, stage->from), FILE_UNKNOWN));
+                                 binding_shape(&binding, stage->from), NULL));
         TRY(buffer_printf(text, "  stage %td: ", stage - plan->stages + 1));
         TRY(explain_stage(text, pipeline, stage));
         if (round_trip)
             TRY(explain_transfer(text, "round trip, up again", binding_shape(&binding, stage->to),
-                                 FILE_UNKNOWN));
+                                 NULL));
     }
     for (int i = 0; transfers && i < pipeline->output_count; i++)
         TRY(explain_transfer(text, "download", nodes[pipeline->outputs[i]].shape, coded.down));

@@ -3,12 +3,11 @@
 #define OPS_EXPLAIN_H
 
 #include "src/base/buffer.h"
-#include "src/codec/filetype.h"
 #include "src/plan/executor.h"
 
-/* The types of file that cross the bus in place of pixels, if a GPU codes them. */
+/* The formats that cross the bus in place of pixels, if a GPU codes them. */
 typedef struct CodedEnds {
-    FileType up, down;
+    const char *up, *down; /* or NULL */
 } CodedEnds;
 
 imgpipe_status plan_explain(Buffer *text, Device device, bool fuse,

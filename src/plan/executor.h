@@ -2,6 +2,7 @@
 #ifndef PLAN_EXECUTOR_H
 #define PLAN_EXECUTOR_H
 
+#include "kernels/bins.h"
 #include "src/plan/binding.h"
 
 typedef enum DeviceKind { DEVICE_AUTO, DEVICE_CPU, DEVICE_CUDA, DEVICE_REFERENCE } DeviceKind;
@@ -21,8 +22,30 @@ typedef struct Batch {
 
 typedef struct Decode Decode;
 typedef struct Encode Encode;
-typedef struct HistogramTask HistogramTask;
-typedef struct Matmul Matmul;
+
+/* Checked views of one format, whose samples are to be added to `counts`. */
+typedef struct HistogramTask {
+    const imgpipe_view *views;
+    size_t count;
+    Bins bins;
+    uint64_t *counts; /* bins.count for each channel */
+} HistogramTask;
+
+static inline imgpipe_format histogram_format(const HistogramTask *task)
+{
+    return task->views[0].shape.format;
+}
+
+/* The numbers in `counts`. */
+static inline size_t histogram_slots(const HistogramTask *task)
+{
+    return (size_t)task->bins.count * (size_t)format_channels(histogram_format(task));
+}
+
+/* The arguments of imgpipe_matmul, already checked. */
+typedef struct Matmul {
+    imgpipe_view a, b, product;
+} Matmul;
 
 /* Beside the memory reserved for pictures, an executor keeps up to this many times as much. */
 enum { SCRATCH_PER_PICTURE = 2 };

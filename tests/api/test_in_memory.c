@@ -4,6 +4,7 @@
 
 #include "kernels/cpu/pass.h"
 #include "src/base/file.h"
+#include "src/codec/convert.h"
 #include "tests/codec/jpeg_files.h"
 
 static void check_mixed_batch(imgpipe_context *context, Placement placement)

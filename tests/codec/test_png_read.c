@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "src/base/file.h"
+#include "src/codec/convert.h"
 #include "src/codec/png/colour.h"
 #include "src/codec/png/read.h"
 #include "src/engine/options.h"

@@ -2,6 +2,7 @@
 #include <libexif/exif-data.h>
 #include <string.h>
 
+#include "src/codec/convert.h"
 #include "src/compare/compare.h"
 #include "src/engine/options.h"
 #include "tests/codec/tiff_files.h"

@@ -128,7 +128,7 @@ TEST(refuses_memory_that_the_device_cannot_reach, .needs = NEED_GPU)
     imgpipe_context_free(context);
 }
 
-/* More runs than the executor has frames, on two streams, all sharing its scratch memory. */
+/* More runs than the executor keeps in flight, on two streams, all sharing its scratch memory. */
 TEST(queues_runs_on_the_callers_streams, .needs = NEED_GPU)
 {
 #ifdef HAVE_CUDA

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "src/base/file.h"
+#include "src/codec/convert.h"
 #include "src/codec/gpu.h"
 #include "src/engine/options.h"
 #include "tests/codec/jpeg_files.h"

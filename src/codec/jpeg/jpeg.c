@@ -43,6 +43,11 @@ static imgpipe_format layout(imgpipe_format format)
     return format;
 }
 
+static bool gpu_encodes(imgpipe_shape shape)
+{
+    return !format_has_alpha(shape.format) && !format_is_16bit(shape.format);
+}
+
 const Codec jpeg_codec = {
     .name = "libjpeg-turbo",
     .reads = 1U << FILE_JPEG,
@@ -51,4 +56,6 @@ const Codec jpeg_codec = {
     .decode = jpeg_decode,
     .layout = layout,
     .encode = jpeg_encode,
+    .gpu_name = "cuda-jpeg",
+    .gpu_encodes = gpu_encodes,
 };

@@ -269,7 +269,7 @@ imgpipe_status jpeg_inspect(const Probe *probe, int page, Header *header)
         JpegScan scan;
         *header = jpeg_reader_header(&reader);
         header->scratch = coefficients_size(&reader.info);
-        header->is_plain_jpeg = jpeg_scan_find(&reader, &scan);
+        header->suits_gpu = jpeg_scan_find(&reader, &scan);
     }
     jpeg_reader_close(&reader);
     return status;

@@ -25,10 +25,11 @@ bool jpeg_scan_find(const JpegReader *reader, JpegScan *scan);
 
 void jpeg_scan_tables(const JpegScan *scan, HuffmanTable tables[TABLE_COUNT]);
 
-/* The most bytes that the scan's Stream takes, padding included. */
-size_t jpeg_scan_room(const JpegScan *scan);
+/* The most bytes that the scan's Bitstream takes, padding included. */
+size_t jpeg_scan_bound(const JpegScan *scan);
 
-/* Makes the Stream's words and ends. Returns its pieces, or 0 if the markers are irregular. */
+/* Makes the Bitstream's words and ends. Returns its subsequences, or 0 if the markers are
+ * irregular. */
 uint32_t jpeg_scan_unstuff(const JpegScan *scan, uint8_t *words, uint32_t *ends);
 
 /* ---- Writing ---- */

@@ -121,10 +121,10 @@ bool jpeg_scan_find(const JpegReader *reader, JpegScan *scan)
         return false;
     cycle->length = cycle->dc || cycle->ac ? frame->mcu_blocks : 1;
     /* A block takes two bits at least, so a header can't claim memory that its data won't fill. */
-    return scan->size >= frame_blocks(frame) / 4 && jpeg_scan_room(scan) < MAX_STREAM_SIZE;
+    return scan->size >= frame_blocks(frame) / 4 && jpeg_scan_bound(scan) < MAX_STREAM_SIZE;
 }
 
-static Token symbol_token(int symbol, int length, bool is_dc)
+static HuffmanToken symbol_token(int symbol, int length, bool is_dc)
 {
     if (is_dc)
         return token_make(length, symbol, 1);
@@ -156,9 +156,9 @@ void jpeg_scan_tables(const JpegScan *scan, HuffmanTable tables[TABLE_COUNT])
         build_table(&scan->specs[i], i < FIRST_AC_TABLE, &tables[i]);
 }
 
-size_t jpeg_scan_room(const JpegScan *scan)
+size_t jpeg_scan_bound(const JpegScan *scan)
 {
-    return scan->size + (size_t)scan->frame.intervals * PIECE_SIZE + STREAM_PADDING;
+    return scan->size + (size_t)scan->frame.intervals * SUBSEQ_SIZE + STREAM_PADDING;
 }
 
 /* Copies up to the next marker, and returns its code; or 0 if the file ends first. */
@@ -187,9 +187,9 @@ uint32_t jpeg_scan_unstuff(const JpegScan *scan, uint8_t *words, uint32_t *ends)
         if (marker != due || to == words + size)
             return 0;
         ends[i] = (uint32_t)(to - words);
-        size = round_up(ends[i], PIECE_SIZE);
+        size = round_up(ends[i], SUBSEQ_SIZE);
         memset(to, 0, size - ends[i]);
     }
     memset(words + size, 0, STREAM_PADDING);
-    return (uint32_t)(size / PIECE_SIZE);
+    return (uint32_t)(size / SUBSEQ_SIZE);
 }

@@ -8,14 +8,15 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "kernels/cpu/pass.h"
 #include "src/base/error.h"
 #include "src/base/file.h"
 #include "src/codec/codec.h"
+#include "src/codec/convert.h"
 #include "src/codec/jpeg/jpeg.h"
 #include "src/codec/opencv/jpeg2000.h"
 #include "src/codec/opencv/module.h"
 #include "src/codec/tiff/directory.h"
-#include "src/compare/compare.h"
 
 #define MODULE_NAME "libimgpipe-opencv.so"
 
@@ -149,6 +150,17 @@ static imgpipe_status trim_channels(imgpipe_image *image, imgpipe_format stored)
     return image_set_format(image, format_has_alpha(stored) ? format : format_opaque(format));
 }
 
+/* Both are packed. The witness takes the other's order of colours. */
+static bool same_pixels(imgpipe_view *witness, const imgpipe_view *view)
+{
+    const imgpipe_shape a = witness->shape, b = view->shape;
+    if (a.width != b.width || a.height != b.height ||
+        (a.format | FORMAT_BGR) != (b.format | FORMAT_BGR))
+        return false;
+    view_set_order(witness, b.format);
+    return !memcmp(witness->data, view->data, shape_size(b));
+}
+
 /*
  * OpenCV passes some damage and misreads some good files, in silence and differently in each
  * version. The direct codec's image shows up both.
@@ -167,7 +179,7 @@ static imgpipe_status decode_beside(imgpipe_image *witness, const Probe *probe, 
                       "OpenCV does not know its kind; --codec auto reads it");
     TRY(status);
     TRY(trim_channels(image, witness->view.shape.format));
-    if (compare_views(&witness->view, &image->view))
+    if (!same_pixels(&witness->view, &image->view))
         warnings_add(&remarks->warnings,
                      "OpenCV's pixels differ from those that --codec auto reads");
     else

@@ -1,5 +1,11 @@
+#include "kernels/png/filter.h"
 #include "src/codec/png/read.h"
 #include "src/codec/png/write.h"
+
+static bool gpu_encodes(imgpipe_shape shape)
+{
+    return png_line_size(shape, false) * (size_t)shape.height <= INT32_MAX;
+}
 
 const Codec png_codec = {
     .name = "png",
@@ -9,4 +15,6 @@ const Codec png_codec = {
     .decode = png_decode,
     .layout = png_layout,
     .encode = png_encode,
+    .gpu_name = "cuda-png",
+    .gpu_encodes = gpu_encodes,
 };

@@ -1,0 +1,11 @@
+/* What an output takes over from its input. */
+#ifndef ENGINE_RESULT_H
+#define ENGINE_RESULT_H
+
+#include "src/base/image.h"
+
+/* Readies `result` to take the pipeline's pixels: its shape, metadata and mask flag. */
+imgpipe_status image_reset_as_result(imgpipe_image *result, const imgpipe_pipeline *pipeline,
+                                     const imgpipe_image *input, uint8_t *reserved);
+
+#endif
