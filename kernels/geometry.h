@@ -1,4 +1,4 @@
-/* Moving and turning pixels, alpha and all. What no source pixel covers gets a fill. */
+/* Moving and rotating pixels, alpha and all. What no source pixel covers gets a fill. */
 #ifndef KERNELS_GEOMETRY_H
 #define KERNELS_GEOMETRY_H
 
@@ -8,15 +8,15 @@ typedef struct Fill {
     uint16_t samples[4]; /* in the order that they have in memory */
 } Fill;
 
-/* Crop, pad, flip and right angles: the source is turned, and the result is a window on that. */
+/* Crop, pad, flip and right angles: the source is oriented, and the result is a window on that. */
 typedef struct Move {
     int orientation; /* as in Exif */
     int x, y;        /* where the window begins; below 0 to centre it */
 } Move;
 
-/* The result's (x, y) is the turned source's (x + left, y + top), if that is within its size. */
+/* The result's (x, y) is the oriented source's (x + left, y + top), if that is within its size. */
 typedef struct Window {
-    Placing turned;
+    Placing oriented;
     int width, height, left, top;
 } Window;
 
@@ -28,10 +28,10 @@ HOST_DEVICE int move_start(int given, int from, int to)
 HOST_DEVICE Window move_window(const Move *move, const imgpipe_view *from, imgpipe_shape to)
 {
     const int undoing = move->orientation == 6 ? 8 : move->orientation == 8 ? 6 : move->orientation;
-    const imgpipe_shape turned = shape_upright(from->shape, move->orientation);
-    const Window window = {orientation_placing(undoing, from), turned.width, turned.height,
-                           move_start(move->x, turned.width, to.width),
-                           move_start(move->y, turned.height, to.height)};
+    const imgpipe_shape oriented = shape_upright(from->shape, move->orientation);
+    const Window window = {orientation_placing(undoing, from), oriented.width, oriented.height,
+                           move_start(move->x, oriented.width, to.width),
+                           move_start(move->y, oriented.height, to.height)};
     return window;
 }
 

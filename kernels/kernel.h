@@ -36,7 +36,7 @@ typedef struct Kernel {
         Canny canny;
         Clahe clahe;
         Filter filter;
-        Fill fill; /* of a move or a turn */
+        Fill fill; /* of a move or a rotation */
         bool divides;
         int fuzz;
         const PluginCall *call;
@@ -52,12 +52,13 @@ typedef struct Numbers {
     };
 } Numbers;
 
-/* What measuring work has found. It begins zeroed, which must mean that there is nothing to do. */
+/* What a measuring kernel has found. It begins zeroed, which must mean that there is nothing to do.
+ */
 typedef union Findings {
     Bounds bounds;
 } Findings;
 
-/* Such work's result has the size of its op's result. Any other keeps the size. */
+/* Such a kernel's result has the size of its op's result. Any other keeps the size. */
 HOST_DEVICE bool kernel_resizes(KernelKind kind)
 {
     return kind == KERNEL_RESIZE || kind == KERNEL_MOVE || kind == KERNEL_ROTATE ||

@@ -9,7 +9,7 @@
 
 #include "kernels/pixel.h"
 
-typedef unsigned long long Count; /* the 64-bit type that CUDA's atomics take */
+typedef unsigned long long BinCount; /* the 64-bit type that CUDA's atomics take */
 
 typedef enum RuleKind { RULE_OTSU, RULE_TRIANGLE, RULE_EQUALIZE, RULE_NORMALIZE } RuleKind;
 
@@ -31,7 +31,7 @@ HOST_DEVICE bool rule_is_16bit(Rule rule)
     return rule.kind == RULE_NORMALIZE && rule.bins > 256;
 }
 
-HOST_DEVICE int first_occupied(const Count *counts)
+HOST_DEVICE int first_occupied(const BinCount *counts)
 {
     int i = 0;
     while (!counts[i])
@@ -39,7 +39,7 @@ HOST_DEVICE int first_occupied(const Count *counts)
     return i;
 }
 
-HOST_DEVICE int last_occupied(const Count *counts, int bins)
+HOST_DEVICE int last_occupied(const BinCount *counts, int bins)
 {
     int i = bins - 1;
     while (!counts[i])
@@ -75,12 +75,12 @@ HOST_DEVICE double otsu_score(Dark dark, double mean)
 }
 
 /* The first level with the best score. */
-HOST_DEVICE int otsu_level(const Count *counts, int bins)
+HOST_DEVICE int otsu_level(const BinCount *counts, int bins)
 {
-    Count total = 0, weighted = 0;
+    BinCount total = 0, weighted = 0;
     for (int i = 0; i < bins; i++) {
         total += counts[i];
-        weighted += counts[i] * (Count)i;
+        weighted += counts[i] * (BinCount)i;
     }
     const double scale = 1.0 / (double)total, mean = (double)weighted * scale;
     Dark dark = {0, 0};
@@ -98,7 +98,7 @@ HOST_DEVICE int otsu_level(const Count *counts, int bins)
     return best;
 }
 
-HOST_DEVICE int triangle_level(const Count *counts)
+HOST_DEVICE int triangle_level(const BinCount *counts)
 {
     const int left = imax(first_occupied(counts) - 1, 0);
     const int right = imin(last_occupied(counts, 256) + 1, 255);
@@ -123,7 +123,7 @@ HOST_DEVICE int triangle_level(const Count *counts)
 }
 
 /* Leaves in each bin the pixels above the darkest level and up to that bin. */
-HOST_DEVICE float equalize_gain(Count *counts)
+HOST_DEVICE float equalize_gain(BinCount *counts)
 {
     counts[first_occupied(counts)] = 0;
     for (int i = 1; i < 256; i++)
@@ -132,7 +132,7 @@ HOST_DEVICE float equalize_gain(Count *counts)
 }
 
 /* The serial part. The histogram must not be empty, and may be overwritten. */
-HOST_DEVICE Ruling rule_judge(Rule rule, Count *counts)
+HOST_DEVICE Ruling rule_judge(Rule rule, BinCount *counts)
 {
     Ruling ruling = {0, 0.0f, 0.0f};
     switch (rule.kind) {
@@ -157,7 +157,7 @@ HOST_DEVICE Ruling rule_judge(Rule rule, Count *counts)
 }
 
 /* What level x becomes. `counts` is as rule_judge left it. */
-HOST_DEVICE int rule_apply(Rule rule, Ruling ruling, const Count *counts, int x)
+HOST_DEVICE int rule_apply(Rule rule, Ruling ruling, const BinCount *counts, int x)
 {
     switch (rule.kind) {
     case RULE_EQUALIZE: /* a constant image stays as it is */

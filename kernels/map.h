@@ -84,7 +84,7 @@ HOST_DEVICE size_t step_table_size(const Step *step)
     return ((size_t)format_max(step->in) + 1) * (size_t)format_sample_size(step->out);
 }
 
-/* Samples in rows and tables. With a constant `wide`, these are plain loads and stores. */
+/* Samples in rows and tables. With a constant `is_16bit`, these are plain loads and stores. */
 HOST_DEVICE int sample_get(const void *samples, size_t i, bool is_16bit)
 {
     return is_16bit ? ((const uint16_t *)samples)[i] : ((const uint8_t *)samples)[i];

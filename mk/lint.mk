@@ -35,13 +35,17 @@ VENV := $(BUILD)/lint/venv
 $(VENV)/ready: tools/lint-requirements.txt
 	$(MAKE_VENV)
 
-.PHONY: lint lint-format lint-tidy lint-python lint-shell format
+.PHONY: lint lint-format lint-layers lint-tidy lint-python lint-shell format
 
 lint: install-lint-packages
-	@$(MAKE) $(PARALLEL) --keep-going lint-format lint-python lint-shell lint-tidy
+	@$(MAKE) $(PARALLEL) --keep-going lint-format lint-layers lint-python lint-shell lint-tidy
 
 lint-format:
 	@clang-format --dry-run --Werror $(FORMATTED)
+
+lint-layers:
+	@tests/tools/check_layers
+	@python3 tools/check_layers.py
 
 lint-tidy: $(TIDIED:%=$(BUILD)/lint/%.ok)
 
@@ -51,7 +55,7 @@ lint-python: $(VENV)/ready
 	$(VENV)/bin/mypy --cache-dir $(BUILD)/lint/mypy
 
 lint-shell:
-	shellcheck .ci/run tools/packages tests/fuzz/jpeg_seeds tests/interface/describe tests/slurm/* \
+	shellcheck tests/tools/check_layers .ci/run tools/packages tests/fuzz/jpeg_seeds tests/interface/describe tests/slurm/* \
 	    $(addprefix tests/install/,run completion.bash) \
 	    $(addprefix packaging/,install deb manual completion.bash imgpipe.sbatch)
 

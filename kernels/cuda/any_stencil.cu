@@ -4,8 +4,8 @@
 struct Windows {
     const Strip &strip;
     const Stencil &stencil;
-    Line<int> &line;
-    Columns xs;
+    SharedLine<int> &line;
+    StripColumns xs;
 
     /* Calls visit(k, column, row, level) for the windows of the results in row y. */
     template <typename Visit>
@@ -15,7 +15,7 @@ struct Windows {
         const bool is_shaped = stencil.kind == STENCIL_MIN || stencil.kind == STENCIL_MAX;
 #pragma unroll 1
         for (int row = 0; row < stencil.size; row++) {
-            Columns levels;
+            StripColumns levels;
             strip.load(levels, xs, y + row - before);
             line.set(levels);
             const int reach = is_shaped ? stencil.reaches[row] : before;
@@ -27,7 +27,7 @@ struct Windows {
         }
     }
 
-    MEMBER void extreme(Columns &levels, int y, int max) const
+    MEMBER void extreme(StripColumns &levels, int y, int max) const
     {
         const int flip = stencil.kind == STENCIL_MAX ? max : 0;
         EACH_COLUMN (k)
@@ -38,18 +38,18 @@ struct Windows {
     }
 
     /* The highest level that at most half of the window lies below, found bit by bit. */
-    MEMBER void median(Columns &levels, int y, int max) const
+    MEMBER void median(StripColumns &levels, int y, int max) const
     {
 #pragma unroll 1
         for (int bit = max / 2 + 1; bit; bit /= 2) {
-            Columns below = {};
+            StripColumns below = {};
             each_sample(y, [&](int k, int, int, int at) { below[k] += at < (levels[k] | bit); });
             EACH_COLUMN (k)
                 levels[k] |= below[k] <= stencil.size * stencil.size / 2 ? bit : 0;
         }
     }
 
-    MEMBER void convolve(Columns &levels, int y, int max) const
+    MEMBER void convolve(StripColumns &levels, int y, int max) const
     {
         each_sample(y, [&](int k, int column, int row, int at) {
             levels[k] += stencil.taps[row * stencil.size + column] * at;
@@ -58,9 +58,9 @@ struct Windows {
             levels[k] = conv_level(&stencil, levels[k], max);
     }
 
-    MEMBER void sobel(Columns &levels, int y, int max) const
+    MEMBER void sobel(StripColumns &levels, int y, int max) const
     {
-        Columns gx = {}, gy = {};
+        StripColumns gx = {}, gy = {};
         each_sample(y, [&](int k, int column, int row, int at) {
             gx[k] += (column - 1) * (1 + row % 2) * at;
             gy[k] += (row - 1) * (1 + column % 2) * at;
@@ -73,7 +73,7 @@ struct Windows {
 static __global__ __launch_bounds__(BLOCK_THREADS) void any_kernel(const KernelLaunch launch,
                                                                    TileSize size)
 {
-    __shared__ Line<int> line;
+    __shared__ SharedLine<int> line;
     const Stencil &stencil = launch.kernel.stencil;
     const int max = format_max(launch.format);
     on_strip(launch, size, true, [&](const Strip &strip) {
@@ -81,7 +81,7 @@ static __global__ __launch_bounds__(BLOCK_THREADS) void any_kernel(const KernelL
         strip.find(windows.xs, stencil.size / 2);
 #pragma unroll 1
         for (int y = strip.top; y < strip.bottom; y++) {
-            Columns levels = {};
+            StripColumns levels = {};
             if (stencil.kind == STENCIL_MEDIAN)
                 windows.median(levels, y, max);
             else if (stencil.kind == STENCIL_CONV)

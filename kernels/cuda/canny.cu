@@ -1,6 +1,6 @@
 /*
  * Canny's edges. Hysteresis joins neighbouring weak pixels into trees, so it takes three launches
- * however long an edge is. The work memory has each pixel's class, and then the trees' links.
+ * however long an edge is. The scratch has each pixel's class, and then the trees' links.
  */
 #include "kernels/cuda/tile.cuh"
 
@@ -77,7 +77,7 @@ struct Classify {
     MEMBER void operator()(GroupWords &words, Around around) const
     {
         const imgpipe_shape shape = forest.classes.shape;
-        Span spans[5];
+        Vicinity spans[5];
         UNROLL
         for (int y = 0; y < 5; y++)
             spans[y] = around.span(y - 2);
@@ -198,7 +198,7 @@ static __global__ void decide_kernel(const KernelLaunch launch, TileSize size)
     const KernelJob job = job_of(launch);
     const Forest forest(job);
     make_groups<1>(launch, job, size, WARP, [&](GroupWords &words, int x, int y) {
-        Run<1> run;
+        VectorRun<1> run;
         load_group(run, forest.classes, x, y);
         align_run(run);
         uint32_t edges = bits_of(vector_of(run.words), 1);

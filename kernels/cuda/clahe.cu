@@ -1,4 +1,4 @@
-/* CLAHE. The work memory has the counts of every tile, and then their tables. */
+/* CLAHE. The scratch has the counts of every tile, and then their tables. */
 #include "kernels/cuda/pixels.cuh"
 #include "kernels/cuda/together.cuh"
 

@@ -9,7 +9,7 @@ static __global__ __launch_bounds__(BLOCK_THREADS) void combine_kernel(const Ker
     const KernelJob job = job_of(launch);
     const Combine combine = launch.kernel.combine;
     make_groups<SIZE>(launch, job, size, WARP, [&](auto &words, int x, int y) {
-        Run<SIZE> a, b;
+        VectorRun<SIZE> a, b;
         load_group(a, job.from, x, y);
         load_group(b, job.other, x, y);
         align_run(a);

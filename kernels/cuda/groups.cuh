@@ -1,10 +1,11 @@
-/* Work in which a thread makes a group of neighbouring pixels, and stores it as whole vectors. */
+/* Kernels in which a thread makes a group of neighbouring pixels, and stores it as whole vectors.
+ */
 #ifndef KERNELS_CUDA_GROUPS_CUH
 #define KERNELS_CUDA_GROUPS_CUH
 
 #include "kernels/cuda/kernel.cuh"
 
-DEVICE Source source_of(const imgpipe_view &view, int pixel_size)
+DEVICE VectorSource source_of(const imgpipe_view &view, int pixel_size)
 {
     return {
         extent_of(view.data, view.stride, view.shape.height, (size_t)view.shape.width * pixel_size),
@@ -13,7 +14,7 @@ DEVICE Source source_of(const imgpipe_view &view, int pixel_size)
 
 /* The group at (x, y). Its pixels beyond the row hold anything. */
 template <int SIZE>
-DEVICE void load_group(Run<SIZE> &run, const imgpipe_view &view, int x, int y)
+DEVICE void load_group(VectorRun<SIZE> &run, const imgpipe_view &view, int x, int y)
 {
     load_run<false>(run, (uintptr_t)row_of(view, y) + (ptrdiff_t)x * SIZE, source_of(view, SIZE));
 }

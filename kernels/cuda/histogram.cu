@@ -10,7 +10,7 @@ enum { LEAST_VECTORS = 4 };
 /* A slot is a bin of one channel. A view has under 2^31 pixels, so no counter overflows. */
 struct Slots {
     uint32_t count;
-    uint32_t columns; /* of a Dense tally */
+    uint32_t columns; /* of a Dense histogram */
 };
 
 /* A counter for each slot, in as many columns as fit, so that few lanes share a bank. */
@@ -27,12 +27,12 @@ struct Dense {
         return slots.count * slots.columns;
     }
 
-    MEMBER void add(uint32_t slot, Count * /* counts */) const
+    MEMBER void add(uint32_t slot, BinCount * /* counts */) const
     {
         atomicAdd(counters + (threadIdx.x & (slots.columns - 1)) + slot * slots.columns, 1);
     }
 
-    MEMBER void hand_in(Count *counts) const
+    MEMBER void hand_in(BinCount *counts) const
     {
         for (uint32_t slot = threadIdx.x; slot < slots.count; slot += THREADS) {
             uint32_t sum = 0;
@@ -69,7 +69,7 @@ struct Hashed {
         return slot ^ (slot >> BITS) * 0x9e3779b1U >> (32 - BITS);
     }
 
-    MEMBER void add(uint32_t slot, Count *counts)
+    MEMBER void add(uint32_t slot, BinCount *counts)
     {
         const uint32_t entry = hash(slot) % ENTRIES, name = slot / ENTRIES + 1;
         const uint32_t owner = slot == familiar ? name : atomicCAS(&owners[entry], 0, name);
@@ -81,7 +81,7 @@ struct Hashed {
         }
     }
 
-    MEMBER void hand_in(Count *counts) const
+    MEMBER void hand_in(BinCount *counts) const
     {
         for (uint32_t entry = threadIdx.x; entry < ENTRIES; entry += THREADS)
             if (owners[entry])
@@ -95,7 +95,7 @@ HOST_DEVICE uint32_t row_vectors(size_t row_size)
     return (uint32_t)ceil_div(row_size + sizeof(uint4) - 1, sizeof(uint4));
 }
 
-template <typename Sample, int CHANNELS, typename Tally>
+template <typename Sample, int CHANNELS, typename Counters>
 static __global__ __launch_bounds__(THREADS) void histogram_kernel(const HistogramLaunch launch,
                                                                    Slots slots)
 {
@@ -104,17 +104,17 @@ static __global__ __launch_bounds__(THREADS) void histogram_kernel(const Histogr
     const uint32_t across = row_vectors(job.row_size), vectors = across * job.rows;
     if (blockIdx.x * THREADS >= vectors)
         return;
-    Tally tally(slots);
-    for (uint32_t i = threadIdx.x; i < tally.words(); i += THREADS)
-        tally.counters[i] = 0;
+    Counters histogram(slots);
+    for (uint32_t i = threadIdx.x; i < histogram.words(); i += THREADS)
+        histogram.counters[i] = 0;
     __syncthreads();
 
     const auto count = [&](Sample sample, uint32_t channel) {
         if (sizeof(Sample) == 1)
-            return tally.add(channel * 256 + (uint32_t)sample, launch.counts);
+            return histogram.add(channel * 256 + (uint32_t)sample, launch.counts);
         const int bin = bin_of(launch.bins, sample);
         if (bin < launch.bins.count)
-            tally.add(channel * launch.bins.count + bin, launch.counts);
+            histogram.add(channel * launch.bins.count + bin, launch.counts);
     };
     const int64_t width = (int64_t)(job.row_size / sizeof(Sample));
     for (uint32_t i = blockIdx.x * THREADS + threadIdx.x; i < vectors; i += gridDim.x * THREADS) {
@@ -139,26 +139,26 @@ static __global__ __launch_bounds__(THREADS) void histogram_kernel(const Histogr
         }
     }
     __syncthreads();
-    tally.hand_in(launch.counts);
+    histogram.hand_in(launch.counts);
 }
 
 typedef void (*HistogramKernel)(HistogramLaunch, Slots);
 
-template <typename Sample, typename Tally>
+template <typename Sample, typename Counters>
 static HistogramKernel pixel_kernel(imgpipe_format format)
 {
     static const HistogramKernel kernels[] = {
-        histogram_kernel<Sample, 1, Tally>, histogram_kernel<Sample, 2, Tally>,
-        histogram_kernel<Sample, 3, Tally>, histogram_kernel<Sample, 4, Tally>};
+        histogram_kernel<Sample, 1, Counters>, histogram_kernel<Sample, 2, Counters>,
+        histogram_kernel<Sample, 3, Counters>, histogram_kernel<Sample, 4, Counters>};
     return kernels[format_channels(format) - 1];
 }
 
-template <typename Tally>
+template <typename Counters>
 static HistogramKernel histogram_kernel_for(imgpipe_format format)
 {
     if (format == IMGPIPE_FLOAT)
-        return histogram_kernel<float, 1, Tally>;
-    return format_is_16bit(format) ? pixel_kernel<uint16_t, Tally>(format)
+        return histogram_kernel<float, 1, Counters>;
+    return format_is_16bit(format) ? pixel_kernel<uint16_t, Counters>(format)
                                    : pixel_kernel<uint8_t, Dense>(format);
 }
 

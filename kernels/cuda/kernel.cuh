@@ -1,4 +1,4 @@
-/* What the kernels of work share: a row of blocks for each job, and a tile for each block. */
+/* What the stages' kernels share: a row of blocks for each job, and a tile for each block. */
 #ifndef KERNELS_CUDA_KERNEL_CUH
 #define KERNELS_CUDA_KERNEL_CUH
 

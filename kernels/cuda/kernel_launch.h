@@ -1,4 +1,4 @@
-/* The kernels of stages with work, as the C side sees them. */
+/* The stages' kernels other than maps, as the C side sees them. */
 #ifndef KERNELS_CUDA_KERNEL_LAUNCH_H
 #define KERNELS_CUDA_KERNEL_LAUNCH_H
 
@@ -31,11 +31,11 @@ typedef struct Tables {
 
 typedef struct KernelLaunch {
     Kernel kernel;
-    imgpipe_format loaded, format; /* in memory, and as the work sees it. If they differ: */
+    imgpipe_format loaded, format; /* in memory, and as the kernel sees it. If they differ: */
     int32_t gray[3];
     Tables before, after;
-    Count *counts; /* if tiles count their results: zeroed histograms, */
-    int copies;    /* so many for each job */
+    BinCount *counts; /* if tiles count their results: zeroed histograms, */
+    int copies;       /* so many for each job */
     unsigned count;
     const KernelJob *jobs; /* if there are several */
     KernelJob only_job;

@@ -57,7 +57,7 @@ typedef struct MapLaunch {
     const MapJob *jobs; /* if there are several */
     MapJob only_job;
     NearTables near_tables;
-    Count *counts;         /* a zeroed histogram for each job, if there is a measure */
+    BinCount *counts;      /* a zeroed histogram for each job, if there is a measure */
     const uint8_t *tables; /* a table for each job, if a step has none of its own */
     /* For sizing the grid */
     uint64_t total_groups, most_groups;
@@ -67,7 +67,7 @@ typedef struct MapLaunch {
 cudaError_t launch_map(const MapLaunch *batch, cudaStream_t stream);
 
 /* Makes `count` tables, each from the sum of `copies` histograms. Only 256 bins can have copies. */
-cudaError_t launch_tables(Rule rule, Count *counts, int copies, uint8_t *tables, unsigned count,
+cudaError_t launch_tables(Rule rule, BinCount *counts, int copies, uint8_t *tables, unsigned count,
                           cudaStream_t stream);
 
 /* Fails if this build has no code that the current GPU can run. */

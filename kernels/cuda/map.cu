@@ -4,7 +4,7 @@
 enum { THREADS = 256 };
 
 /* A block counts 8-bit levels in one column for each lane, so that no two lanes share a bank. */
-enum { TALLY_WORDS = 256 * WARP };
+enum { HISTOGRAM_WORDS = 256 * WARP };
 
 /* Narrow pixels need several groups in flight for each thread, or memory would idle. */
 HOST_DEVICE constexpr int groups_in_flight(int pixel_size)
@@ -33,7 +33,7 @@ DEVICE Place locate(const MapJob &job, uint32_t group, int from_size, int to_siz
             left >= GROUP_PIXELS ? GROUP_PIXELS : (int)left};
 }
 
-DEVICE Source source_of(const MapJob &job, int pixel_size)
+DEVICE VectorSource source_of(const MapJob &job, int pixel_size)
 {
     return {extent_of(job.from, job.from_stride, job.rows, job.width * pixel_size), job.texture};
 }
@@ -44,7 +44,7 @@ DEVICE const void *table_of(const MapLaunch &launch, const Step &step)
                             : launch.tables + blockIdx.y * step_table_size(&step);
 }
 
-DEVICE void tally(uint8_t *column, int level, uint32_t amount)
+DEVICE void count_level(uint8_t *column, int level, uint32_t amount)
 {
     atomicAdd((uint32_t *)(column + level * (WARP * 4)), amount);
 }
@@ -64,32 +64,32 @@ DEVICE void count_group(Group<CHANNELS, IS_16BIT> &group, const MapLaunch &launc
     group.each_colour(counted, [&](int c) {
         const int *levels = group.samples[c];
         if (IS_16BIT && format_is_16bit(format)) { /* 65536 bins don't fit in shared memory */
-            Count *counts = launch.counts + (size_t)blockIdx.y * 65536;
+            BinCount *counts = launch.counts + (size_t)blockIdx.y * 65536;
             EACH_PIXEL (p)
                 if (p >= place.first && p < place.end)
                     atomicAdd(&counts[levels[p]], 1);
         } else if (place.end - place.first == GROUP_PIXELS) {
             EACH_PIXEL (p)
-                tally(column, levels[p], 1);
+                count_level(column, levels[p], 1);
         } else {
             EACH_PIXEL (p)
-                tally(column, levels[p], p >= place.first && p < place.end);
+                count_level(column, levels[p], p >= place.first && p < place.end);
         }
     });
 }
 
 /* A thread sums the columns of one level, each lane starting in its own bank. */
-DEVICE void flush_tally(Count *counts)
+DEVICE void flush_histogram(BinCount *counts)
 {
     const uint32_t *row = (const uint32_t *)dynamic_shared + threadIdx.x * WARP;
-    Count sum = 0;
+    BinCount sum = 0;
     for (unsigned i = 0; i < WARP; i++)
         sum += row[(threadIdx.x + i) % WARP];
     if (sum)
         atomicAdd(&counts[threadIdx.x], sum);
 }
 
-HOST_DEVICE bool tallies(const MapLaunch &launch)
+HOST_DEVICE bool has_histogram(const MapLaunch &launch)
 {
     return launch.measure && !format_is_16bit(launch.map.out);
 }
@@ -111,7 +111,7 @@ DEVICE void map_tile(const MapLaunch &launch, const MapJob &job, const NearTable
     const Map &map = launch.map;
     const int to_size = format_pixel_size(map.out);
     Place places[IN_FLIGHT];
-    Run<SIZE> runs[IN_FLIGHT];
+    VectorRun<SIZE> runs[IN_FLIGHT];
 #pragma unroll
     for (int g = 0; g < IN_FLIGHT; g++) {
         const uint32_t group = (tile * IN_FLIGHT + g) * THREADS + threadIdx.x;
@@ -171,8 +171,8 @@ static __global__ __launch_bounds__(THREADS, IS_16BIT ? 1
                 map.steps[i].curve.table
                     ? launch.near_tables[i][threadIdx.x]
                     : ((const uint32_t *)table_of(launch, map.steps[i]))[threadIdx.x];
-    if (tallies(launch))
-        for (unsigned i = threadIdx.x; i < TALLY_WORDS / 4; i += THREADS)
+    if (has_histogram(launch))
+        for (unsigned i = threadIdx.x; i < HISTOGRAM_WORDS / 4; i += THREADS)
             dynamic_shared[i] = make_uint4(0, 0, 0, 0);
     __syncthreads();
 
@@ -185,17 +185,18 @@ static __global__ __launch_bounds__(THREADS, IS_16BIT ? 1
             map_tile<CHANNELS, IS_16BIT, MIXES, false>(launch, job, tables, tile);
     }
 
-    if (tallies(launch)) {
+    if (has_histogram(launch)) {
         __syncthreads();
-        flush_tally(launch.counts + (size_t)blockIdx.y * 256);
+        flush_histogram(launch.counts + (size_t)blockIdx.y * 256);
     }
 }
 
-/* Enough tiles to pay for a block's tables and tally. With more, memory is read too far apart. */
+/* Enough tiles to pay for a block's tables and histogram. With more, memory is read too far apart.
+ */
 static size_t tiles_per_block(const MapLaunch *launch, size_t tiles)
 {
-    const size_t enough_blocks = (size_t)launch->processors * (tallies(*launch) ? 6 : 16);
-    return size_min(ceil_div(tiles, enough_blocks), tallies(*launch) ? 256 : 3);
+    const size_t enough_blocks = (size_t)launch->processors * (has_histogram(*launch) ? 6 : 16);
+    return size_min(ceil_div(tiles, enough_blocks), has_histogram(*launch) ? 256 : 3);
 }
 
 cudaError_t launch_map(const MapLaunch *batch, cudaStream_t stream)
@@ -212,6 +213,6 @@ cudaError_t launch_map(const MapLaunch *batch, cudaStream_t stream)
     return launch(mixes && format_pixel_size(format) == 3 ? map_kernel<3, false, true>
                                                           : kernel_for(kernels, format),
                   dim3((unsigned)blocks, batch->count), THREADS,
-                  tallies(*batch) ? TALLY_WORDS * sizeof(uint32_t) : 0, stream, *batch,
+                  has_histogram(*batch) ? HISTOGRAM_WORDS * sizeof(uint32_t) : 0, stream, *batch,
                   (unsigned)share);
 }

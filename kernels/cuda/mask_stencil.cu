@@ -8,7 +8,7 @@
 enum { ROW_WORDS = TILE_GROUPS / 2, BIT_PITCH = ROW_WORDS + 2 };
 
 /* The tile's rows in one of the two buffers. */
-struct Bits {
+struct MaskRows {
     uint32_t *words;
 
     MEMBER uint16_t &group(int row, int index) const
@@ -29,7 +29,8 @@ DEVICE uint32_t outside(int x, int width)
  * square window, or 0 for any window.
  */
 template <int SIZE>
-DEVICE void take_minimum(Bits to, Bits from, const Stencil &stencil, Tile tile, imgpipe_shape shape)
+DEVICE void take_minimum(MaskRows to, MaskRows from, const Stencil &stencil, Tile tile,
+                         imgpipe_shape shape)
 {
     enum { ROW_STEP = BLOCK_THREADS / ROW_WORDS };
     const int word = (int)threadIdx.x % ROW_WORDS, x = tile.left - GROUP_PIXELS + 32 * word;
@@ -92,7 +93,8 @@ static __global__ __launch_bounds__(BLOCK_THREADS, 4) void mask_kernel(const Ker
         return;
     const int margin = margin_of(stencil);
     const Tile tile = {corner.left, corner.top - margin, size.height + 2 * margin};
-    const Bits even = {(uint32_t *)dynamic_shared + 1}, odd = {even.words + tile.rows * BIT_PITCH};
+    const MaskRows even = {(uint32_t *)dynamic_shared + 1},
+                   odd = {even.words + tile.rows * BIT_PITCH};
     const bool is_max = stencil.kind == STENCIL_MAX;
 
     __shared__ uint8_t bit_of[256];
@@ -110,14 +112,14 @@ static __global__ __launch_bounds__(BLOCK_THREADS, 4) void mask_kernel(const Ker
     __syncthreads();
 #pragma unroll 1
     for (int pass = 0; pass <= stencil.and_back; pass++) {
-        const Bits to = pass ? even : odd, from = pass ? odd : even;
+        const MaskRows to = pass ? even : odd, from = pass ? odd : even;
         if (stencil.is_rectangle && stencil.size == 3)
             take_minimum<3>(to, from, stencil, tile, job.from.shape);
         else
             take_minimum<0>(to, from, stencil, tile, job.from.shape);
         __syncthreads();
     }
-    const Bits result = stencil.and_back ? even : odd;
+    const MaskRows result = stencil.and_back ? even : odd;
     const int set = is_max != stencil.and_back ? 255 : 0;
     const int levels[2] = {level_after(launch, 255 - set), level_after(launch, set)};
     const int rows = imin(size.height, job.to.shape.height - corner.top);

@@ -37,13 +37,13 @@ struct __align__(16) Numbers
 };
 
 template <typename T>
-struct Matrix {
+struct Strided {
     T *data;
     ptrdiff_t step; /* in numbers */
     int width, height;
     bool is_aligned; /* every row is, for vectors */
 
-    explicit Matrix(const imgpipe_view *view)
+    explicit Strided(const imgpipe_view *view)
         : data((T *)view->data), step(view->stride / (ptrdiff_t)sizeof(T)),
           width(view->shape.width), height(view->shape.height),
           is_aligned(((uintptr_t)view->data | (uintptr_t)view->stride) % 16 == 0)
@@ -81,7 +81,7 @@ struct Matrix {
 
 /* One thread's part in a tile of SIDE by SIDE numbers. */
 template <typename T, int SIDE>
-struct Tile {
+struct ProductTile {
     typedef Numbers<T> Run;
     enum {
         RUN = Run::COUNT,
@@ -114,7 +114,7 @@ struct Tile {
 
     /* WHOLE runs beyond an edge repeat the last ones. The sums that they spoil are not stored. */
     template <bool WHOLE>
-    MEMBER void fetch(const Matrix<T> &a, const Matrix<T> &b, int k)
+    MEMBER void fetch(const Strided<T> &a, const Strided<T> &b, int k)
     {
 #pragma unroll
         for (unsigned i = 0; i < LOADS; i++) {
@@ -166,23 +166,23 @@ struct Tile {
 
     /* Adds the terms from `k` up to `end`. */
     template <bool WHOLE>
-    MEMBER void add_terms(const Matrix<T> &a, const Matrix<T> &b, Slab *slabs, int k, int end)
+    MEMBER void add_terms(const Strided<T> &a, const Strided<T> &b, Slab *slabs, int k, int end)
     {
         if (k >= end)
             return;
         fetch<WHOLE>(a, b, k);
-        for (int turn = 0; k < end; turn ^= 1) {
-            share(slabs[turn]);
+        for (int current = 0; k < end; current ^= 1) {
+            share(slabs[current]);
             __syncthreads();
             k += DEPTH;
             if (k < end)
                 fetch<WHOLE>(a, b, k);
-            multiply(slabs[turn]);
+            multiply(slabs[current]);
         }
         __syncthreads();
     }
 
-    MEMBER void store(const Matrix<T> &product) const
+    MEMBER void store(const Strided<T> &product) const
     {
 #pragma unroll
         for (int y = 0; y < OWN; y++)
@@ -194,13 +194,13 @@ struct Tile {
 };
 
 template <typename T, int SIDE>
-static __global__ __launch_bounds__(THREADS, 2) void matmul_kernel(const Matrix<T> a,
-                                                                   const Matrix<T> b,
-                                                                   const Matrix<T> product)
+static __global__ __launch_bounds__(THREADS, 2) void matmul_kernel(const Strided<T> a,
+                                                                   const Strided<T> b,
+                                                                   const Strided<T> product)
 {
-    __shared__ typename Tile<T, SIDE>::Slab slabs[2];
+    __shared__ typename ProductTile<T, SIDE>::Slab slabs[2];
     const unsigned across = (product.width + SIDE - 1) / SIDE;
-    Tile<T, SIDE> tile = {};
+    ProductTile<T, SIDE> tile = {};
     tile.left = (int)(blockIdx.x % across * SIDE);
     tile.top = (int)(blockIdx.x / across * SIDE);
 
@@ -226,7 +226,7 @@ static cudaError_t launch_as(const imgpipe_view *a, const imgpipe_view *b,
     const bool large = tile_count(product, LARGE) > (unsigned)processors * 3 / 2;
     return launch(large ? matmul_kernel<T, LARGE> : matmul_kernel<T, SMALL>,
                   dim3(tile_count(product, large ? LARGE : SMALL)), THREADS, 0, stream,
-                  Matrix<T>(a), Matrix<T>(b), Matrix<T>(product));
+                  Strided<T>(a), Strided<T>(b), Strided<T>(product));
 }
 
 cudaError_t launch_matmul(const imgpipe_view *a, const imgpipe_view *b, const imgpipe_view *product,

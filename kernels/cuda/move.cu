@@ -1,4 +1,5 @@
-/* Work that only rearranges bytes: crop, pad, flip, right angles, gray to colour, 8 bits to 16. */
+/* The kernel that only rearranges bytes: crop, pad, flip, right angles, gray to colour, 8 bits
+ * to 16. */
 #include <stdlib.h>
 
 #include "kernels/cuda/groups.cuh"
@@ -28,7 +29,7 @@ static __global__ __launch_bounds__(BLOCK_THREADS) void widen_kernel(const Kerne
     };
     const KernelJob job = job_of(launch);
     make_groups<NEW_CHANNELS * NEW_BYTES>(launch, job, size, WARP, [&](auto &words, int x, int y) {
-        Run<CHANNELS * BYTES> run;
+        VectorRun<CHANNELS * BYTES> run;
         load_group(run, job.from, x, y);
         align_run(run);
         fill_bytes(words, [&](int i) {
@@ -44,12 +45,12 @@ DEVICE void gather_group(uint32_t (&words)[N], const Window &window, const Fill 
 {
     const unsigned width = (unsigned)v < (unsigned)window.height ? window.width : 0;
     uintptr_t pixel =
-        (uintptr_t)window.turned.origin + u * window.turned.x_step + v * window.turned.y_step;
+        (uintptr_t)window.oriented.origin + u * window.oriented.x_step + v * window.oriented.y_step;
     UNROLL
     for (int i = 0; i < N; i++)
         words[i] = 0;
     UNROLL
-    for (int p = 0; p < GROUP_PIXELS; p++, pixel += window.turned.x_step) {
+    for (int p = 0; p < GROUP_PIXELS; p++, pixel += window.oriented.x_step) {
         UNROLL
         for (int c = 0, i = p * CHANNELS << IS_16BIT; c < CHANNELS; c++, i += 1 + IS_16BIT) {
             const uint32_t level = (unsigned)(u + p) < width
@@ -67,16 +68,16 @@ static __global__ __launch_bounds__(BLOCK_THREADS) void move_kernel(const Kernel
     enum { BYTES = 1 + IS_16BIT, SIZE = CHANNELS * BYTES };
     const KernelJob job = job_of(launch);
     const Window &window = job.window;
-    const Placing &turned = window.turned;
+    const Placing &oriented = window.oriented;
     const bool sideways = size.width == SIDEWAYS_GROUPS * GROUP_PIXELS;
     const auto make = [&](auto &words, int x, int y) {
         const int u = x + window.left, v = y + window.top;
         if (sideways || u < 0 || u > window.width - GROUP_PIXELS || v < 0 || v >= window.height)
             return gather_group<CHANNELS, IS_16BIT>(words, window, launch.kernel.fill, u, v);
-        const bool backwards = turned.x_step < 0;
-        const uint8_t *lowest = turned.origin + v * turned.y_step +
-                                (u + (backwards ? GROUP_PIXELS - 1 : 0)) * turned.x_step;
-        Run<SIZE> run;
+        const bool backwards = oriented.x_step < 0;
+        const uint8_t *lowest = oriented.origin + v * oriented.y_step +
+                                (u + (backwards ? GROUP_PIXELS - 1 : 0)) * oriented.x_step;
+        VectorRun<SIZE> run;
         load_run<false>(run, (uintptr_t)lowest, source_of(job.from, SIZE));
         align_run(run);
         copy_words(words, run.words);
@@ -92,7 +93,7 @@ cudaError_t launch_move(const KernelLaunch *batch, cudaStream_t stream)
 {
     static KernelFunction *const kernels[2][4] = FOR_EACH_FORMAT(move_kernel);
     const bool sideways = most_of(batch, [&](const KernelJob &job) {
-        return llabs(job.window.turned.x_step) != format_pixel_size(batch->format);
+        return llabs(job.window.oriented.x_step) != format_pixel_size(batch->format);
     });
     return launch_tiles(kernel_for(kernels, batch->format), batch,
                         sideways ? group_tiles(SIDEWAYS_GROUPS, SIDEWAYS_ROWS) : group_tiles(),

@@ -6,6 +6,7 @@
 
 #include "kernels/bins.h"
 #include "kernels/levels.h"
+#include "src/base/format.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -23,8 +24,8 @@ typedef struct HistogramJob {
 
 typedef struct HistogramLaunch {
     imgpipe_format format;
-    Bins bins;     /* 8-bit pixels must have one for each level */
-    Count *counts; /* is added to */
+    Bins bins;        /* 8-bit pixels must have one for each level */
+    BinCount *counts; /* is added to */
     unsigned count;
     HistogramJob jobs[HISTOGRAM_MAX_JOBS];
 } HistogramLaunch;

@@ -1,4 +1,4 @@
-/* Work that goes pixel by pixel. Neighbouring threads have neighbouring pixels. */
+/* Kernels that go pixel by pixel. Neighbouring threads have neighbouring pixels. */
 #ifndef KERNELS_CUDA_PIXELS_CUH
 #define KERNELS_CUDA_PIXELS_CUH
 

@@ -1,4 +1,4 @@
-/* Resizing. The work memory has the taps of each column, and then those of each row. */
+/* Resizing. The scratch has the taps of each column, and then those of each row. */
 #include "kernels/cuda/pixels.cuh"
 
 /* Resizing waits for its loads, so more blocks are worth a few spills. Turing has room for four. */
@@ -23,7 +23,7 @@ static __global__ void taps_kernel(const KernelLaunch launch)
 
 /* The source pixels of one result. */
 template <int CHANNELS, bool IS_16BIT>
-struct Patch {
+struct SourcePatch {
     enum { SIZE = CHANNELS << IS_16BIT, MAX = IS_16BIT ? 65535 : 255 };
 
     const uint8_t *corner;
@@ -123,7 +123,8 @@ DEVICE void resample(const KernelLaunch &launch, const KernelJob &job, TileSize 
                                     (size_t)(unsigned)column.first * (CHANNELS << IS_16BIT);
             const bool is_inner =
                 row.first > 0 && row.first + row.count < from.height && from.width >= 3;
-            make(Patch<CHANNELS, IS_16BIT>{corner, job.from.stride, is_inner, column, row}, levels);
+            make(SourcePatch<CHANNELS, IS_16BIT>{corner, job.from.stride, is_inner, column, row},
+                 levels);
         });
 }
 

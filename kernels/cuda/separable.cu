@@ -1,4 +1,4 @@
-/* Gaussians and rectangles that fit no tile: a pass along each axis, through the work memory. */
+/* Gaussians and rectangles that fit no tile: a pass along each axis, through the scratch. */
 #include <type_traits>
 
 #include "kernels/cuda/strip.cuh"
@@ -16,10 +16,10 @@ template <typename T>
 static __global__ __launch_bounds__(BLOCK_THREADS) void gauss_rows_kernel(const KernelLaunch launch,
                                                                           TileSize size)
 {
-    __shared__ Line<T> line;
+    __shared__ SharedLine<T> line;
     const Stencil &stencil = launch.kernel.stencil;
     on_strip(launch, size, false, [&](const Strip &strip) {
-        Columns xs, levels;
+        StripColumns xs, levels;
         strip.find(xs, stencil.size / 2);
 #pragma unroll 1
         for (int y = strip.top; y < strip.bottom; y++) {
@@ -36,7 +36,7 @@ static __global__ __launch_bounds__(BLOCK_THREADS) void gauss_rows_kernel(const 
                 EACH_COLUMN (k)
                     sums[k] = GAUSS_ADD_PAIR(sums[k], weight_at<T>(stencil, d),
                                              line.at(k, centre - d), line.at(k, centre + d));
-            T *row = strip.work_row<T>(y) + strip.left;
+            T *row = strip.scratch_row<T>(y) + strip.left;
             EACH_COLUMN (k)
                 if (strip.has_result(k))
                     row[place_of(k)] = sums[k];
@@ -62,7 +62,7 @@ __launch_bounds__(BLOCK_THREADS) void gauss_columns_kernel(const KernelLaunch la
     const bool is_colour = corner.layer < format_colours(shape.format);
     Sum sums[STACK] = {};
     if (is_colour) {
-        const T *column = work_plane<T>(job, corner.layer) + x;
+        const T *column = scratch_plane<T>(job, corner.layer) + x;
         const auto sum_at = [&](int dy) {
             const unsigned y = border_index(top + dy, shape.height, stencil.border);
             return __ldg(column + y * (unsigned)shape.width);
@@ -104,7 +104,7 @@ __launch_bounds__(BLOCK_THREADS) void gauss_columns_kernel(const KernelLaunch la
     }
 }
 
-/* The maximum is the minimum of the negative, and the work memory holds that. */
+/* The maximum is the minimum of the negative, and the scratch holds that. */
 DEVICE int flip_of(const KernelLaunch &launch)
 {
     return launch.kernel.stencil.kind == STENCIL_MAX ? format_max(launch.format) : 0;
@@ -121,7 +121,7 @@ __launch_bounds__(BLOCK_THREADS) void least_columns_kernel(const KernelLaunch la
     const Stencil &stencil = launch.kernel.stencil;
     const int before = stencil.size / 2, after = stencil_after(&stencil), flip = flip_of(launch);
     on_strip(launch, size, false, [&](const Strip &strip) {
-        Columns xs, levels, least;
+        StripColumns xs, levels, least;
         strip.find(xs, 0);
         EACH_COLUMN (k)
             least[k] = UINT16_MAX;
@@ -133,14 +133,14 @@ __launch_bounds__(BLOCK_THREADS) void least_columns_kernel(const KernelLaunch la
             if (y < strip.bottom)
                 EACH_COLUMN (k)
                     if (strip.has_result(k))
-                        strip.work_row<T>(y)[xs[k]] = (T)least[k];
+                        strip.scratch_row<T>(y)[xs[k]] = (T)least[k];
         }
         EACH_COLUMN (k)
             least[k] = UINT16_MAX;
 #pragma unroll 1
         for (int y = strip.top + 1; y < strip.bottom; y++) {
-            T *row = strip.work_row<T>(y);
-            Columns above;
+            T *row = strip.scratch_row<T>(y);
+            StripColumns above;
             EACH_COLUMN (k)
                 above[k] = strip.has_result(k) ? row[xs[k]] : 0;
             strip.load(levels, xs, y + after);
@@ -158,15 +158,15 @@ template <typename T>
 static __global__ __launch_bounds__(BLOCK_THREADS) void least_rows_kernel(const KernelLaunch launch,
                                                                           TileSize size)
 {
-    __shared__ Line<int> line;
+    __shared__ SharedLine<int> line;
     const int side = launch.kernel.stencil.size, flip = flip_of(launch);
     on_strip(launch, size, true, [&](const Strip &strip) {
-        Columns xs, least;
+        StripColumns xs, least;
         strip.find(xs, side / 2);
 #pragma unroll 1
         for (int y = strip.top; y < strip.bottom; y++) {
             EACH_COLUMN (k)
-                least[k] = __ldg(strip.work_row<T>(y) + xs[k]);
+                least[k] = __ldg(strip.scratch_row<T>(y) + xs[k]);
             for (int stretch = 1; stretch < side; stretch *= 2) {
                 line.set(least);
                 EACH_COLUMN (k)

@@ -39,7 +39,7 @@ struct Weighted {
         uint32_t columns[12] = {}, sums[GROUP_PIXELS]; /* columns[i] is for 2i - 4 and 2i - 3 */
         UNROLL
         for (int dy = -R; dy <= R; dy++) {
-            const Span span = around.span(dy);
+            const Vicinity span = around.span(dy);
             UNROLL
             for (int i = 0; i < 12; i++)
                 columns[i] +=
@@ -60,7 +60,7 @@ struct Weighted {
         else
             fill_bytes(words, [&](int p) { return Byte(sums[p], 2); });
         if (FINISHES) {
-            const Span own = around.span(0);
+            const Vicinity own = around.span(0);
             const auto mean = [&](int p) { return byte_of(words, p).value(); };
             if (stencil.finish == FINISH_SHARPEN)
                 fill_bytes(words, [&](int p) {
@@ -97,7 +97,7 @@ struct Convolution {
             sums[p] = stencil.offset * stencil.divisor;
 #pragma unroll(R <= 2 ? 2 * R + 1 : 1)
         for (int dy = -R; dy <= R; dy++) {
-            const Span span = around.span(dy);
+            const Vicinity span = around.span(dy);
             EACH_PIXEL (p) {
                 UNROLL
                 for (int i = (p - R + 4) / 2; i <= (p + R + 4) / 2; i++)
@@ -124,7 +124,7 @@ struct Sobel : WithoutWeights {
 
     MEMBER void operator()(GroupWords &words, Around around, const Stencil &) const
     {
-        const Span above = around.span(-1), own = around.span(0), below = around.span(1);
+        const Vicinity above = around.span(-1), own = around.span(0), below = around.span(1);
         fill_bytes(words, [&](int p) {
             const Across g = gradient_at(above, own, below, p);
             return imin(sobel_strength(g.x, g.y), 255);
@@ -139,7 +139,7 @@ struct Extreme : WithoutWeights {
 
     using WithoutWeights::WithoutWeights;
 
-    DEVICE void take_row(uint32_t (&least)[8], Span span, uint32_t flip, int before, int after)
+    DEVICE void take_row(uint32_t (&least)[8], Vicinity span, uint32_t flip, int before, int after)
     {
         UNROLL
         for (int i = 0; i < 6; i++)
@@ -220,7 +220,7 @@ struct Median : WithoutWeights {
 
     using WithoutWeights::WithoutWeights;
 
-    DEVICE uint32_t pair_at(const Span (&spans)[SIDE], int at)
+    DEVICE uint32_t pair_at(const Vicinity (&spans)[SIDE], int at)
     {
         uint32_t ranks[SIDE][SIDE], candidates[CANDIDATES];
         UNROLL
@@ -249,7 +249,7 @@ struct Median : WithoutWeights {
 
     MEMBER void operator()(GroupWords &words, Around around, const Stencil &) const
     {
-        Span spans[SIDE];
+        Vicinity spans[SIDE];
         UNROLL
         for (int y = 0; y < SIDE; y++)
             spans[y] = around.span(y - R);

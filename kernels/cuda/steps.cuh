@@ -12,7 +12,7 @@ struct Group {
 
     int samples[CHANNELS][GROUP_PIXELS];
 
-    MEMBER void unpack(const Run<PIXEL_SIZE> &run)
+    MEMBER void unpack(const VectorRun<PIXEL_SIZE> &run)
     {
 #pragma unroll
         for (int i = 0; i < CHANNELS * GROUP_PIXELS; i++)

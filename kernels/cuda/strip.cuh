@@ -13,7 +13,7 @@ enum { COLUMNS = 7, STRIP_COLUMNS = COLUMNS * BLOCK_THREADS };
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): k is a name to declare */
 #define EACH_COLUMN(k) UNROLL for (int k = 0; k < COLUMNS; k++)
 
-typedef int Columns[COLUMNS];
+typedef int StripColumns[COLUMNS];
 
 /* Where a thread's column lies among the block's. */
 DEVICE int place_of(int k)
@@ -21,9 +21,9 @@ DEVICE int place_of(int k)
     return k * (int)blockDim.x + (int)threadIdx.x;
 }
 
-/* The work memory is a plane for each colour. */
+/* The scratch is a plane for each colour. */
 template <typename T>
-DEVICE T *work_plane(const KernelJob &job, int channel)
+DEVICE T *scratch_plane(const KernelJob &job, int channel)
 {
     return (T *)job.scratch + (size_t)channel * job.to.shape.height * job.to.shape.width;
 }
@@ -49,14 +49,14 @@ struct Strip {
     }
 
     /* The image's columns, for a block whose first lies `before` to the left of its results. */
-    MEMBER void find(Columns &xs, int before) const
+    MEMBER void find(StripColumns &xs, int before) const
     {
         EACH_COLUMN (k)
             xs[k] = border_index(left - before + place_of(k), job.to.shape.width,
                                  launch.kernel.stencil.border);
     }
 
-    MEMBER void load(Columns &levels, const Columns &xs, int y) const
+    MEMBER void load(StripColumns &levels, const StripColumns &xs, int y) const
     {
         const uint8_t *row = row_of(job.from, row_within(y));
         const unsigned size = format_pixel_size(launch.loaded);
@@ -79,7 +79,7 @@ struct Strip {
                 levels[k] = __ldg(table_of(launch.before) + levels[k]);
     }
 
-    MEMBER void store(Columns &levels, int y) const
+    MEMBER void store(StripColumns &levels, int y) const
     {
         const unsigned size = format_pixel_size(launch.format);
         uint8_t *row =
@@ -97,9 +97,9 @@ struct Strip {
     }
 
     template <typename T>
-    MEMBER T *work_row(int y) const
+    MEMBER T *scratch_row(int y) const
     {
-        return work_plane<T>(job, channel) + (size_t)y * job.to.shape.width;
+        return scratch_plane<T>(job, channel) + (size_t)y * job.to.shape.width;
     }
 };
 
@@ -118,7 +118,7 @@ DEVICE void on_strip(const KernelLaunch &launch, TileSize size, bool last, Visit
                          corner.layer};
     if (!strip.is_alpha())
         return visit(strip);
-    Columns xs, levels;
+    StripColumns xs, levels;
     strip.find(xs, 0);
 #pragma unroll 1
     for (int y = corner.top; last && y < strip.bottom; y++) {
@@ -129,7 +129,7 @@ DEVICE void on_strip(const KernelLaunch &launch, TileSize size, bool last, Visit
 
 /* One row of a block's columns in shared memory, with room for reading a window beyond them. */
 template <typename T>
-struct Line {
+struct SharedLine {
     T items[STRIP_COLUMNS + MAX_WINDOW];
 
     MEMBER void set(const T (&values)[COLUMNS])

@@ -11,7 +11,7 @@ DEVICE Sum term_of(uint32_t level)
 
 /* Replaces each item with the sum of those before it. */
 template <typename Sum>
-DEVICE void accumulate(Line<Sum> &line)
+DEVICE void accumulate(SharedLine<Sum> &line)
 {
     Sum *items = line.items + threadIdx.x * COLUMNS, before[COLUMNS], own = 0;
     EACH_COLUMN (k) {
@@ -28,12 +28,12 @@ template <typename Sum>
 static __global__ __launch_bounds__(BLOCK_THREADS, 3) void sums_kernel(const KernelLaunch launch,
                                                                        TileSize size)
 {
-    __shared__ Line<Sum> line;
+    __shared__ SharedLine<Sum> line;
     const Stencil &stencil = launch.kernel.stencil;
     const int before = stencil.size / 2, after = stencil_after(&stencil);
     const int max = format_max(launch.format);
     on_strip(launch, size, true, [&](const Strip &strip) {
-        Columns xs, own_xs, entering, leaving, levels = {};
+        StripColumns xs, own_xs, entering, leaving, levels = {};
         strip.find(xs, before);
         strip.find(own_xs, 0);
         Sum columns[COLUMNS] = {};

@@ -35,16 +35,16 @@ DEVICE void add_levels(Dark *dark, Dark *results, int level, const double *share
 }
 
 /* otsu_level, with only the running means left to one thread. The first thread gets the result. */
-DEVICE int otsu_together(const Count *counts, int bins)
+DEVICE int otsu_together(const BinCount *counts, int bins)
 {
     __shared__ Dark darks[THREADS];
     __shared__ double reciprocals[THREADS]; /* of the dark shares */
     __shared__ double values[THREADS];      /* the levels' shares, and then their scores */
     const int own = (int)threadIdx.x;
-    Count total = 0, weighted = 0;
+    BinCount total = 0, weighted = 0;
     for (int i = own; i < bins; i += THREADS) {
         total += counts[i];
-        weighted += counts[i] * (Count)i;
+        weighted += counts[i] * (BinCount)i;
     }
     const double scale = 1.0 / (double)sum_together(total).total;
     const double mean = (double)sum_together(weighted).total * scale;
@@ -75,14 +75,14 @@ DEVICE int otsu_together(const Count *counts, int bins)
     return best;
 }
 
-static __global__ void tables_kernel(Rule rule, Count *all_counts, int copies, uint8_t *tables)
+static __global__ void tables_kernel(Rule rule, BinCount *all_counts, int copies, uint8_t *tables)
 {
-    __shared__ Count near[THREADS];
+    __shared__ BinCount near[THREADS];
     __shared__ Ruling ruling;
     const size_t first = (size_t)blockIdx.x * rule.bins;
-    Count *counts = all_counts + first * copies;
+    BinCount *counts = all_counts + first * copies;
     if (rule.bins == THREADS) { /* the serial part should not wait on global memory */
-        Count sum = 0;
+        BinCount sum = 0;
 #pragma unroll 16
         for (int copy = 0; copy < copies; copy++)
             sum += counts[copy * THREADS + threadIdx.x];
@@ -98,7 +98,7 @@ static __global__ void tables_kernel(Rule rule, Count *all_counts, int copies, u
         sample_set(tables, first + x, rule_is_16bit(rule), rule_apply(rule, ruling, counts, x));
 }
 
-cudaError_t launch_tables(Rule rule, Count *counts, int copies, uint8_t *tables, unsigned count,
+cudaError_t launch_tables(Rule rule, BinCount *counts, int copies, uint8_t *tables, unsigned count,
                           cudaStream_t stream)
 {
     return launch(tables_kernel, dim3(count), THREADS, 0, stream, rule, counts, copies, tables);

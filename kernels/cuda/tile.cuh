@@ -17,7 +17,7 @@ enum {
 typedef uint32_t GroupWords[GROUP_PIXELS / 4];
 
 /* A group and the four samples on either side. Places count from the group's first. */
-struct Span {
+struct Vicinity {
     uint32_t words[6];
 
     MEMBER int level(int at) const
@@ -47,7 +47,7 @@ struct Around {
     const uint8_t *group;
     int x, y;
 
-    MEMBER Span span(int dy) const
+    MEMBER Vicinity span(int dy) const
     {
         const uint32_t *words = (const uint32_t *)(group + dy * TILE_PITCH);
         const uint4 own = *(const uint4 *)words;
@@ -90,9 +90,9 @@ DEVICE Byte gray_at(const uint32_t *words, int p, const int32_t (&weights)[3])
     return {sum, 2};
 }
 
-/* Calls keep(words, plane) for each plane that the work sees. */
+/* Calls keep(words, plane) for each plane that the kernel sees. */
 template <int CHANNELS, typename Keep>
-DEVICE void split_planes(const KernelLaunch &launch, Run<CHANNELS> &run, Keep keep)
+DEVICE void split_planes(const KernelLaunch &launch, VectorRun<CHANNELS> &run, Keep keep)
 {
     GroupWords words;
     align_run(run);
@@ -121,11 +121,11 @@ DEVICE void load_tile(const KernelLaunch &launch, const imgpipe_view &from, Tile
     const int group = (int)threadIdx.x % TILE_GROUPS - 1, x = tile.left + group * GROUP_PIXELS;
     if (threadIdx.x >= ROW_STEP * TILE_GROUPS || x < 0 || x >= from.shape.width)
         return;
-    const auto keep_row = [&](Run<CHANNELS> &run, int row) {
+    const auto keep_row = [&](VectorRun<CHANNELS> &run, int row) {
         split_planes(launch, run,
                      [&](GroupWords &words, int plane) { keep(words, plane, row, group); });
     };
-    Run<CHANNELS> runs[IN_FLIGHT];
+    VectorRun<CHANNELS> runs[IN_FLIGHT];
     int row = (int)threadIdx.x / TILE_GROUPS;
     /* With a long enough row before and after it, a tile needs no bounds. */
     if (tile.top < 1 || tile.top + tile.rows >= from.shape.height ||
@@ -174,7 +174,7 @@ DEVICE void store_across_warp(uintptr_t address, int size, const uint32_t (&word
     const int start = lane * 16 * N - skew;
     if (!skew)
         return store_run<N>(address + start, words, 0, size - start);
-    Run<N> run;
+    VectorRun<N> run;
     run.skew = 16 - skew;
     UNROLL
     for (int i = 0; i < 4 * N + 4; i++)
@@ -284,7 +284,8 @@ DEVICE void run_tile(const KernelLaunch &launch, const KernelJob &job, TileSize 
         __syncthreads();
         const size_t copy = (size_t)blockIdx.y * launch.copies + blockIdx.x % launch.copies;
         if (riders.counts[threadIdx.x])
-            atomicAdd(&launch.counts[copy * 256 + threadIdx.x], (Count)riders.counts[threadIdx.x]);
+            atomicAdd(&launch.counts[copy * 256 + threadIdx.x],
+                      (BinCount)riders.counts[threadIdx.x]);
     }
 }
 
@@ -300,7 +301,7 @@ static cudaError_t launch_on_tiles(Function kernel, int reach, const KernelLaunc
 }
 
 /* Sobel's two sums at a place in the middle span. */
-DEVICE Across gradient_at(const Span &above, const Span &own, const Span &below, int at)
+DEVICE Across gradient_at(const Vicinity &above, const Vicinity &own, const Vicinity &below, int at)
 {
     const auto smooth = [&](int x) { return above.level(x) + 2 * own.level(x) + below.level(x); };
     const auto rise = [&](int x) { return below.level(x) - above.level(x); };

@@ -13,14 +13,14 @@ struct Extent {
     uintptr_t begin, end;
 };
 
-struct Source {
+struct VectorSource {
     Extent extent; /* what may be read */
     Texture texture;
 };
 
 /* The aligned vectors that hold 16 * N bytes, which begin `skew` bytes into the first. */
 template <int N>
-struct Run {
+struct VectorRun {
     uint32_t words[4 * N + 4];
     unsigned skew;
 };
@@ -138,7 +138,7 @@ DEVICE void store_part(uintptr_t address, uint4 v, int first, int end)
 }
 
 template <int N, typename Load>
-DEVICE void fill_run(Run<N> &run, Load load)
+DEVICE void fill_run(VectorRun<N> &run, Load load)
 {
 #pragma unroll
     for (int i = 0; i <= N; i++) {
@@ -152,7 +152,7 @@ DEVICE void fill_run(Run<N> &run, Load load)
 
 /* Starts the loads and uses none of them, so that several runs can be in flight. */
 template <bool KNOWN_INSIDE, int N>
-DEVICE void load_run(Run<N> &run, uintptr_t address, const Source &source)
+DEVICE void load_run(VectorRun<N> &run, uintptr_t address, const VectorSource &source)
 {
     run.skew = address % 16;
     const uintptr_t start = address - run.skew;
@@ -168,7 +168,7 @@ DEVICE void load_run(Run<N> &run, uintptr_t address, const Source &source)
 
 /* Moves the bytes to the front. Registers can't be indexed, so it goes by powers of two. */
 template <int N>
-DEVICE void align_run(Run<N> &run)
+DEVICE void align_run(VectorRun<N> &run)
 {
     if (!run.skew)
         return;

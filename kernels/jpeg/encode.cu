@@ -1,6 +1,7 @@
 /* Writes a JPEG's scan as libjpeg would, with a thread for each 8x8 block. */
 #include "kernels/cuda/encode.cuh"
 #include "kernels/jpeg/colour.h"
+#include "kernels/jpeg/huffman.h"
 
 enum { BLOCK_WORDS = BLOCK_AREA / 4, CHUNK_MCUS = CHUNK_BLOCKS / MCU_BLOCKS };
 
@@ -12,7 +13,7 @@ struct Chunk {
     uint4 coefficients[BLOCK_AREA / 8][CHUNK_BLOCKS];
     uint16_t bits[CHUNK_BLOCKS];
 };
-static_assert(sizeof(Chunk) == JPEG_CHUNK_SCRATCH, "the host sizes the work");
+static_assert(sizeof(Chunk) == JPEG_CHUNK_SCRATCH, "the host sizes the scratch");
 
 DEVICE void gather_gray(Samples &samples, const imgpipe_view &from)
 {

@@ -1,6 +1,7 @@
 /* From a JPEG's noted blocks to its planes, and from those to upright pixels. */
 #include "kernels/cuda/together.cuh"
 #include "kernels/jpeg/colour.h"
+#include "kernels/jpeg/dct.h"
 #include "kernels/jpeg/decode_launch.h"
 #include "kernels/orientation.h"
 
@@ -79,7 +80,7 @@ static __global__ __launch_bounds__(BATCH) void decode_blocks(const JpegDecodeJo
         *to = make_uint2(pack_bytes(block + i), pack_bytes(block + i + 4));
 }
 
-/* Pixels are turned upright in a tile, so that they leave in rows whichever way they came. */
+/* Pixels are made upright in a tile, so that they leave in rows whichever way they came. */
 enum { TILE = 64, TILE_PITCH = TILE * 3 + 4, TILE_THREADS = 256 };
 
 HOST_DEVICE unsigned tiles_along(int pixels)
@@ -141,9 +142,9 @@ static __global__ __launch_bounds__(TILE_THREADS) void paint_tiles(const JpegDec
         return;
     const imgpipe_shape stored = {imin(job.frame.width - left, TILE),
                                   imin(job.frame.height - top, TILE), job.to.shape.format};
-    const imgpipe_view turned = {0, tile, TILE_PITCH, shape_upright(stored, job.orientation),
-                                 IMGPIPE_CUDA};
-    const Placing near = orientation_placing(job.orientation, &turned);
+    const imgpipe_view oriented = {0, tile, TILE_PITCH, shape_upright(stored, job.orientation),
+                                   IMGPIPE_CUDA};
+    const Placing near = orientation_placing(job.orientation, &oriented);
     const int origin = (int)(near.origin - tile);
     const int x = (int)threadIdx.x % (TILE / BLOCK_SIDE) * BLOCK_SIDE;
     for (int y = (int)threadIdx.x / (TILE / BLOCK_SIDE); y < stored.height && x < stored.width;
@@ -156,11 +157,11 @@ static __global__ __launch_bounds__(TILE_THREADS) void paint_tiles(const JpegDec
     const ptrdiff_t stride = job.to.stride;
     uint8_t *corner = far.origin + left * far.x_step + top * far.y_step -
                       origin / TILE_PITCH * stride - origin % TILE_PITCH;
-    const int row_size = turned.shape.width * format_channels(stored.format);
+    const int row_size = oriented.shape.width * format_channels(stored.format);
     if (((uintptr_t)corner | stride | row_size) % sizeof(uint32_t))
-        store_tile<uint8_t>(corner, stride, tile, row_size, turned.shape.height);
+        store_tile<uint8_t>(corner, stride, tile, row_size, oriented.shape.height);
     else
-        store_tile<uint32_t>(corner, stride, tile, row_size, turned.shape.height);
+        store_tile<uint32_t>(corner, stride, tile, row_size, oriented.shape.height);
 }
 
 cudaError_t launch_jpeg_pixels(const JpegDecodeLaunch *batch, cudaStream_t stream)

@@ -60,7 +60,7 @@ HOST_DEVICE int key_symbol(uint32_t key)
 
 /*
  * How many codes there are of each length, for `n` sorted keys, n >= 2. This is Huffman's method
- * with two queues: the inner nodes come out in order too. `work` holds first their weights, then
+ * with two queues: the inner nodes come out in order too. `scratch` holds first their weights, then
  * their parents, then their depths.
  */
 HOST_DEVICE void count_code_lengths(const uint32_t *keys, int n, uint32_t *scratch,

@@ -78,8 +78,8 @@ DEVICE Segment fetch_chunk(ChunkBytes &near, const EncodeJob &job)
             before};
 }
 
-template <typename Literal, typename Run>
-DEVICE void parse_segment(Segment segment, Literal literal, Run run)
+template <typename Literal, typename VectorRun>
+DEVICE void parse_segment(Segment segment, Literal literal, VectorRun run)
 {
     int last = segment.before, repeats = 0;
     for (int i = 0; i <= segment.size; i++) {

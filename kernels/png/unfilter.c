@@ -94,16 +94,16 @@ static void unfilter_tile(SlantedBand *restrict band, uint8_t *bytes, size_t ste
 }
 
 /* Of the TILE bytes from `x` on, those that lie in a row. */
-typedef struct Overlap {
+typedef struct RowOverlap {
     size_t in_row, in_tile, size;
-} Overlap;
+} RowOverlap;
 
-HOST_DEVICE Overlap overlap(ptrdiff_t x, size_t size)
+HOST_DEVICE RowOverlap overlap(ptrdiff_t x, size_t size)
 {
     const ptrdiff_t start = x > 0 ? x : 0;
     const ptrdiff_t end = x + TILE < (ptrdiff_t)size ? x + TILE : (ptrdiff_t)size;
-    return start < end ? (Overlap){(size_t)start, (size_t)(start - x), (size_t)(end - start)}
-                       : (Overlap){0};
+    return start < end ? (RowOverlap){(size_t)start, (size_t)(start - x), (size_t)(end - start)}
+                       : (RowOverlap){0};
 }
 
 HOST_DEVICE void copy_part(uint8_t *to, const uint8_t *from, size_t size)
@@ -119,16 +119,16 @@ static void unfilter_edge(SlantedBand *band, uint8_t *rows, const uint8_t *above
                           int count, ptrdiff_t x)
 {
     uint8_t copy[ROWS * TILE] = {0}, top[TILE] = {0};
-    const Overlap first = overlap(x, size);
+    const RowOverlap first = overlap(x, size);
     if (above)
         copy_part(top, above + first.in_row, first.size);
     for (ptrdiff_t y = 0; y < count; y++) {
-        const Overlap part = overlap(x - y * band->pixel_size, size);
+        const RowOverlap part = overlap(x - y * band->pixel_size, size);
         copy_part(copy + y * TILE + part.in_tile, rows + y * (size + 1) + part.in_row, part.size);
     }
     unfilter_tile(band, copy, TILE, top);
     for (ptrdiff_t y = 0; y < count; y++) {
-        const Overlap part = overlap(x - y * band->pixel_size, size);
+        const RowOverlap part = overlap(x - y * band->pixel_size, size);
         copy_part(rows + y * (size + 1) + part.in_row, copy + y * TILE + part.in_tile, part.size);
     }
 }

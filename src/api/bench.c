@@ -5,6 +5,7 @@
 
 #include "src/api/context.h"
 #include "src/base/c_locale.h"
+#include "src/engine/device.h"
 #include "src/ops/pipeline.h"
 
 enum { RACE_SECONDS = 5 };

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "src/base/error.h"
+#include "src/engine/device.h"
 #include "src/engine/events.h"
 
 const char *imgpipe_version(void)

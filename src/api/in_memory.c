@@ -9,6 +9,7 @@
 #include "src/base/error.h"
 #include "src/base/pool.h"
 #include "src/codec/gpu.h"
+#include "src/engine/device.h"
 
 typedef struct File {
     Probe probe;

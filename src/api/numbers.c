@@ -1,6 +1,7 @@
 /* imgpipe_histogram and imgpipe_matmul. */
 #include "src/api/context.h"
 #include "src/base/error.h"
+#include "src/engine/device.h"
 #include "src/numbers/count.h"
 #include "src/numbers/matmul.h"
 

@@ -5,14 +5,14 @@
 #include "src/base/buffer.h"
 #include "src/base/error.h"
 
-typedef struct Extent {
+typedef struct ByteRange {
     uintptr_t start, end;
     bool is_output;
-} Extent;
+} ByteRange;
 
 static int by_start(const void *a, const void *b)
 {
-    const uintptr_t x = ((const Extent *)a)->start, y = ((const Extent *)b)->start;
+    const uintptr_t x = ((const ByteRange *)a)->start, y = ((const ByteRange *)b)->start;
     return (x > y) - (x < y);
 }
 
@@ -24,17 +24,18 @@ static imgpipe_status add_extents(Buffer *extents, const imgpipe_view *view, boo
     const size_t size = (height - parts) * pitch + shape_row_size(view->shape);
     for (size_t i = 0; i < parts; i++) {
         const uintptr_t start = (uintptr_t)view_lowest(view) + i * pitch;
-        TRY(buffer_append(extents, &(Extent){start, start + size, is_output}, sizeof(Extent)));
+        TRY(buffer_append(extents, &(ByteRange){start, start + size, is_output},
+                          sizeof(ByteRange)));
     }
     return IMGPIPE_OK;
 }
 
-static Overlap sweep(Extent *extents, size_t count)
+static Overlap sweep(ByteRange *extents, size_t count)
 {
     qsort(extents, count, sizeof(*extents), by_start);
     Overlap overlap = OVERLAP_NONE;
     uintptr_t ends[2] = {0}; /* the furthest yet of the inputs, and of the outputs */
-    for (const Extent *extent = extents; extent < extents + count; extent++) {
+    for (const ByteRange *extent = extents; extent < extents + count; extent++) {
         if (extent->is_output && extent->start < ends[true])
             return OVERLAP_OUTPUTS;
         if (extent->start < ends[!extent->is_output])
@@ -59,7 +60,7 @@ static imgpipe_status find(const imgpipe_view *inputs, const imgpipe_view *outpu
     }
     *overlap = status || !extents.size
                    ? OVERLAP_NONE
-                   : sweep((Extent *)extents.data, extents.size / sizeof(Extent));
+                   : sweep((ByteRange *)extents.data, extents.size / sizeof(ByteRange));
     buffer_free(&extents);
     return status;
 }

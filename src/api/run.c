@@ -8,6 +8,7 @@
 #include "src/api/context.h"
 #include "src/api/overlap.h"
 #include "src/base/error.h"
+#include "src/engine/device.h"
 
 /* The last phase hands nothing on, so its carried memory is free to hold copies of the inputs. */
 enum { COPIES_PHASE = PLAN_MAX_PHASES - 1, COPY_ALIGNMENT = 256 };

@@ -48,10 +48,6 @@ imgpipe_status image_reset_at(imgpipe_image *image, imgpipe_shape shape, uint8_t
 /* To an image that has just been reset. The size in its Exif stays that of `from`. */
 imgpipe_status image_copy_metadata(imgpipe_image *to, const imgpipe_image *from);
 
-/* The metadata and mask flag alone, for a result that was just reset. */
-imgpipe_status image_inherit(imgpipe_image *result, const imgpipe_pipeline *pipeline,
-                             const imgpipe_image *input);
-
 /* Whether it takes one bit a pixel, once it is in this format. */
 static inline bool image_is_bilevel(const imgpipe_image *image, imgpipe_format format)
 {

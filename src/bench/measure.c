@@ -8,6 +8,7 @@
 #include "src/base/image.h"
 #include "src/bench/bench.h"
 #include "src/compare/compare.h"
+#include "src/engine/device.h"
 #include "src/ops/run.h"
 
 enum { MOST_RUNS = 101, MOST_PIXELS = 1 << 26 };

@@ -73,17 +73,17 @@ static bool profile_fits(const Buffer *profile, imgpipe_format format)
 
 /*
  * malloc keeps what a decoder's library has freed for this thread alone, up to 64 MiB, and
- * malloc_trim does not reach it. So it is taken once more, in pieces, and vacated.
+ * malloc_trim does not reach it. So it is taken once more, in blocks, and vacated.
  */
 static void vacate_scratch(void)
 {
-    enum { PIECE_SIZE = 256 << 10, MOST_PIECES = 256 };
-    Buffer pieces[MOST_PIECES] = {0};
+    enum { BLOCK_SIZE = 256 << 10, MOST_BLOCKS = 256 };
+    Buffer blocks[MOST_BLOCKS] = {0};
     size_t count = 0;
-    while (count < MOST_PIECES && !buffer_reserve(&pieces[count], PIECE_SIZE))
+    while (count < MOST_BLOCKS && !buffer_reserve(&blocks[count], BLOCK_SIZE))
         count++;
     while (count)
-        buffer_vacate(&pieces[--count]);
+        buffer_vacate(&blocks[--count]);
 }
 
 imgpipe_status codec_decode(const CodecOptions *options, const Probe *probe, int page,

@@ -59,7 +59,7 @@ imgpipe_status codec_encode(const CodecOptions *options, const imgpipe_image *im
 void codec_warn_of_losses(const CodecOptions *options, const imgpipe_image *image, FileType type,
                           Warnings *warnings);
 
-/* Turns stored pixels upright, and their metadata with them. */
+/* Makes stored pixels upright, and their metadata with them. */
 imgpipe_status image_orient(imgpipe_image *image, int orientation);
 
 /* Makes a file's metadata true of its upright pixels, which have this shape. */
@@ -79,7 +79,7 @@ typedef struct Encoding {
 Encoding codec_encoding(const CodecOptions *options, const imgpipe_image *image, FileType type,
                         imgpipe_format format, Metadata *kept);
 
-/* A codec gives shapes and pixels as they are stored. Turning them upright is not its job. */
+/* A codec gives shapes and pixels as they are stored. Orienting them is not its job. */
 typedef struct Codec {
     const char *name;
     unsigned reads, writes; /* sets of 1 << FileType */

@@ -6,7 +6,7 @@
 /* Flattens and narrows. What is left to do only moves bytes. */
 static Map lossy_part(imgpipe_format from, imgpipe_format to)
 {
-    Map map = {from, from, 0};
+    Map map = {.in = from, .out = from};
     if (format_has_alpha(from) && !format_has_alpha(to)) {
         const int white = format_max(from);
         map.out = format_opaque(from);

@@ -10,18 +10,18 @@
 
 enum { EXTENSION = '!', FRAME = ',', TRAILER = ';', NO_INDEX = -1 };
 
-typedef struct Frame {
+typedef struct GifFrame {
     int left, top, width, height;
     int transparent;        /* the index, or NO_INDEX */
     const uint8_t *palette; /* NULL if there is none */
     int colours, root_bits;
     bool is_interlaced;
-} Frame;
+} GifFrame;
 
 typedef struct Gif {
     const uint8_t *at, *end;
     imgpipe_shape canvas;
-    Frame frame; /* the one that was found last */
+    GifFrame frame; /* the one that was found last */
     bool has_strays, has_trailer;
 } Gif;
 
@@ -79,7 +79,7 @@ static imgpipe_status take_extension(Gif *gif)
 
 static imgpipe_status take_descriptor(Gif *gif)
 {
-    Frame *frame = &gif->frame;
+    GifFrame *frame = &gif->frame;
     const uint8_t *bytes;
     TRY(take(gif, 9, &bytes));
     frame->left = number(bytes);
@@ -129,7 +129,7 @@ static imgpipe_status gif_open(Gif *gif, const Probe *probe)
     TRY(take(gif, HEADER_SIZE, &header));
     TRY(take_palette(gif, header[FLAGS]));
     TRY(find_frame(gif, &found));
-    const Frame *frame = &gif->frame;
+    const GifFrame *frame = &gif->frame;
     if (!found && !gif->has_trailer)
         return cut_short();
     if (!frame->width || !frame->height)
@@ -221,7 +221,7 @@ static imgpipe_status lzw_read_string(Lzw *lzw)
 
 static imgpipe_status draw_row(Lzw *lzw, const imgpipe_view *canvas, int y)
 {
-    const Frame frame = lzw->gif->frame;
+    const GifFrame frame = lzw->gif->frame;
     const size_t channels = (size_t)format_channels(canvas->shape.format);
     uint8_t *pixel = view_row(canvas, frame.top + y) + frame.left * channels;
     for (int x = 0; x < frame.width; x++, pixel += channels) {
@@ -247,7 +247,7 @@ static imgpipe_status draw_frame(Gif *gif, const imgpipe_view *canvas)
     static const struct GifPass {
         int first, step;
     } plain[] = {{0, 1}, {0}}, interlaced[] = {{0, 8}, {4, 8}, {2, 4}, {1, 2}, {0}};
-    const Frame *frame = &gif->frame;
+    const GifFrame *frame = &gif->frame;
     if (frame->root_bits >= MAX_CODE_BITS)
         return refuse("its code size, %d, is invalid", frame->root_bits);
     if (!fills_canvas(gif))

@@ -1,4 +1,4 @@
-/* Turning a decoded image as its orientation says. */
+/* Rotating a decoded image as its orientation says. */
 #include "kernels/cpu/pass.h"
 #include "src/base/error.h"
 #include "src/codec/codec.h"
@@ -25,9 +25,9 @@ imgpipe_status image_orient(imgpipe_image *image, int orientation)
     Buffer pixels = {0};
     TRY(buffer_reset(&pixels, shape_size(shape)));
     const imgpipe_view upright = view_packed(pixels.data, shape, IMGPIPE_HOST);
-    const Numbers turn = {.move.orientation = orientation};
+    const Numbers numbers = {.move.orientation = orientation};
     const imgpipe_status status =
-        cpu_run_kernel(&(Kernel){.kind = KERNEL_MOVE}, &turn, &image->view, &upright);
+        cpu_run_kernel(&(Kernel){.kind = KERNEL_MOVE}, &numbers, &image->view, &upright);
     if (status) {
         buffer_free(&pixels);
         return status;

@@ -8,12 +8,12 @@
 /* The picture is cut into cells. A line is drawn around those at or next to a difference. */
 enum { CELLS_A_SIDE = 64, SMALLEST_CELL = 4, CELL_PER_LINE = 3 };
 
-typedef struct Colour {
+typedef struct Ink {
     uint8_t red, green, blue;
-} Colour;
+} Ink;
 
-static const Colour DIFFERENT = {255, 0, 0}, TOLERATED = {255, 200, 0}, UNMATCHED = {255, 0, 255},
-                    OUTLINE = {0, 70, 255};
+static const Ink DIFFERENT = {255, 0, 0}, TOLERATED = {255, 200, 0}, UNMATCHED = {255, 0, 255},
+                 OUTLINE = {0, 70, 255};
 
 typedef struct Drawing {
     const Comparison *comparison;
@@ -23,9 +23,9 @@ typedef struct Drawing {
     bool is_near[CELLS_A_SIDE + 2][CELLS_A_SIDE + 2]; /* from cell -1 on */
 } Drawing;
 
-static Colour *colour_at(const Drawing *drawing, int x, int y)
+static Ink *colour_at(const Drawing *drawing, int x, int y)
 {
-    return (Colour *)view_pixel(drawing->view, x, y);
+    return (Ink *)view_pixel(drawing->view, x, y);
 }
 
 static void mark_cell(Drawing *drawing, int column, int row)
@@ -35,18 +35,18 @@ static void mark_cell(Drawing *drawing, int column, int row)
 }
 
 /* The darkness of the pixel over white, at a third of its strength. */
-static Colour faded(const Plane *planes, int i)
+static Ink faded(const Plane *planes, int i)
 {
     const uint32_t sum = planes[PLANE_RED][i] + 2 * planes[PLANE_GREEN][i] + planes[PLANE_BLUE][i];
     const uint32_t darkness = (UINT16_MAX - sum / 4) * planes[PLANE_ALPHA][i];
     const uint8_t level = (uint8_t)(255 - (darkness >> 24) / 3);
-    return (Colour){level, level, level};
+    return (Ink){level, level, level};
 }
 
 static void draw_stretch(Drawing *drawing, int x, int y, const Stretch *stretch)
 {
     const int tolerance = comparison_tolerance(drawing->comparison), cell = drawing->cell;
-    Colour *to = colour_at(drawing, x, y);
+    Ink *to = colour_at(drawing, x, y);
     for (int i = 0; i < stretch->count; i++)
         to[i] = stretch->errors[i] > tolerance ? DIFFERENT
                 : stretch->errors[i]           ? TOLERATED
@@ -77,9 +77,9 @@ static void tint(const Drawing *drawing, Box box)
 {
     box = box_within(box, drawing->shared);
     for (int y = box.y; y < box.y + box.height; y++)
-        for (Colour *at = colour_at(drawing, box.x, y), *end = at + box.width; at < end; at++)
+        for (Ink *at = colour_at(drawing, box.x, y), *end = at + box.width; at < end; at++)
             if (at->red == at->blue)
-                *at = (Colour){at->red - 60, at->green - 25, at->blue};
+                *at = (Ink){at->red - 60, at->green - 25, at->blue};
 }
 
 static void draw_line(const Drawing *drawing, Box line)

@@ -20,7 +20,7 @@ typedef struct Workspace {
     imgpipe_status status; /* a plugin's failure, and its message */
     char error[ERROR_SIZE];
     uint32_t histogram[HISTOGRAM_SIZE];
-    Count counts[HISTOGRAM_SIZE];
+    BinCount counts[HISTOGRAM_SIZE];
     uint16_t table[HISTOGRAM_SIZE];
 } Workspace;
 
@@ -100,7 +100,7 @@ static void run_plugin(const Pass *pass, Workspace *own)
 static void make_table(Workspace *own, int count, Rule rule, Step *step)
 {
     const size_t bins = (size_t)rule.bins;
-    memset(own->counts, 0, bins * sizeof(Count));
+    memset(own->counts, 0, bins * sizeof(BinCount));
     for (Workspace *member = own; member < own + count; member++) {
         histogram_fold(member->histogram, bins);
         for (size_t i = 0; i < bins; i++)

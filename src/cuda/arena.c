@@ -5,7 +5,7 @@
 #include "src/cuda/texture.h"
 #include "src/plan/executor.h"
 
-/* On the simulated GPU, AddressSanitizer then sees a kernel that strays into the next piece. */
+/* On the simulated GPU, AddressSanitizer then sees a kernel that strays into the next block. */
 #if defined(CUDA_SIM) && __has_include(<sanitizer/asan_interface.h>)
 #include <sanitizer/asan_interface.h>
 #else
@@ -39,11 +39,11 @@ imgpipe_status arena_reset(Arena *arena, size_t size)
 
 void *arena_take(Arena *arena, size_t size)
 {
-    uint8_t *piece = arena->base + arena->used;
+    uint8_t *block = arena->base + arena->used;
     arena->used += arena_span(size);
     assert(arena->used <= arena->capacity);
-    ASAN_UNPOISON_MEMORY_REGION(piece, size);
-    return piece;
+    ASAN_UNPOISON_MEMORY_REGION(block, size);
+    return block;
 }
 
 imgpipe_status arena_send(void *to, const Arena *arena, cudaStream_t stream)

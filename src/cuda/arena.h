@@ -1,4 +1,4 @@
-/* Memory that is allocated once and handed out in pieces, since CUDA's allocators are slow. */
+/* Memory that is allocated once and handed out in blocks, since CUDA's allocators are slow. */
 #ifndef CUDA_ARENA_H
 #define CUDA_ARENA_H
 
@@ -9,20 +9,20 @@ typedef struct Arena {
     bool pinned; /* host memory that the GPU copies from at full speed; else device memory */
     uint8_t *base;
     size_t capacity, used;
-    size_t limit;    /* if pinned: up to here it takes room to spare, and arena_trim leaves it */
+    size_t limit; /* if pinned: up to here it takes more than it needs, and arena_trim leaves it */
     Texture texture; /* over all of it, if its owner has bound one */
 } Arena;
 
-/* What a piece of `size` bytes takes up. */
+/* What a block of `size` bytes takes up. */
 size_t arena_span(size_t size);
 
-/* Empties the arena, and makes room for pieces whose spans add up to `size`. */
+/* Empties the arena, and grows it for blocks whose spans add up to `size`. */
 imgpipe_status arena_reset(Arena *arena, size_t size);
 
 /* Aligned for any vector. */
 void *arena_take(Arena *arena, size_t size);
 
-/* Copies all the pieces of a pinned arena to the device. */
+/* Copies all the blocks of a pinned arena to the device. */
 imgpipe_status arena_send(void *to, const Arena *arena, cudaStream_t stream);
 
 void arena_free(Arena *arena);

@@ -19,7 +19,7 @@ static HistogramJob job_of(const imgpipe_view *view)
 static size_t counts_size(const SlicedTask *sliced, const void *records, unsigned count)
 {
     (void)records, (void)count;
-    return arena_span(histogram_slots(sliced->user) * sizeof(Count));
+    return arena_span(histogram_slots(sliced->user) * sizeof(BinCount));
 }
 
 static imgpipe_status count_slice(Cuda *cuda, const SlicedTask *sliced, void *records,
@@ -28,9 +28,9 @@ static imgpipe_status count_slice(Cuda *cuda, const SlicedTask *sliced, void *re
     const CountedView *counted = records;
     const HistogramTask *task = sliced->user;
     cudaStream_t stream = sliced->stream;
-    const size_t slots = histogram_slots(task), size = slots * sizeof(Count);
+    const size_t slots = histogram_slots(task), size = slots * sizeof(BinCount);
     TRY(arena_reset(&cuda->staging, arena_span(size)));
-    Count *fetched = arena_take(&cuda->staging, size);
+    BinCount *fetched = arena_take(&cuda->staging, size);
     HistogramLaunch batch = {histogram_format(task), task->bins,
                              .counts = arena_take(&cuda->scratch, size)};
     TRY(CUDA(cudaMemsetAsync(batch.counts, 0, size, stream)));

@@ -1,4 +1,4 @@
-/* A stage with work, and the curves that ride on its loads and stores. */
+/* A stage with a kernel, and the curves that ride on its loads and stores. */
 #include <string.h>
 
 #include "kernels/cuda/kernel_launch.h"
@@ -38,10 +38,10 @@ static Tables tables_of(const Map *map, const uint8_t *fixed, const uint8_t *mea
                            : (Tables){NULL, 0};
 }
 
-static imgpipe_status write_jobs(const Slice *slice, const Stage *stage, void *room)
+static imgpipe_status write_jobs(const Slice *slice, const Stage *stage, void *staged)
 {
     const Kernel *kernel = &stage->kernel;
-    KernelJob *job = room;
+    KernelJob *job = staged;
     for (Route *route = slice->routes; route < slice->routes + slice->count; route++, job++) {
         const Binding *binding = route->binding;
         const Numbers *numbers = &binding->nodes[stage->node].numbers;

@@ -1,4 +1,4 @@
-/* A stage without work: only its map. */
+/* A stage without a kernel: only its map. */
 #include <string.h>
 
 #include "src/cuda/stage.h"
@@ -26,7 +26,7 @@ static void write_tables(const Stage *stage, uint8_t *tables)
 }
 
 /* Where all of a colour image's samples are treated alike, it is a gray one three times as wide. */
-static bool works_by_sample(const Stage *stage)
+static bool goes_by_sample(const Stage *stage)
 {
     for (int i = 0; i < stage->map.count; i++)
         if (stage->map.steps[i].kind != STEP_CURVE)
@@ -57,10 +57,10 @@ static imgpipe_status find_texture(const Slice *slice, const imgpipe_view *view,
     return IMGPIPE_OK;
 }
 
-static imgpipe_status write_jobs(const Slice *slice, const Stage *stage, void *room)
+static imgpipe_status write_jobs(const Slice *slice, const Stage *stage, void *staged)
 {
-    MapJob *jobs = room;
-    const int64_t spread = works_by_sample(stage) ? 3 : 1;
+    MapJob *jobs = staged;
+    const int64_t spread = goes_by_sample(stage) ? 3 : 1;
     const bool textured = map_has_step(&stage->map, STEP_GRAY);
     for (unsigned i = 0; i < slice->count; i++) {
         const imgpipe_view views[] = {binding_view(slice->routes[i].binding, stage->from),
@@ -86,7 +86,7 @@ static void set_map(MapLaunch *launch, const Stage *stage, const uint8_t *tables
 {
     Map *map = &launch->map;
     *map = stage->map;
-    if (works_by_sample(stage)) {
+    if (goes_by_sample(stage)) {
         map->in = format_gray(map->in);
         map->out = format_gray(map->out);
     }

@@ -8,28 +8,28 @@ typedef struct PluginJob {
     imgpipe_view from, to;
 } PluginJob;
 
-static imgpipe_status write_jobs(const Slice *slice, const Stage *stage, void *room)
+static imgpipe_status write_jobs(const Slice *slice, const Stage *stage, void *staged)
 {
-    PluginJob *job = room;
+    PluginJob *job = staged;
     for (Route *route = slice->routes; route < slice->routes + slice->count; route++, job++)
         *job = (PluginJob){binding_view(route->binding, stage->from),
                            binding_view(route->binding, stage->to)};
     return IMGPIPE_OK;
 }
 
-static imgpipe_view on_host(const imgpipe_view *view, const Buffer *room)
+static imgpipe_view on_host(const imgpipe_view *view, const Buffer *buffer)
 {
-    imgpipe_view mirror = transfer_mirror(view, room->data);
+    imgpipe_view mirror = transfer_mirror(view, buffer->data);
     mirror.memory = IMGPIPE_HOST;
     return mirror;
 }
 
-static imgpipe_status round_trip(const PluginCall *call, const PluginJob *job, Buffer rooms[2],
+static imgpipe_status round_trip(const PluginCall *call, const PluginJob *job, Buffer buffers[2],
                                  cudaStream_t stream)
 {
-    TRY(buffer_reset(&rooms[0], shape_size(job->from.shape)));
-    TRY(buffer_reset(&rooms[1], shape_size(job->to.shape)));
-    const imgpipe_view from = on_host(&job->from, &rooms[0]), to = on_host(&job->to, &rooms[1]);
+    TRY(buffer_reset(&buffers[0], shape_size(job->from.shape)));
+    TRY(buffer_reset(&buffers[1], shape_size(job->to.shape)));
+    const imgpipe_view from = on_host(&job->from, &buffers[0]), to = on_host(&job->to, &buffers[1]);
     TRY(transfer(&from, &job->from, stream));
     TRY(CUDA(cudaStreamSynchronize(stream)));
     TRY(plugin_run(call, &from, &to, NULL));
@@ -41,13 +41,13 @@ static imgpipe_status launch(const Slice *slice, const Stage *stage, const Stage
 {
     const PluginCall *call = stage->kernel.call;
     const PluginJob *jobs = staged->host_jobs;
-    Buffer rooms[2] = {0};
+    Buffer buffers[2] = {0};
     imgpipe_status status = IMGPIPE_OK;
     for (const PluginJob *job = jobs; !status && job < jobs + slice->count; job++)
         status = plugin_runs_on_gpu(call) ? plugin_run(call, &job->from, &job->to, slice->stream)
-                                          : round_trip(call, job, rooms, slice->stream);
-    buffer_free(&rooms[0]);
-    buffer_free(&rooms[1]);
+                                          : round_trip(call, job, buffers, slice->stream);
+    buffer_free(&buffers[0]);
+    buffer_free(&buffers[1]);
     return status;
 }
 

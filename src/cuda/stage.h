@@ -8,7 +8,7 @@
 typedef struct Staged {
     const void *host_jobs, *jobs;
     const uint8_t *tables;
-    Count *counts;
+    BinCount *counts;
     int copies; /* of each image's histogram */
     uint8_t *measured;
 } Staged;

@@ -50,8 +50,8 @@ size_t stages_staging_size(const Binding *binding, size_t count)
 size_t stages_memory_size(const Binding *binding, size_t count)
 {
     const size_t entries = most_bins(binding, count);
-    return arena_span(stages_staging_size(binding, count)) + arena_span(entries * sizeof(Count)) +
-           arena_span(entries * sizeof(uint16_t));
+    return arena_span(stages_staging_size(binding, count)) +
+           arena_span(entries * sizeof(BinCount)) + arena_span(entries * sizeof(uint16_t));
 }
 
 static imgpipe_status send_staging(const Slice *slice, uint8_t *device, uint8_t *host, size_t size)
@@ -76,7 +76,7 @@ static imgpipe_status send_staging(const Slice *slice, uint8_t *device, uint8_t 
 static imgpipe_status launch_stage(const Slice *slice, const Stage *stage, const Staged *staged)
 {
     if (stage->measure)
-        TRY(CUDA(cudaMemsetAsync(staged->counts, 0, sizeof(Count) * bins_of(stage, slice->count),
+        TRY(CUDA(cudaMemsetAsync(staged->counts, 0, sizeof(BinCount) * bins_of(stage, slice->count),
                                  slice->stream)));
     TRY(kind_of(stage)->launch(slice, stage, staged));
     return stage->measure ? CUDA(launch_tables(stage->rule, staged->counts, staged->copies,
@@ -93,7 +93,7 @@ imgpipe_status stages_launch(const Slice *slice)
     TRY(send_staging(slice, device, host, size));
 
     const size_t entries = most_bins(binding, slice->count);
-    Count *counts = arena_take(slice->memory, entries * sizeof(Count));
+    BinCount *counts = arena_take(slice->memory, entries * sizeof(BinCount));
     uint8_t *measured = arena_take(slice->memory, entries * sizeof(uint16_t));
     for (const Stage *stage = binding->first; stage < binding->end; stage++) {
         const StageKind *kind = kind_of(stage);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "src/compare/compare.h"
+#include "src/engine/device.h"
 #include "src/engine/offload.h"
 #include "src/engine/result.h"
 #include "src/ops/run.h"

@@ -1,4 +1,4 @@
-#include "src/plan/executor.h"
+#include "src/engine/device.h"
 
 #include "src/base/error.h"
 #include "src/cpu/cpu.h"
@@ -6,25 +6,6 @@
 #include "src/ops/colour.h"
 #include "src/ops/reference.h"
 #include "src/plan/planner.h"
-
-const char *device_kind_name(DeviceKind kind)
-{
-    static const char *const names[] = {[DEVICE_AUTO] = "auto",
-                                        [DEVICE_CPU] = "cpu",
-                                        [DEVICE_CUDA] = "cuda",
-                                        [DEVICE_REFERENCE] = "reference"};
-    return names[kind];
-}
-
-imgpipe_status device_for_memory(Device *device, imgpipe_memory memory)
-{
-    if (device->kind == DEVICE_AUTO)
-        *device = (Device){memory == IMGPIPE_CUDA ? DEVICE_CUDA : DEVICE_CPU, -1};
-    if (memory == IMGPIPE_CUDA && device->kind != DEVICE_CUDA)
-        return fail(IMGPIPE_ERROR_ARGUMENT, "the device \"%s\" can't reach CUDA memory",
-                    device_kind_name(device->kind));
-    return IMGPIPE_OK;
-}
 
 /* A kernel that is given a wrong pointer would take the caller's whole CUDA context down. */
 imgpipe_status device_for_views(Device *device, const imgpipe_view *views, size_t count)
@@ -48,18 +29,6 @@ imgpipe_status executor_open(Device device, int threads, Executor **executor)
     default:
         return cpu_open(isa_best(), threads, executor);
     }
-}
-
-void executor_close(Executor *executor)
-{
-    if (executor)
-        executor->close(executor);
-}
-
-void executor_rest(Executor *executor)
-{
-    if (executor && executor->rest)
-        executor->rest(executor);
 }
 
 static imgpipe_status plan_copy(Planner *planner, imgpipe_format to, imgpipe_format from)

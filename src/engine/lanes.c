@@ -5,6 +5,7 @@
 #include "src/base/common.h"
 #include "src/base/error.h"
 #include "src/cuda/cuda.h"
+#include "src/engine/device.h"
 
 /* With CUDA's own needs, this leaves room on a card of 4 GB. */
 #define MAX_GPU_MEMORY ((size_t)3 << 30)

@@ -1,6 +1,7 @@
 #include "src/engine/offload.h"
 
 #include "src/codec/gpu.h"
+#include "src/engine/device.h"
 #include "src/engine/result.h"
 #include "src/ops/pipeline.h"
 #include "src/ops/run.h"

@@ -8,4 +8,8 @@
 imgpipe_status image_reset_as_result(imgpipe_image *result, const imgpipe_pipeline *pipeline,
                                      const imgpipe_image *input, uint8_t *reserved);
 
+/* The metadata and mask flag alone, for a result that was just reset. */
+imgpipe_status image_inherit(imgpipe_image *result, const imgpipe_pipeline *pipeline,
+                             const imgpipe_image *input);
+
 #endif

@@ -221,7 +221,7 @@ static unsigned rotate_traits(const Op *op)
                                : OP_KEEPS_LEVELS | (op_whole(op, 0) % 180 ? OP_SWAPS_AXES : 0);
 }
 
-/* The result holds all of the turned image. */
+/* The result holds all of the rotated image. */
 static imgpipe_status rotate_size(const Op *op, imgpipe_shape *shape)
 {
     const Numbers numbers = rotate_numbers(op);

@@ -20,7 +20,7 @@ static bool acts_on_luma(Rule rule, imgpipe_format format)
     return rule.kind == RULE_EQUALIZE && format_colours(format) == 3;
 }
 
-static void remap_luma(const imgpipe_view *in, const imgpipe_view *out, Rule rule, Count *counts)
+static void remap_luma(const imgpipe_view *in, const imgpipe_view *out, Rule rule, BinCount *counts)
 {
     for (int y = 0; y < in->shape.height; y++)
         for (int x = 0; x < in->shape.width; x++)
@@ -31,7 +31,8 @@ static void remap_luma(const imgpipe_view *in, const imgpipe_view *out, Rule rul
             view_set_luma(out, in, x, y, rule_apply(rule, ruling, counts, view_get_luma(in, x, y)));
 }
 
-static void remap_levels(const imgpipe_view *in, const imgpipe_view *out, Rule rule, Count *counts)
+static void remap_levels(const imgpipe_view *in, const imgpipe_view *out, Rule rule,
+                         BinCount *counts)
 {
     const int colours = format_colours(in->shape.format);
     for (int y = 0; y < in->shape.height; y++)
@@ -48,7 +49,7 @@ static void remap_levels(const imgpipe_view *in, const imgpipe_view *out, Rule r
 static imgpipe_status reference(const Op *op, const imgpipe_view *in, const imgpipe_view *out)
 {
     const Rule rule = rule_of(op, in->shape.format);
-    Count *counts = calloc((size_t)rule.bins, sizeof(*counts));
+    BinCount *counts = calloc((size_t)rule.bins, sizeof(*counts));
     if (!counts)
         return fail_memory();
     if (acts_on_luma(rule, in->shape.format))

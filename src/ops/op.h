@@ -137,12 +137,12 @@ struct OpType {
     /* An op that is other ops gives their chain, and of what follows only the next two. */
     imgpipe_status (*expand)(const Op *op, Buffer *chain);
 
-    /* Optional: work on its input whose findings it resolves by. */
+    /* Optional: a kernel on its input whose findings it resolves by. */
     Kernel (*measure)(const Op *op, imgpipe_format format);
 
     /*
      * Optional: gives `plain`, which is a copy of the op or of one of its parts, an image's own
-     * arguments. That must change no format, and no more of the work than its Numbers.
+     * arguments. That must change no format, and no more of the kernel than its Numbers.
      */
     void (*resolve)(const Op *op, Facts *facts, Op *plain);
 
@@ -154,7 +154,7 @@ struct OpType {
     int (*level)(const Op *op, int x, int max);
     Affine (*affine)(const Op *op, int max);
 
-    /* An op that is one kind of work gives this. What its traits ask for is done before. */
+    /* An op that is one kernel gives this. What its traits ask for is done before. */
     Kernel (*kernel)(const Op *op, imgpipe_format format);
     Numbers (*numbers)(const Op *op); /* if that has any */
 

@@ -14,15 +14,15 @@ enum { CHAIN_MAX_LENGTH = 1 << 16, CHAIN_MAX_DEPTH = 8, QUOTE_MAX_LENGTH = 40 };
 /* For "%.*s" */
 #define QUOTE(span) imin((span).length, QUOTE_MAX_LENGTH), (span).start
 
-typedef struct Parser {
+typedef struct ChainParser {
     const ParseOptions *options;
     imgpipe_pipeline *pipeline;
     int depth;
     const char *place; /* where the mistake is, if one turns up now */
     Buffer hint;
-} Parser;
+} ChainParser;
 
-static imgpipe_status parse_chain(Parser *parser, Span text, int *node);
+static imgpipe_status parse_chain(ChainParser *parser, Span text, int *node);
 
 static Span trim(Span span)
 {
@@ -193,7 +193,7 @@ static imgpipe_status read_operand(const ParseOptions *options, Span name, Opera
     return IMGPIPE_OK;
 }
 
-static imgpipe_status parse_file(Parser *parser, Span name, int *node)
+static imgpipe_status parse_file(ChainParser *parser, Span name, int *node)
 {
     Op op = {.from = NO_NODE,
              .other = NO_NODE,
@@ -212,7 +212,7 @@ static bool is_bracketed(Span text)
                text.start + text.length - 1;
 }
 
-static imgpipe_status parse_value(Parser *parser, Op *op, int index, Span text)
+static imgpipe_status parse_value(ChainParser *parser, Op *op, int index, Span text)
 {
     const Param *param = &op->type->params[index];
     Arg *arg = &op->args[index];
@@ -235,7 +235,7 @@ static imgpipe_status parse_value(Parser *parser, Op *op, int index, Span text)
 }
 
 /* Adds the op's usage to the mistake that has just been set. */
-static imgpipe_status misused(Parser *parser, const OpType *type)
+static imgpipe_status misused(ChainParser *parser, const OpType *type)
 {
     TRY(help_usage(&parser->hint, type));
     return fail(IMGPIPE_ERROR_CHAIN, "%s; it is written %s", imgpipe_error(),
@@ -243,7 +243,7 @@ static imgpipe_status misused(Parser *parser, const OpType *type)
 }
 
 /* An argument with no key is for the parameter after the one before it. */
-static imgpipe_status parse_argument(Parser *parser, Op *op, int *index, Span text)
+static imgpipe_status parse_argument(ChainParser *parser, Op *op, int *index, Span text)
 {
     const OpType *type = op->type;
     const int params = op_param_count(type);
@@ -273,7 +273,7 @@ static imgpipe_status parse_argument(Parser *parser, Op *op, int *index, Span te
     return parse_value(parser, op, (*index)++, text);
 }
 
-static imgpipe_status fill_defaults(Parser *parser, Op *op)
+static imgpipe_status fill_defaults(ChainParser *parser, Op *op)
 {
     for (int i = 0; i < op_param_count(op->type); i++) {
         const Param *param = &op->type->params[i];
@@ -291,7 +291,7 @@ static imgpipe_status fill_defaults(Parser *parser, Op *op)
     return IMGPIPE_OK;
 }
 
-static imgpipe_status parse_op(Parser *parser, Op *op, Span text)
+static imgpipe_status parse_op(ChainParser *parser, Op *op, Span text)
 {
     const char *end = text.start + text.length;
     const Span name = next_field(&text, ':');
@@ -322,11 +322,11 @@ static imgpipe_status parse_op(Parser *parser, Op *op, Span text)
 }
 
 /* Adds the ops that this one is. The first of them takes it over, and it is left empty. */
-static imgpipe_status expand(Parser *parser, Op *op, int *node)
+static imgpipe_status expand(ChainParser *parser, Op *op, int *node)
 {
     ParseOptions built_in = *parser->options;
     built_in.plugins = NULL;
-    Parser inner = {&built_in, parser->pipeline, .depth = 0};
+    ChainParser inner = {&built_in, parser->pipeline, .depth = 0};
     Buffer chain = {0};
     imgpipe_status status = op->type->expand(op, &chain);
     if (!status)
@@ -337,7 +337,7 @@ static imgpipe_status expand(Parser *parser, Op *op, int *node)
 }
 
 /* Adds a chain's ops after `*node`, and sets that to their result. */
-static imgpipe_status parse_chain(Parser *parser, Span text, int *node)
+static imgpipe_status parse_chain(ChainParser *parser, Span text, int *node)
 {
     if (parser->depth++ > CHAIN_MAX_DEPTH)
         return fail(IMGPIPE_ERROR_LIMIT, "the chain has more than %d brackets within each other",
@@ -361,7 +361,7 @@ static imgpipe_status parse_whole_chain(const ParseOptions *options, Span chain,
 {
     locale_t saved;
     TRY(c_locale_enter(&saved));
-    Parser parser = {options, pipeline, .place = chain.start};
+    ChainParser parser = {options, pipeline, .place = chain.start};
     const imgpipe_status status = parse_chain(&parser, chain, pipeline->outputs);
     if (status == IMGPIPE_ERROR_CHAIN)
         error_set("at character %td of the chain: %s", parser.place - chain.start + 1,

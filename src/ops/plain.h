@@ -1,4 +1,4 @@
-/* Each kind of work in obvious C, for the reference. The views must not overlap. */
+/* Each kernel in obvious C, for the reference. The views must not overlap. */
 #ifndef OPS_PLAIN_H
 #define OPS_PLAIN_H
 

@@ -53,7 +53,8 @@ void plain_move(const Move *move, Fill fill, const imgpipe_view *in, const imgpi
                 view_set(out, x, y, c, fill.samples[c]);
             if (u >= 0 && v >= 0 && u < window.width && v < window.height)
                 memcpy(view_pixel(out, x, y),
-                       window.turned.origin + u * window.turned.x_step + v * window.turned.y_step,
+                       window.oriented.origin + u * window.oriented.x_step +
+                           v * window.oriented.y_step,
                        size);
         }
     }

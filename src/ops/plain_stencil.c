@@ -5,20 +5,20 @@
 #include "src/ops/plain.h"
 
 /* One channel of an image, with a border around it. */
-typedef struct Plane {
+typedef struct SamplePlane {
     const imgpipe_view *view;
     int channel;
     Border border;
-} Plane;
+} SamplePlane;
 
-static int plane_get(const Plane *plane, int x, int y)
+static int plane_get(const SamplePlane *plane, int x, int y)
 {
     const imgpipe_shape shape = plane->view->shape;
     return view_get(plane->view, border_index(x, shape.width, plane->border),
                     border_index(y, shape.height, plane->border), plane->channel);
 }
 
-static Across gradient(const Plane *plane, int x, int y)
+static Across gradient(const SamplePlane *plane, int x, int y)
 {
     Across sum = {0, 0};
     for (int i = -1; i <= 1; i++) {
@@ -31,7 +31,7 @@ static Across gradient(const Plane *plane, int x, int y)
 /* ---- Stencils that take their whole window at once ---- */
 
 /* The highest level that at most half of the window lies below, found bit by bit. */
-static int median(const Stencil *stencil, const Plane *plane, int x, int y, int *window)
+static int median(const Stencil *stencil, const SamplePlane *plane, int x, int y, int *window)
 {
     const int size = stencil->size, area = size * size;
     for (int i = 0; i < area; i++)
@@ -51,7 +51,7 @@ static int extreme(const Stencil *stencil, int a, int b)
     return stencil->kind == STENCIL_MIN ? imin(a, b) : imax(a, b);
 }
 
-static int whole_window(const Stencil *stencil, const Plane *plane, int x, int y, int *window)
+static int whole_window(const Stencil *stencil, const SamplePlane *plane, int x, int y, int *window)
 {
     const int max = format_max(plane->view->shape.format);
     if (stencil->kind == STENCIL_MEDIAN)
@@ -79,21 +79,21 @@ static int whole_window(const Stencil *stencil, const Plane *plane, int x, int y
 
 /* ---- Stencils that go along the rows and then the columns ---- */
 
-typedef struct Line {
+typedef struct RowSums {
     uint64_t sum;
     uint32_t squares;
     float mean;
-} Line;
+} RowSums;
 
 static bool is_separable(const Stencil *stencil)
 {
     return stencil->kind <= STENCIL_SAUVOLA || stencil->is_rectangle;
 }
 
-static Line sum_line(const Stencil *stencil, const Line *items)
+static RowSums sum_line(const Stencil *stencil, const RowSums *items)
 {
     const int centre = stencil->size / 2;
-    Line line = {0};
+    RowSums line = {0};
     if (stencil->kind == STENCIL_FLOAT_GAUSS) {
         line.mean = stencil->fractions[centre] * items[centre].mean;
         for (int i = 1; i <= centre; i++)
@@ -112,7 +112,7 @@ static Line sum_line(const Stencil *stencil, const Line *items)
     return line;
 }
 
-static int finish_line(const Stencil *stencil, Line line, int own, int max)
+static int finish_line(const Stencil *stencil, RowSums line, int own, int max)
 {
     switch (stencil->kind) {
     case STENCIL_GAUSS:
@@ -129,15 +129,15 @@ static int finish_line(const Stencil *stencil, Line line, int own, int max)
 }
 
 /* One column of the result. `rows` has room for a line from each row. */
-static void separable_column(const Stencil *stencil, const Plane *plane, int x, Line *rows,
+static void separable_column(const Stencil *stencil, const SamplePlane *plane, int x, RowSums *rows,
                              const imgpipe_view *out)
 {
     const int height = out->shape.height, before = stencil->size / 2;
-    Line items[MAX_WINDOW] = {0};
+    RowSums items[MAX_WINDOW] = {0};
     for (int y = 0; y < height; y++) {
         for (int i = 0; i < stencil->size; i++) {
             const uint32_t level = (uint32_t)plane_get(plane, x + i - before, y);
-            items[i] = (Line){level, level * level, (float)level};
+            items[i] = (RowSums){level, level * level, (float)level};
         }
         rows[y] = sum_line(stencil, items);
     }
@@ -153,26 +153,27 @@ static void separable_column(const Stencil *stencil, const Plane *plane, int x, 
 imgpipe_status plain_stencil(const Stencil *stencil, const imgpipe_view *in,
                              const imgpipe_view *out)
 {
-    void *room = is_separable(stencil) ? calloc((size_t)in->shape.height, sizeof(Line))
-                                       : calloc((size_t)stencil->size * stencil->size, sizeof(int));
-    if (!room)
+    void *scratch = is_separable(stencil)
+                        ? calloc((size_t)in->shape.height, sizeof(RowSums))
+                        : calloc((size_t)stencil->size * stencil->size, sizeof(int));
+    if (!scratch)
         return fail_memory();
     for (int c = 0; c < format_colours(in->shape.format); c++) {
-        const Plane plane = {in, c, stencil->border};
+        const SamplePlane plane = {in, c, stencil->border};
         for (int x = 0; x < in->shape.width && is_separable(stencil); x++)
-            separable_column(stencil, &plane, x, room, out);
+            separable_column(stencil, &plane, x, scratch, out);
         for (int y = 0; y < in->shape.height && !is_separable(stencil); y++)
             for (int x = 0; x < in->shape.width; x++)
-                view_set(out, x, y, c, whole_window(stencil, &plane, x, y, room));
+                view_set(out, x, y, c, whole_window(stencil, &plane, x, y, scratch));
     }
     reference_carry_alpha(in, out);
-    free(room);
+    free(scratch);
     return IMGPIPE_OK;
 }
 
 /* ---- Canny ---- */
 
-static int strength_at(const Plane *plane, int x, int y)
+static int strength_at(const SamplePlane *plane, int x, int y)
 {
     const Across g = gradient(plane, x, y);
     return shape_holds(plane->view->shape, x, y) ? sobel_strength(g.x, g.y) : 0;
@@ -183,7 +184,7 @@ imgpipe_status plain_canny(Canny canny, const imgpipe_view *in, const imgpipe_vi
     Across *edges = calloc(shape_pixels(in->shape), sizeof(*edges)), *end = edges;
     if (!edges)
         return fail_memory();
-    const Plane plane = {in, 0, BORDER_REPLICATE};
+    const SamplePlane plane = {in, 0, BORDER_REPLICATE};
     for (int y = 0; y < in->shape.height; y++) {
         for (int x = 0; x < in->shape.width; x++) {
             const Across g = gradient(&plane, x, y), step = canny_across(g.x, g.y);

@@ -161,15 +161,15 @@ static imgpipe_status add_loaded(Plugins *plugins, Loaded file)
     return status;
 }
 
-static imgpipe_status load_file(Plugins *plugins, const char *path, Buffer *room)
+static imgpipe_status load_file(Plugins *plugins, const char *path, Buffer *scratch)
 {
-    TRY(file_read(path, SIZE_MAX, room));
-    const uint64_t fingerprint = hash_bytes(HASH_START, room->data, room->size);
+    TRY(file_read(path, SIZE_MAX, scratch));
+    const uint64_t fingerprint = hash_bytes(HASH_START, scratch->data, scratch->size);
 
     /* Without a slash, dlopen would search the system's folders. */
-    room->size = 0;
-    TRY(buffer_printf(room, "%s%s", strchr(path, '/') ? "" : "./", path));
-    void *handle = dlopen(buffer_text(room), RTLD_NOW | RTLD_LOCAL);
+    scratch->size = 0;
+    TRY(buffer_printf(scratch, "%s%s", strchr(path, '/') ? "" : "./", path));
+    void *handle = dlopen(buffer_text(scratch), RTLD_NOW | RTLD_LOCAL);
     if (!handle)
         return fail(IMGPIPE_ERROR_ARGUMENT, "%s", dlerror());
     const imgpipe_status status = add_loaded(plugins, (Loaded){handle, fingerprint});
@@ -180,11 +180,11 @@ static imgpipe_status load_file(Plugins *plugins, const char *path, Buffer *room
 
 imgpipe_status plugins_load(Plugins *plugins, const char *path)
 {
-    Buffer room = {0};
+    Buffer scratch = {0};
     pthread_mutex_lock(&loading);
-    const imgpipe_status status = load_file(plugins, path, &room);
+    const imgpipe_status status = load_file(plugins, path, &scratch);
     pthread_mutex_unlock(&loading);
-    buffer_free(&room);
+    buffer_free(&scratch);
     return status ? fail(status, "can't load the plugin %s: %s", path, imgpipe_error())
                   : IMGPIPE_OK;
 }

@@ -72,7 +72,7 @@ static imgpipe_status apply_kernel(const Kernel *kernel, Node *node, const imgpi
         node->findings.bounds = plain_bounds(kernel->fuzz, in);
         return IMGPIPE_OK;
     default:
-        return fail(IMGPIPE_ERROR_UNSUPPORTED, "the reference has no work of kind %d",
+        return fail(IMGPIPE_ERROR_UNSUPPORTED, "the reference has no kernel of kind %d",
                     kernel->kind);
     }
 }

@@ -127,35 +127,35 @@ imgpipe_status pipeline_output_shape(const imgpipe_pipeline *pipeline, imgpipe_s
 
 /* ---- Traces ---- */
 
-typedef struct Matrix {
+typedef struct Homography {
     double at[3][3];
-} Matrix;
+} Homography;
 
-static Matrix matrix_of_move(const Move *move, imgpipe_shape from, imgpipe_shape to)
+static Homography matrix_of_move(const Move *move, imgpipe_shape from, imgpipe_shape to)
 {
-    const imgpipe_shape turned = shape_upright(from, move->orientation);
+    const imgpipe_shape oriented = shape_upright(from, move->orientation);
     const int swaps = orientation_swaps_axes(move->orientation);
     const bool leftwards = orientation_goes_left(move->orientation),
                upwards = orientation_goes_up(move->orientation);
-    Matrix matrix = {
-        {{0, 0, leftwards * turned.width - move_start(move->x, turned.width, to.width)},
-         {0, 0, upwards * turned.height - move_start(move->y, turned.height, to.height)},
+    Homography matrix = {
+        {{0, 0, leftwards * oriented.width - move_start(move->x, oriented.width, to.width)},
+         {0, 0, upwards * oriented.height - move_start(move->y, oriented.height, to.height)},
          {0, 0, 1}}};
     matrix.at[0][swaps] = leftwards ? -1 : 1;
     matrix.at[1][!swaps] = upwards ? -1 : 1;
     return matrix;
 }
 
-static Matrix matrix_of_rotation(const Rotation *rotation, imgpipe_shape from, imgpipe_shape to)
+static Homography matrix_of_rotation(const Rotation *rotation, imgpipe_shape from, imgpipe_shape to)
 {
     const double c = ldexp(rotation->cos, -ROTATION_BITS), s = ldexp(rotation->sin, -ROTATION_BITS);
-    return (Matrix){{{c, -s, (to.width - c * from.width + s * from.height) / 2},
-                     {s, c, (to.height - s * from.width - c * from.height) / 2},
-                     {0, 0, 1}}};
+    return (Homography){{{c, -s, (to.width - c * from.width + s * from.height) / 2},
+                         {s, c, (to.height - s * from.width - c * from.height) / 2},
+                         {0, 0, 1}}};
 }
 
-/* An op that neither moves nor turns is taken to scale the image to its result's size. */
-static Matrix matrix_of(const Resolver *resolver, int node)
+/* An op that neither moves nor rotates is taken to scale the image to its result's size. */
+static Homography matrix_of(const Resolver *resolver, int node)
 {
     const Op *op = pipeline_op(resolver->pipeline, node);
     const Node *own = &resolver->nodes[node];
@@ -166,13 +166,13 @@ static Matrix matrix_of(const Resolver *resolver, int node)
         return matrix_of_move(&own->numbers.move, from, to);
     if (kind == KERNEL_ROTATE)
         return matrix_of_rotation(&own->numbers.rotation, from, to);
-    return (Matrix){
+    return (Homography){
         {{(double)to.width / from.width}, {0, (double)to.height / from.height}, {0, 0, 1}}};
 }
 
-static Matrix product(Matrix a, Matrix b)
+static Homography product(Homography a, Homography b)
 {
-    Matrix result = {0};
+    Homography result = {0};
     for (int i = 0; i < 27; i++)
         result.at[i / 9][i / 3 % 3] += a.at[i / 9][i % 3] * b.at[i % 3][i / 3 % 3];
     return result;
@@ -180,7 +180,7 @@ static Matrix product(Matrix a, Matrix b)
 
 imgpipe_status resolve_trace(const Resolver *resolver, int output, Trace *trace)
 {
-    Matrix all = {{{1}, {0, 1}, {0, 0, 1}}};
+    Homography all = {{{1}, {0, 1}, {0, 0, 1}}};
     for (int node = resolver->pipeline->outputs[output]; node;
          node = pipeline_op(resolver->pipeline, node)->from)
         all = product(all, matrix_of(resolver, node));

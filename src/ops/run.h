@@ -16,7 +16,7 @@ typedef struct Run {
     const uint64_t *seeds; /* for each image, from draw_seed */
     uint64_t max_pixels;
     Trace *traces; /* for each image's first output */
-    /* Gives room for an output, as soon as its shape is known. */
+    /* Gives memory for an output, as soon as its shape is known. */
     imgpipe_status (*place)(void *user, size_t image, int output, imgpipe_shape shape,
                             imgpipe_view *view);
     void *user;

@@ -81,16 +81,7 @@ const char *device_kind_name(DeviceKind kind);
 /* Settles DEVICE_AUTO on where the pixels are, or fails if the device can't reach them. */
 imgpipe_status device_for_memory(Device *device, imgpipe_memory memory);
 
-/* Does so for a caller's views, if any is in CUDA memory, and settles on the GPU that holds it. */
-imgpipe_status device_for_views(Device *device, const imgpipe_view *views, size_t count);
-
-/* DEVICE_AUTO opens the CPU. A GPU's executor uses `threads` for the host's share of its codecs. */
-imgpipe_status executor_open(Device device, int threads, Executor **executor);
 void executor_close(Executor *executor); /* accepts NULL */
 void executor_rest(Executor *executor);  /* likewise */
-
-/* Copies between views of one size, in any memory that the executor reaches. RGB may become BGR. */
-imgpipe_status executor_copy(Executor *executor, const imgpipe_view *to, const imgpipe_view *from,
-                             void *stream);
 
 #endif

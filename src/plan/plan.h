@@ -12,9 +12,10 @@
 enum { NO_IMAGE = -1 };
 
 /*
- * One pass over an image: a map, which with work rides on its loads, and a map on its stores.
- * Beside work, both are for 8 bits without alpha: `map` is gray, a curve, or the two, and `after`
- * is one fixed curve. A stage with a measure counts its result, and makes the next one's table.
+ * One pass over an image: a map, which with a kernel rides on its loads, and a map on its stores.
+ * Beside a kernel, both are for 8 bits without alpha: `map` is gray, a curve, or the two, and
+ * `after` is one fixed curve. A stage with a measure counts its result, and makes the next one's
+ * table.
  */
 typedef struct Stage {
     Map map;
@@ -23,7 +24,7 @@ typedef struct Stage {
     Measure measure;
     Rule rule;
     int from, other, to;       /* images. A stage that only looks has `from` as its `to` */
-    int node;                  /* whose numbers and findings the work has */
+    int node;                  /* whose numbers and findings the kernel has */
     int first_node, last_node; /* all that it does something for, for --explain */
     int phase;
 } Stage;

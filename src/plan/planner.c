@@ -1,4 +1,4 @@
-/* Neighbouring tables become one, neighbouring steps one map, and maps ride on work. */
+/* Neighbouring tables become one, neighbouring steps one map, and maps ride on kernels. */
 #include "src/plan/planner.h"
 
 #include <stdlib.h>
@@ -99,7 +99,7 @@ static Map *last_map(const Planner *planner)
     return stage->kernel.kind ? &stage->after : &stage->map;
 }
 
-static bool has_room_for(const Stage *stage, const Step *step)
+static bool can_take(const Stage *stage, const Step *step)
 {
     if (!stage->kernel.kind)
         return stage->map.count < MAP_MAX_STEPS;
@@ -117,7 +117,7 @@ static void end_with(const Planner *planner, imgpipe_format format)
 imgpipe_status planner_step(Planner *planner, Step step)
 {
     step.in = planner_format(planner);
-    if (!planner->is_open || !has_room_for(last_stage(planner), &step))
+    if (!planner->is_open || !can_take(last_stage(planner), &step))
         TRY(open_stage(planner));
     Map *map = last_map(planner);
     map->steps[map->count++] = step;
@@ -134,7 +134,7 @@ static bool is_plain_gray(const Step *step)
            k[0] + k[1] + k[2] <= whole;
 }
 
-/* A map rides on work that loads each pixel only once or twice. */
+/* A map rides on a kernel that loads each pixel only once or twice. */
 static bool rides_on_loads(const Map *map, const Kernel *kernel)
 {
     const bool loads_little =
@@ -159,7 +159,7 @@ static imgpipe_status add_kernel(Planner *planner, const Kernel *kernel, imgpipe
     return IMGPIPE_OK;
 }
 
-/* Whether the work is a stencil that a GPU runs on a tile of 8-bit gray. */
+/* Whether the kernel is a stencil that a GPU runs on a tile of 8-bit gray. */
 static bool is_gray_tile(const Planner *planner, const Kernel *kernel)
 {
     return (planner->style & PLAN_FUSED) && (planner->style & PLAN_ON_GPU) &&

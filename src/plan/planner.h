@@ -56,10 +56,10 @@ imgpipe_status planner_kernel(Planner *planner, const Kernel *kernel, imgpipe_fo
 /* Adds KERNEL_CONVERT, unless the pixels have that format. */
 imgpipe_status planner_convert(Planner *planner, imgpipe_format format);
 
-/* Adds work that also reads a kept image. */
+/* Adds a kernel that also reads a kept image. */
 imgpipe_status planner_combine(Planner *planner, const Kernel *kernel, int other);
 
-/* Adds work that has findings and no result, and ends the phase. */
+/* Adds a kernel that has findings and no result, and ends the phase. */
 imgpipe_status planner_measure(Planner *planner, const Kernel *kernel);
 
 #endif

@@ -8,6 +8,7 @@
 #ifdef CUDA_SIM
 #include <cuda_runtime_api.h>
 
+#include "src/engine/device.h"
 #include "tests/cudasim/machine.h"
 
 static void restore_machine(void *saved)

@@ -4,6 +4,7 @@
 #include "src/base/error.h"
 #include "src/codec/jpeg/scan.h"
 #include "src/compare/compare.h"
+#include "src/engine/device.h"
 #include "tests/harness/files.h"
 
 enum { FAULTY_WIDTH = 41, FAULTY_HEIGHT = 9, FAULT_X = 40, FAULT_Y = 7 };

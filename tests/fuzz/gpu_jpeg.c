@@ -1,6 +1,7 @@
 /* Any bytes for the JPEG kernels, on the simulated GPU. What they accept, libjpeg reads alike. */
 #include "src/codec/gpu.h"
 #include "src/compare/compare.h"
+#include "src/engine/device.h"
 #include "src/plan/executor.h"
 #include "tests/fuzz/fuzz.h"
 

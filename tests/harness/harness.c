@@ -8,6 +8,7 @@
 
 #include "src/base/buffer.h"
 #include "src/cpu/cpu.h"
+#include "src/engine/device.h"
 
 /* Fails at the caller's line, where ck_abort_msg would name this file. */
 #define abort_at(file, line, ...) _ck_assert_failed(file, line, "", __VA_ARGS__)

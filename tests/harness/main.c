@@ -23,6 +23,7 @@
 
 #include "kernels/cpu/isa.h"
 #include "src/base/cores.h"
+#include "src/engine/device.h"
 #include "tests/harness/harness.h"
 
 #ifdef CUDA_SIM

@@ -17,26 +17,26 @@ static Band covered(Band band, const Window *window)
 /* A mirror's picker must have been planned for this width. */
 static void copy_part(const Pass *pass, const Window *window, Band part, const Picker *mirror)
 {
-    const Placing *turned = &window->turned;
+    const Placing *oriented = &window->oriented;
     const ptrdiff_t size = format_pixel_size(pass->to.shape.format);
     const int rows = part.bottom - part.top;
-    uint8_t *from = turned->origin + (part.left + window->left) * turned->x_step +
-                    (part.top + window->top) * turned->y_step;
+    uint8_t *from = oriented->origin + (part.left + window->left) * oriented->x_step +
+                    (part.top + window->top) * oriented->y_step;
     if (orientation_swaps_axes(pass->numbers->move.orientation)) {
         /* Where the result's rows go leftwards in the source, begin with the last. */
-        const int first = turned->y_step < 0 ? rows - 1 : 0;
+        const int first = oriented->y_step < 0 ? rows - 1 : 0;
         const Grid target = {view_pixel(&pass->to, part.left, part.top + first),
                              first ? -pass->to.stride : pass->to.stride};
-        const Grid source = {from + first * turned->y_step, turned->x_step};
+        const Grid source = {from + first * oriented->y_step, oriented->x_step};
         PER_ISA(transpose)(target, source, (size_t)rows, (size_t)part.width, (size_t)size);
         return;
     }
     for (int i = 0; i < rows; i++) {
         uint8_t *to = view_pixel(&pass->to, part.left, part.top + i);
         if (mirror)
-            PER_ISA(pick)(mirror, to, from + i * turned->y_step - (part.width - 1) * size);
+            PER_ISA(pick)(mirror, to, from + i * oriented->y_step - (part.width - 1) * size);
         else
-            memcpy(to, from + i * turned->y_step, (size_t)(part.width * size));
+            memcpy(to, from + i * oriented->y_step, (size_t)(part.width * size));
     }
 }
 

@@ -207,9 +207,9 @@ static imgpipe_status read_rows(const Bmp *bmp, const imgpipe_view *view)
 static imgpipe_status read_runs(const Bmp *bmp, const imgpipe_view *view)
 {
     enum { END_OF_ROW, END_OF_IMAGE, JUMP };
-    const size_t room = bmp_row_size(view->shape.width, bmp->bits) * 8 / bmp->bits;
+    const size_t capacity = bmp_row_size(view->shape.width, bmp->bits) * 8 / bmp->bits;
     for (int y = 0; y < view->shape.height; y++) /* pixels that are jumped over get colour 0 */
-        TRY(paint(bmp, view_row(view, y), 0, room, &(uint8_t){0}, true));
+        TRY(paint(bmp, view_row(view, y), 0, capacity, &(uint8_t){0}, true));
     const uint8_t *at = bmp->data;
     for (size_t x = 0, y = 0; bmp->end - at >= 2;) {
         const size_t run = at[0], code = at[1], count = run ? run : code;
@@ -219,7 +219,7 @@ static imgpipe_status read_runs(const Bmp *bmp, const imgpipe_view *view)
         if (2 + extra > (size_t)(bmp->end - at))
             break;
         if (run || code > JUMP) {
-            if (x + count > room || y >= (size_t)view->shape.height)
+            if (x + count > capacity || y >= (size_t)view->shape.height)
                 return refuse(IMGPIPE_ERROR_DAMAGED, "a run of pixels lies outside the image");
             TRY(paint(bmp, view_row(view, (int)y), x, count, at + (run ? 1 : 2), run));
             x += count;

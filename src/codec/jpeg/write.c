@@ -8,11 +8,11 @@ enum { SEGMENT_CAPACITY = 65533, ROWS_AT_ONCE = 16 };
 
 /* ---- The destination: the Buffer's spare capacity ---- */
 
-static void offer_room(j_compress_ptr info)
+static void grow_output(j_compress_ptr info)
 {
-    enum { LEAST_ROOM = 1 << 16 };
+    enum { LEAST_GROWTH = 1 << 16 };
     Buffer *bytes = ((JpegWriter *)info)->bytes;
-    const imgpipe_status status = buffer_reserve(bytes, LEAST_ROOM);
+    const imgpipe_status status = buffer_reserve(bytes, LEAST_GROWTH);
     if (status)
         jpeg_escape((j_common_ptr)info, status);
     info->dest->next_output_byte = bytes->data + bytes->size;
@@ -23,7 +23,7 @@ static boolean on_full(j_compress_ptr info)
 {
     Buffer *bytes = ((JpegWriter *)info)->bytes;
     bytes->size = bytes->capacity;
-    offer_room(info);
+    grow_output(info);
     return TRUE;
 }
 
@@ -72,7 +72,7 @@ static void write_exif(struct jpeg_compress_struct *info, const Buffer *exif)
 imgpipe_status jpeg_writer_open(JpegWriter *writer, imgpipe_shape shape, const Encoding *encoding,
                                 Buffer *bytes)
 {
-    *writer = (JpegWriter){.destination = {.init_destination = offer_room,
+    *writer = (JpegWriter){.destination = {.init_destination = grow_output,
                                            .empty_output_buffer = on_full,
                                            .term_destination = count_written},
                            .bytes = bytes};

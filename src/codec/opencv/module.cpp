@@ -48,8 +48,8 @@ class Lender : public cv::MatAllocator
     cv::UMatData *allocate(int dims, const int *sizes, int type, void *data, size_t *steps,
                            cv::AccessFlag access, cv::UMatUsageFlags usage) const override
     try {
-        if (!lent && !data && dims == 2) {
-            data = lent = allocate_image(output, sizes[0], sizes[1], type, shape);
+        if (!given && !data && dims == 2) {
+            data = given = allocate_image(output, sizes[0], sizes[1], type, shape);
             steps[1] = CV_ELEM_SIZE(type);
             steps[0] = steps[1] * sizes[1];
         }
@@ -79,7 +79,7 @@ class Lender : public cv::MatAllocator
         image.allocator = this;
         if (cv::imdecode(bytes, cv::IMREAD_UNCHANGED, &image).empty())
             return false;
-        if (image.data != lent) {
+        if (image.data != given) {
             void *pixels = allocate_image(output, image.rows, image.cols, image.type(), shape);
             image.copyTo(cv::Mat(image.rows, image.cols, image.type(), pixels));
         }
@@ -92,7 +92,7 @@ class Lender : public cv::MatAllocator
     cv::MatAllocator *standard = cv::Mat::getStdAllocator();
     OpenCvOutput *output;
     imgpipe_shape *shape;
-    mutable void *lent = nullptr;
+    mutable void *given = nullptr;
     mutable std::exception_ptr denial;
     mutable cv::UMatData nothing{this};
 };

@@ -8,13 +8,13 @@
 enum { MAGIC_SIZE = 8, NAME_SIZE = 4, HEAD_SIZE = 8, FRAME_SIZE = 12 };
 enum { GRAY = 0, RGB = 2, PALETTE = 3, GRAY_ALPHA = 4, RGBA = 6 };
 
-typedef struct Parser {
+typedef struct ChunkParser {
     PngFile *file;
     PngChunk previous;
     int colour_type;
     uint32_t frames;
     bool has_palette, starts_with_frame;
-} Parser;
+} ChunkParser;
 
 static const char *name_of(PngChunk chunk)
 {
@@ -54,7 +54,7 @@ static imgpipe_status chunk_at(const Probe *probe, size_t at, PngChunk *chunk)
     return IMGPIPE_OK;
 }
 
-static imgpipe_status take_header(Parser *parser, PngChunk chunk)
+static imgpipe_status take_header(ChunkParser *parser, PngChunk chunk)
 {
     /* A depth is a power of two, so a set of them is their sum. */
     static const struct {
@@ -89,7 +89,7 @@ static imgpipe_status take_header(Parser *parser, PngChunk chunk)
     return IMGPIPE_OK;
 }
 
-static imgpipe_status take_data(Parser *parser, PngChunk chunk)
+static imgpipe_status take_data(ChunkParser *parser, PngChunk chunk)
 {
     PngFile *file = parser->file;
     if (parser->colour_type == PALETTE && !parser->has_palette)
@@ -144,7 +144,7 @@ static bool is_critical(PngChunk chunk)
 }
 
 /* For a chunk whose CRC is wrong. It may be tRNS with a damaged name. */
-static bool pixels_may_need(const Parser *parser, PngChunk chunk)
+static bool pixels_may_need(const ChunkParser *parser, PngChunk chunk)
 {
     if (!parser->previous.data)
         return true;
@@ -155,7 +155,7 @@ static bool pixels_may_need(const Parser *parser, PngChunk chunk)
     return is_critical(chunk) && !is_named(chunk, "IEND");
 }
 
-static imgpipe_status take_chunk(Parser *parser, PngChunk chunk)
+static imgpipe_status take_chunk(ChunkParser *parser, PngChunk chunk)
 {
     PngFile *file = parser->file;
     const bool is_early = !file->first_data.data;
@@ -199,7 +199,7 @@ static imgpipe_status take_chunk(Parser *parser, PngChunk chunk)
 imgpipe_status png_file_parse(const Probe *probe, PngFile *file)
 {
     *file = (PngFile){0};
-    Parser parser = {.file = file};
+    ChunkParser parser = {.file = file};
     size_t at = MAGIC_SIZE;
     do {
         PngChunk chunk;

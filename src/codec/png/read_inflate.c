@@ -10,10 +10,11 @@
 enum { ZLIB_HEAD_SIZE = 2, ADLER_SIZE = 4 };
 enum { MAX_METADATA_SIZE = 16 << 20, MAX_SURPLUS = 1 << 20 };
 
-typedef enum Outcome { INFLATED, NO_MEMORY, BAD_STREAM, BAD_SUM, NO_ROOM } Outcome;
+typedef enum InflateResult { INFLATED, NO_MEMORY, BAD_STREAM, BAD_SUM, TOO_LONG } InflateResult;
 
 /* Unwraps the stream itself, as libdeflate would not tell a wrong sum from other damage. */
-static Outcome inflate_zlib(const uint8_t *from, size_t size, uint8_t *to, size_t room, size_t *got)
+static InflateResult inflate_zlib(const uint8_t *from, size_t size, uint8_t *to, size_t capacity,
+                                  size_t *got)
 {
     if (size < ZLIB_HEAD_SIZE + ADLER_SIZE || (from[0] & 0x8f) != 8 || from[1] & 0x20 ||
         (from[0] << 8 | from[1]) % 31)
@@ -22,27 +23,28 @@ static Outcome inflate_zlib(const uint8_t *from, size_t size, uint8_t *to, size_
     if (!decompressor)
         return NO_MEMORY;
     size_t used;
-    const enum libdeflate_result result =
-        libdeflate_deflate_decompress_ex(decompressor, from + ZLIB_HEAD_SIZE,
-                                         size - ZLIB_HEAD_SIZE - ADLER_SIZE, to, room, &used, got);
+    const enum libdeflate_result result = libdeflate_deflate_decompress_ex(
+        decompressor, from + ZLIB_HEAD_SIZE, size - ZLIB_HEAD_SIZE - ADLER_SIZE, to, capacity,
+        &used, got);
     libdeflate_free_decompressor(decompressor);
     if (result)
-        return result == LIBDEFLATE_INSUFFICIENT_SPACE ? NO_ROOM : BAD_STREAM;
+        return result == LIBDEFLATE_INSUFFICIENT_SPACE ? TOO_LONG : BAD_STREAM;
     const uint32_t sum = png_number(from + ZLIB_HEAD_SIZE + used);
     return libdeflate_adler32(1, to, *got) == sum ? INFLATED : BAD_SUM;
 }
 
-/* libdeflate is the faster by far, but wants its input in one piece. That goes after the room. */
-static Outcome inflate_joined(const PngFile *file, uint8_t *to, size_t room, size_t *got)
+/* libdeflate is the faster by far, but wants its input in one piece. That goes after the output. */
+static InflateResult inflate_joined(const PngFile *file, uint8_t *to, size_t capacity, size_t *got)
 {
-    uint8_t *end = to + room;
+    uint8_t *end = to + capacity;
     for (PngChunk chunk = file->first_data; chunk.data; chunk = png_next_data(chunk))
         end = mempcpy(end, chunk.data, chunk.size);
-    return inflate_zlib(to + room, file->data_size, to, room, got);
+    return inflate_zlib(to + capacity, file->data_size, to, capacity, got);
 }
 
 /* zlib takes the chunks where they lie, but counts in 32 bits. */
-static Outcome inflate_in_pieces(const PngFile *file, uint8_t *to, size_t room, size_t *got)
+static InflateResult inflate_by_chunks(const PngFile *file, uint8_t *to, size_t capacity,
+                                       size_t *got)
 {
     PngChunk chunk = file->first_data;
     z_stream stream = {.next_out = to};
@@ -54,7 +56,7 @@ static Outcome inflate_in_pieces(const PngFile *file, uint8_t *to, size_t room, 
             stream.next_in = chunk.data;
             stream.avail_in = (uInt)chunk.size;
         }
-        stream.avail_out = (uInt)size_min(room - (size_t)(stream.next_out - to), UINT32_MAX);
+        stream.avail_out = (uInt)size_min(capacity - (size_t)(stream.next_out - to), UINT32_MAX);
         result = inflate(&stream, Z_NO_FLUSH);
     }
     *got = (size_t)(stream.next_out - to);
@@ -63,7 +65,7 @@ static Outcome inflate_in_pieces(const PngFile *file, uint8_t *to, size_t room, 
     return result == Z_STREAM_END  ? INFLATED
            : result == Z_MEM_ERROR ? NO_MEMORY
            : is_sum_wrong          ? BAD_SUM
-           : *got == room          ? NO_ROOM
+           : *got == capacity      ? TOO_LONG
                                    : BAD_STREAM;
 }
 
@@ -85,12 +87,12 @@ static size_t lines_size(const PngFile *file)
 
 imgpipe_status png_inflate_lines(PngFile *file, Buffer *buffer, size_t offset)
 {
-    const size_t wanted = lines_size(file), room = wanted + MAX_SURPLUS;
+    const size_t wanted = lines_size(file), capacity = wanted + MAX_SURPLUS;
     TRY(png_file_check_data(file));
-    TRY(buffer_reset(buffer, offset + room + (file->may_copy_data ? file->data_size : 0)));
+    TRY(buffer_reset(buffer, offset + capacity + (file->may_copy_data ? file->data_size : 0)));
     size_t got = 0;
-    const Outcome outcome = (file->may_copy_data ? inflate_joined : inflate_in_pieces)(
-        file, buffer->data + offset, room, &got);
+    const InflateResult outcome = (file->may_copy_data ? inflate_joined : inflate_by_chunks)(
+        file, buffer->data + offset, capacity, &got);
     switch (outcome) {
     case NO_MEMORY:
         return fail_memory();
@@ -98,7 +100,7 @@ imgpipe_status png_inflate_lines(PngFile *file, Buffer *buffer, size_t offset)
         return damaged_png("its compressed data is invalid or cut short");
     case BAD_SUM:
         return damaged_png("the Adler checksum of its image data is wrong");
-    case NO_ROOM:
+    case TOO_LONG:
         return damaged_png("it has far more image data than its size allows");
     case INFLATED:
         break;
@@ -110,11 +112,11 @@ imgpipe_status png_inflate_lines(PngFile *file, Buffer *buffer, size_t offset)
 
 imgpipe_status png_inflate_metadata(PngChunk stream, Buffer *bytes)
 {
-    Outcome outcome = NO_ROOM;
-    for (size_t room = MAX_METADATA_SIZE >> 10; outcome == NO_ROOM && room <= MAX_METADATA_SIZE;
-         room *= 4) {
-        TRY(buffer_reset(bytes, room));
-        outcome = inflate_zlib(stream.data, stream.size, bytes->data, room, &bytes->size);
+    InflateResult outcome = TOO_LONG;
+    for (size_t capacity = MAX_METADATA_SIZE >> 10;
+         outcome == TOO_LONG && capacity <= MAX_METADATA_SIZE; capacity *= 4) {
+        TRY(buffer_reset(bytes, capacity));
+        outcome = inflate_zlib(stream.data, stream.size, bytes->data, capacity, &bytes->size);
     }
     if (outcome != INFLATED)
         buffer_free(bytes);

@@ -9,7 +9,7 @@
 #include "kernels/png/pack.h"
 #include "src/base/error.h"
 
-typedef struct Writer {
+typedef struct PngWriter {
     const PngPackKernels *kernels;
     const imgpipe_view *image;
     bool bilevel;
@@ -19,9 +19,9 @@ typedef struct Writer {
     size_t filled;
     BitSink sink;
     uint32_t adler;
-} Writer;
+} PngWriter;
 
-static void add_line(Writer *writer, int y)
+static void add_line(PngWriter *writer, int y)
 {
     const imgpipe_view *image = writer->image;
     const imgpipe_format format = image->shape.format;
@@ -47,7 +47,7 @@ static void add_line(Writer *writer, int y)
 }
 
 /* Deflates the whole blocks, and after the last line the rest too. */
-static imgpipe_status drain(Writer *writer, bool is_end, Buffer *bytes)
+static imgpipe_status drain(PngWriter *writer, bool is_end, Buffer *bytes)
 {
     size_t done = 0;
     while (writer->filled - done >= (is_end ? 1 : DEFLATE_BLOCK_SIZE)) {
@@ -66,7 +66,7 @@ static imgpipe_status drain(Writer *writer, bool is_end, Buffer *bytes)
     return IMGPIPE_OK;
 }
 
-static imgpipe_status write_file(Writer *writer, const Encoding *encoding, Buffer *bytes)
+static imgpipe_status write_file(PngWriter *writer, const Encoding *encoding, Buffer *bytes)
 {
     TRY(png_file_start(bytes, writer->image->shape, encoding));
     const size_t start = bytes->size;
@@ -86,13 +86,13 @@ imgpipe_status png_encode_with(Isa isa, const imgpipe_view *image, const Encodin
     uint8_t *memory = calloc(3 * line_size + 1 + DEFLATE_BLOCK_SIZE + DEFLATE_OVERREAD, 1);
     if (!memory)
         return fail_memory();
-    Writer writer = {.kernels = kernels[isa],
-                     .image = image,
-                     .bilevel = encoding->bilevel,
-                     .row_size = line_size - 1,
-                     .rows = {memory, memory + line_size},
-                     .lines = memory + 2 * line_size + 1,
-                     .adler = 1};
+    PngWriter writer = {.kernels = kernels[isa],
+                        .image = image,
+                        .bilevel = encoding->bilevel,
+                        .row_size = line_size - 1,
+                        .rows = {memory, memory + line_size},
+                        .lines = memory + 2 * line_size + 1,
+                        .adler = 1};
     const imgpipe_status status = write_file(&writer, encoding, bytes);
     free(memory);
     return status;

@@ -25,7 +25,7 @@ static bool is_harmless(const char *module, const char *warning)
 }
 
 /* Gives whether the message is of one bad line of a fax. A line may cause several. */
-static bool note_bad_line(TiffFlaws *flaws, const char *message)
+static bool count_bad_line(TiffFlaws *flaws, const char *message)
 {
     static const char *const starts[] = {"Premature EOL at line ", "Line length mismatch at line ",
                                          "Bad code word at line "};
@@ -48,7 +48,7 @@ void tiff_hear(TiffFile *file, bool is_error, const char *module, const char *fo
     char message[sizeof(file->complaint)];
     (void)vsnprintf(message, sizeof(message), format, args);
     module = module ? module : "";
-    if ((!is_error && is_harmless(module, message)) || note_bad_line(&file->flaws, message))
+    if ((!is_error && is_harmless(module, message)) || count_bad_line(&file->flaws, message))
         return;
     if (!fnmatch("* [1-8] extraneous bytes before marker 0xd9", message, 0))
         file->flaws.has_padding = true;

@@ -36,8 +36,9 @@ TiffChain tiff_hide_pages(Buffer *file);
 imgpipe_status tiff_join_pages(Buffer *file, TiffChain earlier);
 
 /*
- * For OpenCV, which in 4.6 reads and writes only one page in memory, and always turns it. The first
- * makes `page` the file's first, with orientation 1. The second takes two files that OpenCV wrote.
+ * For OpenCV, which in 4.6 reads and writes only one page in memory, and always orients it. The
+ * first makes `page` the file's first, with orientation 1. The second takes two files that OpenCV
+ * wrote.
  */
 imgpipe_status tiff_select_page(Buffer *file, int page);
 imgpipe_status tiff_append_page(Buffer *file, const Buffer *page);

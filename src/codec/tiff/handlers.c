@@ -52,16 +52,16 @@ static _Thread_local bool is_passing_on; /* a handler set after ours may call ou
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static int open_files;
 
-typedef struct Channel {
+typedef struct HandlerChain {
     TIFFErrorHandler (*set_plain)(TIFFErrorHandler), our_plain;
     TIFFErrorHandlerExt (*set_extended)(TIFFErrorHandlerExt), our_extended;
     _Atomic TIFFErrorHandler their_plain;
     _Atomic TIFFErrorHandlerExt their_extended;
-} Channel;
+} HandlerChain;
 
-static Channel errors, warnings;
+static HandlerChain errors, warnings;
 
-static void on_plain(Channel *channel, const char *module, const char *format, va_list args)
+static void on_plain(HandlerChain *channel, const char *module, const char *format, va_list args)
 {
     const TIFFErrorHandler theirs = channel->their_plain;
     if (current || is_passing_on || !theirs)
@@ -71,8 +71,8 @@ static void on_plain(Channel *channel, const char *module, const char *format, v
     is_passing_on = false;
 }
 
-__attribute__((format(printf, 4, 0))) static void on_extended(Channel *channel, thandle_t handle,
-                                                              const char *module,
+__attribute__((format(printf, 4, 0))) static void on_extended(HandlerChain *channel,
+                                                              thandle_t handle, const char *module,
                                                               const char *format, va_list args)
 {
     const TIFFErrorHandlerExt theirs = channel->their_extended;
@@ -107,12 +107,12 @@ __attribute__((format(printf, 3, 0))) static void on_warning(thandle_t handle, c
     on_extended(&warnings, handle, module, format, args);
 }
 
-static Channel errors = {TIFFSetErrorHandler, on_plain_error, TIFFSetErrorHandlerExt,
-                         .our_extended = on_error};
-static Channel warnings = {TIFFSetWarningHandler, on_plain_warning, TIFFSetWarningHandlerExt,
-                           .our_extended = on_warning};
+static HandlerChain errors = {TIFFSetErrorHandler, on_plain_error, TIFFSetErrorHandlerExt,
+                              .our_extended = on_error};
+static HandlerChain warnings = {TIFFSetWarningHandler, on_plain_warning, TIFFSetWarningHandlerExt,
+                                .our_extended = on_warning};
 
-static void borrow(Channel *channel)
+static void borrow(HandlerChain *channel)
 {
     const TIFFErrorHandler plain = channel->set_plain(channel->our_plain);
     const TIFFErrorHandlerExt extended = channel->set_extended(channel->our_extended);
@@ -122,7 +122,7 @@ static void borrow(Channel *channel)
         channel->their_extended = extended;
 }
 
-static void give_back(Channel *channel)
+static void give_back(HandlerChain *channel)
 {
     borrow(channel); /* learns of handlers that were set meanwhile */
     channel->set_plain(channel->their_plain);

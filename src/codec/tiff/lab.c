@@ -28,9 +28,9 @@ static int level_of(double light, int max)
 
 /* ---- The white ---- */
 
-typedef struct Matrix {
+typedef struct ColourMatrix {
     double rows[3][3];
-} Matrix;
+} ColourMatrix;
 
 static double dot(const double a[3], const double b[3])
 {
@@ -38,7 +38,7 @@ static double dot(const double a[3], const double b[3])
 }
 
 /* From XYZ as fractions of the file's white to linear sRGB, by Bradford's adaptation. */
-static Matrix matrix_for(TIFF *tiff)
+static ColourMatrix matrix_for(TIFF *tiff)
 {
     static const double cones_of_xyz[3][3] = {
         {0.8951, 0.2664, -0.1614}, {-0.7502, 1.7135, 0.0367}, {0.0389, -0.0685, 1.0296}};
@@ -53,7 +53,7 @@ static Matrix matrix_for(TIFF *tiff)
         white[0] = xy[0] / xy[1];
         white[2] = (1 - xy[0] - xy[1]) / xy[1];
     }
-    Matrix matrix = {0};
+    ColourMatrix matrix = {0};
     for (int cone = 0; cone < 3; cone++)
         for (int c = 0; c < 3; c++)
             for (int i = 0; i < 3; i++)
@@ -73,7 +73,7 @@ void tiff_convert_lab(const TiffReader *reader, imgpipe_view image)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, fill_curve);
-    const Matrix matrix = matrix_for(reader->file.tiff);
+    const ColourMatrix matrix = matrix_for(reader->file.tiff);
     const int max = format_max(image.shape.format), half = max / 2 + 1, unit = half / 128;
     /* CIELab's a and b are signed. ICCLab's are offset, and its L ends at 0xff00 in 16 bits. */
     const bool is_icc = reader->photometric == PHOTOMETRIC_ICCLAB;

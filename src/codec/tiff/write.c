@@ -11,7 +11,7 @@
 
 enum { STRIP_SIZE = 2 * DEFLATE_BLOCK_SIZE, STRIPS_PER_TRIAL = 16 };
 
-typedef struct Writer {
+typedef struct TiffWriter {
     TiffFile file;
     const PngPackKernels *kernels;
     const imgpipe_view *image;
@@ -19,11 +19,11 @@ typedef struct Writer {
     struct libdeflate_compressor *compressor;
     bool runs_suffice;
     Buffer rows, with_runs, with_matches;
-} Writer;
+} TiffWriter;
 
 /* ---- Tags ---- */
 
-static bool set_layout(const Writer *self, bool bilevel)
+static bool set_layout(const TiffWriter *self, bool bilevel)
 {
     TIFF *tiff = self->file.tiff;
     const imgpipe_shape shape = self->image->shape;
@@ -45,7 +45,7 @@ static bool set_layout(const Writer *self, bool bilevel)
             TIFFSetField(tiff, TIFFTAG_EXTRASAMPLES, 1, (uint16_t[]){EXTRASAMPLE_UNASSALPHA}));
 }
 
-static imgpipe_status write_metadata(Writer *self, const Metadata *metadata)
+static imgpipe_status write_metadata(TiffWriter *self, const Metadata *metadata)
 {
     static const uint16_t links[] = {TIFFTAG_EXIFIFD, TIFFTAG_GPSIFD};
     TIFF *tiff = self->file.tiff;
@@ -73,7 +73,7 @@ static imgpipe_status write_metadata(Writer *self, const Metadata *metadata)
 
 /* ---- Group 4 ---- */
 
-static imgpipe_status write_mask(Writer *self)
+static imgpipe_status write_mask(TiffWriter *self)
 {
     const imgpipe_shape shape = self->image->shape;
     const size_t size = ceil_div(shape.width, 8), words = ceil_div(size, sizeof(uint64_t));
@@ -91,7 +91,7 @@ static imgpipe_status write_mask(Writer *self)
 
 /* ---- Deflate ---- */
 
-static void take_differences(const Writer *self, uint8_t *to, const uint8_t *row)
+static void take_differences(const TiffWriter *self, uint8_t *to, const uint8_t *row)
 {
     const imgpipe_shape shape = self->image->shape;
     const size_t size = shape_row_size(shape), step = format_pixel_size(shape.format);
@@ -105,7 +105,7 @@ static void take_differences(const Writer *self, uint8_t *to, const uint8_t *row
         ((uint16_t *)to)[i] = htole16(samples[i] - (i < back ? 0 : samples[i - back]));
 }
 
-static imgpipe_status deflate_runs(Writer *self, uint8_t *bytes, size_t size)
+static imgpipe_status deflate_runs(TiffWriter *self, uint8_t *bytes, size_t size)
 {
     Buffer *stream = &self->with_runs;
     stream->size = 0;
@@ -124,7 +124,7 @@ static imgpipe_status deflate_runs(Writer *self, uint8_t *bytes, size_t size)
     return buffer_append(stream, &adler, sizeof(adler));
 }
 
-static imgpipe_status deflate_matches(Writer *self, const uint8_t *bytes, size_t size)
+static imgpipe_status deflate_matches(TiffWriter *self, const uint8_t *bytes, size_t size)
 {
     Buffer *stream = &self->with_matches;
     TRY(buffer_reset(stream, libdeflate_zlib_compress_bound(self->compressor, size)));
@@ -137,7 +137,7 @@ static imgpipe_status deflate_matches(Writer *self, const uint8_t *bytes, size_t
  * PNG's coder, which finds only runs, is several times faster than libdeflate, and as good on
  * photographs, but not on drawings or on gray stored as colour. A trial now and then tells which.
  */
-static imgpipe_status write_strip(Writer *self, int strip, uint8_t *bytes, size_t size)
+static imgpipe_status write_strip(TiffWriter *self, int strip, uint8_t *bytes, size_t size)
 {
     const bool is_trial = strip % STRIPS_PER_TRIAL == 0;
     if (is_trial || self->runs_suffice)
@@ -152,7 +152,7 @@ static imgpipe_status write_strip(Writer *self, int strip, uint8_t *bytes, size_
                : IMGPIPE_OK;
 }
 
-static imgpipe_status write_samples(Writer *self)
+static imgpipe_status write_samples(TiffWriter *self)
 {
     enum { MARGIN = 16 }; /* deflate_block looks one byte back */
     const int height = self->image->shape.height;
@@ -173,7 +173,7 @@ static imgpipe_status write_samples(Writer *self)
 
 /* ---- The page ---- */
 
-static imgpipe_status write_page(Writer *self, const Encoding *encoding, Buffer *bytes)
+static imgpipe_status write_page(TiffWriter *self, const Encoding *encoding, Buffer *bytes)
 {
     const imgpipe_shape shape = self->image->shape;
     /* Group 4 starts afresh in each strip, so a mask is smallest in one. */
@@ -195,7 +195,7 @@ static imgpipe_status write_page(Writer *self, const Encoding *encoding, Buffer 
 imgpipe_status tiff_encode(const imgpipe_image *image, const Encoding *encoding, Buffer *bytes)
 {
     static const PngPackKernels *const kernels[ISA_COUNT] = EACH_ISA(&png_pack);
-    Writer self = {.kernels = kernels[isa_best()], .image = &image->view};
+    TiffWriter self = {.kernels = kernels[isa_best()], .image = &image->view};
     const TiffChain earlier = tiff_hide_pages(bytes);
     const imgpipe_status status = write_page(&self, encoding, bytes);
     tiff_close(&self.file);
