@@ -8,7 +8,8 @@ NO_CXX_RUNTIME := -fno-exceptions -fno-rtti
 
 SANITIZERS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
 
-COMMON_FLAGS := $(INCLUDES) $(CUDA_CPPFLAGS) $(CODEC_CFLAGS) $(CPPFLAGS) $(CODEGEN) $(WARNINGS)
+COMMON_FLAGS := $(INCLUDES) $(CUDA_CPPFLAGS) $(CODEC_CFLAGS) $(CPPFLAGS) $(CODEGEN) $(WARNINGS) \
+                $(if $(WITHOUT_AVX512),-DWITHOUT_AVX512)
 C_FLAGS      := -std=c11 -D_GNU_SOURCE $(COMMON_FLAGS) $(CHECK_CFLAGS) \
                 -Wstrict-prototypes -Wmissing-prototypes -Wvla
 CXX_FLAGS    := -std=c++17 $(COMMON_FLAGS) $(OPENCV_CFLAGS)
@@ -17,7 +18,8 @@ COMPILE.c   = $(CC) $(C_FLAGS) $(CFLAGS) $(SANITIZERS)
 COMPILE.cpp = $(CXX) $(CXX_FLAGS) $(CXXFLAGS) $(SANITIZERS)
 LINK_FLAGS  = $(CFLAGS) $(SANITIZERS) $(LDFLAGS)
 
-ISAS         := portable $(if $(filter x86_64-%,$(shell $(CC) -dumpmachine 2>/dev/null)),avx2 avx512)
+ISAS         := portable $(if $(filter x86_64-%,$(shell $(CC) -dumpmachine 2>/dev/null)),avx2 \
+                $(if $(WITHOUT_AVX512),,avx512))
 FLAGS.avx2   := -mavx2 -mfma -mbmi2
 FLAGS.avx512 := $(FLAGS.avx2) -mavx512f -mavx512bw -mavx512vl -mavx512dq -mavx512vbmi
 KERNEL_OPT   ?= -O3

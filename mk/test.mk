@@ -42,17 +42,21 @@ test-gpu-sanitize: test-programs
 test-sim:
 	@$(MAKE) BUILD=$(BUILD)/sim CUDA_SIM=1 test-gpu
 
+# A sanitizer sees only what runs, so kernels that this processor can't run are not built for it.
+SANITIZED = CUDA_SIM=1 CFLAGS='-O1 -g1' KERNEL_OPT=-O1 \
+            $(shell grep -q avx512vbmi /proc/cpuinfo || echo WITHOUT_AVX512=1)
+
 test-sanitize:
-	@$(MAKE) BUILD=$(BUILD)/sanitize CUDA_SIM=1 SANITIZE=address,undefined \
-	    CFLAGS='-O1 -g1' KERNEL_OPT=-O1 ONLY='$(WEIGHT) $(ONLY)' test
+	@$(MAKE) BUILD=$(BUILD)/sanitize SANITIZE=address,undefined $(SANITIZED) \
+	    ONLY='$(WEIGHT) $(ONLY)' test
 
 # What runs on several threads: the scheduler, the GPU's lanes, the pool, and shared pipelines.
 THREAD_TESTS := api batch cli/ run resume visit diff faults in_memory gpu_folders hist/ \
                 histogram/adds matmul/fills
 
 test-threads:
-	@$(MAKE) BUILD=$(BUILD)/threads CUDA_SIM=1 SANITIZE=thread \
-	    CFLAGS='-O1 -g1' KERNEL_OPT=-O1 ONLY='$(WEIGHT) $(or $(ONLY),$(THREAD_TESTS))' test
+	@$(MAKE) BUILD=$(BUILD)/threads SANITIZE=thread $(SANITIZED) \
+	    ONLY='$(WEIGHT) $(or $(ONLY),$(THREAD_TESTS))' test
 
 # `make test-NAME` runs pytest on tests/NAME, in an environment that has its requirements.txt.
 PYTEST_SUITES := python browser

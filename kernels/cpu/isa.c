@@ -8,7 +8,12 @@
 
 Isa isa_best(void)
 {
-    return detect_isa();
+    const Isa isa = detect_isa();
+#ifdef WITHOUT_AVX512
+    if (isa == ISA_AVX512)
+        return ISA_AVX2;
+#endif
+    return isa;
 }
 
 const char *isa_name(Isa isa)

@@ -13,19 +13,17 @@ typedef enum Isa { ISA_PORTABLE, ISA_AVX2, ISA_AVX512, ISA_COUNT } Isa;
 #define ISA_PASTE(name, isa) name##_##isa
 
 /* Fills an array of ISA_COUNT with name_portable and the others that this build has. */
-#ifdef __x86_64__
-#define EACH_ISA(name)                                                                             \
-    {                                                                                              \
-        name##_portable, name##_avx2, name##_avx512                                                \
-    }
+/* clang-format off */
+#if !defined(__x86_64__)
+#define EACH_ISA(name) {name##_portable}
+#elif defined(WITHOUT_AVX512)
+#define EACH_ISA(name) {name##_portable, name##_avx2}
 #else
-#define EACH_ISA(name)                                                                             \
-    {                                                                                              \
-        name##_portable                                                                            \
-    }
+#define EACH_ISA(name) {name##_portable, name##_avx2, name##_avx512}
 #endif
+/* clang-format on */
 
-/* The best instruction set that this processor has. */
+/* The best instruction set that this processor and this build have. */
 Isa isa_best(void);
 const char *isa_name(Isa isa);
 
