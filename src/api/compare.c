@@ -37,7 +37,7 @@ imgpipe_status imgpipe_compare(const imgpipe_context *context, const imgpipe_vie
     TRY(check_view(actual, 1));
 
     const Comparison comparison =
-        comparison_of(expected, actual, context ? &context->options.leniency : &exact);
+        comparison_of(expected, actual, context ? &context->diff.leniency : &exact);
     if (context) {
         Warnings warnings = {0};
         comparison_doubt(&comparison, &warnings);

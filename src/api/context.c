@@ -1,7 +1,6 @@
 #include "src/api/context.h"
 
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "src/base/error.h"
@@ -36,39 +35,21 @@ static void loan_close(Loan *loan)
     free(loan);
 }
 
-static void close_idle(imgpipe_context *context)
+void context_close_idle(imgpipe_context *context)
 {
     for (int i = 0; i < MAX_IDLE_LOANS; i++)
         if (atomic_load(&context->idle[i]))
             loan_close(atomic_exchange(&context->idle[i], NULL));
 }
 
-static bool device_equal(Device a, Device b)
-{
-    return a.kind == b.kind && a.index == b.index;
-}
-
 void imgpipe_context_free(imgpipe_context *context)
 {
     if (!context)
         return;
-    close_idle(context);
+    context_close_idle(context);
     plugins_free(&context->plugins);
+    variants_clear(&context->variants);
     free(context);
-}
-
-imgpipe_status imgpipe_set(imgpipe_context *context, const char *name, const char *value)
-{
-    if (!context || !name || !value)
-        return fail_null();
-    if (!strcmp(name, "plugin"))
-        return plugins_load(&context->plugins, value);
-    const Device device = context->options.device;
-    const int jobs = context->options.jobs;
-    TRY(options_set(&context->options, name, value));
-    if (!device_equal(device, context->options.device) || jobs != context->options.jobs)
-        close_idle(context);
-    return IMGPIPE_OK;
 }
 
 imgpipe_status imgpipe_listen(imgpipe_context *context, imgpipe_listener *listener, void *user)

@@ -5,6 +5,7 @@
 #include <sys/types.h>
 
 #include "src/base/warnings.h"
+#include "src/diff/diff.h"
 #include "src/engine/options.h"
 #include "src/ops/plugin.h"
 #include "src/plan/executor.h"
@@ -18,8 +19,18 @@ typedef struct Loan {
 
 enum { MAX_IDLE_LOANS = 256 };
 
+typedef struct Variants {
+    int count;
+    char *names[PIPELINE_MAX_OUTPUTS]; /* each with its chain after the NUL */
+} Variants;
+
+void variants_clear(Variants *variants);
+
 struct imgpipe_context {
     Options options;
+    char files_from[PATH_MAX]; /* empty for all files */
+    Variants variants;
+    DiffOptions diff;
     Plugins plugins;
     atomic_bool interrupted;
     imgpipe_listener *listener; /* may be NULL */
@@ -56,5 +67,6 @@ void context_warn(const imgpipe_context *context, const char *input, double inde
  */
 imgpipe_status context_borrow(imgpipe_context *context, Device device, Loan **loan);
 void context_give_back(imgpipe_context *context, Loan *loan); /* accepts NULL */
+void context_close_idle(imgpipe_context *context);
 
 #endif

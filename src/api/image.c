@@ -56,7 +56,7 @@ imgpipe_status imgpipe_apply(imgpipe_context *context, const char *chain, imgpip
                                  .user = &result};
     imgpipe_status status = imgpipe_run_batch(context, pipeline, &batch);
     if (!status)
-        status = image_inherit(&result, pipeline, image);
+        status = image_inherit(&result, pipeline, 0, image);
     imgpipe_pipeline_free(pipeline);
     return image_replace(image, &result, status);
 }

@@ -2,26 +2,19 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "kernels/cpu/pass.h"
 #include "src/api/context.h"
 #include "src/api/lone_file.h"
 #include "src/base/error.h"
 #include "src/base/file.h"
+#include "src/engine/item.h"
 
-static imgpipe_status read_into(imgpipe_image *image, const Options *options, const char *path,
-                                Buffer *bytes, Remarks *remarks)
+static imgpipe_status read_item(Item *item, const Options *options, const char *path)
 {
-    Probe probe;
-    Header header;
-    TRY(file_read(path, SIZE_MAX, bytes));
-    TRY(probe_bytes(bytes->data, bytes->size, &probe));
-    TRY(codec_inspect(&options->codec, &probe, 0, &header));
-    TRY(codec_decode(&options->codec, &probe, 0, &header, image, remarks));
-    warn_of_further_pages(&header, &remarks->warnings);
-    TRY(strict_check(options, &remarks->warnings));
-    const imgpipe_format format = image->view.shape.format;
-    view_set_order(&image->view, format_make(format_channels(format), format_is_16bit(format)));
-    return IMGPIPE_OK;
+    TRY(file_read(path, SIZE_MAX, &item->bytes));
+    TRY(item_inspect(item));
+    TRY(item_decode(item));
+    warn_of_further_pages(&item->header, &item->remarks.warnings);
+    return strict_check(options, &item->remarks.warnings);
 }
 
 imgpipe_status imgpipe_read(imgpipe_context *context, const char *path, imgpipe_image **image)
@@ -30,21 +23,18 @@ imgpipe_status imgpipe_read(imgpipe_context *context, const char *path, imgpipe_
         *image = NULL;
     if (!path || !image)
         return fail_null();
-    imgpipe_image *read = calloc(1, sizeof(*read));
-    if (!read)
-        return fail_memory();
-    Buffer bytes = {0};
     const Options options = context_options(context);
-    Remarks remarks;
-    const imgpipe_status status = read_into(read, &options, path, &bytes, &remarks);
-    buffer_free(&bytes);
-    if (status) {
-        imgpipe_image_free(read);
-        return fail(status, "%s: %s", path, imgpipe_error());
+    Item item = {.hints = options.codec, .wants_rgb = true};
+    imgpipe_status status = read_item(&item, &options, path);
+    if (!status && !(*image = malloc(sizeof(**image))))
+        status = fail_memory();
+    if (!status) {
+        **image = item.decoded;
+        item.decoded = (imgpipe_image){0};
+        context_warn(context, path, NAN, &item.remarks.warnings);
     }
-    context_warn(context, path, NAN, &remarks.warnings);
-    *image = read;
-    return IMGPIPE_OK;
+    item_release(&item);
+    return status ? fail(status, "%s: %s", path, imgpipe_error()) : IMGPIPE_OK;
 }
 
 static bool is_all_black_or_white(const Buffer *pixels)

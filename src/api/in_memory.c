@@ -1,135 +1,92 @@
-/* imgpipe_inspect, imgpipe_decode and imgpipe_encode. The CPU does what the GPU leaves undone. */
+/* imgpipe_inspect, imgpipe_decode and imgpipe_encode: the caller's batch goes to the coder whole.
+ */
 #include <pthread.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "kernels/cpu/pass.h"
 #include "src/api/context.h"
 #include "src/api/lone_file.h"
-#include "src/base/error.h"
 #include "src/base/pool.h"
-#include "src/codec/gpu.h"
+#include "src/engine/coder.h"
 #include "src/engine/device.h"
-
-typedef struct File {
-    Probe probe;
-    Header header;
-    imgpipe_image image; /* borrows the caller's view */
-    Buffer bytes;
-    Warnings warnings; /* none if it failed */
-    bool is_settled;
-} File;
 
 typedef struct Call {
     imgpipe_context *context, *own_context;
-    Loan *loan;
-    void *stream;
-    File *files;
+    const imgpipe_view *views;
     size_t count;
-    imgpipe_status *statuses;
-    pthread_mutex_t lock; /* for the executor, and the first failure */
-    imgpipe_status status;
-    size_t failed;
-    char error[ERROR_SIZE];
+    void *stream;
+    Loan *loan;
+    Item **items;
+    pthread_mutex_t lock; /* for the executor */
 } Call;
 
-static void settle(Call *call, size_t index, imgpipe_status status)
-{
-    File *file = &call->files[index];
-    if (!status) {
-        warn_of_further_pages(&file->header, &file->warnings);
-        status = strict_check(&call->context->options, &file->warnings);
-    }
-    if (status)
-        file->warnings = (Warnings){0};
-    file->is_settled = true;
-    if (call->statuses)
-        call->statuses[index] = status;
-    pthread_mutex_lock(&call->lock);
-    if (status && (!call->status || index < call->failed)) {
-        call->status = status;
-        call->failed = index;
-        (void)snprintf(call->error, sizeof(call->error), "%s", imgpipe_error());
-    }
-    pthread_mutex_unlock(&call->lock);
-}
-
-static imgpipe_status call_open(Call *call, const imgpipe_view *views, const char *role)
+static imgpipe_status call_open(Call *call, const char *role, int outputs)
 {
     for (size_t i = 0; i < call->count; i++)
-        TRY(view_check_given(&views[i], role, i));
+        TRY(view_check_given(&call->views[i], role, i));
     if (!call->context) {
         TRY(imgpipe_context_new(&call->own_context));
         call->context = call->own_context;
     }
     Device device = call->context->options.device;
-    TRY(device_for_views(&device, views, call->count));
+    TRY(device_for_views(&device, call->views, call->count));
     TRY(context_borrow(call->context, device, &call->loan));
-    call->files = calloc(call->count + 1, sizeof(File));
-    if (!call->files)
+    if (!(call->items = calloc(call->count + 1, sizeof(Item *))))
         return fail_memory();
     for (size_t i = 0; i < call->count; i++)
-        call->files[i].image.view = views[i];
+        if (!(call->items[i] = item_new(outputs)))
+            return fail_memory();
     return IMGPIPE_OK;
 }
 
-/* `status` is that of the call as a whole, which goes before any one file's. */
-static imgpipe_status call_close(Call *call, imgpipe_status status)
+/* Tells the warnings of the files that are sound, and gives the first failure. */
+static imgpipe_status call_result(const Call *call)
 {
-    for (size_t i = 0; status && call->statuses && i < call->count; i++)
-        call->statuses[i] = status;
-    for (size_t i = 0; !status && i < call->count; i++)
-        context_warn(call->context, NULL, (double)i, &call->files[i].warnings);
-    if (!status && call->status)
-        status = fail(call->status, "file %zu: %s", call->failed, call->error);
-    free(call->files);
-    context_give_back(call->context, call->loan);
-    imgpipe_context_free(call->own_context);
-    return status;
+    for (size_t i = 0; i < call->count; i++)
+        if (!call->items[i]->status)
+            context_warn(call->context, NULL, (double)i, &call->items[i]->remarks.warnings);
+    for (size_t i = 0; i < call->count; i++)
+        if (call->items[i]->status)
+            return fail(call->items[i]->status, "file %zu: %s", i, call->items[i]->error);
+    return IMGPIPE_OK;
 }
 
+static void call_close(Call *call)
+{
+    for (size_t i = 0; call->items && i < call->count; i++)
+        item_free(call->items[i]);
+    free(call->items);
+    context_give_back(call->context, call->loan);
+    imgpipe_context_free(call->own_context);
+}
+
+/* Threads are started only if the GPU has left something to do. */
 static imgpipe_status finish_on_cpu(Call *call, PoolTask *task)
 {
-    size_t first = 0;
-    while (first < call->count && call->files[first].is_settled)
-        first++;
-    if (first == call->count)
-        return IMGPIPE_OK;
+    size_t done = 0;
+    for (Item **item = call->items; *item; item++)
+        done += (*item)->is_decoded || ((*item)->output_count && (*item)->outputs->is_encoded);
     Pool *pool;
-    TRY(pool_new(call->context->options.jobs, &pool));
+    TRY(pool_new(done < call->count ? call->context->options.jobs : 1, &pool));
     pool_for(pool, call->count, task, call);
     pool_free(pool);
     return IMGPIPE_OK;
-}
-
-/* The views may differ in the order of their colours, if `from` is ours to change. */
-static imgpipe_status copy(Call *call, const imgpipe_view *to, imgpipe_view *from)
-{
-    if (to->memory == IMGPIPE_HOST && from->memory == IMGPIPE_HOST) {
-        view_reorder(to, from);
-        return IMGPIPE_OK;
-    }
-    view_set_order(from, to->shape.format);
-    pthread_mutex_lock(&call->lock);
-    const imgpipe_status status = executor_copy(call->loan->executor, to, from, call->stream);
-    pthread_mutex_unlock(&call->lock);
-    return status;
 }
 
 /* ---- Decoding ---- */
 
 static imgpipe_shape in_rgb(imgpipe_shape shape)
 {
-    return shape_as(shape,
-                    format_make(format_channels(shape.format), format_is_16bit(shape.format)));
+    return shape_as(shape, format_as_rgb(shape.format));
 }
 
-static imgpipe_status inspect(const Options *options, const void *bytes, size_t size, File *file)
+static imgpipe_status inspect(Item *item, const Options *options, const void *bytes, size_t size)
 {
     if (!bytes)
         return fail(IMGPIPE_ERROR_ARGUMENT, "the file's bytes are NULL");
-    TRY(probe_bytes(bytes, size, &file->probe));
-    return codec_inspect(&options->codec, &file->probe, 0, &file->header);
+    item->hints = options->codec;
+    TRY(probe_bytes(bytes, size, &item->probe));
+    return item_inspect(item);
 }
 
 imgpipe_status imgpipe_inspect(const imgpipe_context *context, const void *file, size_t size,
@@ -138,9 +95,9 @@ imgpipe_status imgpipe_inspect(const imgpipe_context *context, const void *file,
     if (!shape)
         return fail_null();
     const Options options = context_options(context);
-    File inspected;
-    TRY(inspect(&options, file, size, &inspected));
-    *shape = in_rgb(inspected.header.shape);
+    Item item = {.wants_rgb = true};
+    TRY(inspect(&item, &options, file, size));
+    *shape = item.header.shape;
     return IMGPIPE_OK;
 }
 
@@ -153,144 +110,104 @@ static imgpipe_status check_output(imgpipe_shape output, imgpipe_shape file)
                 format_name(in_rgb(file).format));
 }
 
-static imgpipe_status decode_through(Call *call, File *file, imgpipe_image *image)
+static imgpipe_status decode_into(Call *call, Item *item, const imgpipe_view *to)
 {
-    const imgpipe_view *output = &file->image.view;
-    Remarks remarks;
-    TRY(codec_decode(&call->context->options.codec, &file->probe, 0, &file->header, image,
-                     &remarks));
-    TRY(check_output(output->shape, image->view.shape));
-    file->warnings = remarks.warnings;
-    return copy(call, output, &image->view);
-}
-
-static void decode_on_cpu(void *shared, size_t index, int worker)
-{
-    (void)worker;
-    Call *call = shared;
-    imgpipe_image image = {0};
-    if (!call->files[index].is_settled)
-        settle(call, index, decode_through(call, &call->files[index], &image));
-    image_release(&image);
-}
-
-static bool gpu_decodes(const Call *call, const File *file)
-{
-    return !file->is_settled && gpu_suits_decoding(&call->context->options.codec, &file->header);
-}
-
-static imgpipe_status decode_on_gpu(Call *call, Executor *executor)
-{
-    Decode *asked = calloc(call->count + 1, sizeof(*asked)), *next = asked;
-    if (!asked)
-        return fail_memory();
-    for (const File *file = call->files; file < call->files + call->count; file++)
-        if (gpu_decodes(call, file))
-            *next++ = (Decode){.probe = &file->probe, .to = file->image.view};
-    const imgpipe_status status =
-        executor->decode(executor, asked, (size_t)(next - asked), call->stream);
-    next = asked;
-    for (size_t i = 0; i < call->count; i++) {
-        const Decode *answer = gpu_decodes(call, &call->files[i]) ? next++ : NULL;
-        if (answer && answer->is_done) {
-            call->files[i].warnings = answer->warnings;
-            settle(call, i, IMGPIPE_OK);
-        }
+    imgpipe_view *from = &item->decoded.view;
+    TRY(item_decode(item));
+    TRY(check_output(to->shape, from->shape));
+    if (to->memory == IMGPIPE_HOST) {
+        view_reorder(to, from);
+        return IMGPIPE_OK;
     }
-    free(asked);
+    view_set_order(from, to->shape.format);
+    pthread_mutex_lock(&call->lock);
+    const imgpipe_status status = executor_copy(call->loan->executor, to, from, call->stream);
+    pthread_mutex_unlock(&call->lock);
     return status;
 }
 
-static imgpipe_status decode(Call *call, const void *const *files, const size_t *sizes,
-                             const imgpipe_view *outputs)
+static void finish_decoding(void *shared, size_t index, int thread)
 {
-    if (call->count && (!files || !sizes || !outputs))
+    (void)thread;
+    Call *call = shared;
+    Item *item = call->items[index];
+    if (!item->status && !item->is_decoded)
+        item_settle(item, decode_into(call, item, &call->views[index]));
+    image_release(&item->decoded);
+    warn_of_further_pages(&item->header, &item->remarks.warnings);
+    if (!item->status)
+        item_settle(item, strict_check(&call->context->options, &item->remarks.warnings));
+}
+
+static imgpipe_status decode(Call *call, const void *const *files, const size_t *sizes)
+{
+    if (call->count && (!files || !sizes || !call->views))
         return fail(IMGPIPE_ERROR_ARGUMENT, "imgpipe_decode: a required argument is NULL");
-    TRY(call_open(call, outputs, "output"));
+    TRY(call_open(call, "output", 0));
     for (size_t i = 0; i < call->count; i++) {
-        imgpipe_status status =
-            inspect(&call->context->options, files[i], sizes[i], &call->files[i]);
-        if (!status)
-            status = check_output(outputs[i].shape, call->files[i].header.shape);
-        if (status)
-            settle(call, i, status);
+        Item *item = call->items[i];
+        item->decoded.view = call->views[i];
+        if (item_settle(item, inspect(item, &call->context->options, files[i], sizes[i])))
+            item_settle(item, check_output(call->views[i].shape, item->header.shape));
     }
-    if (call->loan->executor->decode)
-        TRY(decode_on_gpu(call, call->loan->executor));
-    return finish_on_cpu(call, decode_on_cpu);
+    TRY(offer_decoding(call->loan->executor, call->items, call->count, call->stream));
+    return finish_on_cpu(call, finish_decoding);
 }
 
 imgpipe_status imgpipe_decode(imgpipe_context *context, const void *const *files,
                               const size_t *sizes, const imgpipe_view *outputs, size_t count,
                               imgpipe_status *statuses, void *stream)
 {
-    Call call = {context, .stream = stream, .count = count, .lock = PTHREAD_MUTEX_INITIALIZER};
-    call.statuses = statuses;
-    return call_close(&call, decode(&call, files, sizes, outputs));
+    Call call = {context, NULL, outputs, count, stream, .lock = PTHREAD_MUTEX_INITIALIZER};
+    /* A failure of the call as a whole goes before any one file's. */
+    imgpipe_status status = decode(&call, files, sizes);
+    for (size_t i = 0; statuses && i < count; i++)
+        statuses[i] = status ? status : call.items[i]->status;
+    if (!status)
+        status = call_result(&call);
+    call_close(&call);
+    return status;
 }
 
 /* ---- Encoding ---- */
 
-static imgpipe_status encode_through(Call *call, File *file, imgpipe_image *packed)
+static void finish_encoding(void *shared, size_t index, int thread)
 {
-    imgpipe_image *image = &file->image;
-    if (image->view.memory != IMGPIPE_HOST ||
-        image->view.stride != (ptrdiff_t)shape_row_size(image->view.shape)) {
-        TRY(image_reset(packed, image->view.shape));
-        TRY(copy(call, &packed->view, &image->view));
-        image = packed;
-    }
-    const Options *options = &call->context->options;
-    const char *encoder;
-    file->bytes.size = 0;
-    return codec_encode(&options->codec, image, options->codec.format, &file->bytes, &encoder);
-}
-
-static void encode_on_cpu(void *shared, size_t index, int worker)
-{
-    (void)worker;
+    (void)thread;
     Call *call = shared;
-    imgpipe_image packed = {0};
-    if (!call->files[index].is_settled)
-        settle(call, index, encode_through(call, &call->files[index], &packed));
-    image_release(&packed);
+    Item *item = call->items[index];
+    Output *output = item->outputs;
+    if (output->is_encoded)
+        return;
+    const bool needs_executor = output->image.view.memory != IMGPIPE_HOST;
+    if (needs_executor)
+        pthread_mutex_lock(&call->lock);
+    item_settle(item, image_fetch(&output->image, call->loan->executor, call->stream));
+    if (needs_executor)
+        pthread_mutex_unlock(&call->lock);
+    if (!item->status)
+        item_settle(item, output_encode(output));
+    image_release(&output->image);
 }
 
-static imgpipe_status encode_on_gpu(Call *call, Executor *executor)
-{
-    const Options *options = &call->context->options;
-    Encode *asked = calloc(call->count + 1, sizeof(*asked)), *next = asked;
-    if (!asked)
-        return fail_memory();
-    for (File *file = call->files; file < call->files + call->count; file++)
-        if (gpu_suits_encoding(&options->codec, file->image.view.shape, options->codec.format))
-            *next++ = (Encode){&file->image, &options->codec, options->codec.format,
-                               .bytes = &file->bytes};
-    const imgpipe_status status =
-        executor->encode(executor, asked, (size_t)(next - asked), call->stream);
-    next = asked;
-    for (File *file = call->files; file < call->files + call->count; file++)
-        file->is_settled = next->image == &file->image && next++->is_done;
-    free(asked);
-    return status;
-}
-
-static imgpipe_status encode(Call *call, const imgpipe_view *inputs)
+static imgpipe_status encode(Call *call, Output **outputs)
 {
     if (!call->context || !call->context->options.codec.format)
         return fail(IMGPIPE_ERROR_ARGUMENT, "imgpipe_encode needs the option \"format\"");
-    TRY(call_open(call, inputs, "input"));
+    TRY(call_open(call, "input", 1));
     const Options *options = &call->context->options;
     for (size_t i = 0; i < call->count; i++) {
-        warn_of_encoding(options, &call->files[i].image, options->codec.format,
-                         &call->files[i].warnings);
-        const imgpipe_status status = strict_check(options, &call->files[i].warnings);
-        if (status)
-            return fail(status, "file %zu: %s", i, imgpipe_error());
+        Item *item = call->items[i];
+        outputs[i] = item->outputs;
+        *outputs[i] = (Output){options->codec.format, &options->codec,
+                               .shape = call->views[i].shape, .image.view = call->views[i]};
+        warn_of_encoding(options, &outputs[i]->image, outputs[i]->type, &item->remarks.warnings);
+        if (!item_settle(item, strict_check(options, &item->remarks.warnings)))
+            return fail(item->status, "file %zu: %s", i, item->error);
     }
-    if (call->loan->executor->encode)
-        TRY(encode_on_gpu(call, call->loan->executor));
-    return finish_on_cpu(call, encode_on_cpu);
+    TRY(offer_encoding(call->loan->executor, outputs, call->count, call->stream));
+    TRY(finish_on_cpu(call, finish_encoding));
+    return call_result(call);
 }
 
 imgpipe_status imgpipe_encode(imgpipe_context *context, const imgpipe_view *inputs, void **files,
@@ -298,14 +215,16 @@ imgpipe_status imgpipe_encode(imgpipe_context *context, const imgpipe_view *inpu
 {
     if (count && (!inputs || !files || !sizes))
         return fail_null();
-    Call call = {context, .stream = stream, .count = count, .lock = PTHREAD_MUTEX_INITIALIZER};
-    const imgpipe_status status = encode(&call, inputs);
+    Call call = {context, NULL, inputs, count, stream, .lock = PTHREAD_MUTEX_INITIALIZER};
+    Output **outputs = calloc(count + 1, sizeof(Output *));
+    const imgpipe_status status = outputs ? encode(&call, outputs) : fail_memory();
     for (size_t i = 0; i < count; i++) {
-        Buffer bytes = call.files ? call.files[i].bytes : (Buffer){0};
-        if (status || call.status)
-            buffer_free(&bytes);
-        files[i] = bytes.data;
-        sizes[i] = bytes.size;
+        files[i] = status ? NULL : outputs[i]->bytes.data;
+        sizes[i] = status ? 0 : outputs[i]->bytes.size;
+        if (!status)
+            outputs[i]->bytes = (Buffer){0};
     }
-    return call_close(&call, status);
+    free(outputs);
+    call_close(&call);
+    return status;
 }

@@ -90,4 +90,10 @@ HOST_DEVICE bool shape_holds(imgpipe_shape shape, int x, int y)
     return (unsigned)x < (unsigned)shape.width && (unsigned)y < (unsigned)shape.height;
 }
 
+/* The same, with its colours in the order red, green, blue. */
+HOST_DEVICE imgpipe_format format_as_rgb(imgpipe_format format)
+{
+    return format_make(format_channels(format), format_is_16bit(format));
+}
+
 #endif

@@ -25,6 +25,8 @@ enum { R = 1 << RUN, D = 1 << DIFF, H = 1 << HIST, B = 1 << BENCH, ALL = (1 << V
 
 static const Flag flags[] = {
     {"ops", "CHAIN", R | B, "op,op:arg,op:key=value; without it, run only converts", OWN(chain)},
+    {"variant", "NAME=OPS", R, "more ops, for an output under OUT/NAME/; may be repeated", OPTION},
+    {"seed", "N", R, "for the ops that draw; by default 0", OPTION},
     {"device", "NAME", R | B, "auto (the default), cpu, cuda, cuda:N or reference", OPTION},
     {"format", "NAME", R, "png, jpg, tif, webp, bmp or pnm; by default the input's", OPTION},
     {"quality", "N", R, "1 to 100; by default JPEG gets 95 and WebP is lossless", OPTION},

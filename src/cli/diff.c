@@ -15,14 +15,14 @@
 
 enum { LINE_SIZE = 8192 };
 
-typedef struct Display {
+typedef struct DiffDisplay {
     const Arguments *arguments;
     imgpipe_context *context;
     double start;
     FILE *report, *junit_file;
     Junit junit;
     bool has_started, is_refused, lost_junit;
-} Display;
+} DiffDisplay;
 
 __attribute__((format(printf, 2, 3))) static void append(char *line, const char *format, ...)
 {
@@ -66,13 +66,13 @@ static void describe(char *line, const imgpipe_event *event)
         append(line, "; see %s", imgpipe_event_text(event, "picture"));
 }
 
-static bool stdout_is_taken(const Display *display)
+static bool stdout_is_taken(const DiffDisplay *display)
 {
     return display->report == stdout || display->junit_file == stdout;
 }
 
 /* main checks the writes to stdout. */
-static void show_pair(Display *display, const imgpipe_event *event)
+static void show_pair(DiffDisplay *display, const imgpipe_event *event)
 {
     const char *name = imgpipe_event_text(event, "name");
     const char *result = imgpipe_event_text(event, "result");
@@ -99,7 +99,7 @@ static void show_pair(Display *display, const imgpipe_event *event)
     (void)fflush(stdout);
 }
 
-static void show_summary(Display *display, const imgpipe_event *event, double seconds)
+static void show_summary(DiffDisplay *display, const imgpipe_event *event, double seconds)
 {
     if (display->report)
         report_diff_summary(display->report, event, seconds);
@@ -129,7 +129,7 @@ static bool is_one_file(FILE *a, FILE *b)
            first.st_dev == second.st_dev && first.st_ino == second.st_ino;
 }
 
-static void open_reports(Display *display)
+static void open_reports(DiffDisplay *display)
 {
     display->is_refused = !open_if_asked(display->arguments->report, &display->report) ||
                           !open_if_asked(display->arguments->junit, &display->junit_file);
@@ -142,7 +142,7 @@ static void open_reports(Display *display)
 
 static void show(const imgpipe_event *event, void *user)
 {
-    Display *display = user;
+    DiffDisplay *display = user;
     const char *kind = imgpipe_event_text(event, "event");
     const bool is_quiet = display->arguments->quiet;
     const double seconds = clock_seconds() - display->start;
@@ -190,7 +190,7 @@ static bool can_start(const Arguments *arguments)
     return false;
 }
 
-static int exit_status(const Display *display, imgpipe_status status, const char *error)
+static int exit_status(const DiffDisplay *display, imgpipe_status status, const char *error)
 {
     if (display->is_refused && display->has_started)
         return EXIT_USAGE;
@@ -209,7 +209,7 @@ int command_diff(imgpipe_context *context, const Arguments *arguments)
     if (!can_start(arguments))
         return EXIT_USAGE;
 
-    Display display = {arguments, context, .start = clock_seconds()};
+    DiffDisplay display = {arguments, context, .start = clock_seconds()};
     signals_interrupt(context);
     const imgpipe_status status =
         imgpipe_diff(context, arguments->words[0], arguments->words[1], show, &display);

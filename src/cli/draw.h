@@ -6,7 +6,7 @@
 
 typedef uint32_t Colour; /* 0xRRGGBB */
 
-/* The room for a character, and the height of a digit. */
+/* The width of a character, and the height of a digit. */
 enum { LETTER_WIDTH = 12, LETTER_HEIGHT = 14 };
 
 void draw_box(const imgpipe_view *view, int x, int y, int width, int height, Colour colour);

@@ -44,7 +44,7 @@ void message(const char *format, ...)
     FILE *stream = fmemopen(line, sizeof(line), "w");
     if (stream) {
         text_put_plain(stream, text);
-        (void)fclose(stream); /* the line has room for every byte's escape */
+        (void)fclose(stream); /* the line can hold every byte's escape */
     }
     progress_clear();
     dprintf(STDERR_FILENO, "imgpipe: %s\n", line);

@@ -72,6 +72,22 @@ static void put_warnings(FILE *report, const imgpipe_event *event)
     (void)fputc(']', report);
 }
 
+static void put_number(FILE *report, const imgpipe_event *event, const char *name)
+{
+    const double number = imgpipe_event_number(event, name);
+    (void)fprintf(report, isfinite(number) ? ",\"%s\":%.12g" : ",\"%s\":null", name, number);
+}
+
+static void put_transform(FILE *report, const imgpipe_event *event)
+{
+    char name[] = "transform_0", *digit = strchr(name, '0');
+    const bool has_one = !isnan(imgpipe_event_number(event, name));
+    (void)fprintf(report, ",\"transform\":%s", has_one ? "[" : "null");
+    for (; has_one && *digit <= '8'; ++*digit) /* adding 0 takes the sign off -0 */
+        (void)fprintf(report, "%.15g%c", imgpipe_event_number(event, name) + 0.0,
+                      *digit < '8' ? ',' : ']');
+}
+
 static void end_line(FILE *report, const char *end)
 {
     (void)fputs(end, report);
@@ -87,6 +103,12 @@ void report_file(FILE *report, const imgpipe_event *event)
         put_field(report, fields[i], imgpipe_event_text(event, fields[i]), i < 2);
     }
     put_warnings(report, event);
+    static const char *const sizes[] = {"input_width", "input_height", "width", "height"};
+    for (size_t i = 0; i < sizeof(sizes) / sizeof(sizes[0]); i++)
+        put_number(report, event, sizes[i]);
+    (void)fputc(',', report);
+    put_field(report, "resolved", imgpipe_event_text(event, "resolved"), false);
+    put_transform(report, event);
     end_line(report, "}\n");
 }
 
@@ -128,11 +150,8 @@ void report_pair(FILE *report, const imgpipe_event *event)
         put_field(report, texts[i].name, imgpipe_event_text(event, texts[i].name),
                   texts[i].is_path);
     }
-    for (size_t i = 0; i < sizeof(numbers) / sizeof(numbers[0]); i++) {
-        const double number = imgpipe_event_number(event, numbers[i]);
-        (void)fprintf(report, isfinite(number) ? ",\"%s\":%.12g" : ",\"%s\":null", numbers[i],
-                      number);
-    }
+    for (size_t i = 0; i < sizeof(numbers) / sizeof(numbers[0]); i++)
+        put_number(report, event, numbers[i]);
     put_warnings(report, event);
     end_line(report, "}\n");
 }

@@ -1,13 +1,17 @@
-/* imgpipe_diff. Whatever could stop the run is tried before a pair is judged or updated. */
+/* Whatever could stop the run is tried before a pair is judged or updated. */
+#include "src/diff/diff.h"
+
 #include <stdio.h>
 #include <string.h>
 
-#include "src/api/context.h"
 #include "src/compare/picture.h"
 #include "src/diff/gallery.h"
 
+/* An item stands for a pair, and goes to the sink unread, where both files are judged together. */
 typedef struct Diff {
-    Survey survey;
+    Sink sink;
+    Job *job;
+    const DiffOptions *options;
     Pairs pairs;
     Gallery gallery;
     Warnings warnings; /* that hold for every pair */
@@ -49,7 +53,7 @@ static imgpipe_status spare_actual_files(const void *tree, const char *path)
 }
 
 static imgpipe_status check_renewable(const Pair *pair, const Names *names, const Finding *finding,
-                                      const Source *actual)
+                                      const Item *actual)
 {
     if (!pair_has(pair, SIDE_ACTUAL))
         return fail(IMGPIPE_ERROR_ARGUMENT, "delete the expected file if it is no longer wanted");
@@ -73,7 +77,7 @@ static imgpipe_status check_renewable(const Pair *pair, const Names *names, cons
 
 /* Writes the very bytes that were judged, and syncs, since the old file is given up for them. */
 static imgpipe_status renew(const Diff *diff, const Pair *pair, const Names *names,
-                            const Finding *finding, const Source *actual)
+                            const Finding *finding, const Item *actual)
 {
     TRY(check_renewable(pair, names, finding, actual));
     const char *path = buffer_text(&names->paths[SIDE_EXPECTED]);
@@ -105,19 +109,19 @@ static void tell(Diff *diff, const Names *names, Verdict verdict, const Finding 
     for (Figure figure = 0; figure < FIGURE_COUNT; figure++)
         fields[TEXT_COUNT + figure] =
             (Field){FIGURE_NAMES[figure], .number = &finding->figures[figure]};
-    events_verdict(&diff->survey.events, verdict, fields);
+    events_verdict(&diff->job->events, verdict, fields);
 }
 
 /* Tells the pair's own warnings, and gathers in the finding all that bear on it. */
-static void warn(Diff *diff, const Reader *reader, const Names *names, Finding *finding)
+static void warn(Diff *diff, Item *const *files, const Names *names, Finding *finding)
 {
-    Events *events = &diff->survey.events;
+    Events *events = &diff->job->events;
     events_warn(events, buffer_text(&names->paths[SIDE_ACTUAL]), &finding->warnings);
     warnings_merge(&finding->warnings, &diff->warnings);
     for (Side side = 0; side < SIDE_COUNT; side++) {
         if (finding->reading[side])
             continue;
-        const Warnings *own = &reader->sources[side].remarks.warnings;
+        const Warnings *own = &files[side]->remarks.warnings;
         events_warn(events, buffer_text(&names->paths[side]), own);
         Warnings line;
         for (size_t cursor = 0; warnings_next(own, &cursor, &line);)
@@ -125,25 +129,27 @@ static void warn(Diff *diff, const Reader *reader, const Names *names, Finding *
     }
 }
 
-static Verdict settle(Diff *diff, Reader *reader, const Pair *pair, const Names *names,
-                      Finding *finding)
+static Verdict settle(Diff *diff, Worker *worker, Item *const *files, const Pair *pair,
+                      const Names *names, Finding *finding)
 {
     const Hearing hearing = {&diff->pairs,
                              pair,
+                             files,
+                             &diff->options->leniency,
                              buffer_text(&names->stem),
                              {.guard = pairs_spare, .guarded = &diff->pairs}};
-    judge_pair(reader, &hearing, finding);
-    warn(diff, reader, names, finding);
+    judge_pair(worker, &hearing, finding);
+    warn(diff, files, names, finding);
 
-    if (strict_check(&diff->survey.options, &finding->warnings)) {
+    if (diff->job->options.strict && warnings_refuse(&finding->warnings)) {
         finding_add(finding, "%s", imgpipe_error());
         return VERDICT_FAILED;
     }
     if (finding->result < RESULT_DIFFERENT)
         return VERDICT_OK;
-    if (!diff->survey.options.update)
+    if (!diff->options->update)
         return VERDICT_FAILED;
-    if (!renew(diff, pair, names, finding, &reader->sources[SIDE_ACTUAL]))
+    if (!renew(diff, pair, names, finding, files[SIDE_ACTUAL]))
         return VERDICT_UPDATED;
     finding_add(finding, "not updated: %s", imgpipe_error());
     return VERDICT_FAILED;
@@ -154,28 +160,35 @@ static Verdict skip(Diff *diff, const Pair *pair, const Names *names, Finding *f
 {
     const Side side = pair_has(pair, SIDE_ACTUAL) ? SIDE_ACTUAL : SIDE_EXPECTED;
     tree_explain_skip(&diff->pairs.trees[side], pair->entries[side], &finding->warnings);
-    events_warn(&diff->survey.events, buffer_text(&names->paths[side]), &finding->warnings);
-    if (!strict_check(&diff->survey.options, &finding->warnings))
+    events_warn(&diff->job->events, buffer_text(&names->paths[side]), &finding->warnings);
+    if (!diff->job->options.strict || !warnings_refuse(&finding->warnings))
         return VERDICT_SKIPPED;
     finding->result = RESULT_UNREADABLE;
     finding_add(finding, "%s", imgpipe_error());
     return VERDICT_FAILED;
 }
 
-static void take_pair(Reader *reader, size_t index, void *shared)
+static bool next_pair(Source *source, Item *item)
 {
-    Diff *diff = shared;
-    const Pair *pair = pairs_at(&diff->pairs, index);
+    item->verdict = VERDICT_SKIPPED;
+    return source->taken < source->count;
+}
+
+static void put_pair(Sink *sink, Item *item, Worker *worker)
+{
+    Diff *diff = (Diff *)sink;
+    const Pair *pair = pairs_at(&diff->pairs, item->number);
+    Item *const files[SIDE_COUNT] = {item, worker_new_item(worker)};
     Names names = {0};
     Finding finding;
     finding_clear(&finding);
     Verdict verdict;
-    if (name_pair(diff, pair, &names)) {
+    if (files[SIDE_ACTUAL] ? name_pair(diff, pair, &names) : fail_memory()) {
         verdict = VERDICT_FAILED;
         finding.result = RESULT_UNREADABLE;
         finding_add(&finding, "%s", imgpipe_error());
     } else if (pair->is_image) {
-        verdict = settle(diff, reader, pair, &names, &finding);
+        verdict = settle(diff, worker, files, pair, &names, &finding);
     } else {
         verdict = skip(diff, pair, &names, &finding);
     }
@@ -184,51 +197,53 @@ static void take_pair(Reader *reader, size_t index, void *shared)
                     &finding);
     tell(diff, &names, verdict, &finding);
     names_free(&names);
+    worker_recycle(worker, files[SIDE_ACTUAL]);
 }
 
 static imgpipe_status run_diff(Diff *diff)
 {
-    Survey *survey = &diff->survey;
-    const Options *options = &survey->options;
+    Job *job = diff->job;
+    const DiffOptions *options = diff->options;
     if (options->update && path_is_standard_stream(diff->pairs.roots[SIDE_EXPECTED]))
         return fail(IMGPIPE_ERROR_ARGUMENT, "stdin can't be updated");
-    if (options->update && options->dry_run)
+    if (options->update && job->options.dry_run)
         return fail(IMGPIPE_ERROR_ARGUMENT, "an update has no dry run: compare without it first");
     if (*options->out)
         TRY(gallery_open(&diff->gallery, options->out));
     TRY(pairs_find(&diff->pairs, buffer_text(&diff->gallery.pictures), options->update,
-                   survey->interrupted));
+                   job->interrupted));
     if (*options->out)
         TRY(gallery_prepare(&diff->gallery, &diff->pairs));
 
-    events_start(&survey->events, diff->pairs.count);
+    events_start(&job->events, diff->pairs.count);
     if (pairs_have_one_root(&diff->pairs)) {
         warnings_add(&diff->warnings, "it is compared with itself");
-        events_warn_of_run(&survey->events, diff->pairs.roots[SIDE_ACTUAL], diff->warnings.text);
+        events_warn_of_run(&job->events, diff->pairs.roots[SIDE_ACTUAL], diff->warnings.text);
     }
-    TRY(survey_run(survey, diff->pairs.count, take_pair, diff));
-    const bool is_interrupted = *survey->interrupted;
+    Source source = {next_pair, .count = diff->pairs.count};
+    const Engine engine = {&job->options, NULL, job->interrupted, &source, .sink = &diff->sink};
+    TRY(engine_run_once(engine));
+    const bool is_interrupted = *job->interrupted;
     const imgpipe_status status =
-        *options->out ? gallery_write(&diff->gallery, &diff->pairs, &survey->events) : IMGPIPE_OK;
+        *options->out ? gallery_write(&diff->gallery, &diff->pairs, &job->events) : IMGPIPE_OK;
     char cause[ERROR_SIZE]; /* the listener may make calls of its own */
     (void)snprintf(cause, sizeof(cause), "%s", imgpipe_error());
-    events_summary(&survey->events);
+    events_summary(&job->events);
     if (status && !is_interrupted)
         return fail(status, "%s", cause);
-    return events_result(&survey->events, is_interrupted, IMGPIPE_ERROR_MISMATCH);
+    return events_result(&job->events, is_interrupted, IMGPIPE_ERROR_MISMATCH);
 }
 
-imgpipe_status imgpipe_diff(imgpipe_context *context, const char *expected, const char *actual,
-                            imgpipe_listener *listener, void *user)
+imgpipe_status diff_trees(Job *job, const DiffOptions *options, const char *expected,
+                          const char *actual)
 {
-    if (!expected || !*expected || !actual || !*actual)
-        return fail(IMGPIPE_ERROR_ARGUMENT, "the expected and the actual side each need a path");
-
-    Diff diff = {.pairs.roots = {expected, actual}, .gallery.lock = PTHREAD_MUTEX_INITIALIZER};
-    survey_open(&diff.survey, context, listener, user);
+    Diff diff = {{.put = put_pair},
+                 job,
+                 options,
+                 .pairs.roots = {expected, actual},
+                 .gallery.lock = PTHREAD_MUTEX_INITIALIZER};
     const imgpipe_status status = run_diff(&diff);
     gallery_free(&diff.gallery);
     pairs_free(&diff.pairs);
-    survey_close(&diff.survey);
     return status;
 }

@@ -18,10 +18,11 @@ const char *const FIGURE_NAMES[FIGURE_COUNT] = {
 const char *const SIDE_NAMES[SIDE_COUNT] = {"expected", "actual"};
 
 typedef struct Judge {
-    Reader *reader;
-    const Options *options;
+    Worker *worker;
+    Item *const *files;
     const Hearing *hearing;
     Finding *finding;
+    int pages[SIDE_COUNT];
     bool has_same_bytes; /* so only the expected file is decoded */
     bool has_failed;     /* on an earlier page */
     int failed_pages;    /* of those that both files have */
@@ -76,7 +77,7 @@ static bool is_readable(const Judge *judge, Side side)
 
 static bool has_page(const Judge *judge, Side side, int page)
 {
-    return is_readable(judge, side) && page < judge->reader->sources[side].pages;
+    return is_readable(judge, side) && page < judge->pages[side];
 }
 
 static bool decodes(const Judge *judge, Side side, int page)
@@ -94,50 +95,69 @@ static void note_absence(const Judge *judge, Side side)
                 namesake ? tree_name(&hearing->pairs->trees[side], namesake) : "");
 }
 
+static imgpipe_status open_file(Judge *judge, Side side)
+{
+    const Hearing *hearing = judge->hearing;
+    Item *file = judge->files[side];
+    struct stat about;
+    TRY(tree_read(&hearing->pairs->trees[side], hearing->pair->entries[side], SIZE_MAX, &file->path,
+                  &file->bytes, &about));
+    TRY(item_inspect(file));
+    judge->pages[side] = file->header.pages;
+    return IMGPIPE_OK;
+}
+
+/* Adds the present page's number to the message of a failure, if the file has several. */
+static imgpipe_status blame_page(const Judge *judge, Side side, imgpipe_status status)
+{
+    if (status && judge->pages[side] > 1)
+        error_set("page %d: %s", judge->files[side]->page + 1, imgpipe_error());
+    return status;
+}
+
 static void open_files(Judge *judge)
 {
     const Hearing *hearing = judge->hearing;
-    Source *sources = judge->reader->sources;
     for (Side side = 0; side < SIDE_COUNT; side++) {
-        sources[side].remarks = (Remarks){0};
         if (pair_has(hearing->pair, side))
-            note_reading(judge, side,
-                         source_open(&sources[side], judge->options, &hearing->pairs->trees[side],
-                                     hearing->pair->entries[side]));
+            note_reading(judge, side, open_file(judge, side));
         else
             note_absence(judge, side);
     }
     if (!is_readable(judge, SIDE_EXPECTED) || !is_readable(judge, SIDE_ACTUAL))
         return;
-    const Source *want = &sources[SIDE_EXPECTED], *got = &sources[SIDE_ACTUAL];
+    const Item *want = judge->files[SIDE_EXPECTED], *got = judge->files[SIDE_ACTUAL];
     judge->has_same_bytes = want->bytes.size == got->bytes.size &&
                             !memcmp(want->bytes.data, got->bytes.data, want->bytes.size);
-    if (want->pages != got->pages) {
+    if (want->header.pages != got->header.pages) {
         conclude(judge->finding, RESULT_PAGES);
-        finding_add(judge->finding, "it has %d page%s, not %d", got->pages,
-                    got->pages == 1 ? "" : "s", want->pages);
+        finding_add(judge->finding, "it has %d page%s, not %d", got->header.pages,
+                    got->header.pages == 1 ? "" : "s", want->header.pages);
     }
 }
 
 static void decode_page(const Judge *judge, int page)
 {
-    Source *sources = judge->reader->sources;
+    Item *const *files = judge->files;
     imgpipe_shape shapes[SIDE_COUNT] = {0};
-    uint64_t need = judge->has_same_bytes ? sources[SIDE_ACTUAL].bytes.size : 0;
+    uint64_t need = judge->has_same_bytes ? files[SIDE_ACTUAL]->bytes.size : 0;
     for (Side side = 0; side < SIDE_COUNT; side++) {
+        files[side]->page = page;
         if (page && decodes(judge, side, page))
-            note_reading(judge, side, source_turn(&sources[side], judge->options, page));
+            note_reading(judge, side, blame_page(judge, side, item_inspect(files[side])));
         if (decodes(judge, side, page)) {
-            need += source_need(&sources[side], judge->options);
-            shapes[side] = sources[side].header.shape;
+            need += item_decoding_need(files[side]);
+            shapes[side] = files[side]->header.shape;
         }
     }
     if (judge->hearing->stem && !judge->has_same_bytes)
         need += pictures_need(shapes[SIDE_EXPECTED], shapes[SIDE_ACTUAL]);
-    reader_reserve(judge->reader, need);
-    for (Side side = 0; side < SIDE_COUNT; side++)
+    worker_reserve(judge->worker, need);
+    for (Side side = 0; side < SIDE_COUNT; side++) {
+        worker_supply(judge->worker, (int)side, &files[side]->decoded);
         if (decodes(judge, side, page))
-            note_reading(judge, side, source_decode(&sources[side], judge->options));
+            note_reading(judge, side, blame_page(judge, side, item_decode(files[side])));
+    }
 }
 
 static void take_figures(Finding *finding, int page, const Comparison *comparison,
@@ -175,7 +195,7 @@ static bool compare_page(Judge *judge, int page, const Comparison *comparison)
         return !status;
 
     const bool has_one_size = comparison_has_one_size(comparison);
-    if (source_blame(&judge->reader->sources[SIDE_EXPECTED], status)) {
+    if (blame_page(judge, SIDE_EXPECTED, status)) {
         conclude(finding, has_one_size ? RESULT_DIFFERENT : RESULT_SIZE);
         finding_add(finding, "%s", imgpipe_error());
     } else if (found.largest) {
@@ -203,8 +223,8 @@ static void leave_pictures(const Judge *judge, const Comparison *comparison)
 
 static const imgpipe_view *view_of(const Judge *judge, Side side, int page)
 {
-    const Source *source = &judge->reader->sources[judge->has_same_bytes ? SIDE_EXPECTED : side];
-    return has_page(judge, side, page) ? &source->image.view : NULL;
+    const Item *file = judge->files[judge->has_same_bytes ? SIDE_EXPECTED : side];
+    return has_page(judge, side, page) ? &file->decoded.view : NULL;
 }
 
 static void judge_page(Judge *judge, int page)
@@ -212,7 +232,7 @@ static void judge_page(Judge *judge, int page)
     decode_page(judge, page);
     const Comparison comparison =
         comparison_of(view_of(judge, SIDE_EXPECTED, page), view_of(judge, SIDE_ACTUAL, page),
-                      &judge->options->leniency);
+                      judge->hearing->leniency);
     const bool has_both = comparison.expected && comparison.actual;
     if ((has_both && compare_page(judge, page, &comparison)) || judge->has_failed)
         return;
@@ -224,28 +244,31 @@ static void judge_page(Judge *judge, int page)
 
 static void doubt_what_was_not_read(const Judge *judge)
 {
-    const Remarks *want = &judge->reader->sources[SIDE_EXPECTED].remarks;
-    const Remarks *got = &judge->reader->sources[SIDE_ACTUAL].remarks;
+    const Remarks *want = &judge->files[SIDE_EXPECTED]->remarks;
+    const Remarks *got = &judge->files[SIDE_ACTUAL]->remarks;
     if (want->is_partial || got->is_partial) {
         conclude(judge->finding, RESULT_PAGES);
         finding_add(judge->finding,
                     "the bytes differ, and further frames or bands can't be compared");
-    } else if ((want->is_rounded || got->is_rounded) && !judge->options->leniency.tolerance) {
+    } else if ((want->is_rounded || got->is_rounded) && !judge->hearing->leniency->tolerance) {
         conclude(judge->finding, RESULT_DIFFERENT);
         finding_add(judge->finding, "the bytes differ, and only 16 bits of a sample can be "
                                     "compared; a tolerance of 0.004 accepts that");
     }
 }
 
-void judge_pair(Reader *reader, const Hearing *hearing, Finding *finding)
+void judge_pair(Worker *worker, const Hearing *hearing, Finding *finding)
 {
-    Judge judge = {reader, &reader->survey->options, hearing, .finding = finding};
+    Judge judge = {worker, hearing->files, hearing, .finding = finding};
     finding_clear(finding);
     open_files(&judge);
     /* All pages are read, also after a failure: only a file that is whole may renew another. */
     for (int page = 0; has_page(&judge, SIDE_EXPECTED, page) || has_page(&judge, SIDE_ACTUAL, page);
-         page++)
+         page++) {
         judge_page(&judge, page);
+        for (Side side = 0; side < SIDE_COUNT; side++)
+            worker_reclaim(worker, (int)side, &judge.files[side]->decoded);
+    }
 
     if (judge.failed_pages > 1)
         finding_add(finding, "%d pages differ in all", judge.failed_pages);

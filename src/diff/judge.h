@@ -2,8 +2,10 @@
 #ifndef DIFF_JUDGE_H
 #define DIFF_JUDGE_H
 
+#include "src/compare/compare.h"
 #include "src/diff/pairs.h"
-#include "src/engine/survey.h"
+#include "src/engine/events.h"
+#include "src/engine/worker.h"
 
 /* From RESULT_DIFFERENT on, the pair fails. */
 typedef enum PairResult {
@@ -45,18 +47,19 @@ typedef struct Finding {
     double figures[FIGURE_COUNT];
     bool is_pictured[SIDE_COUNT]; /* if both are, so is their difference */
     bool pictures_failed;
-    Warnings warnings; /* of the comparison; the files' own are in the reader's sources */
+    Warnings warnings; /* of the comparison; the files' own are in their items */
 } Finding;
 
 typedef struct Hearing {
     const Pairs *pairs;
     const Pair *pair;
+    Item *const *files; /* by side; blank at first, and left with the bytes */
+    const Leniency *leniency;
     const char *stem; /* for the pictures of a failure, or NULL for none */
     Writing how;
 } Hearing;
 
-/* Leaves the files' bytes in the reader's sources, by side. */
-void judge_pair(Reader *reader, const Hearing *hearing, Finding *finding);
+void judge_pair(Worker *worker, const Hearing *hearing, Finding *finding);
 
 /* For a pair that was not judged. */
 void finding_clear(Finding *finding);

@@ -3,8 +3,8 @@
 void budget_take(Budget *budget, uint64_t bytes)
 {
     pthread_mutex_lock(&budget->lock);
-    const unsigned turn = budget->arrived++;
-    while (turn != budget->served || (budget->taken && budget->taken + bytes > budget->limit))
+    const unsigned ticket = budget->arrived++;
+    while (ticket != budget->served || (budget->taken && budget->taken + bytes > budget->limit))
         pthread_cond_wait(&budget->changed, &budget->lock);
     budget->served++;
     budget->taken += bytes;

@@ -100,17 +100,17 @@ void destination_close(Destination *self)
     buffer_free(&self->state);
 }
 
-void destination_sweep(Destination *self, const atomic_bool *stop)
+void destination_clean(Destination *self, const char *root, const atomic_bool *stop)
 {
     if (self->journal.lock < 0 || self->journal.lock_error)
         return; /* the living can't be told from the dead */
     const Tree *tree = self->naming->tree;
     const char *out = self->naming->out;
     Buffer path = {0};
-    check_journal(self, journal_sweep(&self->journal, buffer_text(&self->state)));
+    check_journal(self, journal_clean(&self->journal, buffer_text(&self->state)));
     for (size_t i = 0; i < tree->count && !*stop; i++)
         if ((!i || tree_entry(tree, i)->kind == ENTRY_FOLDER) &&
-            (tree_path(tree, out, i, &path) || journal_sweep(&self->journal, buffer_text(&path))))
+            (tree_path(tree, root, i, &path) || journal_clean(&self->journal, buffer_text(&path))))
             events_warn_of_run(self->events, out, imgpipe_error());
     buffer_free(&path);
 }
@@ -245,6 +245,15 @@ static imgpipe_status write_page(const Storing *storing, const char *path, const
     return IMGPIPE_OK;
 }
 
+static Buffer page_bytes(const Delivery *delivery, int page)
+{
+    const Buffer *bytes = &delivery->output->bytes;
+    const size_t *ends = (const size_t *)delivery->output->ends.data;
+    const size_t start = page ? ends[page - 1] : 0;
+    const size_t end = page + 1 < delivery->target->pages ? ends[page] : bytes->size;
+    return (Buffer){bytes->data + start, end - start, 0};
+}
+
 static imgpipe_status store_pages(Storing *storing)
 {
     Destination *self = storing->destination;
@@ -270,7 +279,7 @@ static imgpipe_status store_pages(Storing *storing)
             TRY(clear_way(storing, buffer_text(path)));
             continue;
         }
-        const Buffer bytes = item_page(delivery->item, page);
+        const Buffer bytes = page_bytes(delivery, page);
         TRY(write_page(storing, buffer_text(path), &bytes));
     }
     delivery->record.pages = (uint32_t)target->pages;
@@ -282,7 +291,7 @@ static imgpipe_status store_pages(Storing *storing)
 imgpipe_status destination_store(Destination *self, Delivery *delivery)
 {
     if (path_is_standard_stream(self->naming->out))
-        return self->options->dry_run ? IMGPIPE_OK : stdout_write(&delivery->item->output);
+        return self->options->dry_run ? IMGPIPE_OK : stdout_write(&delivery->output->bytes);
     Storing storing = {self, delivery, .voucher = &(Voucher){0}};
     const imgpipe_status status = store_pages(&storing);
     buffer_free(&storing.path);

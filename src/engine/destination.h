@@ -24,11 +24,11 @@ typedef struct Destination {
         .journal = JOURNAL_CLOSED                                                                  \
     }
 
-/* One input's outputs. */
+/* The files of one output. */
 typedef struct Delivery {
     const Target *target; /* with its pages numbered */
-    const Item *item;
-    Record record; /* with the input added, unless OUT is a file */
+    const Output *output;
+    Record record; /* with the input added */
     Stamp input;
     bool needs_folder;  /* it may not be there yet */
     Warnings *warnings; /* hears of each file that is moved */
@@ -40,8 +40,8 @@ imgpipe_status destination_open(Destination *self, const Options *options, const
                                 Events *events);
 void destination_close(Destination *self);
 
-/* Removes the temporary files that dead runs left. */
-void destination_sweep(Destination *self, const atomic_bool *stop);
+/* Removes the temporary files that dead runs left in the mirror of IN at `root`. */
+void destination_clean(Destination *self, const char *root, const atomic_bool *stop);
 
 /* Writes and records each page. A dry run only tells what would be moved or refused. */
 imgpipe_status destination_store(Destination *self, Delivery *delivery);

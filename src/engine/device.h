@@ -4,6 +4,11 @@
 
 #include "src/plan/executor.h"
 
+static inline bool device_equal(Device a, Device b)
+{
+    return a.kind == b.kind && a.index == b.index;
+}
+
 /* As device_for_memory if any of the views is in CUDA memory, and settles on the GPU that has it.
  */
 imgpipe_status device_for_views(Device *device, const imgpipe_view *views, size_t count);

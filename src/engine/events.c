@@ -1,60 +1,12 @@
 #include "src/engine/events.h"
 
 #include <inttypes.h>
-#include <math.h>
-#include <string.h>
-
-struct imgpipe_event {
-    const Events *events;
-    const char *kind, *status;
-    const Field *fields; /* or NULL */
-};
 
 const char *verdict_name(Verdict verdict)
 {
     static const char *const names[VERDICT_COUNT] = {"ok", "failed", "skipped", "unchanged",
                                                      "updated"};
     return names[verdict];
-}
-
-static Field find(const imgpipe_event *event, const char *name)
-{
-    if (!event || !name)
-        return (Field){0};
-    if (!strcmp(name, "event"))
-        return (Field){.text = event->kind};
-    if (!strcmp(name, "status"))
-        return (Field){.text = event->status};
-    for (const Field *field = event->fields; field && field->name; field++)
-        if (!strcmp(name, field->name))
-            return *field;
-    return (Field){0};
-}
-
-const char *imgpipe_event_text(const imgpipe_event *event, const char *field)
-{
-    return find(event, field).text;
-}
-
-int64_t imgpipe_event_count(const imgpipe_event *event, const char *field)
-{
-    if (!event || !field)
-        return -1;
-    int64_t done = 0;
-    for (Verdict verdict = 0; verdict < VERDICT_COUNT; verdict++) {
-        if (!strcmp(field, verdict_name(verdict)))
-            return event->events->counts[verdict];
-        done += event->events->counts[verdict];
-    }
-    if (!strcmp(field, "done"))
-        return done;
-    return !strcmp(field, "total") ? event->events->total : -1;
-}
-
-double imgpipe_event_number(const imgpipe_event *event, const char *field)
-{
-    const double *number = find(event, field).number;
-    return number ? *number : NAN;
 }
 
 /* `count`, if not NULL, goes up by one first. */
@@ -107,18 +59,42 @@ void events_verdict(Events *events, Verdict verdict, const Field *fields)
     tell(events, event, &events->counts[verdict]);
 }
 
-void events_file(Events *events, Verdict verdict, const char *input, const char *output,
-                 const Outcome *outcome)
+static void put_numbers(Field **field, const char *const *names, const double *numbers,
+                        size_t count)
 {
-    const Field fields[] = {{"input", .text = input},
-                            {"output", .text = output},
-                            {"error", .text = outcome->status ? outcome->error : NULL},
-                            {"warnings", .text = warnings_text(&outcome->warnings)},
-                            {"decoder", .text = outcome->decoder},
-                            {"device", .text = outcome->device},
-                            {"encoder", .text = outcome->encoder},
-                            {0}};
-    events_verdict(events, verdict, fields);
+    for (size_t i = 0; i < count; i++)
+        *(*field)++ = (Field){names[i], .number = &numbers[i]};
+}
+
+void events_item(Events *events, const Item *item, const char *input, const char *output)
+{
+    static const char *const size_names[] = {"input_width", "input_height", "width", "height"};
+    static const char *const transform_names[] = {"transform_0", "transform_1", "transform_2",
+                                                  "transform_3", "transform_4", "transform_5",
+                                                  "transform_6", "transform_7", "transform_8"};
+    const bool is_computed = !item->status && *item->device;
+    const Buffer *resolved = &item->trace.resolved;
+    enum { TEXT_COUNT = 8 };
+    Field fields[TEXT_COUNT + COUNT_OF(size_names) + COUNT_OF(transform_names) + 1] = {
+        {"input", .text = input},
+        {"output", .text = output},
+        {"error", .text = item->status ? item->error : NULL},
+        {"warnings", .text = warnings_text(&item->remarks.warnings)},
+        {"decoder", .text = item->remarks.decoder},
+        {"device", .text = *item->device ? item->device : NULL},
+        {"encoder", .text = item->output_count ? item->outputs->encoder : NULL},
+        {"resolved", .text = !is_computed     ? NULL
+                             : resolved->size ? buffer_text(resolved)
+                                              : ""}};
+
+    const imgpipe_shape from = item->header.shape, to = is_computed ? item->outputs->shape : from;
+    const double sizes[] = {from.width, from.height, to.width, to.height};
+    Field *field = fields + TEXT_COUNT;
+    if (from.width > 0 && from.height > 0)
+        put_numbers(&field, size_names, sizes, is_computed ? 4 : 2);
+    if (is_computed)
+        put_numbers(&field, transform_names, item->trace.transform, COUNT_OF(transform_names));
+    events_verdict(events, item->status ? VERDICT_FAILED : item->verdict, fields);
 }
 
 void events_summary(Events *events)

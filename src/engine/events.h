@@ -4,16 +4,7 @@
 
 #include <pthread.h>
 
-#include "src/engine/convert.h"
-
-typedef enum Verdict {
-    VERDICT_OK,
-    VERDICT_FAILED,
-    VERDICT_SKIPPED,
-    VERDICT_UNCHANGED,
-    VERDICT_UPDATED,
-    VERDICT_COUNT
-} Verdict;
+#include "src/engine/item.h"
 
 typedef struct Events {
     imgpipe_listener *listener; /* may be NULL */
@@ -28,6 +19,12 @@ typedef struct Field {
     const char *name, *text;
     const double *number;
 } Field;
+
+struct imgpipe_event {
+    const Events *events;
+    const char *kind, *status;
+    const Field *fields; /* or NULL */
+};
 
 const char *verdict_name(Verdict verdict);
 
@@ -45,8 +42,8 @@ void events_warn(Events *events, const char *input, const Warnings *warnings);
 /* A "warning" event that is no one file's. It is about the path `subject`. */
 void events_warn_of_run(Events *events, const char *subject, const char *text);
 
-void events_file(Events *events, Verdict verdict, const char *input, const char *output,
-                 const Outcome *outcome);
+/* The "file" event of an item that has been through the engine. */
+void events_item(Events *events, const Item *item, const char *input, const char *output);
 
 /* A "file" event with other fields than a conversion's. The last of them has no name. */
 void events_verdict(Events *events, Verdict verdict, const Field *fields);

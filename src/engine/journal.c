@@ -236,7 +236,7 @@ static imgpipe_status remove_if_dead(const Journal *journal, DIR *listing, const
     return status;
 }
 
-imgpipe_status journal_sweep(const Journal *journal, const char *folder)
+imgpipe_status journal_clean(const Journal *journal, const char *folder)
 {
     DIR *listing = opendir(folder);
     if (!listing)

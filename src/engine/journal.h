@@ -50,7 +50,7 @@ const Record *journal_find(const Journal *journal, uint64_t key, size_t *count);
 imgpipe_status journal_add(Journal *journal, Record record);
 
 /* Removes the temporary files that dead runs left in a folder. */
-imgpipe_status journal_sweep(const Journal *journal, const char *folder);
+imgpipe_status journal_clean(const Journal *journal, const char *folder);
 
 imgpipe_status journal_close(Journal *journal);
 

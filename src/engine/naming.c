@@ -1,5 +1,6 @@
 #include "src/engine/naming.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -24,13 +25,31 @@ static bool names_a_file(const char *out)
     return stat(out, &about) ? strchr(path_name(out), '.') != NULL : !S_ISDIR(about.st_mode);
 }
 
-imgpipe_status naming_init(Naming *naming, const Tree *tree, const char *out, FileType format,
-                           const imgpipe_pipeline *pipeline)
+static imgpipe_status enter_subfolder(Naming *naming, const char *variant)
 {
-    *naming =
-        (Naming){tree, out, .format = format,
-                 .out_is_file = tree_entry(tree, 0)->kind == ENTRY_FILE && names_a_file(out),
-                 .makes_mask = pipeline_output_traits(pipeline, 0, IMGPIPE_RGB8, false).is_mask};
+    if (naming->out_is_file || path_is_standard_stream(naming->out))
+        return fail(IMGPIPE_ERROR_ARGUMENT,
+                    "--variant needs a folder as the output; end its name with /");
+    Buffer *root = &naming->root;
+    while (root->size && root->data[root->size - 1] == '/')
+        root->size--;
+    (void)snprintf(naming->subfolder, sizeof(naming->subfolder), "/%s", variant);
+    TRY(buffer_printf(root, "%s", naming->subfolder));
+    return tree_check_output(naming->tree, buffer_text(root));
+}
+
+imgpipe_status naming_init(Naming *naming, const char *variant)
+{
+    const char *out = naming->out;
+    const FileType format = naming->format = naming->codec->format;
+    const NodeTraits traits =
+        pipeline_output_traits(naming->pipeline, naming->output, IMGPIPE_RGB8, false);
+    naming->makes_mask = traits.is_mask;
+    naming->draws = traits.draws;
+    naming->out_is_file = tree_entry(naming->tree, 0)->kind == ENTRY_FILE && names_a_file(out);
+    TRY(buffer_printf(&naming->root, "%s", out));
+    if (variant)
+        return enter_subfolder(naming, variant);
     if (path_is_standard_stream(out)) {
         if (!naming->out_is_file)
             return fail(IMGPIPE_ERROR_ARGUMENT, "stdout takes one image, not a folder");
@@ -43,7 +62,7 @@ imgpipe_status naming_init(Naming *naming, const Tree *tree, const char *out, Fi
     return IMGPIPE_OK;
 }
 
-static FileType output_type(const Naming *naming, FileType content)
+FileType naming_type(const Naming *naming, FileType content)
 {
     if (naming->format)
         return naming->format;
@@ -57,18 +76,21 @@ static bool has_lossy_output(const Naming *naming)
         return filetype_traits(naming->format)->lossy;
     const Tree *tree = naming->tree;
     for (size_t i = 0; i < tree->count && !naming->makes_mask; i++)
-        if (filetype_traits(output_type(naming, tree_content(tree, i)))->lossy)
+        if (filetype_traits(naming_type(naming, tree_content(tree, i)))->lossy)
             return true;
     return false;
 }
 
-void naming_check_options(const Naming *naming, int quality, Warnings *warnings)
+void naming_check_options(const Naming *namings, int count, Warnings *warnings)
 {
+    const Naming *naming = namings;
     const FileType named = filetype_of_path(naming->out);
     if (naming->out_is_file && (named ? named != naming->format : filetype_is_foreign(naming->out)))
         warnings_add(warnings, "--format makes it a %s, in spite of the extension %s",
                      filetype_traits(naming->format)->name, strrchr(naming->out, '.'));
-    if (quality && !has_lossy_output(naming))
+    while (naming->codec->quality && !has_lossy_output(naming) && --count)
+        naming++;
+    if (!count)
         warnings_add(warnings, "--quality has no effect, since no output is in a lossy format");
 }
 
@@ -76,7 +98,7 @@ static imgpipe_status bid_first(const Naming *naming, size_t index, FileType con
 {
     const bool piped = tree_is_piped(naming->tree);
     const char *name = piped ? "stdin" : path_name(tree_name(naming->tree, index));
-    const FileType type = output_type(naming, content);
+    const FileType type = naming_type(naming, content);
     if (type == filetype_of_path(name) || (type == content && !naming->format && !piped))
         return buffer_printf(&bid->name, "%s", name);
     bid->extension = filetype_traits(type)->extensions[0];
@@ -212,7 +234,7 @@ static imgpipe_status place(const Naming *naming, size_t index, const Bid *bid, 
 {
     target->clashed = bid->clashed;
     const size_t folder = tree_entry(naming->tree, index)->parent;
-    TRY(tree_path(naming->tree, naming->out, folder, &target->path));
+    TRY(tree_path(naming->tree, buffer_text(&naming->root), folder, &target->path));
     const bool has_slash = target->path.data[target->path.size - 1] == '/';
     return buffer_printf(&target->path, "%s%s", has_slash ? "" : "/", (const char *)bid->name.data);
 }
@@ -238,7 +260,7 @@ static imgpipe_status spare_neighbour(const Naming *naming, Bid *bid, Target *ta
 imgpipe_status naming_target(const Naming *naming, size_t index, FileType content, Target *target)
 {
     const Tree *tree = naming->tree;
-    target->type = output_type(naming, content);
+    target->type = naming_type(naming, content);
     target->clashed = target->has_namesakes = false;
     target->pages = 1;
     if (naming->out_is_file)

@@ -2,14 +2,24 @@
 #ifndef ENGINE_NAMING_H
 #define ENGINE_NAMING_H
 
+#include "src/codec/codec.h"
 #include "src/engine/casefold.h"
 
+enum { VARIANT_MAX_NAME = 64 };
+
+/* For one of a pipeline's outputs. The caller sets the first five. */
 typedef struct Naming {
     const Tree *tree;
     const char *out;
-    bool out_is_file; /* or stdout */
-    FileType format;  /* FILE_UNKNOWN to follow each input */
-    bool makes_mask;
+    const CodecOptions *codec;
+    const imgpipe_pipeline *pipeline;
+    int output;
+
+    char subfolder[VARIANT_MAX_NAME + 2]; /* "/NAME" for a variant, or empty */
+    Buffer root;                          /* OUT with that */
+    bool out_is_file;                     /* or stdout */
+    FileType format;                      /* FILE_UNKNOWN to follow each input */
+    bool makes_mask, draws;
     const Casefold *fold; /* NULL unless OUT ignores case */
 } Naming;
 
@@ -21,14 +31,15 @@ typedef struct Target {
     int pages; /* above 1, each page has a numbered file */
 } Target;
 
-/* Settles whether OUT is a file or a folder. Writes nothing. */
-imgpipe_status naming_init(Naming *naming, const Tree *tree, const char *out, FileType format,
-                           const imgpipe_pipeline *pipeline);
+/* Settles whether OUT is a file or a folder. Writes nothing. `variant` may be NULL. */
+imgpipe_status naming_init(Naming *naming, const char *variant);
 
 /* Warns of a --format that OUT's name belies, and of a --quality that no output would heed. */
-void naming_check_options(const Naming *naming, int quality, Warnings *warnings);
+void naming_check_options(const Naming *namings, int count, Warnings *warnings);
 
-/* The answer depends only on what is in the input's folder, never on the order of the work. */
+FileType naming_type(const Naming *naming, FileType content);
+
+/* The answer depends only on what is in the input's folder, never on the order of the files. */
 imgpipe_status naming_target(const Naming *naming, size_t index, FileType content, Target *target);
 
 /* Settles the names of a target's pages. They give way to any input that could want one. */

@@ -1,173 +1,102 @@
 #include "src/engine/offload.h"
 
-#include "src/codec/gpu.h"
-#include "src/engine/device.h"
-#include "src/engine/result.h"
-#include "src/ops/pipeline.h"
-#include "src/ops/run.h"
+#include "src/engine/coder.h"
+#include "src/engine/compute.h"
 
-enum { PICTURE_ALIGNMENT = 256 };
+/* What the codecs need for even the smallest picture. */
+enum { PICTURE_OVERHEAD = 64 << 10 };
 
-/* What the codecs need for even the smallest page. */
-enum { PAGE_OVERHEAD = 64 << 10 };
-
-typedef struct Trip {
-    const Setup *setup;
-    Executor *executor;
-    uint8_t *pictures; /* the lane's memory that is not yet given to a page */
-    Page *pages[MAX_BATCH];
-    size_t count;
-} Trip;
-
-static bool gpu_decodes(const Setup *setup, const Page *page)
+uint64_t offload_gain(const Engine *engine, const Item *item)
 {
-    return !page->is_decoded && gpu_suits_decoding(&setup->options->codec, &page->header);
-}
-
-static bool gpu_encodes(const Setup *setup, const Page *page)
-{
-    return gpu_suits_encoding(&setup->options->codec, page->output, page->item->output_type);
-}
-
-uint64_t offload_gain(const Setup *setup, const Page *page)
-{
-    if (!pipeline_stays_on_gpu(setup->pipeline))
+    if (!pipeline_stays_on_gpu(engine->pipeline))
         return 0;
+    const imgpipe_shape input = item->header.shape;
+    uint64_t gain = gpu_can_decode(item) ? shape_pixels(input) : 0;
     /* The CPU packs a mask faster than it could send the picture. */
-    const bool is_mask =
-        pipeline_output_traits(setup->pipeline, 0, page->header.shape.format, false).is_mask;
-    return (gpu_decodes(setup, page) ? shape_pixels(page->header.shape) : 0) +
-           (gpu_encodes(setup, page) && !is_mask ? shape_pixels(page->output) : 0);
+    for (int i = 0; i < item->output_count; i++)
+        if (gpu_can_encode(&item->outputs[i]) &&
+            !pipeline_output_traits(engine->pipeline, i, input.format, false).is_mask)
+            gain += shape_pixels(item->outputs[i].shape);
+    return gain;
 }
 
-size_t offload_size(const Setup *setup, const Page *page)
+size_t offload_size(const Engine *engine, const Item *item)
 {
-    const imgpipe_shape input = page->is_decoded ? page->decoded.view.shape : page->header.shape;
-    Forecast forecast = {0}; /* the run itself will tell of a failure */
-    (void)pipeline_forecast(setup->pipeline, input, 0,
-                            plan_style(setup->options->fuse, IMGPIPE_CUDA), &forecast);
-    const size_t coded = gpu_decodes(setup, page) ? page->probe.size : 0;
-    return PAGE_OVERHEAD + coded + shape_size(input) + shape_size(page->output) +
-           forecast.scratch / SCRATCH_PER_PICTURE;
+    /* OpenCV's layout may not be the one that the header foretold. */
+    const imgpipe_shape input = item->is_decoded ? item->decoded.view.shape : item->header.shape;
+    Forecast forecast;
+    if (pipeline_forecast(engine->pipeline, input, 0,
+                          plan_style(engine->options->fuse, IMGPIPE_CUDA), &forecast))
+        return PICTURE_OVERHEAD + shape_size(input); /* the run itself will tell of it */
+    size_t size = (gpu_can_decode(item) ? item->probe.size : 0) + shape_size(input) +
+                  forecast.scratch / SCRATCH_PER_PICTURE;
+    for (int i = 0; i < item->output_count; i++)
+        size += PICTURE_OVERHEAD + shape_size(forecast.outputs[i]);
+    return size;
 }
 
-static uint8_t *place(Trip *trip, imgpipe_shape shape)
+/* Drops the items that prove to be at fault. */
+static imgpipe_status decode(Executor *executor, Item **items, size_t *count, DeviceMemory *memory)
 {
-    uint8_t *pixels = trip->pictures;
-    trip->pictures += round_up(shape_size(shape), PICTURE_ALIGNMENT);
-    return pixels;
-}
-
-/* OpenCV's layout may not be the one that the header foretold. */
-static imgpipe_status decode_on_cpu(const Setup *setup, Page *page)
-{
-    TRY(page_decode(page, setup->options));
-    return imgpipe_output_shape(setup->pipeline, page->decoded.view.shape, &page->output);
-}
-
-static imgpipe_status decode(Trip *trip)
-{
-    Decode files[MAX_BATCH];
-    size_t count = 0;
-    for (size_t i = 0; i < trip->count; i++) {
-        Page *page = trip->pages[i];
-        if (page->is_decoded)
-            continue;
-        TRY(image_reset_at(&page->decoded, page->header.shape, place(trip, page->header.shape)));
-        files[count++] =
-            (Decode){&page->probe, page->decoded.view, .metadata = &page->decoded.metadata};
+    for (size_t i = 0; i < *count; i++) {
+        const imgpipe_shape shape = items[i]->header.shape;
+        if (!items[i]->is_decoded)
+            TRY(image_reset_at(&items[i]->decoded, shape, device_memory_take(memory, shape)));
     }
-    TRY(trip->executor->decode(trip->executor, files, count, NULL));
-
-    const Decode *file = files;
+    TRY(offer_decoding(executor, items, *count, NULL));
     size_t good = 0;
-    for (size_t i = 0; i < trip->count; i++) {
-        Page *page = trip->pages[i];
-        const Decode *own = page->is_decoded ? NULL : file++;
-        if (own && own->is_done) {
-            page->item->outcome.decoder = gpu_codec_name(FILE_JPEG);
-            warnings_merge(&page->item->outcome.warnings, &own->warnings);
-        } else if (!page_settle(page, decode_on_cpu(trip->setup, page))) {
-            continue;
-        }
-        trip->pages[good++] = page;
-    }
-    trip->count = good;
+    for (size_t i = 0; i < *count; i++)
+        if (item_settle(items[i], item_decode(items[i])))
+            items[good++] = items[i];
+    *count = good;
     return IMGPIPE_OK;
 }
 
-static imgpipe_status compute(Trip *trip)
+static imgpipe_status encode(const Engine *engine, Executor *executor, Item *const *items,
+                             size_t count, int index)
 {
-    const Setup *setup = trip->setup;
-    imgpipe_view inputs[MAX_BATCH], outputs[MAX_BATCH];
-    for (size_t i = 0; i < trip->count; i++) {
-        Page *page = trip->pages[i];
-        TRY(image_reset_as_result(&page->result, setup->pipeline, &page->decoded,
-                                  gpu_encodes(setup, page) ? place(trip, page->output) : NULL));
-        page->item->outcome.device = trip->executor->name;
-        inputs[i] = page->decoded.view;
-        outputs[i] = page->result.view;
-    }
-    const Run run = {setup->pipeline, inputs, outputs, trip->count, .fuse = setup->options->fuse};
-    return pipeline_run(trip->executor, &run);
-}
-
-static imgpipe_status bring_home(Executor *executor, imgpipe_image *image)
-{
-    const imgpipe_view away = image->view;
-    TRY(buffer_reset(&image->pixels, shape_size(away.shape)));
-    image->view = view_packed(image->pixels.data, away.shape, IMGPIPE_HOST);
-    return executor_copy(executor, &image->view, &away, NULL);
-}
-
-static imgpipe_status encode(const Trip *trip)
-{
-    const Options *options = trip->setup->options;
-    Encode files[MAX_BATCH];
-    Page *pages[MAX_BATCH];
-    size_t count = 0;
-    for (size_t i = 0; i < trip->count; i++) {
-        Page *page = pages[count] = trip->pages[i];
-        if (page->result.view.memory == IMGPIPE_CUDA)
-            files[count++] = (Encode){&page->result, &options->codec, page->item->output_type,
-                                      .bytes = page_bytes(page)};
-    }
-    TRY(trip->executor->encode(trip->executor, files, count, NULL));
+    Output *outputs[MAX_BATCH];
+    size_t on_device = 0;
     for (size_t i = 0; i < count; i++)
-        if (!files[i].is_done || options->verify)
-            TRY(bring_home(trip->executor, &pages[i]->result));
-    for (size_t i = 0; i < count; i++) {
-        pages[i]->is_encoded = files[i].is_done;
-        pages[i]->item->outcome.encoder = gpu_codec_name(files[i].type);
-    }
+        if (items[i]->outputs[index].image.view.memory == IMGPIPE_CUDA)
+            outputs[on_device++] = &items[i]->outputs[index];
+    TRY(offer_encoding(executor, outputs, on_device, NULL));
+    for (size_t i = 0; i < on_device; i++)
+        if (engine->options->verify || (outputs[i]->type && !outputs[i]->is_encoded))
+            TRY(image_fetch(&outputs[i]->image, executor, NULL));
     return IMGPIPE_OK;
 }
 
-static imgpipe_status travel(Trip *trip)
+static imgpipe_status run_on_stream(const Engine *engine, const GpuStream *stream, Item **items,
+                                    size_t *count)
 {
-    TRY(decode(trip));
-    TRY(compute(trip));
-    return encode(trip);
+    DeviceMemory memory = {stream->pictures, stream->size};
+    TRY(decode(stream->executor, items, count, &memory));
+    TRY(compute(engine, stream->executor, items, *count, &memory));
+    for (int i = 0; i < engine->pipeline->output_count; i++)
+        TRY(encode(engine, stream->executor, items, *count, i));
+    return IMGPIPE_OK;
 }
 
-imgpipe_status offload(const Setup *setup, Page *pages, size_t count)
+imgpipe_status offload(Engine *engine, Item *const *items, size_t count)
 {
-    Trip trip = {.setup = setup};
-    size_t size = 0;
-    for (Page *page = pages; page < pages + count; page++) {
-        if (page->item->outcome.status ||
-            (!gpu_decodes(setup, page) && !page_settle(page, decode_on_cpu(setup, page))))
+    /* What only the CPU decodes is decoded first, so that it keeps no stream waiting. */
+    Item *good[MAX_BATCH];
+    size_t good_count = 0, size = 0;
+    for (size_t i = 0; i < count; i++) {
+        Item *item = items[i];
+        if (item->status || (!gpu_can_decode(item) && !item_settle(item, item_decode(item))))
             continue;
-        trip.pages[trip.count++] = page;
-        size += offload_size(setup, page);
+        good[good_count++] = item;
+        size += offload_size(engine, item);
     }
-    if (!trip.count)
+    if (!good_count)
         return IMGPIPE_OK;
-    Lane *lane;
-    TRY(lanes_take(setup->lanes, size, &lane));
-    trip.executor = lane->executor;
-    trip.pictures = lane->pictures;
-    const imgpipe_status status = travel(&trip);
-    lanes_give(setup->lanes, lane, status);
+    GpuStream *stream;
+    TRY(streams_take(&engine->streams, size, &stream));
+    const imgpipe_status status = run_on_stream(engine, stream, good, &good_count);
+    streams_give(&engine->streams, stream, status);
+    for (size_t i = 0; i < good_count; i++) /* those pixels went with the stream */
+        good[i]->is_decoded &= good[i]->decoded.view.memory == IMGPIPE_HOST;
     return status;
 }

@@ -1,20 +1,19 @@
-/* Takes a batch of pages through the GPU. Where its codecs serve, only coded bytes cross the bus.
- */
+/* Takes a batch through the GPU. Where its codecs serve, only coded bytes cross the bus. */
 #ifndef ENGINE_OFFLOAD_H
 #define ENGINE_OFFLOAD_H
 
-#include "src/engine/page.h"
+#include "src/engine/engine.h"
 
 /* How many pixels the GPU's codecs would spare the CPU. */
-uint64_t offload_gain(const Setup *setup, const Page *page);
+uint64_t offload_gain(const Engine *engine, const Item *item);
 
-/* What the page takes of a lane's pictures. */
-size_t offload_size(const Setup *setup, const Page *page);
+/* What the item takes of a stream's memory for pictures. */
+size_t offload_size(const Engine *engine, const Item *item);
 
 /*
- * Leaves each page encoded, or with its result on the host; or both, if it is to be verified. A
- * page that is at fault fails its own item. If the GPU fails, the pages can be tried again.
+ * Leaves each output encoded, in its place or on the host; and on the host too, if it is to be
+ * verified. An item that is at fault fails alone. If the GPU fails, the items can be tried again.
  */
-imgpipe_status offload(const Setup *setup, Page *pages, size_t count);
+imgpipe_status offload(Engine *engine, Item *const *items, size_t count);
 
 #endif

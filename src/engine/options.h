@@ -1,12 +1,10 @@
-/* Everything that imgpipe_set can set. */
+/* What imgpipe_set can set for the engine. */
 #ifndef ENGINE_OPTIONS_H
 #define ENGINE_OPTIONS_H
 
-#include <limits.h>
 #include <stdbool.h>
 
 #include "src/codec/codec.h"
-#include "src/compare/compare.h"
 #include "src/plan/executor.h"
 
 /* What becomes of a file that is in an output's way, and that no run into OUT wrote. */
@@ -21,23 +19,23 @@ typedef struct Shard {
     int index, count;
 } Shard;
 
+enum { MAX_JOBS = 1024 };
+
 typedef struct Options {
     Device device;
     int jobs;
     CodecOptions codec;
     bool gray_to_bgr; /* the option "order" */
-    uint64_t max_memory;
-    bool fuse, verify, explain, resume, dry_run, sync, update, strict;
+    uint64_t max_memory, seed;
+    bool fuse, verify, explain, resume, dry_run, sync, strict;
     Overwrite overwrite;
     Shard shard;
-    char files_from[PATH_MAX]; /* empty for all files */
-    char out[PATH_MAX];        /* for diff's pictures; empty for none */
-    Leniency leniency;
+    const char *files_from; /* borrowed; NULL for all files */
 } Options;
 
 Options options_default(void);
 
-/* On failure the options are unchanged. */
-imgpipe_status options_set(Options *options, const char *name, const char *value);
+/* To be called when the jobs or the bound on memory change. */
+void options_share_memory(Options *options);
 
 #endif

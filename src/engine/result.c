@@ -4,25 +4,16 @@
 #include "src/codec/exif.h"
 #include "src/ops/resolve.h"
 
-imgpipe_status image_reset_as_result(imgpipe_image *result, const imgpipe_pipeline *pipeline,
-                                     const imgpipe_image *input, uint8_t *reserved)
-{
-    imgpipe_shape shape;
-    TRY(pipeline_output_shape(pipeline, input->view.shape, &shape));
-    TRY(image_reset_at(result, shape, reserved));
-    return image_inherit(result, pipeline, input);
-}
-
-imgpipe_status image_inherit(imgpipe_image *result, const imgpipe_pipeline *pipeline,
+imgpipe_status image_inherit(imgpipe_image *result, const imgpipe_pipeline *pipeline, int output,
                              const imgpipe_image *input)
 {
     TRY(image_copy_metadata(result, input));
     exif_set_size(&result->metadata.exif, result->view.shape.width, result->view.shape.height);
-    if (pipeline_output_traits(pipeline, 0, input->view.shape.format, false).swaps_axes) {
+    if (pipeline_output_traits(pipeline, output, input->view.shape.format, false).swaps_axes) {
         result->metadata.x_dpi = input->metadata.y_dpi;
         result->metadata.y_dpi = input->metadata.x_dpi;
     }
     result->is_mask =
-        pipeline_output_traits(pipeline, 0, input->view.shape.format, input->is_mask).is_mask;
+        pipeline_output_traits(pipeline, output, input->view.shape.format, input->is_mask).is_mask;
     return IMGPIPE_OK;
 }

@@ -4,12 +4,8 @@
 
 #include "src/base/image.h"
 
-/* Readies `result` to take the pipeline's pixels: its shape, metadata and mask flag. */
-imgpipe_status image_reset_as_result(imgpipe_image *result, const imgpipe_pipeline *pipeline,
-                                     const imgpipe_image *input, uint8_t *reserved);
-
-/* The metadata and mask flag alone, for a result that was just reset. */
-imgpipe_status image_inherit(imgpipe_image *result, const imgpipe_pipeline *pipeline,
+/* The metadata and mask flag, for a result that was just reset. */
+imgpipe_status image_inherit(imgpipe_image *result, const imgpipe_pipeline *pipeline, int output,
                              const imgpipe_image *input);
 
 #endif

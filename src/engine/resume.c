@@ -7,12 +7,11 @@
 #include "src/ops/pipeline.h"
 
 imgpipe_status record_start(Record *record, const Naming *naming, size_t index,
-                            const Target *target, const Options *options,
-                            const imgpipe_pipeline *pipeline)
+                            const Target *target, uint64_t seed)
 {
     const Tree *tree = naming->tree;
     Buffer folder = {0};
-    TRY(tree_path(tree, "", tree_entry(tree, index)->parent, &folder));
+    TRY(tree_path(tree, naming->subfolder, tree_entry(tree, index)->parent, &folder));
     const uint64_t key = hash_text(hash_text(HASH_START, buffer_text(&folder)),
                                    path_name(buffer_text(&target->path)));
     buffer_free(&folder);
@@ -20,11 +19,13 @@ imgpipe_status record_start(Record *record, const Naming *naming, size_t index,
     /* Only what can change the output's bytes: not the device, nor the threads. */
     const FileTraits *traits = filetype_traits(target->type);
     uint64_t hash = hash_text(key, path_name(tree_name(tree, index)));
-    hash = hash_text(hash, pipeline_text(pipeline, 0));
+    hash = hash_text(hash, pipeline_text(naming->pipeline, naming->output));
     hash = hash_text(hash, traits->extensions[0]);
-    hash = hash_number(hash, traits->lossy ? (uint64_t)options->codec.quality : 0);
-    hash = hash_number(hash, (uint64_t)options->codec.only_opencv |
-                                 (uint64_t)options->codec.keep_exif << 1);
+    hash = hash_number(hash, traits->lossy ? (uint64_t)naming->codec->quality : 0);
+    hash = hash_number(hash, (uint64_t)naming->codec->only_opencv |
+                                 (uint64_t)naming->codec->keep_exif << 1);
+    if (naming->draws)
+        hash = hash_number(hash, seed);
     *record = (Record){.key = key, .quick = hash, .thorough = hash};
     return IMGPIPE_OK;
 }

@@ -4,12 +4,10 @@
 
 #include "src/engine/journal.h"
 #include "src/engine/naming.h"
-#include "src/engine/options.h"
 
 /* Begins an input's record. Its target must not have had its pages numbered yet. */
 imgpipe_status record_start(Record *record, const Naming *naming, size_t index,
-                            const Target *target, const Options *options,
-                            const imgpipe_pipeline *pipeline);
+                            const Target *target, uint64_t seed);
 
 /* If the journal vouches for the files as they are, this also numbers the target's pages. */
 bool resume_is_unchanged(const Journal *journal, Record started, const Naming *naming, size_t index,

@@ -145,7 +145,7 @@ imgpipe_status select_mark_outputs(Tree *tree)
     Buffer path = {0};
     imgpipe_status status = IMGPIPE_OK;
     for (size_t i = 1; i < tree->walked && !status; i++) {
-        Entry *entry = tree_entry(tree, i);
+        TreeEntry *entry = tree_entry(tree, i);
         if (tree_entry(tree, entry->parent)->kind == ENTRY_OUTPUTS ||
             (entry->kind == ENTRY_FOLDER && tree_find(tree, i, STATE_FOLDER, false) &&
              !(status = tree_input_path(tree, i, &path)) && journal_exists(buffer_text(&path))))
@@ -159,15 +159,15 @@ imgpipe_status select_entries(Tree *tree, const Options *options, size_t *taken)
 {
     Buffer list = {0};
     const imgpipe_status status =
-        *options->files_from ? take_listed(tree, options->files_from, &list) : IMGPIPE_OK;
+        options->files_from ? take_listed(tree, options->files_from, &list) : IMGPIPE_OK;
     buffer_free(&list);
 
     *taken = 0;
     for (size_t i = 0; i < tree->count; i++) {
-        Entry *entry = tree_entry(tree, i);
+        TreeEntry *entry = tree_entry(tree, i);
         entry->is_taken = entry->kind != ENTRY_FOLDER &&
                           tree_entry(tree, entry->parent)->kind != ENTRY_OUTPUTS &&
-                          (entry->is_taken || !*options->files_from) &&
+                          (entry->is_taken || !options->files_from) &&
                           shard_of(tree, i, options->shard.count) == options->shard.index;
         *taken += entry->is_taken;
     }
@@ -176,7 +176,7 @@ imgpipe_status select_entries(Tree *tree, const Options *options, size_t *taken)
 
 static bool has_images(const Tree *tree, const Options *options)
 {
-    /* A shard may be empty while the others have work. */
+    /* A shard may be empty while the others have files. */
     for (size_t i = 0; i < tree->count; i++)
         if ((tree_entry(tree, i)->is_taken || options->shard.count > 1) && tree_is_image(tree, i))
             return true;
@@ -187,7 +187,7 @@ imgpipe_status select_conclude(const Tree *tree, const Options *options, Events 
                                bool interrupted)
 {
     const char *in = tree_name(tree, 0);
-    const char *lack = *options->files_from ? "the list names no image in it" : "no images found";
+    const char *lack = options->files_from ? "the list names no image in it" : "no images found";
     const bool is_empty = !interrupted && !events->counts[VERDICT_OK] && !has_images(tree, options);
     if (is_empty)
         events_warn_of_run(events, in, lack);

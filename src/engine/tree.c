@@ -38,8 +38,8 @@ static int compare_bases(const char *a, const char *b)
 
 static int compare_entries(const void *a, const void *b, void *names)
 {
-    const char *a_name = (const char *)names + ((const Entry *)a)->name;
-    const char *b_name = (const char *)names + ((const Entry *)b)->name;
+    const char *a_name = (const char *)names + ((const TreeEntry *)a)->name;
+    const char *b_name = (const char *)names + ((const TreeEntry *)b)->name;
     const int order = compare_bases(a_name, b_name);
     return order ? order : strcmp(a_name, b_name);
 }
@@ -70,7 +70,7 @@ size_t tree_find(const Tree *tree, size_t folder, const char *name, bool any_ext
     return 0;
 }
 
-static imgpipe_status add(Tree *tree, Entry entry, const char *name)
+static imgpipe_status add(Tree *tree, TreeEntry entry, const char *name)
 {
     if (tree->count == UINT32_MAX)
         return fail(IMGPIPE_ERROR_LIMIT, "there are more than 2^32 files");
@@ -83,7 +83,7 @@ static imgpipe_status add(Tree *tree, Entry entry, const char *name)
 
 imgpipe_status tree_add_missing(Tree *tree, const char *path)
 {
-    return add(tree, (Entry){.kind = ENTRY_MISSING, .is_taken = true}, path);
+    return add(tree, (TreeEntry){.kind = ENTRY_MISSING, .is_taken = true}, path);
 }
 
 /* Asked anew each time, since another shard may make OUT during the walk. */
@@ -103,7 +103,7 @@ static bool lies_in(const Tree *tree, size_t folder, FileId id)
     return true;
 }
 
-static void mark_unreadable(Entry *entry)
+static void mark_unreadable(TreeEntry *entry)
 {
     entry->kind = ENTRY_UNREADABLE;
     entry->error = (uint16_t)errno;
@@ -111,7 +111,7 @@ static void mark_unreadable(Entry *entry)
 
 static imgpipe_status add_child(Walk *walk, size_t folder, DIR *listing, const char *name)
 {
-    Entry entry = {.parent = (uint32_t)folder, .kind = ENTRY_SKIPPED};
+    TreeEntry entry = {.parent = (uint32_t)folder, .kind = ENTRY_SKIPPED};
     struct stat about;
     if (fstatat(dirfd(listing), name, &about, 0)) {
         const bool leads_nowhere = errno == ENOENT || errno == ELOOP;
@@ -160,7 +160,7 @@ static imgpipe_status list_folder(Walk *walk, size_t folder)
     const imgpipe_status status = add_children(walk, folder, listing);
     closedir(listing);
     if (!status)
-        qsort_r(tree_entry(tree, first), tree->count - first, sizeof(Entry), compare_entries,
+        qsort_r(tree_entry(tree, first), tree->count - first, sizeof(TreeEntry), compare_entries,
                 tree->names.data);
     return status;
 }
@@ -176,6 +176,15 @@ static imgpipe_status index_files(Tree *tree)
     return IMGPIPE_OK;
 }
 
+imgpipe_status tree_check_output(const Tree *tree, const char *out)
+{
+    return leads_to(out, tree_entry(tree, 0)->id)
+               ? fail(IMGPIPE_ERROR_ARGUMENT,
+                      "%s is both the input and the output, and an input is never overwritten",
+                      tree_name(tree, 0))
+               : IMGPIPE_OK;
+}
+
 imgpipe_status tree_walk_beside(Tree *tree, const char *in, const char *other, const char *out,
                                 const atomic_bool *stop)
 {
@@ -189,13 +198,13 @@ imgpipe_status tree_walk_beside(Tree *tree, const char *in, const char *other, c
     if (piped && stream_read(in, &tree->piped))
         return fail(IMGPIPE_ERROR_IO, "stdin %s", imgpipe_error());
 
-    const Entry root = {id_of(&about), .kind = S_ISDIR(about.st_mode) ? ENTRY_FOLDER : ENTRY_FILE};
-    if (leads_to(out, root.id))
-        return fail(IMGPIPE_ERROR_ARGUMENT,
-                    "%s is both the input and the output, and an input is never overwritten", in);
+    const TreeEntry root = {id_of(&about),
+                            .kind = S_ISDIR(about.st_mode) ? ENTRY_FOLDER : ENTRY_FILE};
+    TRY(add(tree, root, in));
+    TRY(tree_check_output(tree, out));
 
     /* The list is its own queue of folders, so no depth of tree can exhaust the stack. */
-    imgpipe_status status = add(tree, root, in);
+    imgpipe_status status = IMGPIPE_OK;
     for (size_t i = 0; !status && i < tree->count; i++)
         if (tree_entry(tree, i)->kind == ENTRY_FOLDER)
             status = list_folder(&walk, i);
@@ -240,7 +249,7 @@ imgpipe_status tree_path(const Tree *tree, const char *root, size_t index, Buffe
 imgpipe_status tree_read(const Tree *tree, size_t index, size_t limit, Buffer *path, Buffer *bytes,
                          struct stat *about)
 {
-    const Entry *entry = tree_entry(tree, index);
+    const TreeEntry *entry = tree_entry(tree, index);
     bytes->size = 0;
     TRY(tree_input_path(tree, index, path));
     if (entry->kind == ENTRY_MISSING)

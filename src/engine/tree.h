@@ -22,16 +22,17 @@ typedef enum EntryKind {
     ENTRY_MISSING     /* asked for, but not under IN; its name is its whole path */
 } EntryKind;
 
-typedef struct Entry {
+typedef struct TreeEntry {
     FileId id;
     size_t name;     /* an offset in the tree's names */
     uint32_t parent; /* an index in the tree's entries */
     uint16_t error;  /* errno, for ENTRY_UNREADABLE */
     uint8_t kind;
     bool is_taken; /* this run is to deal with it; never so for a folder */
-} Entry;
+} TreeEntry;
 
-/* Entry 0 is IN itself. The entries of a folder lie together, sorted, with namesakes adjacent. */
+/* TreeEntry 0 is IN itself. The entries of a folder lie together, sorted, with namesakes adjacent.
+ */
 typedef struct Tree {
     Buffer entries, names, sorted_ids;
     Buffer piped; /* the bytes of entry 0, if IN is stdin */
@@ -45,6 +46,9 @@ imgpipe_status tree_walk(Tree *tree, const char *in, const char *out, const atom
 /* Also leaves out the tree `other`, where that lies inside this one. */
 imgpipe_status tree_walk_beside(Tree *tree, const char *in, const char *other, const char *out,
                                 const atomic_bool *stop);
+
+/* Fails if the path, which may be NULL, leads to IN itself. */
+imgpipe_status tree_check_output(const Tree *tree, const char *out);
 
 void tree_free(Tree *tree);
 
@@ -81,9 +85,9 @@ bool tree_holds(const Tree *tree, const char *path);
 /* Whether two entries share a folder, and their names differ only in image extensions. */
 bool tree_are_namesakes(const Tree *tree, size_t a, size_t b);
 
-static inline Entry *tree_entry(const Tree *tree, size_t index)
+static inline TreeEntry *tree_entry(const Tree *tree, size_t index)
 {
-    return (Entry *)tree->entries.data + index;
+    return (TreeEntry *)tree->entries.data + index;
 }
 
 static inline const char *tree_name(const Tree *tree, size_t index)

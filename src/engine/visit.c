@@ -1,94 +1,57 @@
-/* imgpipe_visit. */
-#include "src/codec/convert.h"
+/* From a tree to a function of the caller's, which sees each page's pixels. */
+#include "src/engine/engine.h"
+#include "src/engine/process.h"
 #include "src/engine/select.h"
-#include "src/engine/survey.h"
+#include "src/engine/tree_source.h"
 
-typedef struct Visit {
+typedef struct VisitSink {
+    Sink sink;
+    Job *job;
     Tree tree;
     imgpipe_visitor *visitor;
     void *user;
-} Visit;
+} VisitSink;
 
-static imgpipe_status show_page(const Visit *visit, imgpipe_image *image)
+static imgpipe_status show(const VisitSink *self, const Item *item)
 {
-    const imgpipe_format format = image->view.shape.format;
-    TRY(image_set_format(image, format_make(format_channels(format), format_is_16bit(format))));
+    if (self->job->options.strict)
+        TRY(warnings_refuse(&item->remarks.warnings));
     /* A visitor that fails in a call of ours leaves a better message than this. */
     error_set("the visitor refused it");
-    return visit->visitor(&image->view, visit->user);
+    return self->visitor(&item->decoded.view, self->user);
 }
 
-static imgpipe_status visit_pages(Reader *reader, const Visit *visit, size_t index)
+static void put(Sink *sink, Item *item, Worker *worker)
 {
-    const Options *options = &reader->survey->options;
-    Source *source = reader->sources;
-    TRY(source_open(source, options, &visit->tree, index));
-    for (int page = 0; page < source->pages; page++) {
-        if (page)
-            TRY(source_turn(source, options, page));
-        reader_reserve(reader, source_need(source, options));
-        TRY(source_decode(source, options));
-        if (options->strict)
-            TRY(warnings_refuse(&source->remarks.warnings));
-        TRY(source_blame(source, show_page(visit, &source->image)));
-    }
-    return IMGPIPE_OK;
-}
-
-static void visit_entry(Reader *reader, size_t index, void *shared)
-{
-    const Visit *visit = shared;
-    const Tree *tree = &visit->tree;
-    if (!tree_entry(tree, index)->is_taken)
+    (void)worker;
+    const VisitSink *self = (const VisitSink *)sink;
+    if (item_is_pending(item) && !item->parts)
+        item_settle(item, show(self, item));
+    if (item->parent || (item->parts && item->parts->is_cut_short))
         return;
-
-    Source *source = reader->sources;
-    const bool is_image = tree_is_image(tree, index);
-    Outcome outcome = {0};
-    source->path.size = 0;
-    source->remarks = (Remarks){0};
-    outcome_set(&outcome, is_image ? visit_pages(reader, visit, index)
-                                   : tree_input_path(tree, index, &source->path));
-    outcome.decoder = source->remarks.decoder;
-
-    Events *events = &reader->survey->events;
-    const char *input = source->path.size ? buffer_text(&source->path) : tree_name(tree, index);
-    outcome.warnings = source->remarks.warnings;
-    if (!is_image)
-        tree_explain_skip(tree, index, &outcome.warnings);
-    if (!outcome.status && reader->survey->options.strict)
-        outcome_set(&outcome, warnings_refuse(&outcome.warnings));
-    if (!outcome.status)
-        events_warn(events, input, &outcome.warnings);
-    const Verdict verdict = outcome.status ? VERDICT_FAILED
-                            : is_image     ? VERDICT_OK
-                                           : VERDICT_SKIPPED;
-    events_file(events, verdict, input, NULL, &outcome);
+    const char *input = tree_item_path(&self->tree, item);
+    if (!item->status)
+        events_warn(&self->job->events, input, &item->remarks.warnings);
+    events_item(&self->job->events, item, input, NULL);
 }
 
-static imgpipe_status run_visit(Survey *survey, Visit *visit, const char *in)
+static imgpipe_status run(VisitSink *self, const char *in)
 {
-    size_t taken;
-    TRY(tree_walk(&visit->tree, in, NULL, survey->interrupted));
-    TRY(select_entries(&visit->tree, &survey->options, &taken));
-    events_start(&survey->events, taken);
-    TRY(survey_run(survey, visit->tree.count, visit_entry, visit));
-    return select_conclude(&visit->tree, &survey->options, &survey->events, *survey->interrupted);
+    Job *job = self->job;
+    TreeSource source;
+    TRY(tree_walk(&self->tree, in, NULL, job->interrupted));
+    TRY(tree_source_open(&source, &self->tree, &job->options));
+    events_start(&job->events, source.source.count);
+    const Engine engine = {&job->options, NULL, job->interrupted, &source.source,
+                           .sink = &self->sink};
+    TRY(engine_run_once(engine));
+    return select_conclude(&self->tree, &job->options, &job->events, *job->interrupted);
 }
 
-imgpipe_status imgpipe_visit(imgpipe_context *context, const char *in, imgpipe_visitor *visitor,
-                             imgpipe_listener *listener, void *user)
+imgpipe_status visit_tree(Job *job, const char *in, imgpipe_visitor *visitor, void *user)
 {
-    if (!visitor)
-        return fail_null();
-    if (!in || !*in)
-        return fail(IMGPIPE_ERROR_ARGUMENT, "the input needs a path");
-
-    Survey survey;
-    survey_open(&survey, context, listener, user);
-    Visit visit = {.visitor = visitor, .user = user};
-    const imgpipe_status status = run_visit(&survey, &visit, in);
-    tree_free(&visit.tree);
-    survey_close(&survey);
+    VisitSink self = {{.put = put, .wants_rgb = true}, job, .visitor = visitor, .user = user};
+    const imgpipe_status status = run(&self, in);
+    tree_free(&self.tree);
     return status;
 }

@@ -1,228 +1,254 @@
+/* An item's way from the source to the sink: on the CPU at once, or on the GPU by the batch. */
 #include "src/engine/worker.h"
 
-#include "src/base/common.h"
-#include "src/compare/picture.h"
+#include "src/engine/deliver.h"
+#include "src/engine/device.h"
+#include "src/engine/offload.h"
+#include "src/engine/verify.h"
 
-/* The GPU wants files by the batch. This many bytes of them keep it busy, and stay in the cache. */
-enum { BATCH_INPUT_SIZE = 3 << 20 };
+/* A buffer above this size is freed as soon as it has served, and not kept for the next file. */
+enum { HUGE_SIZE = 128 << 20 };
 
-/* The most room for files that a worker keeps, beside that of its first task. */
-enum { KEPT_SIZE = 32 << 20 };
+/* So many files, or bytes of them, keep the GPU busy and stay in the cache. */
+enum { BATCH_COUNT = 64, BATCH_INPUT_SIZE = 3 << 20 };
 
-/* One file on its way. The buffers are kept from file to file. */
-typedef struct Task {
-    Item item; /* first, so that an item leads to its task */
-    size_t index;
-    Verdict verdict;
-    Buffer path, page_path;
-    Target target;
-    Delivery delivery;
-} Task;
+/* ---- Before the pixels ---- */
 
-typedef struct Worker {
-    Job *job;
-    size_t made_folder; /* the last entry whose mirror this worker made; at first IN */
-    Task tasks[MAX_BATCH];
-} Worker;
-
-static bool claim(Job *job, Task *task)
+static imgpipe_status read_item(const Engine *engine, Item *item)
 {
-    do
-        task->index = job->next++;
-    while (task->index < job->tree.count && !tree_entry(&job->tree, task->index)->is_taken);
-    if (task->index >= job->tree.count || *job->interrupted)
-        return false;
-    job->left--;
-    return true;
-}
-
-/* Reads the file and names its output, unless the verdict is that there is nothing to do. */
-static imgpipe_status load(const Job *job, Task *task)
-{
-    const Tree *tree = &job->tree;
-    Buffer *input = &task->item.input;
-    struct stat about;
-
-    /* A file that is not called an image may be a huge video, so look at its start first. */
-    const bool is_called_image = tree_is_called_image(tree, task->index);
-    const size_t limit = is_called_image && !job->options->resume ? SIZE_MAX : SIGNATURE_SIZE;
-    task->path.size = 0;
-    TRY(tree_read(tree, task->index, limit, &task->path, input, &about));
-    const FileType content = tree_type(tree, task->index, input);
-    if (tree_entry(tree, task->index)->kind != ENTRY_FILE || (!is_called_image && !content)) {
-        task->verdict = VERDICT_SKIPPED;
-        tree_explain_skip(tree, task->index, &task->item.outcome.warnings);
-        return job->options->strict ? warnings_refuse(&task->item.outcome.warnings) : IMGPIPE_OK;
-    }
-
-    Delivery *delivery = &task->delivery;
-    TRY(naming_target(&job->naming, task->index, content, &task->target));
-    task->item.output_type = task->target.type;
-    TRY(record_start(&delivery->record, &job->naming, task->index, &task->target, job->options,
-                     job->pipeline));
-    if (job->options->resume && resume_is_unchanged(&job->destination.journal, delivery->record,
-                                                    &job->naming, task->index, &task->target)) {
-        task->verdict = VERDICT_UNCHANGED;
+    Source *source = item->parent ? item->parent->parts : engine->source;
+    Sink *sink = engine->sink;
+    if (!source->read)
         return IMGPIPE_OK;
+    if (sink->is_current) {
+        TRY(source->read(source, item, SIGNATURE_SIZE));
+        if (item_is_pending(item) && sink->is_current(sink, item))
+            item->verdict = VERDICT_UNCHANGED;
     }
-
-    if (limit != SIZE_MAX)
-        TRY(tree_read(tree, task->index, SIZE_MAX, &task->path, input, &about));
-    if (!job->naming.out_is_file) {
-        delivery->input = stamp_of(&about, stamp_crc(input));
-        record_add(&delivery->record, &delivery->input);
-    }
-    return IMGPIPE_OK;
+    return item_is_pending(item) ? source->read(source, item, SIZE_MAX) : IMGPIPE_OK;
 }
 
-/* Adds what the decoder could not know. */
-static imgpipe_status warn_of_names(const Job *job, Task *task)
+static imgpipe_status inspect(const Engine *engine, Item *item)
 {
-    Warnings *warnings = &task->item.outcome.warnings;
-    if (filetype_is_camera_raw(tree_name(&job->tree, task->index)))
-        warnings_add(warnings, "a camera's raw data is not read, so this may be just its preview");
-    if (task->target.clashed) {
-        TRY(target_page_path(&task->target, 0, &task->page_path));
-        warnings_add(warnings, "written as %s, since another input would get its name",
-                     path_name(buffer_text(&task->page_path)));
-    }
-    return IMGPIPE_OK;
+    if (!item->header.pages)
+        TRY(item_inspect(item));
+    return engine->pipeline ? compute_forecast(engine, item) : IMGPIPE_OK;
 }
 
-static imgpipe_status store(Worker *worker, Task *task)
+static bool has_more_pages(const Item *item)
 {
-    Job *job = worker->job;
-    Delivery *delivery = &task->delivery;
-    TRY(naming_number_pages(&job->naming, task->index, task->item.pages, &task->target));
-    TRY(warn_of_names(job, task));
-    if (job->options->strict) {
-        TRY(warnings_refuse(delivery->warnings));
-        TRY(warnings_refuse(&job->warnings));
-    }
-
-    const size_t folder = tree_entry(&job->tree, task->index)->parent;
-    delivery->needs_folder = folder != worker->made_folder;
-    TRY(destination_store(&job->destination, delivery));
-    worker->made_folder = folder;
-    for (int page = 0; page < task->item.pages && job->options->dry_run; page++) {
-        TRY(target_page_path(&task->target, page, &task->page_path));
-        events_note(&job->events, "plan", buffer_text(&task->path), buffer_text(&task->page_path));
-    }
-    return IMGPIPE_OK;
+    return item->header.pages > 1 && !(item->parent && item->parent->parts->is_pages);
 }
 
-static void report(Job *job, Task *task)
+/* Leaves the item with parts, or ready to be decoded. */
+static imgpipe_status prepare(const Engine *engine, Item *item)
 {
-    Outcome *outcome = &task->item.outcome;
-    const bool has_output = !outcome->status && task->verdict != VERDICT_SKIPPED;
-    if (has_output)
-        outcome_set(outcome, target_page_path(&task->target, 0, &task->page_path));
-
-    const Verdict verdict = outcome->status ? VERDICT_FAILED : task->verdict;
-    const char *input =
-        task->path.size ? buffer_text(&task->path) : tree_name(&job->tree, task->index);
-    const char *output = has_output && !outcome->status ? buffer_text(&task->page_path) : NULL;
-    if (verdict != VERDICT_FAILED || task->delivery.has_moved)
-        events_warn(&job->events, input, &outcome->warnings);
-    if (task->verdict == VERDICT_OK) /* the listener heard these once, at the start */
-        warnings_merge(&outcome->warnings, &job->warnings);
-    events_file(&job->events, verdict, input, output, outcome);
+    /* A file that fails for its first page's sake is to say so, as that page will. */
+    const imgpipe_status status = item->parts ? IMGPIPE_OK : inspect(engine, item);
+    if (status && !has_more_pages(item))
+        return status;
+    if (engine->sink->prepare)
+        TRY(engine->sink->prepare(engine->sink, item));
+    return has_more_pages(item) ? pages_open(item) : status;
 }
 
-/* Towards the end, batches shrink so that every worker has a share. */
-static size_t batch_limit(const Job *job)
+/* The same on every device, since the GPU may hand any item back. */
+static uint64_t memory_need(const Engine *engine, const Item *item)
 {
-    if (!lanes_are_ready(&job->lanes))
-        return 1;
-    return size_min(job->left / (size_t)job->options->jobs + 1, MAX_BATCH);
+    uint64_t need = item_decoding_need(item) + item->scratch;
+    for (int i = 0; i < item->output_count; i++) /* a file may be as large as its pixels */
+        need += (uint64_t)shape_size(item->outputs[i].shape) * 2;
+    return engine->pipeline && engine->options->verify ? 2 * need - item->bytes.size : need;
 }
 
-/* Loads files, and reports at once those that need no converting. Returns how many do. */
-static size_t load_batch(Worker *worker)
+/* ---- On the CPU ---- */
+
+/* With fewer items than jobs, the spare threads run within the images. */
+static imgpipe_status open_cpu(Worker *self)
 {
-    Job *job = worker->job;
-    size_t count = 0, size = 0;
-    for (const size_t limit = batch_limit(job); count < limit && size < BATCH_INPUT_SIZE;) {
-        Task *task = &worker->tasks[count];
-        if (!claim(job, task))
-            break;
-        task->item.outcome = (Outcome){0};
-        task->delivery =
-            (Delivery){&task->target, &task->item, .warnings = &task->item.outcome.warnings};
-        task->verdict = VERDICT_OK;
-        outcome_set(&task->item.outcome, load(job, task));
-        if (task->item.outcome.status || task->verdict != VERDICT_OK) {
-            report(job, task);
-            continue;
+    Engine *engine = self->engine;
+    const size_t total = engine->scheduler.total;
+    const int jobs = engine->options->jobs, busy = (int)size_min(size_max(total, 1), (size_t)jobs);
+    if (self->cpu && self->threads <= (int)ceil_div((size_t)jobs, (size_t)busy))
+        return IMGPIPE_OK;
+    executor_close(self->cpu);
+    self->threads = jobs / busy + (engine->executors++ < jobs % busy);
+    return executor_open(engine->options->device, self->threads, &self->cpu);
+}
+
+static imgpipe_status verify_and_encode(Worker *self, Item *item)
+{
+    if (self->engine->options->verify)
+        TRY(verify(self, item));
+    for (Output *output = item->outputs; output < item->outputs + item->output_count; output++)
+        if (output->type) {
+            codec_warn_of_losses(output->options, &output->image, output->type,
+                                 &item->remarks.warnings);
+            TRY(output_encode(output));
         }
-        size += task->item.input.size;
-        count++;
+    return IMGPIPE_OK;
+}
+
+static imgpipe_status run_on_cpu(Worker *self, Item *item)
+{
+    const Engine *engine = self->engine;
+    worker_supply(self, 0, &item->decoded);
+    TRY(item_decode(item));
+    if (!engine->pipeline)
+        return IMGPIPE_OK;
+    if (item->bytes.size > HUGE_SIZE && !engine->options->verify)
+        buffer_free(&item->bytes);
+    for (int i = 0; i < item->output_count; i++)
+        worker_supply(self, 1 + i, &item->outputs[i].image);
+    TRY(open_cpu(self));
+    TRY(compute(engine, self->cpu, &item, 1, NULL));
+    if (item->decoded.pixels.size > HUGE_SIZE)
+        image_release(&item->decoded);
+    return verify_and_encode(self, item);
+}
+
+/* ---- On the GPU ---- */
+
+static bool is_gpu_only(const Engine *engine)
+{
+    return engine->options->device.kind == DEVICE_CUDA;
+}
+
+static bool goes_to_gpu(Engine *engine, const Item *item)
+{
+    if (!engine->pipeline || engine->streams.state == GPU_UNWANTED)
+        return false;
+    if (is_gpu_only(engine))
+        return true;
+    const uint64_t gain = offload_gain(engine, item);
+    streams_weigh(&engine->streams, gain);
+    return gain && streams_are_ready(&engine->streams) &&
+           offload_size(engine, item) <= engine->streams.limit;
+}
+
+/* Each failure for want of memory lowers the streams' limit, until it has the GPU to itself. */
+static imgpipe_status offload_alone(Engine *engine, Item *item)
+{
+    for (;;) {
+        const size_t limit = engine->streams.limit;
+        const imgpipe_status status = offload(engine, &item, 1);
+        if (status != IMGPIPE_ERROR_MEMORY || engine->streams.limit == limit)
+            return status;
     }
-    return count;
 }
 
-static size_t kept_by(const Item *item)
+static imgpipe_status finish_or_retry(Worker *self, Item *item, bool is_computed)
 {
-    return item->input.capacity + item->output.capacity;
+    const imgpipe_status status = is_computed ? IMGPIPE_OK : offload_alone(self->engine, item);
+    if (item->status)
+        return IMGPIPE_OK; /* it has its own cause */
+    if (!status)
+        return verify_and_encode(self, item);
+    return is_gpu_only(self->engine) ? status : run_on_cpu(self, item);
 }
 
-/* A worker's buffers outlive its turn at the budget, so they must fit its share of the bound. */
-static size_t share_of_memory(const Options *options)
+/* Each item is delivered as soon as it is done, so that a batch's files don't pile up. */
+static void flush(Worker *self)
 {
-    return options->max_memory / (size_t)options->jobs;
-}
-
-static bool keeps_too_much(const Worker *worker)
-{
-    size_t size = 0;
-    for (const Task *task = worker->tasks + 1; task < worker->tasks + MAX_BATCH; task++)
-        size += kept_by(&task->item);
-    return size > size_min(share_of_memory(worker->job->options), KEPT_SIZE);
-}
-
-static void receive(void *user, Item *item)
-{
-    Worker *worker = user;
-    Task *task = (Task *)item;
-    if (!item->outcome.status)
-        outcome_set(&item->outcome, store(worker, task));
-    report(worker->job, task);
-    if (kept_by(item) > share_of_memory(worker->job->options)) {
-        buffer_vacate(&item->input);
-        buffer_vacate(&item->output);
-    }
-    if (task != worker->tasks && keeps_too_much(worker))
-        item_free(item);
-}
-
-/* They go with the run's state, in OUT or beside it. A run to stdout has no place for them. */
-static void leave_pictures(void *user, Item *item, const imgpipe_view *expected,
-                           const imgpipe_view *actual)
-{
-    const Destination *destination = &((const Worker *)user)->job->destination;
-    if (!destination->state.size)
+    self->taken = self->taken_size = 0;
+    if (!self->count)
         return;
-    const char *output = buffer_text(&((const Task *)item)->target.path);
-    Buffer folder = {0};
-    if (!buffer_printf(&folder, "%s/verify", buffer_text(&destination->state))) {
-        const Comparison comparison = comparison_of(expected, actual, NULL);
-        pictures_leave(&comparison, buffer_text(&folder), destination_name(destination, output));
+    uint64_t need = 0;
+    for (size_t i = 0; i < self->count; i++)
+        need += memory_need(self->engine, self->batch[i]);
+    worker_rest(self);
+    worker_reserve(self, need);
+    const bool is_computed = !offload(self->engine, self->batch, self->count);
+    for (size_t i = 0; i < self->count; i++) {
+        item_settle(self->batch[i], finish_or_retry(self, self->batch[i], is_computed));
+        deliver(self, self->batch[i], false);
     }
-    buffer_free(&folder);
+    worker_rest(self);
+    self->count = self->device_size = 0;
 }
 
-void worker_run(Job *job, Converter *converter)
+static void add_to_batch(Worker *self, Item *item)
 {
-    Worker worker = {.job = job};
-    Item *items[MAX_BATCH];
-    for (size_t i = 0; i < MAX_BATCH; i++)
-        items[i] = &worker.tasks[i].item;
-    for (size_t count; (count = load_batch(&worker));)
-        converter_run(converter, items, count, (Receiver){receive, leave_pictures, &worker});
-    for (Task *task = worker.tasks; task < worker.tasks + MAX_BATCH; task++) {
-        buffer_free(&task->path);
-        buffer_free(&task->page_path);
-        buffer_free(&task->target.path);
-        item_free(&task->item);
+    Engine *engine = self->engine;
+    const size_t size = offload_size(engine, item);
+    if (self->device_size + size > streams_share(&engine->streams))
+        flush(self);
+    if (!self->count) {
+        const size_t jobs = (size_t)engine->options->jobs;
+        self->fair_share = (engine->scheduler.left + 1) / jobs + 1;
+        engine->scheduler.window = jobs * 2 * MAX_BATCH;
     }
+    self->batch[self->count++] = item;
+    self->device_size += size;
+}
+
+/* It is larger if no files are to be written. Towards the end it shrinks, so that all get one. */
+static bool batch_is_full(const Worker *self)
+{
+    if (!self->count)
+        return true;
+    const size_t scale = self->batch[0]->outputs->place.data ? MAX_BATCH / BATCH_COUNT : 1;
+    return self->count == MAX_BATCH || self->taken_size >= scale * BATCH_INPUT_SIZE ||
+           self->taken >= size_min(scale * BATCH_COUNT, self->fair_share);
+}
+
+/* ---- Items ---- */
+
+static void run_item(Worker *self, Item *item)
+{
+    Engine *engine = self->engine;
+    if (item_is_pending(item))
+        item_settle(item, read_item(engine, item));
+    if (item_is_pending(item))
+        item_settle(item, prepare(engine, item));
+    self->taken++;
+    self->taken_size += item->bytes.size;
+
+    if (!item_is_pending(item) || (engine->sink->is_dry && !item->parts)) {
+        deliver(self, item, true);
+    } else if (item->parts) {
+        scheduler_split(&engine->scheduler, item);
+    } else if (goes_to_gpu(engine, item)) {
+        add_to_batch(self, item);
+    } else {
+        worker_reserve(self, memory_need(engine, item));
+        item_settle(item, run_on_cpu(self, item));
+        deliver(self, item, true);
+    }
+}
+
+/* Before it waits, a worker gives up all that another could be waiting for. */
+static Item *take(Worker *self, Item *blank)
+{
+    Scheduler *scheduler = &self->engine->scheduler;
+    if (!blank)
+        scheduler->is_stopped = true;
+    Item *item = scheduler_take(scheduler, blank, false);
+    if (item)
+        return item;
+    flush(self);
+    worker_rest(self);
+    return scheduler_take(scheduler, blank, true);
+}
+
+void worker_run(Engine *engine)
+{
+    Worker self = {.engine = engine};
+    scheduler_join(&engine->scheduler);
+    Item *blank;
+    for (Item *item; (item = take(&self, blank = worker_new_item(&self)));) {
+        if (item == blank) {
+            run_item(&self, item);
+        } else {
+            worker_recycle(&self, blank);
+            deliver(&self, item, false);
+        }
+        if (batch_is_full(&self))
+            flush(&self);
+    }
+    item_free(blank);
+    while (self.spare)
+        item_free(worker_new_item(&self));
+    executor_close(self.cpu);
+    executor_close(self.reference);
 }

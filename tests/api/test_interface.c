@@ -65,8 +65,7 @@ static void print_options(Buffer *lines)
 {
     imgpipe_context *context = context_with("device", "auto");
     ASSERT_FAILS(imgpipe_set(context, "nonesuch", ""), IMGPIPE_ERROR_ARGUMENT, "is no option");
-    const char *words = output_in_tree(
-        "grep -ho '\"[a-z0-9-]*\"' src/api/context.c src/engine/options.c | tr -d '\"'");
+    const char *words = output_in_tree("grep -ho '\"[a-z0-9-]*\"' src/api/set.c | tr -d '\"'");
     for (const char *word; (word = next_line(&words));)
         if (!imgpipe_set(context, word, "") || !strstr(imgpipe_error(), "is no option"))
             PRINT("option %s\n", word);
@@ -120,7 +119,8 @@ TEST(is_kept)
     ck_assert_msg(!*found, "the interface differs from " RECORD ":\n%.2000s", found);
     if (golden_renews()) {
         put_text("today", today + 1);
-        output_in_tree(test_printf("LC_ALL=C sort -u -o " RECORD " " RECORD " '%s'", scratch_path("today")));
+        output_in_tree(
+            test_printf("LC_ALL=C sort -u -o " RECORD " " RECORD " '%s'", scratch_path("today")));
     }
 }
 

@@ -1,8 +1,8 @@
 /* Machines that only the simulator can be: with two GPUs, an old driver, or an old GPU. */
 #include <string.h>
 
-#include "src/engine/lanes.h"
 #include "src/engine/options.h"
+#include "src/engine/streams.h"
 #include "tests/harness/files.h"
 
 #ifdef CUDA_SIM
@@ -88,25 +88,26 @@ static const struct {
 TEST(only_an_unusable_gpu_gets_a_warning, .needs = NEED_GPU, .count = COUNT_OF(machines))
 {
     be_machine(machines[_i].driver_version, machines[_i].gpu_count, machines[_i].arch);
-    const Options options = options_default();
+    Options options = options_default();
+    options.jobs = 1;
     const atomic_size_t files_left = 1000;
-    Lanes lanes = LANES_CLOSED;
-    ASSERT_OK(lanes_open(&lanes, &options, 1, &files_left));
+    Streams streams = {0};
+    ASSERT_OK(streams_open(&streams, &options, &files_left));
     for (int i = 0; i < 10; i++)
-        lanes_weigh(&lanes, 100);
-    ck_assert_ptr_null(warnings_text(&lanes.warnings)); /* a small job would not have used it */
-    lanes_weigh(&lanes, 100000000);
-    lanes_close(&lanes);
-    ck_assert_int_eq(lanes.state, machines[_i].state);
+        streams_weigh(&streams, 100);
+    ck_assert_ptr_null(warnings_text(&streams.warnings)); /* a small job would not have used it */
+    streams_weigh(&streams, 100000000);
+    streams_close(&streams);
+    ck_assert_int_eq(streams.state, machines[_i].state);
 
     char *devices;
     ASSERT_OK(imgpipe_describe(NULL, "devices", &devices));
     test_defer(imgpipe_free, devices);
     ck_assert_int_eq(!strstr(devices, "warning"), !machines[_i].warning);
-    ck_assert_int_eq(!warnings_text(&lanes.warnings), !machines[_i].warning);
+    ck_assert_int_eq(!warnings_text(&streams.warnings), !machines[_i].warning);
     if (machines[_i].warning) {
         ASSERT_CONTAINS(devices, machines[_i].warning);
-        ASSERT_CONTAINS(lanes.warnings.text, machines[_i].warning);
+        ASSERT_CONTAINS(streams.warnings.text, machines[_i].warning);
     }
 }
 #endif

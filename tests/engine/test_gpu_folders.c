@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "src/engine/options.h"
-#include "src/engine/page.h"
+#include "src/engine/worker.h"
 #include "tests/codec/jpeg_files.h"
 #include "tests/harness/cuda_spy.h"
 
@@ -150,25 +150,31 @@ TEST(short_of_memory_it_takes_smaller_batches, .needs = NEED_GPU)
 typedef struct Watch {
     imgpipe_context *context;
     bool interrupts;
-    const Item *items[MAX_BATCH];
     int made, stored;
 } Watch;
 
 static Watch *watch;
 
-__typeof__(page_finish) __wrap_page_finish, __real_page_finish;
+__typeof__(output_encode) __wrap_output_encode, __real_output_encode;
 
-imgpipe_status __wrap_page_finish(Page *page, const Options *options)
+imgpipe_status __wrap_output_encode(Output *output)
 {
     if (watch) {
         ck_assert_int_eq(watch->made, watch->stored);
-        size_t kept = 0;
-        for (int i = 1; i < watch->made; i++)
-            kept += watch->items[i]->output.capacity;
-        ck_assert_uint_le(kept, options->max_memory);
-        watch->items[watch->made++] = page->item;
+        watch->made++;
     }
-    return __real_page_finish(page, options);
+    return __real_output_encode(output);
+}
+
+__typeof__(worker_recycle) __wrap_worker_recycle, __real_worker_recycle;
+
+void __wrap_worker_recycle(Worker *worker, Item *item)
+{
+    __real_worker_recycle(worker, item);
+    size_t kept = 0;
+    for (const Item *spare = worker->spare; watch && spare; spare = spare->next)
+        kept += spare->outputs->bytes.capacity;
+    ck_assert_uint_le(kept, worker->engine->options->max_memory);
 }
 
 static void count_stored(const imgpipe_event *event, void *unused)
@@ -212,24 +218,24 @@ TEST(an_interrupt_does_not_wait_for_the_whole_batch, .needs = NEED_GPU)
     ck_assert_int_le(watch_batch(20, true), 2);
 }
 
-/* ---- Lanes ---- */
+/* ---- Streams ---- */
 
-static atomic_size_t lane_size;
-static const CudaSpy *lane_spy;
+static atomic_size_t stream_size;
+static const CudaSpy *stream_spy;
 static size_t most_kept_pinned;
 
-__typeof__(lanes_give) __wrap_lanes_give, __real_lanes_give;
+__typeof__(streams_give) __wrap_streams_give, __real_streams_give;
 
-void __wrap_lanes_give(Lanes *lanes, Lane *lane, imgpipe_status status)
+void __wrap_streams_give(Streams *streams, GpuStream *stream, imgpipe_status status)
 {
-    lane_size = lane->size;
-    if (lane_spy)
-        most_kept_pinned = size_max(most_kept_pinned, lane_spy->pinned);
-    __real_lanes_give(lanes, lane, status);
+    stream_size = stream->size;
+    if (stream_spy)
+        most_kept_pinned = size_max(most_kept_pinned, stream_spy->pinned);
+    __real_streams_give(streams, stream, status);
 }
 
-/* The decoder must make room for what follows the end marker too, as in a phone's motion photo. */
-TEST(a_lane_takes_no_more_than_is_counted_for_it, .needs = NEED_GPU, .count = 3)
+/* The decoder needs memory for what follows the end marker too, as in a phone's motion photo. */
+TEST(a_stream_takes_no_more_than_is_counted_for_it, .needs = NEED_GPU, .count = 3)
 {
     const size_t tail = _i == 2 ? 3 << 20 : 0;
     const imgpipe_view pixels =
@@ -240,7 +246,7 @@ TEST(a_lane_takes_no_more_than_is_counted_for_it, .needs = NEED_GPU, .count = 3)
     const CudaSpy *spy = cuda_spy();
     ASSERT_CONTAINS(process("cuda", "gray", (const char *[]){"max-memory", "1", NULL}, IMGPIPE_OK),
                     "cuda-jpeg, cuda-jpeg");
-    ck_assert_uint_le(spy->most_allocated, (1 + SCRATCH_PER_PICTURE) * lane_size);
+    ck_assert_uint_le(spy->most_allocated, (1 + SCRATCH_PER_PICTURE) * stream_size);
 }
 
 TEST(pinned_memory_is_kept_only_within_the_bound, .needs = NEED_GPU, .count = 2)
@@ -251,11 +257,11 @@ TEST(pinned_memory_is_kept_only_within_the_bound, .needs = NEED_GPU, .count = 2)
     const void *with_tail = memcpy(test_alloc(file.size + TAIL), file.data, file.size);
     for (int i = 0; i < FILES; i++)
         put_bytes(test_printf("in/%d.jpg", i), with_tail, file.size + TAIL);
-    const CudaSpy *spy = lane_spy = cuda_spy();
+    const CudaSpy *spy = stream_spy = cuda_spy();
     most_kept_pinned = 0;
     const char *const options[] = {"jobs", "1", "max-memory", _i ? "4G" : "2M", NULL};
     const char *log = process("cuda", "gray", options, IMGPIPE_OK);
-    lane_spy = NULL;
+    stream_spy = NULL;
     ASSERT_CONTAINS(log, "5.jpg: cuda-jpeg, cuda-jpeg");
     if (_i)
         ck_assert_uint_eq(spy->pinnings, 2); /* once for files, and once for the plan's jobs */
@@ -263,8 +269,9 @@ TEST(pinned_memory_is_kept_only_within_the_bound, .needs = NEED_GPU, .count = 2)
         ck_assert_uint_le(most_kept_pinned, (2 << 20) / 4 + RESERVE_UNIT);
 }
 
-/* More workers than lanes, and pages below, near and above the limit, which may fall meanwhile. */
-TEST(workers_contend_for_the_lanes, .needs = NEED_GPU, .count = 2)
+/* More workers than streams, and pages below, near and above the limit, which may fall meanwhile.
+ */
+TEST(workers_contend_for_the_streams, .needs = NEED_GPU, .count = 2)
 {
     const char *const options[] = {"max-memory", "1500K", "jobs", "12", NULL};
     Rng rng = {7};
@@ -286,12 +293,12 @@ TEST(workers_contend_for_the_lanes, .needs = NEED_GPU, .count = 2)
 
 static uint64_t weight = 1;
 
-__typeof__(lanes_weigh) __wrap_lanes_weigh, __real_lanes_weigh;
+__typeof__(streams_weigh) __wrap_streams_weigh, __real_streams_weigh;
 
 /* Lets small files pass for large ones. */
-void __wrap_lanes_weigh(Lanes *lanes, uint64_t pixels)
+void __wrap_streams_weigh(Streams *streams, uint64_t pixels)
 {
-    __real_lanes_weigh(lanes, pixels * weight);
+    __real_streams_weigh(streams, pixels * weight);
 }
 
 static const char *process_as_large(const char *const *options)

@@ -14,13 +14,28 @@ static bool fault_is_planted;
 imgpipe_status __real_pipeline_run(Executor *executor, const Run *run);
 imgpipe_status __wrap_pipeline_run(Executor *executor, const Run *run);
 
+static _Thread_local imgpipe_view placed[2];
+
+static imgpipe_status note_place(void *user, size_t image, int output, imgpipe_shape shape,
+                                 imgpipe_view *view)
+{
+    const Run *run = user;
+    TRY(run->place(run->user, image, output, shape, view));
+    placed[image] = *view;
+    return IMGPIPE_OK;
+}
+
 imgpipe_status __wrap_pipeline_run(Executor *executor, const Run *run)
 {
-    TRY(__real_pipeline_run(executor, run));
     if (!fault_is_planted || !strcmp(executor->name, "reference"))
-        return IMGPIPE_OK;
-    for (const imgpipe_view *out = run->outputs; out < run->outputs + run->count; out++)
-        if (out->shape.width == FAULTY_WIDTH) {
+        return __real_pipeline_run(executor, run);
+    Run watched = *run;
+    watched.place = note_place;
+    watched.user = (void *)run;
+    TRY(__real_pipeline_run(executor, &watched));
+    for (size_t i = 0; i < run->count; i++)
+        if (run->inputs[i].shape.width == FAULTY_WIDTH) {
+            const imgpipe_view *out = &placed[i];
             uint8_t pixels[FAULTY_HEIGHT][FAULTY_WIDTH];
             const imgpipe_view copy = view_packed(pixels, out->shape, IMGPIPE_HOST);
             TRY(executor_copy(executor, &copy, out, NULL));

@@ -9,7 +9,7 @@
 static void check_taken(const Tree *tree, size_t taken, const uint8_t *data, size_t size)
 {
     for (size_t i = 0; i < tree->count; i++) {
-        const Entry *entry = tree_entry(tree, i);
+        const TreeEntry *entry = tree_entry(tree, i);
         const char *name = tree_name(tree, i);
         if (entry->is_taken)
             REQUIRE(entry->kind != ENTRY_FOLDER && *name &&
@@ -26,7 +26,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     Options options = {.shard = {0, 1}};
     const int list = memfd_create("list", 0);
     REQUIRE(list >= 0 && write(list, data, size) == (ssize_t)size);
-    (void)snprintf(options.files_from, sizeof(options.files_from), "/proc/self/fd/%d", list);
+    char path[32];
+    (void)snprintf(path, sizeof(path), "/proc/self/fd/%d", list);
+    options.files_from = path;
 
     const atomic_bool never = false;
     Tree tree = {0};

@@ -5,23 +5,24 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    static imgpipe_context *context;
-    static Options defaults;
+    static imgpipe_context *context, defaults;
     if (!context) {
         REQUIRE(!imgpipe_context_new(&context));
-        defaults = context->options;
+        memcpy(&defaults, context, sizeof(defaults));
     }
-    Options *options = memcpy(&context->options, &defaults, sizeof(defaults));
+    variants_clear(&context->variants);
+    memcpy(context, &defaults, offsetof(imgpipe_context, plugins));
+    const Options *options = &context->options;
     char *text = fuzz_text(data, size), *value = text;
     const char *name = strsep(&value, "=");
     error_set("%s", "");
     if (imgpipe_set(context, name, value))
-        REQUIRE(*imgpipe_error() &&
-                !memcmp((const uint8_t *)options, (const uint8_t *)&defaults, sizeof(defaults)));
+        REQUIRE(*imgpipe_error() && !memcmp((const uint8_t *)context, (const uint8_t *)&defaults,
+                                            offsetof(imgpipe_context, plugins)));
     REQUIRE(options->jobs >= 1 && options->codec.quality >= 0 && options->codec.quality <= 100);
     REQUIRE(options->codec.max_pixels && options->max_memory && options->device.index >= -1);
     REQUIRE(!options->codec.format || filetype_is_writable(options->codec.format));
-    const Leniency *leniency = &options->leniency;
+    const Leniency *leniency = &context->diff.leniency;
     REQUIRE(leniency->tolerance >= 0 && leniency->tolerance <= UINT16_MAX);
     REQUIRE(leniency->allowed.share <= WHOLE_SHARE);
     for (int i = 0; i < leniency->ignored.count; i++) {
@@ -29,6 +30,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         REQUIRE(box.x >= 0 && box.width > 0 && box.width <= INT_MAX - box.x);
         REQUIRE(box.y >= 0 && box.height > 0 && box.height <= INT_MAX - box.y);
     }
+    for (int i = 0; i < context->variants.count; i++)
+        REQUIRE(*context->variants.names[i] != '.' && !strchr(context->variants.names[i], '/'));
     free(text);
     return 0;
 }

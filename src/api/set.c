@@ -1,0 +1,311 @@
+/* imgpipe_set. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "src/api/context.h"
+#include "src/engine/device.h"
+#include "src/engine/naming.h"
+
+enum { MAX_DEVICE_INDEX = 1023, MILLION = 1000000 };
+
+/* Sets the field only if the value is good. */
+typedef bool ValueParser(const char *value, void *field);
+
+/* Takes a whole number from the text, and the letter `end` that must follow it. */
+static bool take_integer(const char **text, char end, int lo, int hi, int *field)
+{
+    const size_t digits = strspn(*text, "0123456789");
+    const long number = strtol(*text, NULL, 10);
+    if (!digits || (*text)[digits] != end || number < lo || number > hi)
+        return false;
+    *field = (int)number;
+    *text += digits + (end != '\0');
+    return true;
+}
+
+static bool parse_integer(const char *value, int lo, int hi, int *field)
+{
+    return take_integer(&value, '\0', lo, hi, field);
+}
+
+/* A number from 0 to `most`, with a point whatever the locale, and then exactly `unit`. */
+static bool parse_millionths(const char *value, const char *unit, int most, uint64_t *field)
+{
+    const size_t digits = strspn(value, "0123456789");
+    const char *fraction = value + digits + (value[digits] == '.');
+    const size_t places = strspn(fraction, "0123456789");
+    const uint64_t whole = digits ? strtoull(value, NULL, 10) : 0;
+    if ((!digits && !places) || strcmp(fraction + places, unit) != 0 || whole > (uint64_t)most)
+        return false;
+    *field = whole * MILLION;
+    for (size_t i = 0, worth = MILLION / 10; i < places; i++, worth /= 10)
+        *field += (size_t)(fraction[i] - '0') * worth;
+    return *field <= (uint64_t)most * MILLION;
+}
+
+static bool parse_jobs(const char *value, void *field)
+{
+    return parse_integer(value, 1, MAX_JOBS, field);
+}
+
+static bool parse_quality(const char *value, void *field)
+{
+    return parse_integer(value, 1, 100, field);
+}
+
+static bool parse_seed(const char *value, void *field)
+{
+    errno = 0;
+    const uint64_t seed = strtoull(value, NULL, 10);
+    if (!*value || value[strspn(value, "0123456789")] || errno)
+        return false;
+    *(uint64_t *)field = seed;
+    return true;
+}
+
+static bool parse_switch(const char *value, void *field)
+{
+    const bool yes = !strcasecmp(value, "yes");
+    if (!yes && strcasecmp(value, "no") != 0)
+        return false;
+    *(bool *)field = yes;
+    return true;
+}
+
+static bool parse_either(const char *value, const char *off, const char *on, bool *field)
+{
+    const bool is_on = !strcasecmp(value, on);
+    if (!is_on && strcasecmp(value, off) != 0)
+        return false;
+    *field = is_on;
+    return true;
+}
+
+static bool parse_codec(const char *value, void *field)
+{
+    return parse_either(value, "auto", "opencv", field);
+}
+
+static bool parse_order(const char *value, void *field)
+{
+    return parse_either(value, "rgb", "bgr", field);
+}
+
+/* A whole number above 0. K, M, G and T are powers of 1024, and may have B or iB after them. */
+static bool parse_amount(const char *value, void *field)
+{
+    static const char units[] = "kKmMgGtT";
+    const size_t digits = strspn(value, "0123456789");
+    const char *unit = value[digits] ? strchr(units, value[digits]) : NULL;
+    const char *rest = value + digits + (unit != NULL);
+    const int shift = unit ? 10 + (int)(unit - units) / 2 * 10 : 0;
+    const uint64_t number = digits ? strtoull(value, NULL, 10) : 0;
+    if (!number || number > (uint64_t)INT64_MAX >> shift ||
+        (*rest && strcasecmp(rest, "b") != 0 && !(unit && !strcasecmp(rest, "ib"))))
+        return false;
+    *(uint64_t *)field = number << shift;
+    return true;
+}
+
+static bool parse_device(const char *value, void *field)
+{
+    int index = -1;
+    if (!strncasecmp(value, "cuda:", 5) && parse_integer(value + 5, 0, MAX_DEVICE_INDEX, &index))
+        value = "cuda";
+    for (DeviceKind kind = DEVICE_AUTO; kind <= DEVICE_REFERENCE; kind++)
+        if (!strcasecmp(value, device_kind_name(kind))) {
+            *(Device *)field = (Device){kind, index};
+            return true;
+        }
+    return false;
+}
+
+static bool parse_format(const char *value, void *field)
+{
+    const FileType type = filetype_of_extension(value, strlen(value));
+    if (!filetype_is_writable(type) && strcasecmp(value, "auto") != 0)
+        return false;
+    *(FileType *)field = type;
+    return true;
+}
+
+static bool parse_overwrite(const char *value, void *field)
+{
+    static const char *const names[] = {
+        [OVERWRITE_BACKUP] = "backup", [OVERWRITE_YES] = "yes", [OVERWRITE_NO] = "no"};
+    for (Overwrite choice = OVERWRITE_BACKUP; choice <= OVERWRITE_NO; choice++)
+        if (!strcasecmp(value, names[choice])) {
+            *(Overwrite *)field = choice;
+            return true;
+        }
+    return false;
+}
+
+static bool parse_shard(const char *value, void *field)
+{
+    Shard shard;
+    if (!take_integer(&value, '/', 0, INT_MAX, &shard.index) ||
+        !parse_integer(value, 1, INT_MAX, &shard.count) || shard.index >= shard.count)
+        return false;
+    *(Shard *)field = shard;
+    return true;
+}
+
+/* The extra millionth lets a reported error, whose digits are cut off, serve as a tolerance. */
+static bool parse_tolerance(const char *value, void *field)
+{
+    uint64_t levels;
+    if (!parse_millionths(value, "", UINT8_MAX, &levels))
+        return false;
+    *(int *)field = (int)((levels + 1) * (UINT16_MAX / UINT8_MAX) / MILLION);
+    return true;
+}
+
+static bool parse_allowance(const char *value, void *field)
+{
+    int pixels = 0;
+    uint64_t share = 0;
+    if (!parse_integer(value, 0, INT_MAX, &pixels) && !parse_millionths(value, "%", 100, &share))
+        return false;
+    *(Allowance *)field = (Allowance){(uint64_t)pixels, share};
+    return true;
+}
+
+static bool parse_ignored(const char *value, void *field)
+{
+    enum { MAX_SIDE = 1 << 30 };
+    Ignored *ignored = field;
+    if (!*value) {
+        ignored->count = 0;
+        return true;
+    }
+    Box box;
+    if (ignored->count == MAX_IGNORED || !take_integer(&value, 'x', 1, MAX_SIDE, &box.width) ||
+        !take_integer(&value, ':', 1, MAX_SIDE, &box.height) ||
+        !take_integer(&value, ':', 0, MAX_SIDE - 1, &box.x) ||
+        !parse_integer(value, 0, MAX_SIDE - 1, &box.y))
+        return false;
+    ignored->boxes[ignored->count++] = box;
+    return true;
+}
+
+static bool parse_path(const char *value, void *field)
+{
+    const size_t size = strlen(value) + 1;
+    if (size > PATH_MAX)
+        return false;
+    memcpy(field, value, size);
+    return true;
+}
+
+#define FIELD(name) offsetof(imgpipe_context, name)
+
+static const struct {
+    const char *name;
+    size_t offset;
+    ValueParser *parse;
+    const char *expected;
+} table[] = {
+    {"allow", FIELD(diff.leniency.allowed), parse_allowance,
+     "a number of pixels, or a share of them such as 0.5%"},
+    {"codec", FIELD(options.codec.only_opencv), parse_codec, "auto or opencv"},
+    {"device", FIELD(options.device), parse_device, "auto, cpu, cuda, cuda:N or reference"},
+    {"dry-run", FIELD(options.dry_run), parse_switch, "yes or no"},
+    {"explain", FIELD(options.explain), parse_switch, "yes or no"},
+    {"files-from", FIELD(files_from), parse_path, "a path"},
+    {"format", FIELD(options.codec.format), parse_format, "auto, " WRITABLE_TYPES},
+    {"fuse", FIELD(options.fuse), parse_switch, "yes or no"},
+    {"ignore", FIELD(diff.leniency.ignored), parse_ignored,
+     "WxH:x:y, such as 200x30:0:10, at most 256 times"},
+    {"jobs", FIELD(options.jobs), parse_jobs, "a whole number from 1 to 1024"},
+    {"keep-exif", FIELD(options.codec.keep_exif), parse_switch, "yes or no"},
+    {"max-memory", FIELD(options.max_memory), parse_amount, "a size such as 512M or 4G"},
+    {"max-pixels", FIELD(options.codec.max_pixels), parse_amount,
+     "a whole number such as 50000000"},
+    {"order", FIELD(options.gray_to_bgr), parse_order, "rgb or bgr"},
+    {"out", FIELD(diff.out), parse_path, "a path"},
+    {"overwrite", FIELD(options.overwrite), parse_overwrite, "backup, yes or no"},
+    {"quality", FIELD(options.codec.quality), parse_quality, "a whole number from 1 to 100"},
+    {"resume", FIELD(options.resume), parse_switch, "yes or no"},
+    {"seed", FIELD(options.seed), parse_seed, "a whole number from 0 to 2^64 - 1"},
+    {"shard", FIELD(options.shard), parse_shard, "K/N, with K from 0 to N-1"},
+    {"strict", FIELD(options.strict), parse_switch, "yes or no"},
+    {"sync", FIELD(options.sync), parse_switch, "yes or no"},
+    {"tolerance", FIELD(diff.leniency.tolerance), parse_tolerance, "a number from 0 to 255"},
+    {"update", FIELD(diff.update), parse_switch, "yes or no"},
+    {"verify", FIELD(options.verify), parse_switch, "yes or no"},
+};
+
+/* A name is a folder's on any file system, so it is plain, and differs from others beyond case. */
+static imgpipe_status check_variant_name(const Variants *variants, const char *name, size_t length)
+{
+    static const char letters[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.";
+    if (name[length] != '=')
+        return fail(IMGPIPE_ERROR_ARGUMENT,
+                    "variant must be NAME=CHAIN, such as small=fit:200x200, not '%s'", name);
+    if (!length || length > VARIANT_MAX_NAME || strspn(name, letters) < length ||
+        strchr("-.", name[0]) || name[length - 1] == '.')
+        return fail(IMGPIPE_ERROR_ARGUMENT,
+                    "a variant's name is 1 to %d letters, digits and _, with - and . between "
+                    "them, not '%.*s'",
+                    VARIANT_MAX_NAME, (int)length, name);
+    for (int i = 0; i < variants->count; i++)
+        if (!strncasecmp(variants->names[i], name, length) && !variants->names[i][length])
+            return fail(IMGPIPE_ERROR_ARGUMENT, "there is a variant '%s' already",
+                        variants->names[i]);
+    return IMGPIPE_OK;
+}
+
+/* The chain is parsed when it is to run, since a plugin that it needs may yet be loaded. */
+static imgpipe_status add_variant(Variants *variants, const char *value)
+{
+    if (!*value) {
+        variants_clear(variants);
+        return IMGPIPE_OK;
+    }
+    const size_t length = strcspn(value, "=");
+    TRY(check_variant_name(variants, value, length));
+    if (variants->count == PIPELINE_MAX_OUTPUTS)
+        return fail(IMGPIPE_ERROR_LIMIT, "there can be at most %d variants", PIPELINE_MAX_OUTPUTS);
+    char *name = strdup(value);
+    if (!name)
+        return fail_memory();
+    name[length] = '\0';
+    variants->names[variants->count++] = name;
+    return IMGPIPE_OK;
+}
+
+void variants_clear(Variants *variants)
+{
+    while (variants->count) {
+        free(variants->names[--variants->count]);
+        variants->names[variants->count] = NULL;
+    }
+}
+
+imgpipe_status imgpipe_set(imgpipe_context *context, const char *name, const char *value)
+{
+    if (!context || !name || !value)
+        return fail_null();
+    if (!strcmp(name, "plugin"))
+        return plugins_load(&context->plugins, value);
+    if (!strcmp(name, "variant"))
+        return add_variant(&context->variants, value);
+    const Options before = context->options;
+    for (size_t i = 0; i < COUNT_OF(table); i++) {
+        if (strcmp(name, table[i].name) != 0)
+            continue;
+        if (!table[i].parse(value, (char *)context + table[i].offset))
+            return fail(IMGPIPE_ERROR_ARGUMENT, "%s must be %s, not '%s'", name, table[i].expected,
+                        value);
+        options_share_memory(&context->options);
+        if (!device_equal(before.device, context->options.device) ||
+            before.jobs != context->options.jobs)
+            context_close_idle(context);
+        return IMGPIPE_OK;
+    }
+    return fail(IMGPIPE_ERROR_ARGUMENT, "there is no option '%s'", name);
+}

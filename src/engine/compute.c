@@ -1,0 +1,86 @@
+#include "src/engine/compute.h"
+
+#include <string.h>
+
+#include "src/engine/coder.h"
+#include "src/engine/result.h"
+#include "src/ops/run.h"
+
+enum { PICTURE_ALIGNMENT = 256 };
+
+typedef struct Placement {
+    const imgpipe_pipeline *pipeline;
+    Item *const *items;
+    DeviceMemory *memory;
+} Placement;
+
+uint8_t *device_memory_take(DeviceMemory *memory, imgpipe_shape shape)
+{
+    const size_t size = round_up(shape_size(shape), PICTURE_ALIGNMENT);
+    if (size > memory->left)
+        return NULL;
+    memory->left -= size;
+    memory->next += size;
+    return memory->next - size;
+}
+
+imgpipe_status compute_forecast(const Engine *engine, Item *item)
+{
+    Forecast forecast;
+    TRY(pipeline_forecast(engine->pipeline, item->header.shape, item->hints.max_pixels,
+                          plan_style(engine->options->fuse, IMGPIPE_HOST), &forecast));
+    item->scratch = forecast.scratch;
+    for (int i = 0; i < item->output_count; i++)
+        item->outputs[i].shape = forecast.outputs[i];
+    return IMGPIPE_OK;
+}
+
+static imgpipe_status place(void *user, size_t image, int index, imgpipe_shape shape,
+                            imgpipe_view *view)
+{
+    const Placement *placement = user;
+    const Item *item = placement->items[image];
+    Output *output = &item->outputs[index];
+    output->shape = shape;
+    output->is_encoded = false;
+    if (output->place.data) {
+        const imgpipe_shape placed = output->place.shape;
+        *view = output->image.view = output->place;
+        return shape_equal(shape, placed)
+                   ? IMGPIPE_OK
+                   : fail(IMGPIPE_ERROR_CHAIN, "the chain makes %dx%d %s of it, not %dx%d %s",
+                          shape.width, shape.height, format_name(shape.format), placed.width,
+                          placed.height, format_name(placed.format));
+    }
+    uint8_t *on_device = placement->memory && gpu_can_encode(output)
+                             ? device_memory_take(placement->memory, shape)
+                             : NULL;
+    TRY(image_reset_at(&output->image, shape, on_device));
+    *view = output->image.view;
+    return image_inherit(&output->image, placement->pipeline, index, &item->decoded);
+}
+
+imgpipe_status compute(const Engine *engine, Executor *executor, Item *const *items, size_t count,
+                       DeviceMemory *memory)
+{
+    imgpipe_view inputs[MAX_BATCH];
+    uint64_t seeds[MAX_BATCH];
+    Trace traces[MAX_BATCH];
+    for (size_t i = 0; i < count; i++) {
+        memcpy(items[i]->device, executor->name, sizeof(items[i]->device));
+        items[i]->trace.resolved.size = 0;
+        inputs[i] = items[i]->decoded.view;
+        seeds[i] = items[i]->seed;
+        traces[i] = items[i]->trace;
+    }
+    Placement placement = {engine->pipeline, items, memory};
+    const Run run = {engine->pipeline,  inputs,
+                     .count = count,    .fuse = engine->options->fuse,
+                     .seeds = seeds,    .max_pixels = engine->options->codec.max_pixels,
+                     .traces = traces,  .place = place,
+                     .user = &placement};
+    const imgpipe_status status = pipeline_run(executor, &run);
+    for (size_t i = 0; i < count; i++)
+        items[i]->trace = traces[i];
+    return status;
+}

@@ -1,0 +1,235 @@
+#include "src/engine/folder_sink.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "src/compare/picture.h"
+#include "src/engine/resume.h"
+#include "src/engine/tree_source.h"
+
+/* One input's outputs on their way to the disk. */
+typedef struct Targets {
+    Target targets[PIPELINE_MAX_OUTPUTS];
+    Record records[PIPELINE_MAX_OUTPUTS];
+    bool is_current[PIPELINE_MAX_OUTPUTS];
+} Targets;
+
+/* Names an output and begins its record. */
+static imgpipe_status name_output(const FolderSink *self, Item *item, FileType content, int i,
+                                  bool asks_journal, Targets *all)
+{
+    const Naming *naming = &self->namings[i];
+    Target *target = &all->targets[i];
+    TRY(naming_target(naming, item->index, content, target));
+    TRY(record_start(&all->records[i], naming, item->index, target, self->options->seed));
+    all->is_current[i] =
+        asks_journal && resume_is_unchanged(&self->destination.journal, all->records[i], naming,
+                                            item->index, target);
+    return target_page_path(target, 0, &item->outputs[i].path);
+}
+
+static void targets_free(Targets *all)
+{
+    for (size_t i = 0; i < COUNT_OF(all->targets); i++)
+        buffer_free(&all->targets[i].path);
+}
+
+static bool is_current(Sink *sink, Item *item)
+{
+    const FolderSink *self = (const FolderSink *)sink;
+    const FileType content = filetype_of_content(item->bytes.data, item->bytes.size);
+    Targets all = {0};
+    int i = 0;
+    while (i < self->count && !name_output(self, item, content, i, true, &all) && all.is_current[i])
+        i++;
+    targets_free(&all);
+    return i == self->count;
+}
+
+static imgpipe_status prepare(Sink *sink, Item *item)
+{
+    const FolderSink *self = (const FolderSink *)sink;
+    for (int i = 0; i < self->count; i++) {
+        const FileType type = naming_type(&self->namings[i], item->probe.type);
+        /* A TIFF's pages are encoded onto its end, and so in `put`. */
+        item->outputs[i].type = item->parent && type == FILE_TIFF ? FILE_UNKNOWN : type;
+        item->outputs[i].options = self->namings[i].codec;
+    }
+    if (!item->parent && !self->namings->out_is_file)
+        item->stamp.crc = stamp_crc(&item->bytes);
+    return IMGPIPE_OK;
+}
+
+/* ---- Storing ---- */
+
+/* No page is written before all are sound, so the file gathers them. */
+static imgpipe_status add_page(const FolderSink *self, Item *page)
+{
+    for (int i = 0; i < self->count; i++) {
+        Output *own = &page->outputs[i], *file = &page->parent->outputs[i];
+        if (own->type) {
+            TRY(buffer_append(&file->bytes, own->bytes.data, own->bytes.size));
+            TRY(buffer_append(&file->ends, &file->bytes.size, sizeof(size_t)));
+        } else if (!self->sink.is_dry) {
+            codec_warn_of_losses(own->options, &own->image, file->type, &page->remarks.warnings);
+            TRY(codec_encode(own->options, &own->image, file->type, &file->bytes, &own->encoder));
+        }
+    }
+    return IMGPIPE_OK;
+}
+
+/* Settles every name, and adds the warnings that the decoder could not know of. */
+static imgpipe_status name_outputs(const FolderSink *self, Item *item, Targets *all)
+{
+    Warnings *warnings = &item->remarks.warnings;
+    if (filetype_is_camera_raw(tree_name(self->tree, item->index)))
+        warnings_add(warnings, "a camera's raw data is not read, so this may be just its preview");
+    for (int i = 0; i < self->count; i++) {
+        Output *output = &item->outputs[i];
+        Target *target = &all->targets[i];
+        const int pages = (int)(output->ends.size / sizeof(size_t));
+        /* Of several variants, only some may be stale. */
+        const bool asks_journal = self->options->resume && self->count > 1;
+        TRY(name_output(self, item, item->probe.type, i, asks_journal, all));
+        if (pages > 1 && !all->is_current[i]) {
+            TRY(naming_number_pages(&self->namings[i], item->index, pages, target));
+            TRY(target_page_path(target, 0, &output->path));
+        }
+        if (target->clashed)
+            warnings_add(warnings, "written as %s, since another input would get its name",
+                         path_name(buffer_text(&output->path)));
+    }
+    if (!self->options->strict)
+        return IMGPIPE_OK;
+    TRY(warnings_refuse(warnings));
+    return warnings_refuse(&self->warnings);
+}
+
+static imgpipe_status tell_plan(const FolderSink *self, const Item *item, const Target *target)
+{
+    Buffer path = {0};
+    imgpipe_status status = IMGPIPE_OK;
+    for (int page = 0; page < target->pages && !(status = target_page_path(target, page, &path));
+         page++)
+        events_note(self->events, "plan", buffer_text(&item->path), buffer_text(&path));
+    buffer_free(&path);
+    return status;
+}
+
+static imgpipe_status store(FolderSink *self, Item *item, Targets *all, Delivery *delivery)
+{
+    TRY(name_outputs(self, item, all));
+    atomic_bool *has_mirror = &self->has_mirror[tree_entry(self->tree, item->index)->parent];
+    delivery->needs_folder = !*has_mirror;
+    for (int i = 0; i < self->count; i++) {
+        if (all->is_current[i])
+            continue;
+        delivery->target = &all->targets[i];
+        delivery->output = &item->outputs[i];
+        delivery->record = all->records[i];
+        record_add(&delivery->record, &delivery->input);
+        TRY(destination_store(&self->destination, delivery));
+        if (self->sink.is_dry)
+            TRY(tell_plan(self, item, delivery->target));
+    }
+    if (delivery->needs_folder)
+        *has_mirror = true;
+    return IMGPIPE_OK;
+}
+
+static void put(Sink *sink, Item *item, Worker *worker)
+{
+    (void)worker;
+    FolderSink *self = (FolderSink *)sink;
+    if (item->parent && item_is_pending(item))
+        item_settle(item, add_page(self, item));
+    if (item->parent || item->status == IMGPIPE_ERROR_INTERRUPTED)
+        return;
+
+    Warnings *warnings = &item->remarks.warnings;
+    Delivery delivery = {.input = item->stamp, .warnings = warnings};
+    if (item_is_pending(item)) {
+        Targets all = {0};
+        item_settle(item, store(self, item, &all, &delivery));
+        targets_free(&all);
+    }
+    const char *input = tree_item_path(self->tree, item);
+    if (!item->status || delivery.has_moved)
+        events_warn(self->events, input, warnings);
+    if (item->verdict == VERDICT_OK) /* the listener heard these once, at the start */
+        warnings_merge(warnings, &self->warnings);
+    const bool has_output = !item->status && item->verdict != VERDICT_SKIPPED;
+    events_item(self->events, item, input, has_output ? buffer_text(&item->outputs->path) : NULL);
+}
+
+/* They go with the run's state, in OUT or beside it. A run to stdout has no place for them. */
+static void leave_pictures(Sink *sink, Item *item, int output, const imgpipe_view *expected)
+{
+    const FolderSink *self = (const FolderSink *)sink;
+    const Destination *destination = &self->destination;
+    Buffer folder = {0};
+    Target target = {0};
+    char cause[ERROR_SIZE]; /* naming looks at other files, and may fail to read them */
+    (void)snprintf(cause, sizeof(cause), "%s", imgpipe_error());
+    const bool has_place =
+        destination->state.size &&
+        !buffer_printf(&folder, "%s/verify", buffer_text(&destination->state)) &&
+        !naming_target(&self->namings[output], item->index, item->probe.type, &target);
+    error_set("%s", cause);
+    if (has_place) {
+        const Comparison comparison =
+            comparison_of(expected, &item->outputs[output].image.view, NULL);
+        pictures_leave(&comparison, buffer_text(&folder),
+                       destination_name(destination, buffer_text(&target.path)));
+    }
+    buffer_free(&target.path);
+    buffer_free(&folder);
+}
+
+/* ---- Opening ---- */
+
+imgpipe_status folder_sink_init(FolderSink *self, const char *out, const imgpipe_pipeline *pipeline,
+                                const char *const *variants)
+{
+    const Options *options = self->options;
+    self->sink = (Sink){options->resume ? is_current : NULL, prepare, put, leave_pictures,
+                        .is_dry = options->dry_run};
+    self->count = pipeline->output_count;
+    for (int i = 0; i < self->count; i++) {
+        self->namings[i] = (Naming){self->tree, out, &options->codec, pipeline, .output = i};
+        TRY(naming_init(&self->namings[i], variants ? variants[i] : NULL));
+    }
+    if (!(self->has_mirror = calloc(self->tree->count, sizeof(*self->has_mirror))))
+        return fail_memory();
+    self->has_mirror[0] = !variants;
+    return IMGPIPE_OK;
+}
+
+imgpipe_status folder_sink_open(FolderSink *self)
+{
+    TRY(destination_open(&self->destination, self->options, self->namings, self->events));
+    if (!self->destination.folds_case)
+        return IMGPIPE_OK;
+    for (int i = 0; i < self->count; i++)
+        self->namings[i].fold = &self->fold;
+    return casefold_init(&self->fold, self->tree);
+}
+
+void folder_sink_start(FolderSink *self, const atomic_bool *stop)
+{
+    naming_check_options(self->namings, self->count, &self->warnings);
+    Warnings line;
+    for (size_t cursor = 0; warnings_next(&self->warnings, &cursor, &line);)
+        events_warn_of_run(self->events, self->namings->out, line.text);
+    for (int i = 0; i < self->count && self->options->resume; i++)
+        destination_clean(&self->destination, buffer_text(&self->namings[i].root), stop);
+}
+
+void folder_sink_close(FolderSink *self)
+{
+    destination_close(&self->destination);
+    casefold_free(&self->fold);
+    for (int i = 0; i < self->count; i++)
+        buffer_free(&self->namings[i].root);
+    free(self->has_mirror);
+}

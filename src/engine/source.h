@@ -1,0 +1,36 @@
+/* Where a run's items come from. */
+#ifndef ENGINE_SOURCE_H
+#define ENGINE_SOURCE_H
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "src/engine/item.h"
+
+/* It is the first member of a struct that holds the rest of a source's state. */
+struct Source {
+    /* Begins the next item, or returns false. Calls come one at a time, so only a stream reads
+     * here. */
+    bool (*next)(Source *self, Item *item);
+    /* Reads at least the item's first `limit` bytes, on any thread. NULL if `next` reads all. */
+    imgpipe_status (*read)(Source *self, Item *item, size_t limit);
+    /* For an item's parts: frees them, once the sink has had the item. */
+    void (*close)(Source *self);
+    size_t count;  /* of its items; a guess will do */
+    bool is_pages; /* of one file, which takes their warnings and fails with the first of them */
+
+    /* The scheduler's. */
+    pthread_mutex_t lock;
+    Item *parent;
+    Source *next_open;
+    ItemQueue queue, *order;
+    size_t taken;
+    int takers;
+    bool has_ended, is_cut_short;
+    atomic_bool has_failed;
+};
+
+/* Makes the pages of a file whose first header is read into its parts. */
+imgpipe_status pages_open(Item *file);
+
+#endif

@@ -1,0 +1,52 @@
+#include "src/engine/tree_source.h"
+
+#include <string.h>
+
+#include "src/engine/select.h"
+
+static bool next_entry(Source *source, Item *item)
+{
+    TreeSource *self = (TreeSource *)source;
+    while (self->next < self->tree->count && !tree_entry(self->tree, self->next)->is_taken)
+        self->next++;
+    item->index = self->next;
+    return self->next++ < self->tree->count;
+}
+
+/* A file that is IN itself draws what it would at the top of a folder. */
+static uint64_t seed_of(const TreeSource *self, const Item *item)
+{
+    const char *path = buffer_text(&item->path), *name = path_name(path);
+    for (size_t i = item->index; (i = tree_entry(self->tree, i)->parent);)
+        name -= strlen(tree_name(self->tree, i)) + 1;
+    return draw_seed(self->options->seed, 0, name, filetype_stem(name, strlen(name)));
+}
+
+static imgpipe_status read_entry(Source *source, Item *item, size_t limit)
+{
+    const TreeSource *self = (const TreeSource *)source;
+    const Tree *tree = self->tree;
+    struct stat about;
+
+    /* A file that is not called an image may be a huge video, so look at its start first. */
+    const bool is_called_image = tree_is_called_image(tree, item->index);
+    const size_t first = is_called_image ? limit : SIGNATURE_SIZE;
+    TRY(tree_read(tree, item->index, first, &item->path, &item->bytes, &about));
+    if (tree_entry(tree, item->index)->kind != ENTRY_FILE ||
+        (!is_called_image && !tree_type(tree, item->index, &item->bytes))) {
+        item->verdict = VERDICT_SKIPPED;
+        tree_explain_skip(tree, item->index, &item->remarks.warnings);
+        return self->options->strict ? warnings_refuse(&item->remarks.warnings) : IMGPIPE_OK;
+    }
+    if (first < limit)
+        TRY(tree_read(tree, item->index, limit, &item->path, &item->bytes, &about));
+    item->stamp = stamp_of(&about, 0);
+    item->seed = seed_of(self, item);
+    return IMGPIPE_OK;
+}
+
+imgpipe_status tree_source_open(TreeSource *self, Tree *tree, const Options *options)
+{
+    *self = (TreeSource){{next_entry, .read = read_entry}, tree, .options = options};
+    return select_entries(tree, options, &self->source.count);
+}
