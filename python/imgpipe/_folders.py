@@ -1,11 +1,12 @@
 """What the command does: run and diff."""
 
 import warnings
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import fields
 from typing import Any
 
-from ._context import Context, Option, Strict, StrPath, fails_warnings, settings_of
+from ._context import Context, Option, Settings, Strict, StrPath, fails_warnings, settings_of
 from ._error import Error, Status, Warning
 from ._library import (
     Listener,
@@ -18,14 +19,14 @@ from ._library import (
     lookups,
 )
 from ._pipeline import Chain
-from ._report import Entry, File, Note, Pair, Report
+from ._report import Entry, File, Note, Pair, Report, Transform
 
 POLL_SECONDS = 0.05
 
 FOR_READING = {"codec", "jobs", "max_memory", "max_pixels", "strict"}
 FOR_DIFF = FOR_READING | {"allow", "ignore", "out", "tolerance", "update"}
 FOR_RUN = FOR_READING.union(
-    {"device", "explain", "fuse", "plugin", "verify"},
+    {"device", "explain", "fuse", "plugin", "seed", "verify"},
     {"dry_run", "files_from", "resume", "shard"},
     {"format", "keep_exif", "overwrite", "quality", "sync"},
 )
@@ -36,10 +37,16 @@ def event_lines(event: int, name: bytes) -> list[str]:
     return text.split("\n") if text else []
 
 
+def event_transform(event: int, name: bytes) -> Transform | None:
+    numbers = (event_number(event, b"%s_%d" % (name, index)) for index in range(9))
+    return tuple(number for number in numbers if number is not None) or None
+
+
 READERS: dict[object, Any] = {
     int | None: event_integer,
     float | None: event_number,
     list[str]: event_lines,
+    Transform | None: event_transform,
 }
 
 
@@ -82,20 +89,32 @@ def warn_of(notes: list[Note]) -> None:
             warnings.warn(Warning(f"{note.input}: {note.text}"), stacklevel=3)
 
 
+def settings_of_variants(variants: Mapping[str, str]) -> Settings:
+    if not isinstance(variants, Mapping) or not all(
+        isinstance(name, str) and "=" not in name and isinstance(chain, str)
+        for name, chain in variants.items()
+    ):
+        raise Error('variants is a dict of names and chains, such as {"small": "fit:200x200"}')
+    return tuple(("variant", f"{name}={chain}") for name, chain in variants.items())
+
+
 def run(
     in_dir: StrPath,
     out_dir: StrPath,
     ops: str = "",
     *,
+    variants: Mapping[str, str] | None = None,
     strict: Strict = True,
     **options: Option,
 ) -> Report[File]:
     """Runs the chain on a folder or a file, as `imgpipe IN OUT --ops CHAIN` does.
 
+    Each of the `variants` goes on from `ops` with its own chain, and is written under out_dir/NAME.
     A file that fails does not stop the others. Afterwards it raises an Error that holds the report,
     unless strict=False. With strict="all", a warning or a skipped picture fails its file too.
     """
-    context = Context(settings_of({**options, "strict": fails_warnings(strict)}, FOR_RUN))
+    settings = settings_of({**options, "strict": fails_warnings(strict)}, FOR_RUN)
+    context = Context(settings + settings_of_variants(variants or {}))
     chain = Chain(ops, context)
     chain.warn(stacklevel=2)
     report: Report[File] = Report()

@@ -3,6 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Generic, NamedTuple, NoReturn, TypeVar
 
+# Nine numbers, row by row, that take a point of the input to the output.
+Transform = tuple[float, ...]
+
 
 @dataclass(frozen=True, slots=True)
 class File:
@@ -16,6 +19,12 @@ class File:
     decoder: str | None
     encoder: str | None
     warnings: list[str] = field(default_factory=list, hash=False)
+    input_width: int | None = None
+    input_height: int | None = None
+    width: int | None = None
+    height: int | None = None
+    resolved: str | None = None
+    transform: Transform | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -188,7 +188,7 @@ imgpipe_status imgpipe_run_batch(imgpipe_context *context, const imgpipe_pipelin
     if (!status) {
         call.allocated = views;
         call.copies = views + count;
-        const uint64_t seed = batch->seed;
+        const uint64_t seed = batch->seed + (context ? context->options.seed : 0);
         for (size_t i = 0; i < count; i++) /* an array's place in the batch stands for a name */
             seeds[i] = draw_seed(seed, 0, (const char *)&(uint64_t){htole64(i)}, sizeof(uint64_t));
         status = run_checked(&call);

@@ -141,6 +141,8 @@ TEST(draws_depend_on_the_seed_and_the_place, .backends = ALL_BACKENDS)
     const uint64_t drawn = flips(context, 5);
     ck_assert(__builtin_popcountll(drawn) > 16 && __builtin_popcountll(drawn) < 48);
     ck_assert(flips(NULL, 5) == drawn && flips(context, 6) != drawn);
+    ASSERT_OK(imgpipe_set(context, "seed", "3"));
+    ck_assert(flips(context, 2) == drawn);
 }
 
 TEST(apply_measures_and_reads_an_operand)

@@ -81,6 +81,29 @@ def test_run_converts_a_folder():
     assert ("plan", "in/a.jpg", "new/a.jpg") in imgpipe.run("in", "new", dry_run=True).notes
 
 
+def test_run_writes_variants_and_tells_what_it_did():
+    picture = noise(11, 20, 3) // 2
+    put("in/a.png", np.pad(picture, ((2, 1), (5, 3), (0, 0)), constant_values=255))
+    (file,) = imgpipe.run("in", "out", "trim", variants={"same": "", "dark": "invert"}).files
+    same = imgpipe.imread("out/same/a.png")
+    assert_array_equal(imgpipe.apply(file.resolved, imgpipe.imread("in/a.png")), same)
+    assert_array_equal(imgpipe.imread("out/dark/a.png"), ~same)
+    assert (file.input_width, file.input_height, file.width, file.height) == (28, 14, 20, 11)
+    assert file.transform == (1, 0, -5, 0, 1, -2, 0, 0, 1)
+    for wrong in ["a=gray"], {"a=b": "gray"}, {"a": None}:
+        refuses(Status.ARGUMENT, "variants is a dict", imgpipe.run, "in", "out", variants=wrong)
+
+
+def test_run_draws_by_its_seed():
+    for number in range(24):
+        put(f"in/{number}.png", noise(2, 2))
+    first, again, other = (
+        [file.transform for file in imgpipe.run("in", "out", "flip:h:p=0.5", seed=seed).files]
+        for seed in (1, 1, 2)
+    )
+    assert first == again != other
+
+
 def test_run_goes_on_after_a_bad_file_and_then_raises():
     put("in/b.png", noise(9, 9))
     Path("in/a.png").write_text("no picture")
