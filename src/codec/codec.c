@@ -60,7 +60,19 @@ imgpipe_status codec_inspect(const CodecOptions *options, const Probe *probe, in
     *header = (Header){.orientation = 1, .pages = 1};
     TRY(choose(probe->type, false, false)->inspect(probe, page, header));
     header->shape = shape_upright(header->shape, header->orientation);
-    return check_size(options, header->shape);
+    header->full = header->shape;
+    TRY(check_size(options, header->shape));
+    codec_reduce(options, probe, header);
+    return IMGPIPE_OK;
+}
+
+void codec_reduce(const CodecOptions *options, const Probe *probe, Header *header)
+{
+    if (!choose(probe->type, false, options->only_opencv)->decode_portion)
+        return;
+    header->reduction = options->reduction;
+    header->shape.width = ((header->full.width - 1) >> header->reduction) + 1;
+    header->shape.height = ((header->full.height - 1) >> header->reduction) + 1;
 }
 
 /* Whether an ICC profile's colour space is the image's: a CMYK file's no longer is. */
@@ -91,7 +103,11 @@ imgpipe_status codec_decode(const CodecOptions *options, const Probe *probe, int
 {
     const Codec *codec = choose(probe->type, false, options->only_opencv);
     *remarks = (Remarks){.decoder = codec->name};
-    const imgpipe_status status = codec->decode(probe, page, image, remarks);
+    const Portion portion = {header->reduction,
+                             stored_region(options->region, header->shape, header->orientation)};
+    const imgpipe_status status = codec->decode_portion
+                                      ? codec->decode_portion(probe, portion, image, remarks)
+                                      : codec->decode(probe, page, image, remarks);
     if (header->scratch > options->kept_scratch)
         vacate_scratch();
     TRY(status);

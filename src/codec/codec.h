@@ -2,15 +2,23 @@
 #ifndef CODEC_CODEC_H
 #define CODEC_CODEC_H
 
+#include "src/base/box.h"
 #include "src/base/image.h"
 #include "src/base/warnings.h"
 #include "src/codec/probe.h"
+
+enum { MAX_REDUCTION = 3 };
 
 typedef struct CodecOptions {
     bool only_opencv; /* --codec opencv */
     /* Decoding */
     uint64_t max_pixels;
     uint64_t kept_scratch; /* a thread gives a decoder's scratch back if it is larger than this */
+    bool draft;            /* the engine chooses each image's reduction */
+    int reduction;         /* a JPEG is halved so many times, as by OpenCV's IMREAD_REDUCED_* */
+    /* Of the header's shape; empty for all. Pixels outside may be left unset, but are still
+     * checked. */
+    Box region;
     /* Encoding */
     FileType format; /* FILE_UNKNOWN leaves it to the input, or to the output's name */
     int quality;     /* 0 for the format's default */
@@ -24,6 +32,8 @@ typedef struct Header {
     int pages;           /* of the whole file; an animation counts as one */
     uint64_t scratch; /* the decoder's memory beside the file and the pixels, if it can be large */
     bool suits_gpu;   /* it is of a kind that one of the GPU's decoders takes */
+    int reduction;    /* the options', if the codec can do it */
+    imgpipe_shape full; /* the shape without that */
 } Header;
 
 /* What a decoder has to say beside the pixels. */
@@ -40,6 +50,12 @@ enum { CODEC_MAX_COPY = 64 << 20 };
 /* Pages count from 0. The shape is the upright one, and within the options' limits. */
 imgpipe_status codec_inspect(const CodecOptions *options, const Probe *probe, int page,
                              Header *header);
+
+/* Brings a header up to date with the options' reduction. */
+void codec_reduce(const CodecOptions *options, const Probe *probe, Header *header);
+
+/* The options' region in the pixels as they are stored. It lies inside them, and is not empty. */
+Box stored_region(Box region, imgpipe_shape upright, int orientation);
 
 /*
  * Decodes a page that codec_inspect has passed, upright and with its own alpha and depth. Colour
@@ -79,6 +95,12 @@ typedef struct Encoding {
 Encoding codec_encoding(const CodecOptions *options, const imgpipe_image *image, FileType type,
                         imgpipe_format format, Metadata *kept);
 
+/* What is wanted of a stored image: a region of it, once it is reduced. */
+typedef struct Portion {
+    int reduction;
+    Box region;
+} Portion;
+
 /* A codec gives shapes and pixels as they are stored. Orienting them is not its job. */
 typedef struct Codec {
     const char *name;
@@ -87,6 +109,9 @@ typedef struct Codec {
     imgpipe_status (*inspect)(const Probe *probe, int page, Header *header);
     /* Sets the pixels, the metadata, and is_mask for black and white in one bit. */
     imgpipe_status (*decode)(const Probe *probe, int page, imgpipe_image *image, Remarks *remarks);
+    /* Takes the place of decode in a codec that can do less work for less of the image. */
+    imgpipe_status (*decode_portion)(const Probe *probe, Portion portion, imgpipe_image *image,
+                                     Remarks *remarks);
     /* The layout in which encode wants an image that fits the file type. */
     imgpipe_format (*layout)(imgpipe_format format);
     imgpipe_status (*encode)(const imgpipe_image *image, const Encoding *encoding, Buffer *bytes);

@@ -13,6 +13,8 @@ struct Decode {
     Metadata *metadata; /* empty, to be filled; or NULL */
     Warnings warnings;
     bool is_done;
+    int reduction; /* the header's */
+    Box region;    /* the options' */
 };
 
 struct Encode {

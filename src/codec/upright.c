@@ -16,6 +16,20 @@ void metadata_orient(Metadata *metadata, int orientation, imgpipe_shape shape)
     }
 }
 
+Box stored_region(Box region, imgpipe_shape upright, int orientation)
+{
+    Box box = {iclamp(region.x, 0, upright.width), iclamp(region.y, 0, upright.height), 0, 0};
+    box.width = iclamp(region.x + region.width, 0, upright.width) - box.x;
+    box.height = iclamp(region.y + region.height, 0, upright.height) - box.y;
+    if (box.width <= 0 || box.height <= 0)
+        box = (Box){0, 0, upright.width, upright.height};
+    if (orientation_goes_left(orientation))
+        box.x = upright.width - box.x - box.width;
+    if (orientation_goes_up(orientation))
+        box.y = upright.height - box.y - box.height;
+    return orientation_swaps_axes(orientation) ? (Box){box.y, box.x, box.height, box.width} : box;
+}
+
 imgpipe_status image_orient(imgpipe_image *image, int orientation)
 {
     const imgpipe_shape shape = shape_upright(image->view.shape, orientation);

@@ -3,12 +3,9 @@
 #define COMPARE_COMPARE_H
 
 #include "kernels/cpu/compare.h"
+#include "src/base/box.h"
 #include "src/base/image.h"
 #include "src/base/warnings.h"
-
-typedef struct Box {
-    int x, y, width, height;
-} Box;
 
 enum { MAX_IGNORED = 256 };
 

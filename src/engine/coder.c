@@ -24,8 +24,9 @@ imgpipe_status offer_decoding(Executor *executor, Item *const *items, size_t cou
         return fail_memory();
     for (size_t i = 0; i < count; i++)
         if (gpu_can_decode(items[i]))
-            *offer++ = (Decode){&items[i]->probe, items[i]->decoded.view,
-                                .metadata = &items[i]->decoded.metadata};
+            *offer++ = (Decode){
+                &items[i]->probe, items[i]->decoded.view, .metadata = &items[i]->decoded.metadata,
+                .reduction = items[i]->header.reduction, .region = items[i]->hints.region};
     const imgpipe_status status =
         executor->decode(executor, offers, (size_t)(offer - offers), stream);
     offer = offers;
