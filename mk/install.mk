@@ -4,13 +4,14 @@ PREFIX   ?= /usr/local
 LIBDIR   ?= $(PREFIX)/lib
 LDCONFIG ?= /sbin/ldconfig
 
-PRODUCTS := $(COMMAND) $(SHARED_LIB) $(STATIC_LIB) $(MODULE)
+PRODUCTS := $(COMMAND) $(SHARED_LIB) $(STATIC_LIB) $(MODULES)
 ARCHIVE  := $(BUILD)/imgpipe-$(VERSION).tar.gz
 
 # A shell such as dash leaves the ~ in PREFIX=~/.local as it is.
 from_home = $(patsubst ~/%,$(HOME)/%,$1)
 
-SCRIPT_ENV  = BUILD='$(BUILD)' VERSION='$(VERSION)' SONAME='$(SONAME)' OBJCOPY='$(OBJCOPY)'
+SCRIPT_ENV  = BUILD='$(BUILD)' VERSION='$(VERSION)' SONAME='$(SONAME)' OBJCOPY='$(OBJCOPY)' \
+              MODULES='$(notdir $(MODULES))'
 INSTALL_ENV = $(SCRIPT_ENV) LDCONFIG='$(LDCONFIG)' DESTDIR='$(call from_home,$(DESTDIR))' \
               PREFIX='$(call from_home,$(PREFIX))' LIBDIR='$(call from_home,$(LIBDIR))'
 

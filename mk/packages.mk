@@ -20,6 +20,9 @@ CODEC_CFLAGS  := $(OPENCV_PREFIX:%=-isystem %/include)
 CODEC_LIBS    := $(OPENCV_SEARCH) \
                  -ljpeg -lpng16 -ldeflate -lz -ltiff -lwebp -lwebpdemux -lwebpmux
 
+# What each module links.
+MODULE_LIBS.opencv := $(call opencv_libs,imgcodecs)
+
 CHECK_CFLAGS := $(call pkg_config,--cflags check)
 CHECK_LIBS   := $(call pkg_config,--libs check)
 

@@ -9,10 +9,10 @@ python: $(PACKAGE)/__init__.py
 
 STAMP.python = $(PACKAGE_SOURCES)
 
-$(PACKAGE)/__init__.py: $(PACKAGE_SOURCES) $(BUILD)/$(SONAME) $(MODULE) $(BUILD)/flags/python
+$(PACKAGE)/__init__.py: $(PACKAGE_SOURCES) $(BUILD)/$(SONAME) $(MODULES) $(BUILD)/flags/python
 	$(call step,COPY) rm -rf $(@D)/* && \
 	    $(OBJCOPY) --strip-debug $(BUILD)/$(SONAME) $(@D)/libimgpipe.so && \
-	    $(OBJCOPY) --strip-debug $(MODULE) $(@D)/$(notdir $(MODULE)) && \
+	    $(foreach file,$(MODULES),$(OBJCOPY) --strip-debug $(file) $(@D)/$(notdir $(file)) &&) \
 	    cp $(PACKAGE_SOURCES) $(@D)
 
 test-python bench: export PYTHONPATH := $(abspath $(dir $(PACKAGE)))$(PYTHONPATH:%=:%)

@@ -8,7 +8,7 @@ TEST_OBJECTS := $(call objects,$(TEST_SOURCES))
 TEST_WRAPS = $(shell grep -ho '__wrap_[A-Za-z0-9_]*' $(TEST_SOURCES) | sort -u | sed 's/__wrap_/-Wl,--wrap=/')
 STAMP.tests = $(TEST_OBJECTS) $(CHECK_LIBS)
 
-$(TESTS): $(TEST_OBJECTS) $(LIB_OBJECTS) $(LINK_STAMP) $(BUILD)/flags/tests | $(MODULE)
+$(TESTS): $(TEST_OBJECTS) $(LIB_OBJECTS) $(LINK_STAMP) $(BUILD)/flags/tests | $(MODULES)
 	$(call step,LINK) $(CXX) $(LINK_FLAGS) $(TEST_WRAPS) $(LINK_IO) \
 	    $(CHECK_LIBS) -lgif -lexif $(call opencv_libs,imgproc) $(CUDA_LIBS) $(LIBS)
 

@@ -168,7 +168,7 @@ try {
 
 } // namespace
 
-const OpenCvModule *imgpipe_opencv_open(void)
+const void *imgpipe_opencv_open(void)
 try {
     static const OpenCvModule functions = {IMGPIPE_VERSION, knows, decode, encode};
     cv::utils::logging::setLogLevel(cv::utils::logging::LOG_LEVEL_SILENT);

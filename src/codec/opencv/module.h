@@ -31,7 +31,7 @@ typedef struct OpenCvModule {
 extern "C" {
 #endif
 
-IMGPIPE_API const OpenCvModule *imgpipe_opencv_open(void);
+IMGPIPE_API const void *imgpipe_opencv_open(void);
 
 #ifdef __cplusplus
 }

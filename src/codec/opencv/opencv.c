@@ -1,16 +1,10 @@
 /* OpenCV as a Codec. Its module is loaded on first use, which takes Debian's build 100 ms. */
-#include <dlfcn.h>
 #include <limits.h>
-#include <link.h>
-#include <pthread.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "kernels/cpu/pass.h"
 #include "src/base/error.h"
-#include "src/base/file.h"
+#include "src/base/module.h"
 #include "src/codec/codec.h"
 #include "src/codec/convert.h"
 #include "src/codec/jpeg/jpeg.h"
@@ -18,55 +12,15 @@
 #include "src/codec/opencv/module.h"
 #include "src/codec/tiff/directory.h"
 
-#define MODULE_NAME "libimgpipe-opencv.so"
-
-static const OpenCvModule *module;
-static char load_error[ERROR_SIZE];
-
-/*
- * The folder of the installed module: absolute, or from that of the file that holds this code.
- * packaging/install fills the section in its copies, so that a new prefix needs no new build.
- */
-__attribute__((used, section("imgpipe_module_folder"))) static char installed_folder[4096];
-
-static bool module_is_in(const char *folder, const char *self, char path[PATH_MAX])
+static const OpenCvModule *opencv(void)
 {
-    const int start = *folder == '/' ? 0 : (int)(path_name(self) - self);
-    return snprintf(path, PATH_MAX, "%.*s%s" MODULE_NAME, start, self, folder) < PATH_MAX &&
-           !access(path, F_OK);
-}
-
-/* Looks beside the library or program that holds this code, and then where it was installed. */
-static bool find_module(char path[PATH_MAX])
-{
-    Dl_info symbol;
-    struct link_map *object;
-    char self[PATH_MAX];
-    /* A program's own dli_fname is only its argv[0], which could lead to the current folder. */
-    return dladdr1(load_error, &symbol, (void **)&object, RTLD_DL_LINKMAP) &&
-           realpath(*object->l_name ? object->l_name : "/proc/self/exe", self) &&
-           (module_is_in("", self, path) || module_is_in(installed_folder, self, path));
-}
-
-static void load_module(void)
-{
-    char path[PATH_MAX];
-    void *handle = dlopen(find_module(path) ? path : MODULE_NAME, RTLD_LAZY | RTLD_LOCAL);
-    __typeof__(imgpipe_opencv_open) *open = handle ? dlsym(handle, "imgpipe_opencv_open") : NULL;
-    const OpenCvModule *loaded = open ? open() : NULL;
-    if (loaded && !strcmp(loaded->version, IMGPIPE_VERSION))
-        module = loaded;
-    else
-        (void)snprintf(load_error, sizeof(load_error), "%s",
-                       open ? MODULE_NAME " does not go with imgpipe " IMGPIPE_VERSION : dlerror());
+    static Module module = {"opencv", .library = "OpenCV"};
+    return module_load(&module);
 }
 
 static imgpipe_status require_module(void)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, load_module);
-    return module ? IMGPIPE_OK
-                  : fail(IMGPIPE_ERROR_UNSUPPORTED, "can't load OpenCV: %s", load_error);
+    return opencv() ? IMGPIPE_OK : IMGPIPE_ERROR_UNSUPPORTED;
 }
 
 static void *allocate(void *owner, size_t size)
@@ -90,7 +44,7 @@ static imgpipe_status run_decoder(const Probe *file, imgpipe_shape *shape, OpenC
     if (file->size > INT_MAX)
         return refuse(IMGPIPE_ERROR_LIMIT, "read", file->type, "the file has 2 GiB or more");
     TRY(require_module());
-    const imgpipe_status status = module->decode(file->bytes, (int)file->size, shape, &output);
+    const imgpipe_status status = opencv()->decode(file->bytes, (int)file->size, shape, &output);
     return status ? refuse(status, "read", file->type, output.reason) : IMGPIPE_OK;
 }
 
@@ -105,7 +59,7 @@ static imgpipe_status inspect(const Probe *probe, int page, Header *header)
 {
     (void)page;
     TRY(require_module());
-    if (!module->knows(filetype_traits(probe->type)->extensions[0]))
+    if (!opencv()->knows(filetype_traits(probe->type)->extensions[0]))
         return refuse(IMGPIPE_ERROR_UNSUPPORTED, "read", probe->type,
                       "the installed OpenCV has no decoder for the format");
     if (probe->type == FILE_JPEG2000) {
@@ -236,8 +190,8 @@ static imgpipe_status encode_file(const imgpipe_image *image, const Encoding *en
     TRY(require_module());
     OpenCvOutput output = {allocate, .owner = bytes};
     const imgpipe_status status =
-        module->encode(&image->view, filetype_traits(encoding->type)->extensions[0],
-                       encoding->quality, encoding->bilevel, &output);
+        opencv()->encode(&image->view, filetype_traits(encoding->type)->extensions[0],
+                         encoding->quality, encoding->bilevel, &output);
     return status ? refuse(status, "write", encoding->type, output.reason) : IMGPIPE_OK;
 }
 
