@@ -65,6 +65,11 @@ HOST_DEVICE void store_blocks(void *to, ptrdiff_t step, Vector v)
     vector_store(to, v);
 }
 
+HOST_DEVICE VecU16 load_u8_as_u16(const uint8_t *from)
+{
+    return EACH_LANE(VecU16, from[i]);
+}
+
 HOST_DEVICE VecU32 load_u16_as_u32(const uint16_t *from)
 {
     return (VecU32){from[0], from[1], from[2], from[3]};
@@ -135,6 +140,11 @@ HOST_DEVICE Vector pack_i32_to_u16(VecI32 a, VecI32 b)
     return (Vector)EACH_LANE(VecU16, iclamp((i < 4 ? a : b)[i % 4], 0, UINT16_MAX));
 }
 
+HOST_DEVICE Vector pack_i16_to_i8(Vector a, Vector b)
+{
+    return (Vector)EACH_LANE(VecU8, iclamp(((VecI16)(i < 8 ? a : b))[i % 8], INT8_MIN, INT8_MAX));
+}
+
 HOST_DEVICE Vector pack_i16_to_u8(Vector a, Vector b)
 {
     return (Vector)EACH_LANE(VecU8, iclamp(((VecI16)(i < 8 ? a : b))[i % 8], 0, UINT8_MAX));
@@ -197,6 +207,11 @@ HOST_DEVICE uint64_t bits_above_i16(VecI16 v, int16_t limit)
     return (uint64_t)(bits[0] | bits[1]) * 0x0001000100010001 >> 48;
 }
 
+HOST_DEVICE bool any_bit_set(Vector v)
+{
+    return v[0] | v[1];
+}
+
 HOST_DEVICE Vector bits_to_u8(uint64_t bits)
 {
     const VecU8 own = {1, 2, 4, 8, 16, 32, 64, 128, 1, 2, 4, 8, 16, 32, 64, 128};
@@ -213,6 +228,11 @@ HOST_DEVICE Vector count_below_u8(Vector counts, Vector a, Vector b)
 HOST_DEVICE Vector count_below_u16(Vector counts, Vector a, Vector b)
 {
     return (Vector)((VecU16)counts - (VecU16)((VecU16)a < (VecU16)b));
+}
+
+HOST_DEVICE U8x16 shuffle_x16(U8x16 v, U8x16 order)
+{
+    return (U8x16)shuffle_blocks((Vector)v, (Vector)order);
 }
 
 HOST_DEVICE void add_difference_x16(U16x16 *sums, U8x16 plus, U8x16 minus)

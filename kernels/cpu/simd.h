@@ -63,6 +63,7 @@ HOST_DEVICE void vector_store(void *to, Vector vector)
 HOST_DEVICE Vector load_blocks(const void *from, ptrdiff_t step);
 HOST_DEVICE void store_blocks(void *to, ptrdiff_t step, Vector v);
 /* Reads half a vector, and widens each number. */
+HOST_DEVICE VecU16 load_u8_as_u16(const uint8_t *from);
 HOST_DEVICE VecU32 load_u16_as_u32(const uint16_t *from);
 /* Writes only `size` bytes, which are fewer than a vector's. */
 HOST_DEVICE void store_partial(void *to, Vector v, size_t size);
@@ -96,6 +97,7 @@ HOST_DEVICE VecI32 round_to_i32(VecF32 a);
 /* Each block is that of `a` and then that of `b`, clamped to lanes of half the size. Slow. */
 HOST_DEVICE Vector pack_i32_to_i16(VecI32 a, VecI32 b);
 HOST_DEVICE Vector pack_i32_to_u16(VecI32 a, VecI32 b);
+HOST_DEVICE Vector pack_i16_to_i8(Vector a, Vector b);
 HOST_DEVICE Vector pack_i16_to_u8(Vector a, Vector b);
 /* a, b, a, b... from the low or the high half of each block. Lanes have 1, 2, 4 or 8 bytes. */
 HOST_DEVICE Vector interleave_low(Vector a, Vector b, size_t lane_size);
@@ -115,6 +117,7 @@ HOST_DEVICE Vector look_up_u8(Vector v, const Vector parts[16]);
 
 /* ---- Comparisons. Bit i stands for lane i ---- */
 
+HOST_DEVICE bool any_bit_set(Vector v);
 /* The top bit of each byte. */
 HOST_DEVICE uint64_t high_bits_u8(Vector v);
 /* Set where v > limit. */
@@ -130,6 +133,8 @@ HOST_DEVICE Vector count_below_u16(Vector counts, Vector a, Vector b);
 typedef uint8_t U8x16 __attribute__((vector_size(16)));
 typedef uint16_t U16x16 __attribute__((vector_size(32)));
 
+/* As shuffle_blocks. Slow. */
+HOST_DEVICE U8x16 shuffle_x16(U8x16 v, U8x16 order);
 /* *sums += plus - minus, in 16 bits. */
 HOST_DEVICE void add_difference_x16(U16x16 *sums, U8x16 plus, U8x16 minus);
 /* The first lane that is above `limit`. The lanes must ascend, and the last must be above it. */

@@ -83,6 +83,11 @@ HOST_DEVICE Vector pack_i32_to_u16(VecI32 a, VecI32 b)
     return AVX(packus_epi32)((Vector)a, (Vector)b);
 }
 
+HOST_DEVICE Vector pack_i16_to_i8(Vector a, Vector b)
+{
+    return AVX(packs_epi16)(a, b);
+}
+
 HOST_DEVICE Vector pack_i16_to_u8(Vector a, Vector b)
 {
     return AVX(packus_epi16)(a, b);
@@ -107,6 +112,11 @@ HOST_DEVICE Vector interleave_high(Vector a, Vector b, size_t lane_size)
 HOST_DEVICE Vector shuffle_blocks(Vector v, Vector order)
 {
     return AVX(shuffle_epi8)(v, order);
+}
+
+HOST_DEVICE U8x16 shuffle_x16(U8x16 v, U8x16 order)
+{
+    return (U8x16)_mm_shuffle_epi8((__m128i)v, (__m128i)order);
 }
 
 /* The compiler would widen each half on its own. */

@@ -14,6 +14,11 @@ HOST_DEVICE void store_blocks(void *to, ptrdiff_t step, Vector v)
     store_two_blocks(to, step, v);
 }
 
+HOST_DEVICE VecU16 load_u8_as_u16(const uint8_t *from)
+{
+    return (VecU16)_mm256_cvtepu8_epi16(_mm_loadu_si128((const void *)from));
+}
+
 HOST_DEVICE VecU32 load_u16_as_u32(const uint16_t *from)
 {
     return (VecU32)_mm256_cvtepu16_epi32(_mm_loadu_si128((const void *)from));
@@ -81,6 +86,11 @@ HOST_DEVICE uint64_t high_bits_u8(Vector v)
 HOST_DEVICE uint64_t bits_above_i16(VecI16 v, int16_t limit)
 {
     return _pext_u32((uint32_t)high_bits_u8((Vector)(v > limit)), 0x55555555);
+}
+
+HOST_DEVICE bool any_bit_set(Vector v)
+{
+    return !_mm256_testz_si256(v, v);
 }
 
 HOST_DEVICE Vector bits_to_u8(uint64_t bits)

@@ -17,6 +17,11 @@ HOST_DEVICE void store_blocks(void *to, ptrdiff_t step, Vector v)
     store_two_blocks((uint8_t *)to + 2 * step, step, _mm512_extracti64x4_epi64(v, 1));
 }
 
+HOST_DEVICE VecU16 load_u8_as_u16(const uint8_t *from)
+{
+    return (VecU16)_mm512_cvtepu8_epi16(_mm256_loadu_si256((const void *)from));
+}
+
 HOST_DEVICE VecU32 load_u16_as_u32(const uint16_t *from)
 {
     return (VecU32)_mm512_cvtepu16_epi32(_mm256_loadu_si256((const void *)from));
@@ -72,6 +77,11 @@ HOST_DEVICE uint64_t high_bits_u8(Vector v)
 HOST_DEVICE uint64_t bits_above_i16(VecI16 v, int16_t limit)
 {
     return _mm512_cmpgt_epi16_mask((Vector)v, _mm512_set1_epi16(limit));
+}
+
+HOST_DEVICE bool any_bit_set(Vector v)
+{
+    return _mm512_test_epi64_mask(v, v);
 }
 
 HOST_DEVICE Vector bits_to_u8(uint64_t bits)
