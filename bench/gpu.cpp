@@ -92,7 +92,7 @@ void batch(const Gpu &gpu, const std::string &name, const std::string &text, con
 /* The counting within a chain: this launches the kernel as the first stage of otsu does. */
 void histogram(const Gpu &gpu, const std::string &name, const cv::Mat &gray, double target)
 {
-    const DeviceImage in(gray), counts = device_bytes(256 * sizeof(Count));
+    const DeviceImage in(gray), counts = device_bytes(256 * sizeof(BinCount));
     MapJob job = {};
     job.from = job.to = in.data();
     job.width = static_cast<int64_t>(in.size());
@@ -104,7 +104,7 @@ void histogram(const Gpu &gpu, const std::string &name, const cv::Mat &gray, dou
     launch.measure = MEASURE_LEVELS;
     launch.only_job = job;
     launch.count = 1;
-    launch.counts = static_cast<Count *>(counts.view.data);
+    launch.counts = static_cast<BinCount *>(counts.view.data);
     launch.total_groups = launch.most_groups = job.row_groups;
     launch.processors = gpu.properties.multiProcessorCount;
     const Work ours = [&] {
@@ -114,10 +114,10 @@ void histogram(const Gpu &gpu, const std::string &name, const cv::Mat &gray, dou
 
     const double ms = gpu.time(ours);
     gpu.print_against_copy(name, ms, in.size(), 0);
-    std::array<Count, 256> expected = {};
+    std::array<BinCount, 256> expected = {};
     for (size_t i = 0; i < gray.total(); i++)
         expected[gray.data[i]]++;
-    require(std::equal(expected.begin(), expected.end(), counts.download().ptr<Count>()),
+    require(std::equal(expected.begin(), expected.end(), counts.download().ptr<BinCount>()),
             "the " + name + " is wrong");
 
     const DeviceImage npp_counts = device_bytes(256 * sizeof(uint32_t));

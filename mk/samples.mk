@@ -34,7 +34,7 @@ $(call objects,samples/opencv_swap.cpp tests/api/opencv_hpp.cpp): \
 
 $(OPENCV_SAMPLE) $(OPENCV_TESTS): $(BUILD)/%: $(BUILD)/obj/%.cpp.o $(SAMPLE_NEEDS) $(LINK_STAMP)
 	$(call step,LINK) $(CXX) $(LINK_FLAGS) $(LINK_IO) $(SAMPLE_LIBS) -pthread \
-	    $(call opencv_libs,imgproc) $(call rpath,'$$ORIGIN/..')
+	    $(call opencv_libs,imgproc) $(call rpath,'$$ORIGIN/..:$$ORIGIN/../..')
 
 # The one C file that includes OpenCV. docs/opencv.md tells why that takes more flags.
 OPENCV_IN_C := $(OPENCV_CFLAGS) -DCV_CXX11 -idirafter tests/opencv_in_c
