@@ -207,4 +207,5 @@ static imgpipe_status encode(const imgpipe_image *image, const Encoding *encodin
     return status;
 }
 
-const Codec opencv_codec = {"opencv", ~0U, ~0U, inspect, decode, layout, .encode = encode};
+const Codec opencv_codec = {"opencv",        ~0U, ~0U, inspect, decode, .layout = layout,
+                            .encode = encode};
