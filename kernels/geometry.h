@@ -11,8 +11,20 @@ typedef struct Fill {
 /* Crop, pad, flip and right angles: the source is oriented, and the result is a window on that. */
 typedef struct Move {
     int orientation; /* as in Exif */
-    int x, y;        /* where the window begins; below 0 to centre it */
+    int x, y;        /* where the window begins, or one of the following */
 } Move;
+
+/* With an odd number of pixels to spare, the second rounds a crop's start to even. */
+enum { MOVE_CENTRE = -1, MOVE_CENTRE_TO_EVEN = -2 };
+
+/* What a move is sure to do at most, whatever its numbers. A resample can take on all but the
+ * first. */
+typedef enum Framing {
+    FRAMING_TURNS,
+    FRAMING_CROPS,
+    FRAMING_MIRRORS,
+    FRAMING_CROPS_OR_PADS
+} Framing;
 
 /* The result's (x, y) is the oriented source's (x + left, y + top), if that is within its size. */
 typedef struct Window {
@@ -22,7 +34,8 @@ typedef struct Window {
 
 HOST_DEVICE int move_start(int given, int from, int to)
 {
-    return given < 0 ? (from - to) / 2 : given;
+    const int spare = from - to;
+    return given < 0 ? spare / 2 + (given == MOVE_CENTRE_TO_EVEN && spare % 4 == 3) : given;
 }
 
 HOST_DEVICE Window move_window(const Move *move, const imgpipe_view *from, imgpipe_shape to)

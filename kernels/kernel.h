@@ -7,7 +7,7 @@
 #include "kernels/clahe.h"
 #include "kernels/combine.h"
 #include "kernels/geometry.h"
-#include "kernels/resize.h"
+#include "kernels/resample.h"
 
 typedef enum KernelKind {
     KERNEL_NONE, /* the stage is only its map */
@@ -16,6 +16,7 @@ typedef enum KernelKind {
     KERNEL_CANNY,
     KERNEL_CLAHE,
     KERNEL_RESIZE,
+    KERNEL_RESAMPLE,
     KERNEL_MOVE,
     KERNEL_ROTATE,
     KERNEL_CONVERT, /* to another layout or to 16 bits. Alpha that it adds has no meaning */
@@ -36,11 +37,13 @@ typedef struct Kernel {
         Canny canny;
         Clahe clahe;
         Filter filter;
+        Resample resample;
         Fill fill; /* of a move or a rotation */
         bool divides;
         int fuzz;
         const PluginCall *call;
     };
+    Framing framing; /* of a move */
 } Kernel;
 
 /* What may differ from image to image, beside their sizes. */
@@ -61,8 +64,8 @@ typedef union Findings {
 /* Such a kernel's result has the size of its op's result. Any other keeps the size. */
 HOST_DEVICE bool kernel_resizes(KernelKind kind)
 {
-    return kind == KERNEL_RESIZE || kind == KERNEL_MOVE || kind == KERNEL_ROTATE ||
-           kind == KERNEL_PLUGIN;
+    return kind == KERNEL_RESIZE || kind == KERNEL_RESAMPLE || kind == KERNEL_MOVE ||
+           kind == KERNEL_ROTATE || kind == KERNEL_PLUGIN;
 }
 
 #endif

@@ -5,7 +5,33 @@
 #include "kernels/pixel.h"
 #include "src/base/format.h"
 
-typedef enum Filter { FILTER_AUTO, FILTER_AREA, FILTER_LINEAR, FILTER_NEAREST } Filter;
+typedef enum Filter {
+    FILTER_AUTO,
+    FILTER_AREA,
+    FILTER_LINEAR,
+    FILTER_NEAREST,
+    /* The rest are those of resample.h. */
+    FILTER_CUBIC,
+    FILTER_LANCZOS4,
+    FILTER_NEAREST_EXACT,
+    FILTER_PIL_NEAREST,
+    FILTER_PIL_BILINEAR,
+    FILTER_PIL_BICUBIC,
+    FILTER_PIL_LANCZOS,
+} Filter;
+
+/* OpenCV's exact nearest is among them, as it follows Pillow. */
+HOST_DEVICE bool filter_is_pillows(Filter filter)
+{
+    return filter >= FILTER_NEAREST_EXACT;
+}
+
+/* Whether it takes the nearest pixel, and so makes no new levels. */
+HOST_DEVICE bool filter_picks(Filter filter)
+{
+    return filter == FILTER_NEAREST || filter == FILTER_NEAREST_EXACT ||
+           filter == FILTER_PIL_NEAREST;
+}
 
 /* What a filter comes to, between two sizes. */
 typedef enum Method {

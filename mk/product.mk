@@ -12,7 +12,7 @@ MODULE_NAMES   := $(patsubst src/codec/%/,%,$(dir $(MODULE_SOURCES)))
 MODULES        := $(MODULE_NAMES:%=$(BUILD)/libimgpipe-%.so)
 
 # The kernels are built for each instruction set, and what chooses among them is built once.
-DISPATCH    := kernels/cpu/isa.c kernels/cpu/pass.c
+DISPATCH    := kernels/cpu/isa.c kernels/cpu/pass.c kernels/cpu/weights.c
 CPU_KERNELS := $(filter-out $(DISPATCH),$(wildcard kernels/*/*.c kernels/cpu/*/*.c))
 LIB_SOURCES := $(filter-out src/cli/% src/cuda/% $(MODULE_SOURCES),$(wildcard src/*/*.c src/codec/*/*.c))
 LIB_SOURCES += $(CUDA_SOURCES) $(DISPATCH)

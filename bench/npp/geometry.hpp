@@ -78,9 +78,13 @@ struct GeometryMaker : Maker {
         if (op == "rotate")
             return {WAY("Rotate", rotate(number))};
         const std::string last = chain.substr(chain.rfind(':') + 1);
-        const int filter = last == "linear"    ? NPPI_INTER_LINEAR
-                           : last == "nearest" ? NPPI_INTER_NN
-                                               : NPPI_INTER_SUPER;
+        if (last.rfind("pil-", 0) == 0) /* NPP's filters don't widen as they shrink */
+            return {};
+        const int filter = last == "linear"                ? NPPI_INTER_LINEAR
+                           : last == "cubic"               ? NPPI_INTER_CUBIC
+                           : last == "lanczos4"            ? NPPI_INTER_LANCZOS
+                           : last.rfind("nearest", 0) == 0 ? NPPI_INTER_NN
+                                                           : NPPI_INTER_SUPER;
         return op == "resize" || op == "fit" ? Ways{WAY("Resize", resize(filter))} : Ways{};
     }
 };

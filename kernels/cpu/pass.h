@@ -16,6 +16,8 @@ struct Pass {
     imgpipe_view from, other, to;
     uint8_t *shared_scratch; /* the same for all threads */
     int margin; /* the rows of `from` above the first of `to`, which only a stencil may have */
+    Resampling resampling;
+    const Tensor *tensor;
 };
 
 /* Does a whole pass on this thread. Only a measure needs the histogram. */

@@ -6,6 +6,7 @@ const RowKernels PER_ISA(row_kernels) = {
                 [KERNEL_CANNY] = &PER_ISA(cpu_canny),
                 [KERNEL_CLAHE] = &PER_ISA(cpu_clahe),
                 [KERNEL_RESIZE] = &PER_ISA(cpu_resize),
+                [KERNEL_RESAMPLE] = &PER_ISA(cpu_resample),
                 [KERNEL_MOVE] = &PER_ISA(cpu_move),
                 [KERNEL_ROTATE] = &PER_ISA(cpu_rotate),
                 [KERNEL_CONVERT] = &PER_ISA(cpu_convert),

@@ -9,6 +9,11 @@
 extern "C" {
 #endif
 
+typedef struct ResampleJob {
+    Resampling resampling;   /* the job's `from` is cropped already */
+    uint8_t *columns, *rows; /* their tables of weights */
+} ResampleJob;
+
 /* One image of a launch. */
 typedef struct KernelJob {
     imgpipe_view from, to;
@@ -19,6 +24,7 @@ typedef struct KernelJob {
         Findings *findings;
         Window window;
         Method method;
+        ResampleJob resample;
         Tiling tiling;
     };
 } KernelJob;
@@ -34,6 +40,7 @@ typedef struct KernelLaunch {
     imgpipe_format loaded, format; /* in memory, and as the kernel sees it. If they differ: */
     int32_t gray[3];
     Tables before, after;
+    Tensor tensor;
     BinCount *counts; /* if tiles count their results: zeroed histograms, */
     int copies;       /* so many for each job */
     unsigned count;
@@ -46,8 +53,8 @@ typedef cudaError_t KernelLauncher(const KernelLaunch *batch, cudaStream_t strea
 
 KernelLauncher launch_small_stencil, launch_mask_stencil, launch_sums, launch_separable,
     launch_histogram_median, launch_any_stencil;
-KernelLauncher launch_combine, launch_canny, launch_clahe, launch_resize, launch_move,
-    launch_rotate, launch_convert, launch_alpha, launch_bounds;
+KernelLauncher launch_combine, launch_canny, launch_clahe, launch_resize, launch_resample,
+    launch_move, launch_rotate, launch_convert, launch_alpha, launch_bounds;
 
 #ifdef __cplusplus
 }

@@ -139,6 +139,7 @@ static void run_image(Cpu *cpu, size_t index, Workspace *own)
          stage += fusion.count) {
         fusion_gather(&fusion, cpu->kernels, binding, scratch, stage,
                       cpu->batch->fuse ? binding->end : stage + 1);
+        fusion.passes[0].tensor = cpu->batch->tensor;
         if (stage > binding->first && stage[-1].measure)
             make_table(own, large ? cpu->threads.count : 1, stage[-1].rule,
                        &fusion.passes[0].map.steps[0]);
@@ -170,7 +171,8 @@ static size_t scratch_size(const Cpu *cpu, const Binding *binding)
                            .map = stage->map,
                            .after = &stage->after,
                            .from.shape = binding_shape(binding, stage->from),
-                           .to.shape = binding_shape(binding, stage->to)};
+                           .to.shape = binding_shape(binding, stage->to),
+                           .resampling = binding_resampling(binding, stage)};
         if (code && code->scratch_size)
             size = size_max(size, code->scratch_size(&pass));
     }

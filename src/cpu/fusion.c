@@ -89,7 +89,8 @@ void fusion_gather(Fusion *fusion, const RowKernels *kernels, const Binding *bin
                                        binding_view(binding, stage->from),
                                        binding_view(binding, stage->other),
                                        binding_view(binding, stage->to),
-                                       .shared_scratch = shared_scratch};
+                                       .shared_scratch = shared_scratch,
+                                       .resampling = binding_resampling(binding, stage)};
         const int rows = strip_rows(fusion->passes, n);
         if (n == 1 ||
             (rows && is_closed(binding->plan, first, n) && !overwrites_source(fusion, n))) {

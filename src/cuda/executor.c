@@ -108,6 +108,7 @@ static void cuda_close(Executor *executor)
     }
     pool_free(cuda->pool);
     buffer_free(&cuda->records);
+    weight_cache_free(&cuda->weights);
     free(cuda);
 }
 

@@ -5,6 +5,7 @@
 #include "src/base/pool.h"
 #include "src/cuda/cuda.h"
 #include "src/cuda/stages.h"
+#include "src/cuda/weights.h"
 
 /* The slices that may be queued before a call has to wait for the oldest. */
 enum { MAX_IN_FLIGHT = 4 };
@@ -23,6 +24,7 @@ typedef struct Cuda {
     unsigned newest; /* of those */
     bool is_idle;    /* every slice is known to be done */
     Buffer records;  /* what the call at hand keeps for each image */
+    WeightCache weights;
 } Cuda;
 
 static inline cudaStream_t cuda_stream(const Cuda *cuda, void *given)

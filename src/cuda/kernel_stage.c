@@ -3,6 +3,7 @@
 
 #include "kernels/cuda/kernel_launch.h"
 #include "src/cuda/stage.h"
+#include "src/cuda/weights.h"
 
 enum { TABLE_SIZE = 256 };
 
@@ -38,6 +39,12 @@ static Tables tables_of(const Map *map, const uint8_t *fixed, const uint8_t *mea
                            : (Tables){NULL, 0};
 }
 
+static void set_resampling(KernelJob *job, Resampling resampling)
+{
+    job->resample.resampling = resampling;
+    job->from = resampling_source(&resampling, job->from);
+}
+
 static imgpipe_status write_jobs(const Slice *slice, const Stage *stage, void *staged)
 {
     const Kernel *kernel = &stage->kernel;
@@ -55,10 +62,12 @@ static imgpipe_status write_jobs(const Slice *slice, const Stage *stage, void *s
             job->window = move_window(&numbers->move, &job->from, job->to.shape);
         else if (kernel->kind == KERNEL_RESIZE)
             job->method = resize_method(kernel->filter, job->from.shape, job->to.shape);
+        else if (kernel->kind == KERNEL_RESAMPLE)
+            set_resampling(job, binding_resampling(binding, stage));
         else if (kernel->kind == KERNEL_CLAHE)
             job->tiling = clahe_tiling(kernel->clahe, job->from.shape);
     }
-    return IMGPIPE_OK;
+    return kernel->kind == KERNEL_RESAMPLE ? weights_provide(slice, staged) : IMGPIPE_OK;
 }
 
 static KernelLauncher *launcher_of(const Stage *stage)
@@ -69,11 +78,11 @@ static KernelLauncher *launcher_of(const Stage *stage)
                                            [WAY_HISTOGRAM] = launch_histogram_median,
                                            [WAY_WHOLE_WINDOW] = launch_any_stencil};
     static KernelLauncher *const kinds[KERNEL_KINDS] = {
-        [KERNEL_COMBINE] = launch_combine, [KERNEL_CANNY] = launch_canny,
-        [KERNEL_CLAHE] = launch_clahe,     [KERNEL_RESIZE] = launch_resize,
-        [KERNEL_MOVE] = launch_move,       [KERNEL_ROTATE] = launch_rotate,
-        [KERNEL_CONVERT] = launch_convert, [KERNEL_ALPHA] = launch_alpha,
-        [KERNEL_BOUNDS] = launch_bounds};
+        [KERNEL_COMBINE] = launch_combine,   [KERNEL_CANNY] = launch_canny,
+        [KERNEL_CLAHE] = launch_clahe,       [KERNEL_RESIZE] = launch_resize,
+        [KERNEL_RESAMPLE] = launch_resample, [KERNEL_MOVE] = launch_move,
+        [KERNEL_ROTATE] = launch_rotate,     [KERNEL_CONVERT] = launch_convert,
+        [KERNEL_ALPHA] = launch_alpha,       [KERNEL_BOUNDS] = launch_bounds};
     const Kernel *kernel = &stage->kernel;
     return kernel->kind != KERNEL_STENCIL ? kinds[kernel->kind]
            : kernel->stencil.on_mask      ? launch_mask_stencil
@@ -94,6 +103,8 @@ static imgpipe_status launch(const Slice *slice, const Stage *stage, const Stage
                           .jobs = staged->jobs,
                           .only_job = *(const KernelJob *)staged->host_jobs,
                           .host_jobs = staged->host_jobs};
+    if (slice->tensor)
+        batch.tensor = *slice->tensor;
     if (map->in != map->out)
         memcpy(batch.gray, map->steps[0].k, sizeof(batch.gray));
     KernelLauncher *const launch_kernel = launcher_of(stage);

@@ -93,6 +93,16 @@ static imgpipe_status queue_slice(Cuda *cuda, Slice *slice)
     return findings ? fetch_findings(slice, findings) : IMGPIPE_OK;
 }
 
+static size_t staging_size(const Slice *slice)
+{
+    const Binding *model = slice->routes->binding;
+    size_t size = arena_span(stages_staging_size(model, slice->count)) +
+                  arena_span(findings_size(model, slice->count));
+    for (unsigned i = 0; i < slice->count; i++)
+        size += weights_staging_size(slice->routes[i].binding);
+    return size;
+}
+
 static imgpipe_status run_slice(Cuda *cuda, const SlicedTask *task, void *routes, unsigned count)
 {
     const unsigned next = cuda->is_idle ? cuda->newest : (cuda->newest + 1) % MAX_IN_FLIGHT;
@@ -102,13 +112,13 @@ static imgpipe_status run_slice(Cuda *cuda, const SlicedTask *task, void *routes
                    .memory = &cuda->scratch,
                    .pictures = &cuda->pictures,
                    .flight = &cuda->in_flight[next],
+                   .weights = &cuda->weights,
+                   .tensor = task->user,
                    .stream = task->stream};
     if (!cuda->is_idle)
         TRY(CUDA(cudaEventSynchronize(slice.flight->done)));
     in_flight_release_textures(slice.flight);
-    const Binding *model = slice.routes->binding;
-    TRY(arena_reset(&slice.flight->staging, arena_span(stages_staging_size(model, count)) +
-                                                arena_span(findings_size(model, count))));
+    TRY(arena_reset(&slice.flight->staging, staging_size(&slice)));
 
     /* The slice before has the same device memory, and may be on another stream. */
     if (!cuda->is_idle)
@@ -127,12 +137,13 @@ static imgpipe_status run_plan(Cuda *cuda, const Batch *batch, const Binding *fi
     for (const Binding *binding = first; binding < batch->bindings + batch->count; binding++) {
         if (binding->plan != first->plan)
             continue;
-        const size_t scratch = arena_span(binding_scratch_size(binding, IMGPIPE_CUDA));
+        const size_t scratch =
+            arena_span(binding_scratch_size(binding, IMGPIPE_CUDA)) + weights_memory_size(binding);
         const Route route = {scratch + mirrors_size(binding, false), binding, NULL};
         TRY(buffer_append(&cuda->records, &route, sizeof(route)));
     }
-    return cuda_queue_slices(cuda, &(SlicedTask){sizeof(Route), shared_scratch, run_slice, NULL,
-                                                 cuda_stream(cuda, batch->stream)});
+    return cuda_queue_slices(cuda, &(SlicedTask){sizeof(Route), shared_scratch, run_slice,
+                                                 batch->tensor, cuda_stream(cuda, batch->stream)});
 }
 
 static imgpipe_status queue_batch(Cuda *cuda, const Batch *batch)

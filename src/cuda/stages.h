@@ -25,6 +25,8 @@ typedef struct Route {
     uint8_t *scratch;
 } Route;
 
+typedef struct WeightCache WeightCache;
+
 typedef struct Slice {
     const Gpu *gpu;
     Route *routes;      /* all with the same stages */
@@ -33,6 +35,8 @@ typedef struct Slice {
     Arena *memory;
     const Arena *pictures;
     InFlight *flight;
+    WeightCache *weights;
+    const Tensor *tensor;
     cudaStream_t stream;
 } Slice;
 

@@ -53,7 +53,7 @@ imgpipe_status executor_copy(Executor *executor, const imgpipe_view *to, const i
         imgpipe_view given[] = {*to, *from}, placed[2]; /* outputs have the first slots */
         Binding binding = {planner.plan, &node, .given = given, .placed = placed};
         binding_select_phase(&binding, 0);
-        status = executor->run(executor, &(Batch){&binding, 1, true, stream});
+        status = executor->run(executor, &(Batch){&binding, 1, true, .stream = stream});
     }
     plan_free(planner.plan);
     return status;

@@ -31,9 +31,10 @@ static const char *stage_name(const Stage *stage)
         [KERNEL_NONE] = "map",          [KERNEL_STENCIL] = "stencil",
         [KERNEL_COMBINE] = "map",       [KERNEL_CANNY] = "whole-image",
         [KERNEL_CLAHE] = "whole-image", [KERNEL_RESIZE] = "resample",
-        [KERNEL_MOVE] = "geometry",     [KERNEL_ROTATE] = "resample",
-        [KERNEL_CONVERT] = "map",       [KERNEL_ALPHA] = "map",
-        [KERNEL_BOUNDS] = "measure",    [KERNEL_PLUGIN] = "plugin"};
+        [KERNEL_RESAMPLE] = "resample", [KERNEL_MOVE] = "geometry",
+        [KERNEL_ROTATE] = "resample",   [KERNEL_CONVERT] = "map",
+        [KERNEL_ALPHA] = "map",         [KERNEL_BOUNDS] = "measure",
+        [KERNEL_PLUGIN] = "plugin"};
     return stage->measure && !stage->kernel.kind ? "reduce" : names[stage->kernel.kind];
 }
 
@@ -49,6 +50,7 @@ static imgpipe_status explain_kernel(Buffer *text, const Kernel *kernel)
                                                      [KERNEL_CANNY] = "edges, hysteresis",
                                                      [KERNEL_CLAHE] = "tables of tiles, blend",
                                                      [KERNEL_RESIZE] = "resize",
+                                                     [KERNEL_RESAMPLE] = "resize by tables",
                                                      [KERNEL_MOVE] = "move",
                                                      [KERNEL_ROTATE] = "turn",
                                                      [KERNEL_CONVERT] = "convert",
@@ -85,8 +87,9 @@ static imgpipe_status explain_stage(Buffer *text, const imgpipe_pipeline *pipeli
     const Map *map = &stage->map;
     TRY(buffer_printf(text, "%s [", stage_name(stage)));
     for (int node = imax(stage->first_node, 1); node <= stage->last_node; node++)
-        TRY(buffer_printf(text, "%s%s", node > stage->first_node ? "," : "",
-                          name_of(pipeline, node)));
+        if (node == stage->first_node || !pipeline_op(pipeline, node)->part)
+            TRY(buffer_printf(text, "%s%s", node > stage->first_node ? "," : "",
+                              name_of(pipeline, node)));
     TRY(buffer_printf(text, "]: load %s", format_name(map->in)));
     TRY(explain_steps(text, map));
     TRY(explain_kernel(text, &stage->kernel));

@@ -1,86 +1,8 @@
-/* Ops that change an image's size, or move its pixels. */
+/* Ops that move an image's pixels, and don't scale it. */
+#include "src/ops/geometry.h"
+
 #include "src/base/error.h"
 #include "src/ops/colour.h"
-#include "src/ops/op.h"
-
-enum { MAX_SIDE = 1 << 20 };
-
-static imgpipe_shape box_of(const Op *op, imgpipe_format format)
-{
-    const double *size = op->args[0].items;
-    return (imgpipe_shape){(int)size[ITEM_WIDTH], (int)size[ITEM_HEIGHT], format};
-}
-
-/* ---- Resizing ---- */
-
-static const Choice filters[] = {[FILTER_AUTO] = {"auto", 0},
-                                 [FILTER_AREA] = {"area", 0},
-                                 [FILTER_LINEAR] = {"linear", 0},
-                                 [FILTER_NEAREST] = {"nearest", OP_KEEPS_LEVELS},
-                                 {0}};
-
-enum { ALPHA_AUTO, ALPHA_SEPARATE, ALPHA_WEIGHTED };
-static const Choice alphas[] = {{"auto", 0}, {"separate", 0}, {"weighted", 0}, {0}};
-
-/* side * to / from, rounded half up, and at least 1. Too large a side fails as a shape later. */
-static int32_t scaled(int side, double to, double from)
-{
-    return (int32_t)fmin(fmax(floor(side * to / from + 0.5), 1), INT32_MAX);
-}
-
-static imgpipe_shape at_scale(imgpipe_shape shape, double to, double from)
-{
-    return (imgpipe_shape){scaled(shape.width, to, from), scaled(shape.height, to, from),
-                           shape.format};
-}
-
-static imgpipe_status resize_size(const Op *op, imgpipe_shape *shape)
-{
-    const double *size = op->args[0].items;
-    if (size[ITEM_PERCENT] > 0)
-        *shape = at_scale(*shape, size[ITEM_PERCENT], 100);
-    else if (size[ITEM_HEIGHT] == 0)
-        *shape = at_scale(*shape, size[ITEM_WIDTH], shape->width);
-    else if (size[ITEM_WIDTH] == 0)
-        *shape = at_scale(*shape, size[ITEM_HEIGHT], shape->height);
-    else
-        *shape = box_of(op, shape->format);
-    return IMGPIPE_OK;
-}
-
-static unsigned resize_traits(const Op *op)
-{
-    const double *size = op->args[0].items;
-    const bool weighs = op_whole(op, 2) == ALPHA_WEIGHTED && op_whole(op, 1) != FILTER_NEAREST;
-    return (weighs ? OP_WEIGHTS_BY_ALPHA : 0) |
-           (size[ITEM_WIDTH] > 0 && size[ITEM_HEIGHT] > 0 ? OP_FIXES_SIZE : 0);
-}
-
-static Kernel resize(const Op *op, imgpipe_format format)
-{
-    (void)format;
-    return (Kernel){KERNEL_RESIZE, .filter = (Filter)op_whole(op, 1)};
-}
-
-static imgpipe_status fit_size(const Op *op, imgpipe_shape *shape)
-{
-    const double *size = op->args[0].items;
-    const double width = size[ITEM_WIDTH] > 0 ? size[ITEM_WIDTH] : INFINITY;
-    const double height = size[ITEM_HEIGHT] > 0 ? size[ITEM_HEIGHT] : INFINITY;
-    if (shape->width > width || shape->height > height)
-        *shape = width * shape->height <= height * shape->width
-                     ? at_scale(*shape, width, shape->width)
-                     : at_scale(*shape, height, shape->height);
-    return IMGPIPE_OK;
-}
-
-static Kernel fit(const Op *op, imgpipe_format format)
-{
-    (void)op, (void)format;
-    return (Kernel){KERNEL_RESIZE, .filter = FILTER_AREA};
-}
-
-/* ---- Moving ---- */
 
 /* With no colour, it is all zeros: black, and transparent where there is alpha. */
 static Fill fill_of(const Arg *colour, imgpipe_format format)
@@ -116,15 +38,33 @@ static imgpipe_status crop_size(const Op *op, imgpipe_shape *shape)
     return IMGPIPE_OK;
 }
 
-static Kernel move(const Op *op, imgpipe_format format)
+static Kernel crop(const Op *op, imgpipe_format format)
 {
     (void)op, (void)format;
-    return (Kernel){.kind = KERNEL_MOVE};
+    return (Kernel){KERNEL_MOVE, .framing = FRAMING_CROPS};
 }
 
 static Numbers crop_numbers(const Op *op)
 {
     return (Numbers){.move = {1, op_whole(op, 1), op_whole(op, 2)}};
+}
+
+static imgpipe_status centercrop_size(const Op *op, imgpipe_shape *shape)
+{
+    *shape = box_of(op, shape->format);
+    return IMGPIPE_OK;
+}
+
+static Kernel centercrop(const Op *op, imgpipe_format format)
+{
+    (void)op, (void)format;
+    return (Kernel){KERNEL_MOVE, .framing = FRAMING_CROPS_OR_PADS};
+}
+
+static Numbers centercrop_numbers(const Op *op)
+{
+    (void)op;
+    return (Numbers){.move = {1, MOVE_CENTRE_TO_EVEN, MOVE_CENTRE_TO_EVEN}};
 }
 
 static imgpipe_status trim_expand(const Op *op, Buffer *chain)
@@ -139,16 +79,16 @@ static Kernel trim_measure(const Op *op, imgpipe_format format)
                     .fuzz = (int)level_at_depth(op_number(op, 0), format_max(format))};
 }
 
-static void trim_resolve(const Op *op, Facts *facts, Op *crop)
+static void trim_resolve(const Op *op, Facts *facts, Op *plain)
 {
     (void)op;
     const int width = facts->shape.width, height = facts->shape.height;
     const Bounds found = facts->findings.bounds,
                  box = found.from_left ? found : (Bounds){width, height, width, height};
     const int left = width - box.from_right, top = height - box.from_bottom;
-    op_set(crop, 0, box.from_left - left, box.from_top - top);
-    op_set(crop, 1, left, 0);
-    op_set(crop, 2, top, 0);
+    op_set(plain, 0, box.from_left - left, box.from_top - top);
+    op_set(plain, 1, left, 0);
+    op_set(plain, 2, top, 0);
 }
 
 static imgpipe_status pad_size(const Op *op, imgpipe_shape *shape)
@@ -167,13 +107,14 @@ static unsigned pad_traits(const Op *op)
 
 static Kernel pad(const Op *op, imgpipe_format format)
 {
-    return (Kernel){KERNEL_MOVE, .fill = fill_of(&op->args[1], format)};
+    return (Kernel){KERNEL_MOVE, .fill = fill_of(&op->args[1], format),
+                    .framing = FRAMING_CROPS_OR_PADS};
 }
 
 static Numbers pad_numbers(const Op *op)
 {
     (void)op;
-    return (Numbers){.move = {1, -1, -1}};
+    return (Numbers){.move = {1, MOVE_CENTRE, MOVE_CENTRE}};
 }
 
 static const Choice axes[] = {{"h", 0}, {"v", 0}, {0}};
@@ -187,6 +128,12 @@ static void flip_resolve(const Op *op, Facts *facts, Op *plain)
 {
     plain->is_idle = facts_draw(facts) >= op_number(op, 1);
     op_set(plain, 1, 1, 0);
+}
+
+static Kernel flip(const Op *op, imgpipe_format format)
+{
+    (void)op, (void)format;
+    return (Kernel){KERNEL_MOVE, .framing = FRAMING_MIRRORS};
 }
 
 static Numbers flip_numbers(const Op *op)
@@ -244,38 +191,6 @@ static imgpipe_status rotate_size(const Op *op, imgpipe_shape *shape)
 
 const OpType geometry_ops[] = {
     {
-        .name = "resize",
-        .alias = "scale",
-        .summary = "Scale to a size; 640x, x480 and 50% keep the aspect",
-        .opencv = "resize",
-        .formula =
-            "at 16 bits, linear and whole blocks are computed in float. OpenCV's vary by 1 or 2",
-        .example = "resize:50%",
-        .params = {{"size", PARAM_SCALE, NULL, "of the result", 1, MAX_SIDE, NULL},
-                   {"filter", PARAM_CHOICE, "auto", "auto is area, or linear if an axis grows", 0,
-                    0, filters},
-                   {"alpha", PARAM_CHOICE, "auto",
-                    "weighted leaves no fringe on cut-outs; auto is separate, as in OpenCV", 0, 0,
-                    alphas}},
-        .late_params = 1,
-        .more_traits = resize_traits,
-        .size = resize_size,
-        .kernel = resize,
-    },
-    {
-        .name = "fit",
-        .summary = "Shrink into a box, keeping the aspect; a smaller image is left alone",
-        .opencv = "resize with INTER_AREA",
-        .formula = "colour is weighted by alpha. At 16 bits, whole blocks are computed in float, "
-                   "and OpenCV's vary by 1",
-        .example = "fit:100x100",
-        .traits = OP_WEIGHTS_BY_ALPHA,
-        .params = {{"size", PARAM_BOUNDS, NULL, "of the box; 300x bounds only the width", 1,
-                    MAX_SIDE, NULL}},
-        .size = fit_size,
-        .kernel = fit,
-    },
-    {
         .name = "crop",
         .summary = "Cut out a rectangle, which must lie within the image",
         .opencv = "a region of a Mat",
@@ -285,8 +200,20 @@ const OpType geometry_ops[] = {
                    {"x", PARAM_WHOLE, "centre", "its left edge", 0, MAX_SIDE, NULL},
                    {"y", PARAM_WHOLE, "centre", "its top edge", 0, MAX_SIDE, NULL}},
         .size = crop_size,
-        .kernel = move,
+        .kernel = crop,
         .numbers = crop_numbers,
+    },
+    {
+        .name = "centercrop",
+        .alias = "centrecrop",
+        .summary = "Cut out the centre, and pad a side that is too short with black",
+        .formula = "torchvision's CenterCrop, which rounds the corner to even",
+        .example = "centercrop:96x96",
+        .traits = OP_KEEPS_LEVELS | OP_FIXES_SIZE,
+        .params = {{"size", PARAM_BOX, NULL, "of the result", 1, MAX_SIDE, NULL}},
+        .size = centercrop_size,
+        .kernel = centercrop,
+        .numbers = centercrop_numbers,
     },
     {
         .name = "trim",
@@ -326,7 +253,7 @@ const OpType geometry_ops[] = {
         .late_params = 1,
         .more_traits = flip_traits,
         .resolve = flip_resolve,
-        .kernel = move,
+        .kernel = flip,
         .numbers = flip_numbers,
     },
     {

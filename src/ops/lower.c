@@ -122,6 +122,11 @@ static imgpipe_status lower_pipeline(Planner *planner, const imgpipe_pipeline *p
     }
     for (int i = 0; i < pipeline->output_count; i++)
         outputs[i] = images[pipeline->outputs[i]];
+    if (planner->style & PLAN_TO_TENSOR) {
+        planner->node = *pipeline->outputs;
+        TRY(planner_tensor(planner));
+        *outputs = planner->image;
+    }
     return planner_finish(planner, outputs, pipeline->output_count);
 }
 

@@ -92,7 +92,7 @@ const char *habit_advice(Span op)
     static const char *const habits[][2] = {
         {"@(resize|scale)[: ]*>", "to shrink only, use fit:640x480"},
         {"@(resize|scale)[: ]*!", "resize:640x480 gives just that size, and fit keeps the aspect"},
-        {"@(resize|scale)[: ]*^", "to fill a box, use resize:640x and then crop:640x480"},
+        {"@(resize|scale)[: ]*^", "to fill a box, use cover:640x480"},
         {"crop[: ]*x*+*", "its corner follows colons, as in crop:100x80:10:20"},
         {"@(blur|gaussian?(-blur))[: ]*x*", "for a sigma of 3, use blur:0:3"},
         {"@(sharpen|unsharp)[: ]*x*", "`imgpipe ops sharpen` tells its arguments"},

@@ -173,7 +173,7 @@ size_t op_type_count(void);
 
 /* The families behind op_type_at. Each ends with an empty entry. */
 extern const OpType colour_ops[], point_ops[], histogram_ops[], filter_ops[], morphology_ops[],
-    geometry_ops[], layout_ops[], arithmetic_ops[];
+    size_ops[], geometry_ops[], layout_ops[], arithmetic_ops[];
 
 int op_param_count(const OpType *type);
 

@@ -62,6 +62,8 @@ static imgpipe_status apply_kernel(const Kernel *kernel, Node *node, const imgpi
     case KERNEL_RESIZE:
         plain_resize(kernel->filter, in, out);
         return IMGPIPE_OK;
+    case KERNEL_RESAMPLE:
+        return plain_resample(kernel->resample.filter, in, out);
     case KERNEL_MOVE:
         plain_move(&node->numbers.move, kernel->fill, in, out);
         return IMGPIPE_OK;
@@ -158,7 +160,10 @@ static imgpipe_status run_image(const Run *run, size_t image, Node *nodes, Value
         const imgpipe_view *result = &values[pipeline->outputs[i]].view;
         imgpipe_view output;
         TRY(run_output(run, image, i, result->shape, &output));
-        view_copy(&output, result);
+        if (run->tensor)
+            plain_tensor(run->tensor, result, output.data);
+        else
+            view_copy(&output, result);
     }
     return run->traces ? resolve_trace(&resolver, 0, &run->traces[image]) : IMGPIPE_OK;
 }

@@ -125,6 +125,25 @@ imgpipe_status pipeline_output_shape(const imgpipe_pipeline *pipeline, imgpipe_s
     return IMGPIPE_OK;
 }
 
+imgpipe_status pipeline_input_region(const imgpipe_pipeline *pipeline, imgpipe_shape input,
+                                     uint64_t seed, Region *region)
+{
+    Node nodes[PIPELINE_MAX_NODES];
+    memset(nodes, 0, ((size_t)pipeline->count + 1) * sizeof(Node));
+    nodes[0].shape = input;
+    TRY(shape_check(input));
+    *region = region_whole(input);
+    for (int node = 1; node <= pipeline->count; node++) {
+        Op op;
+        if (op_measures(pipeline_op(pipeline, node)))
+            return IMGPIPE_OK;
+        TRY(resolve_node(&(Resolver){pipeline, nodes, .seed = seed}, node, &op));
+    }
+    Binding binding = {.nodes = nodes};
+    TRY(pipeline_plan(pipeline, input.format, PLAN_FUSED, &binding.plan));
+    return binding_input_region(&binding, region);
+}
+
 /* ---- Traces ---- */
 
 typedef struct Homography {

@@ -4,7 +4,7 @@
 #define OPS_RESOLVE_H
 
 #include "src/ops/pipeline.h"
-#include "src/plan/binding.h"
+#include "src/plan/regions.h"
 
 typedef struct Resolver {
     const imgpipe_pipeline *pipeline;
@@ -45,6 +45,13 @@ typedef struct Forecast {
 
 imgpipe_status pipeline_forecast(const imgpipe_pipeline *pipeline, imgpipe_shape input,
                                  uint64_t max_pixels, unsigned style, Forecast *forecast);
+
+/*
+ * The box of an input on which the outputs depend, given the seed of its draws. The pixels outside
+ * it need memory, but may hold anything. It is the whole image wherever that can't be told.
+ */
+imgpipe_status pipeline_input_region(const imgpipe_pipeline *pipeline, imgpipe_shape input,
+                                     uint64_t seed, Region *region);
 
 /* The first output's shape. Fails if that is measured or drawn. */
 imgpipe_status pipeline_output_shape(const imgpipe_pipeline *pipeline, imgpipe_shape input,

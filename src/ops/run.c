@@ -18,6 +18,8 @@ imgpipe_status run_output(const Run *run, size_t image, int output, imgpipe_shap
     if (!run->outputs)
         return run->place(run->user, image, output, shape, view);
     *view = run->outputs[image * (size_t)run->pipeline->output_count + (size_t)output];
+    if (run->tensor)
+        view->shape.format = shape.format;
     if (shape_equal(shape, view->shape))
         return IMGPIPE_OK;
     return fail(IMGPIPE_ERROR_ARGUMENT, "output %zu is %dx%d %s, but the chain makes %dx%d %s",
@@ -27,7 +29,7 @@ imgpipe_status run_output(const Run *run, size_t image, int output, imgpipe_shap
 
 static unsigned style_of(const Executor *executor, const Run *run)
 {
-    unsigned style = plan_style(run->fuse, executor->memory);
+    unsigned style = plan_style(run->fuse, executor->memory) | (run->tensor ? PLAN_TO_TENSOR : 0);
     for (size_t i = 0; run->outputs && run->pipeline->output_count == 1 && i < run->count; i++)
         style |= run->inputs[i].data == run->outputs[i].data ? PLAN_IN_PLACE : 0;
     return style;
@@ -122,7 +124,8 @@ static imgpipe_status run_phases(Executor *executor, const Run *run, Binding *bi
             TRY(executor->carry(executor, phase, carried, &memory));
         for (size_t i = 0; carried && i < run->count; i++)
             give_carried(&bindings[i], executor->memory, &memory);
-        TRY(executor->run(executor, &(Batch){bindings, run->count, run->fuse, run->stream}));
+        TRY(executor->run(executor,
+                          &(Batch){bindings, run->count, run->fuse, run->stream, run->tensor}));
     }
     for (size_t i = 0; run->traces && i < run->count; i++) {
         const Resolver resolver = run_resolver(run, i, bindings[i].nodes);
@@ -131,10 +134,28 @@ static imgpipe_status run_phases(Executor *executor, const Run *run, Binding *bi
     return IMGPIPE_OK;
 }
 
+static imgpipe_status check_tensor(const Executor *executor, const Run *run)
+{
+    if (!run->outputs || run->pipeline->output_count != 1)
+        return fail(IMGPIPE_ERROR_ARGUMENT, "a tensor needs one given element for each image");
+    for (size_t i = 0; i < run->count; i++) {
+        const Plan *plan; /* which refuses the formats that a tensor can't take */
+        TRY(pipeline_plan(run->pipeline, run->inputs[i].shape.format,
+                          plan_style(run->fuse, executor->memory) | PLAN_TO_TENSOR, &plan));
+        if (run->outputs[i].memory != executor->memory ||
+            run->outputs[i].data == run->inputs[i].data)
+            return fail(IMGPIPE_ERROR_ARGUMENT, "element %zu needs memory of its own on %s", i,
+                        executor->name);
+    }
+    return IMGPIPE_OK;
+}
+
 imgpipe_status pipeline_run(Executor *executor, const Run *run)
 {
     if (!run->count)
         return IMGPIPE_OK;
+    if (run->tensor)
+        TRY(check_tensor(executor, run));
     if (!executor->run)
         return reference_run(run);
     Binding *bindings = calloc(run->count, sizeof(*bindings));

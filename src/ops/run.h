@@ -15,6 +15,11 @@ typedef struct Run {
     /* The rest is optional. */
     const uint64_t *seeds; /* for each image, from draw_seed */
     uint64_t max_pixels;
+    /*
+     * For a pipeline with one output, of 8 bits without alpha. Each output's `data` is then an
+     * element, in the memory that the executor runs in, and only its width and height count.
+     */
+    const Tensor *tensor;
     Trace *traces; /* for each image's first output */
     /* Gives memory for an output, as soon as its shape is known. */
     imgpipe_status (*place)(void *user, size_t image, int output, imgpipe_shape shape,

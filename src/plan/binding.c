@@ -19,6 +19,47 @@ imgpipe_shape binding_shape(const Binding *binding, int image)
     return shape_as(binding->nodes[planned->sized_as].shape, planned->format);
 }
 
+/* Mirrors the `from` stored pixels if asked to, and takes the `to` that begin at `start`. */
+static void move_axis(PlacedAxis *placed, bool mirrors, int start, int from, int to)
+{
+    Axis *axis = &placed->axis;
+    const int offset = (mirrors ? from - placed->offset - axis->count : placed->offset) -
+                       move_start(start, from, to);
+    const int before = imax(-offset, 0), after = imax(offset + axis->count - to, 0);
+    placed->is_mirrored ^= mirrors;
+    axis->count = imax(axis->count - before - after, 0);
+    axis->start += !axis->count ? 0 : placed->is_mirrored ? after : before;
+    placed->offset = axis->count ? offset + before : 0;
+}
+
+Resampling binding_resampling(const Binding *binding, const Stage *stage)
+{
+    if (stage->kernel.kind != KERNEL_RESAMPLE)
+        return (Resampling){0};
+    const Node *crop = stage->crop_node ? &binding->nodes[stage->crop_node] : NULL;
+    const imgpipe_shape loaded = binding_shape(binding, stage->from),
+                        from = crop ? crop->shape : loaded;
+    imgpipe_shape to = binding->nodes[stage->node].shape;
+    const Filter filter = stage->kernel.resample.filter;
+    const bool is_16bit = format_is_16bit(loaded.format);
+    Resampling made = {{.axis = {filter, is_16bit, from.width, to.width, .count = to.width}},
+                       {.axis = {filter, is_16bit, from.height, to.height, .count = to.height}}};
+    if (crop) {
+        made.x.source_start = move_start(crop->numbers.move.x, loaded.width, from.width);
+        made.y.source_start = move_start(crop->numbers.move.y, loaded.height, from.height);
+    }
+    for (int i = 0; i < stage->move_count; i++) {
+        const Node *node = &binding->nodes[stage->move_nodes[i]];
+        const Move move = node->numbers.move;
+        move_axis(&made.x, orientation_goes_left(move.orientation), move.x, to.width,
+                  node->shape.width);
+        move_axis(&made.y, orientation_goes_up(move.orientation), move.y, to.height,
+                  node->shape.height);
+        to = node->shape;
+    }
+    return made;
+}
+
 static size_t kernel_scratch_size(const Binding *binding, const Stage *stage, imgpipe_memory memory)
 {
     const Kernel *kernel = &stage->kernel;

@@ -41,6 +41,9 @@ static inline bool binding_measures(const Binding *binding)
 
 imgpipe_shape binding_shape(const Binding *binding, int image);
 
+/* Zeroed for a stage that does not resample. */
+Resampling binding_resampling(const Binding *binding, const Stage *stage);
+
 /* The bytes that the phase needs within and between stages, in the memory that it runs in. */
 size_t binding_scratch_size(const Binding *binding, imgpipe_memory memory);
 

@@ -18,6 +18,7 @@ typedef struct Batch {
     size_t count; /* at least one */
     bool fuse;
     void *stream;
+    const Tensor *tensor; /* for plans that are PLAN_TO_TENSOR */
 } Batch;
 
 typedef struct Decode Decode;

@@ -9,7 +9,7 @@
 #include "kernels/levels.h"
 #include "kernels/map.h"
 
-enum { NO_IMAGE = -1 };
+enum { NO_IMAGE = -1, STAGE_MAX_MOVES = 4 };
 
 /*
  * One pass over an image: a map, which with a kernel rides on its loads, and a map on its stores.
@@ -27,6 +27,9 @@ typedef struct Stage {
     int node;                  /* whose numbers and findings the kernel has */
     int first_node, last_node; /* all that it does something for, for --explain */
     int phase;
+    /* The moves that a resample has taken on: a crop before it or else 0, and those after it. */
+    int crop_node, move_nodes[STAGE_MAX_MOVES], move_count;
+    bool may_pad;
 } Stage;
 
 static inline bool stage_stores(const Stage *stage)
@@ -67,9 +70,10 @@ typedef struct Plan {
 
 typedef enum PlanStyle {
     PLAN_FUSED = 1 << 0,
-    PLAN_IN_PLACE = 1 << 1, /* an output may be its input */
-    PLAN_ON_GPU = 1 << 2,   /* whose tiles can count their results, and hold a mask as bits */
-    PLAN_STYLES = 1 << 3
+    PLAN_IN_PLACE = 1 << 1,  /* an output may be its input */
+    PLAN_ON_GPU = 1 << 2,    /* whose tiles can count their results, and hold a mask as bits */
+    PLAN_TO_TENSOR = 1 << 3, /* its one output is stored as an element of a tensor */
+    PLAN_STYLES = 1 << 4
 } PlanStyle;
 
 static inline unsigned plan_style(bool fuse, imgpipe_memory runs_in)

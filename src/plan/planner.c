@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "src/base/error.h"
+#include "src/base/view.h"
 
 imgpipe_status planner_start(Planner *planner, unsigned style)
 {
@@ -177,8 +178,47 @@ static bool is_first_half(const Stage *stage, const Stencil *second)
            memcmp(second->reaches, first->reaches, (size_t)first->size) == 0;
 }
 
+/* The last stage, if it has this kind of kernel, and could do more straight after that. */
+static Stage *open_kernel(const Planner *planner, KernelKind kind)
+{
+    Stage *stage = planner->is_open ? last_stage(planner) : NULL;
+    return stage && stage->kernel.kind == kind && !stage->after.count ? stage : NULL;
+}
+
+/* A resample computes only the pixels that the moves after it keep. It has one fill. */
+static bool joins_resample(const Planner *planner, const Kernel *move)
+{
+    Stage *stage = open_kernel(planner, KERNEL_RESAMPLE);
+    const bool may_pad = move->framing == FRAMING_CROPS_OR_PADS;
+    if (!stage || move->framing == FRAMING_TURNS || stage->move_count == STAGE_MAX_MOVES ||
+        (may_pad && stage->may_pad))
+        return false;
+    if (may_pad)
+        stage->kernel.resample.fill = move->fill;
+    stage->may_pad |= may_pad;
+    stage->move_nodes[stage->move_count++] = stage->last_node = planner->node;
+    present_image(planner)->sized_as = planner->node;
+    return true;
+}
+
+/* A resample reads the window of a crop before it where that lies. */
+static bool replaces_crop(const Planner *planner, const Kernel *resample)
+{
+    Stage *stage = open_kernel(planner, KERNEL_MOVE);
+    if (!stage || stage->kernel.framing != FRAMING_CROPS)
+        return false;
+    stage->kernel = *resample;
+    stage->crop_node = stage->node;
+    present_image(planner)->sized_as = stage->node = stage->last_node = planner->node;
+    return true;
+}
+
 imgpipe_status planner_kernel(Planner *planner, const Kernel *kernel, imgpipe_format out)
 {
+    if (kernel->kind == KERNEL_MOVE
+            ? joins_resample(planner, kernel)
+            : kernel->kind == KERNEL_RESAMPLE && replaces_crop(planner, kernel))
+        return IMGPIPE_OK;
     const bool on_mask =
         planner->on_mask && is_gray_tile(planner, kernel) && stencil_is_extreme(&kernel->stencil);
     if (on_mask && planner->is_open && is_first_half(last_stage(planner), &kernel->stencil)) {
@@ -203,6 +243,21 @@ imgpipe_status planner_combine(Planner *planner, const Kernel *kernel, int other
 {
     TRY(add_kernel(planner, kernel, planner_format(planner)));
     last_stage(planner)->other = other;
+    return IMGPIPE_OK;
+}
+
+imgpipe_status planner_tensor(Planner *planner)
+{
+    if (!is_plain_8bit(planner_format(planner)))
+        return fail(IMGPIPE_ERROR_CHAIN,
+                    "a tensor takes 8 bits without alpha, but the chain makes %s",
+                    format_name(planner_format(planner)));
+    /* A resample that keeps the size only copies. */
+    const Kernel copy = {KERNEL_RESAMPLE, .resample.filter = FILTER_PIL_BILINEAR};
+    if (!open_kernel(planner, KERNEL_RESAMPLE))
+        TRY(planner_kernel(planner, &copy, planner_format(planner)));
+    last_stage(planner)->kernel.resample.to_tensor = true;
+    planner->is_open = false;
     return IMGPIPE_OK;
 }
 

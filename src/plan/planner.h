@@ -59,6 +59,9 @@ imgpipe_status planner_convert(Planner *planner, imgpipe_format format);
 /* Adds a kernel that also reads a kept image. */
 imgpipe_status planner_combine(Planner *planner, const Kernel *kernel, int other);
 
+/* Makes the present image an element of a tensor, which nothing may read. */
+imgpipe_status planner_tensor(Planner *planner);
+
 /* Adds a kernel that has findings and no result, and ends the phase. */
 imgpipe_status planner_measure(Planner *planner, const Kernel *kernel);
 

@@ -105,6 +105,20 @@ TEST(layout, .count = COUNT_OF(LAYOUT_OPS), .backends = ALL_BACKENDS)
     assert_in_every_format(backend, LAYOUT_OPS[_i]);
 }
 
+/* The oracle knows no draws, so it gets what such an op has resolved to. */
+static const char *example_of(const OpType *type, const imgpipe_view *input)
+{
+    if (!(type->traits & OP_DRAWS))
+        return type->example;
+    Trace *trace = test_alloc(sizeof(*trace));
+    test_defer(free_buffer, &trace->resolved);
+    imgpipe_view result;
+    ASSERT_OK(pipeline_run(backend_open(BACKEND_REFERENCE, 1),
+                           &(Run){test_parse(type->example), input, .count = 1, .traces = trace,
+                                  .place = place_blank, .user = &result}));
+    return buffer_text(&trace->resolved);
+}
+
 /* This fails for an op that the oracle does not know. */
 TEST(every_example_matches, .backends = ALL_BACKENDS, .needs = NEED_AVX2)
 {
@@ -112,7 +126,7 @@ TEST(every_example_matches, .backends = ALL_BACKENDS, .needs = NEED_AVX2)
     const imgpipe_view scene = view_scene((imgpipe_shape){131, 101, IMGPIPE_RGB8}, &(Rng){1});
     const OpType *type = NULL;
     for (size_t i = 0; (type = op_type_at(i)); i++) {
-        char *chain = test_printf("%s", pipeline_text(test_parse(type->example), 0));
+        char *chain = test_printf("%s", pipeline_text(test_parse(example_of(type, &scene)), 0));
         while (chain)
             assert_like_opencv(executor, strsep(&chain, ","), &scene);
     }

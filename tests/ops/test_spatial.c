@@ -270,6 +270,13 @@ FAMILY(resize, OP("resize:50%:auto"), OP("resize:25%:area"), OP("resize:37%:area
        OP("resize:100%:linear:weighted"), OP("resize:140%:linear:weighted", SLOW), OP("fit:30x20"),
        OP("fit:200x200"))
 
+FAMILY(sizes, OP("resize:37%:pil-lanczos"), OP("resize:100%:pil-bicubic"), OP("resize:100%:cubic"),
+       OP("resize:1x1:pil-bicubic"), OP("resize:60%:pil-bilinear:separate"),
+       OP("resize:110%:cubic:weighted"), OP("resize:9%:lanczos4"), OP("fit:30x20:pil-lanczos"),
+       OP("fit:30x20:nearest-exact"), OP("cover:9x7:pil-lanczos"), OP("cover:5x8:cubic"),
+       OP("shorter:3:pil-bilinear"), OP("letterbox:41x30:114"), OP("letterbox:8x8:255/0/9"),
+       OP("centercrop:6x3"), OP("centercrop:40x20"))
+
 typedef struct Lengths {
     int from, to;
 } Lengths;
@@ -285,11 +292,14 @@ static Lengths draw_lengths(Rng *rng, int kind, int most)
     return kind == 2 ? (Lengths){imax(a, b), imin(a, b)} : (Lengths){a, b};
 }
 
-TEST(resize_between_many_sizes, .count = 3, .backends = ALL_BACKENDS)
+static const char *const filters[] = {"area",        "linear",        "nearest",     "cubic",
+                                      "lanczos4",    "nearest-exact", "pil-nearest", "pil-bilinear",
+                                      "pil-bicubic", "pil-lanczos"};
+
+TEST(resize_between_many_sizes, .count = COUNT_OF(filters), .backends = ALL_BACKENDS)
 {
-    static const char *const filters[] = {"area", "linear", "nearest"};
-    Bench bench = {backend_open(backend, _i + 1), .rng = {(uint64_t)_i}};
-    for (int i = 0; i < (test_is_light() ? 24 : 720); i++) {
+    Bench bench = {backend_open(backend, _i % 3 + 1), .rng = {(uint64_t)_i}};
+    for (int i = 0; i < (test_is_light() ? 24 : _i < 3 ? 720 : 160); i++) {
         const int kind = i % 4, shape = rng_int(&bench.rng, 0, 9);
         const Lengths x = draw_lengths(&bench.rng, kind, shape == 0 ? 1300 : shape == 1 ? 6 : 60);
         const Lengths y = draw_lengths(&bench.rng, kind, shape == 0 ? 6 : shape == 1 ? 700 : 40);

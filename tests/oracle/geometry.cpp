@@ -70,8 +70,41 @@ cv::Size size_of(const std::string &text, cv::Size own)
     return text[0] == 'x' ? scaled(own, height, own.height) : cv::Size(stoi(text), height);
 }
 
+/* Cubic rounds the end of a row in another way, so it must see the pixels as cv::imread gives them.
+ */
+void resize_whole(Image &image, cv::Size size, int filter)
+{
+    std::vector<Mat> planes;
+    cv::split(image.colour, planes);
+    std::reverse(planes.begin(), planes.end());
+    if (!image.alpha.empty())
+        planes.push_back(image.alpha);
+    Mat whole, resized;
+    cv::merge(planes, whole);
+    cv::resize(whole, resized, size, 0, 0, filter);
+    planes.clear();
+    cv::split(resized, planes);
+    if (!image.alpha.empty()) {
+        image.alpha = planes.back();
+        planes.pop_back();
+    }
+    std::reverse(planes.begin(), planes.end());
+    cv::merge(planes, image.colour);
+}
+
+bool is_pillows(const std::string &filter)
+{
+    return filter.rfind("pil-", 0) == 0;
+}
+
 void resize_to(Image &image, cv::Size size, const std::string &name)
 {
+    if (name == "cubic" || name == "lanczos4")
+        return resize_whole(image, size, name == "cubic" ? cv::INTER_CUBIC : cv::INTER_LANCZOS4);
+    if (is_pillows(name) || name == "nearest-exact")
+        return move_both(image, [&](const Mat &from, Mat &to, const Scalar &) {
+            to = pillow_resize(from, size, name);
+        });
     const cv::Size own = image.colour.size();
     const bool grows = size.width > own.width || size.height > own.height;
     const int filter = name == "nearest"                               ? cv::INTER_NEAREST
@@ -85,13 +118,20 @@ void resize_to(Image &image, cv::Size size, const std::string &name)
         image.allow(filter == cv::INTER_LINEAR || grows || in_blocks);
 }
 
+void scale(Image &image, cv::Size size, const std::string &filter,
+           const std::string &alpha = "auto")
+{
+    const bool weighs = alpha == "weighted" || (alpha == "auto" && is_pillows(filter));
+    if (weighs && size != image.colour.size() && filter.find("nearest") == std::string::npos)
+        weigh_by_alpha(image, [&] { resize_to(image, size, filter); });
+    else
+        resize_to(image, size, filter);
+}
+
 void resize(Image &image, const Args &args)
 {
-    const cv::Size size = size_of(args.at(0), image.colour.size());
-    if (args.size() > 2 && args[2] == "weighted" && size != image.colour.size())
-        weigh_by_alpha(image, [&] { resize_to(image, size, args.at(1)); });
-    else
-        resize_to(image, size, args.at(1));
+    scale(image, size_of(args.at(0), image.colour.size()), args.at(1),
+          args.size() > 2 ? args[2] : "auto");
 }
 
 void fit(Image &image, const Args &args)
@@ -100,9 +140,41 @@ void fit(Image &image, const Args &args)
     const cv::Size by_width = scaled(own, box.width, own.width);
     const cv::Size by_height = scaled(own, box.height, own.height);
     if (own.width > box.width || own.height > box.height)
-        weigh_by_alpha(image, [&] {
-            resize_to(image, box.aspectRatio() <= own.aspectRatio() ? by_width : by_height, "area");
-        });
+        scale(image, box.aspectRatio() <= own.aspectRatio() ? by_width : by_height,
+              args.size() > 1 ? args[1] : "area", "weighted");
+}
+
+void cover(Image &image, const Args &args)
+{
+    const cv::Size own = image.colour.size(), box = size_of(args.at(0), own);
+    scale(image,
+          box.aspectRatio() >= own.aspectRatio() ? scaled(own, box.width, own.width)
+                                                 : scaled(own, box.height, own.height),
+          args.at(1), "weighted");
+    ::apply(image, "crop:" + args[0] + ":centre:centre");
+}
+
+void shorter(Image &image, const Args &args)
+{
+    const cv::Size own = image.colour.size();
+    scale(image, own * stoi(args.at(0)) / std::min(own.width, own.height), args.at(1));
+}
+
+void letterbox(Image &image, const Args &args)
+{
+    const cv::Size2d own = image.colour.size(), box = size_of(args.at(0), {});
+    const cv::Size size = own * std::min(box.width / own.width, box.height / own.height);
+    scale(image, {std::max(size.width, 1), std::max(size.height, 1)}, "linear");
+    ::apply(image, "pad:" + args[0] + ":" + args.at(1));
+}
+
+void centercrop(Image &image, const Args &args)
+{
+    const cv::Size own = image.colour.size(), box = size_of(args.at(0), {});
+    const cv::Size padded(std::max(own.width, box.width), std::max(own.height, box.height));
+    ::apply(image, cv::format("pad:%dx%d:clear", padded.width, padded.height));
+    ::apply(image, cv::format("crop:%s:%d:%d", args[0].c_str(), cvRound((padded - box).width / 2.0),
+                            cvRound((padded - box).height / 2.0)));
 }
 
 void crop(Image &image, const Args &args)
@@ -195,6 +267,15 @@ void rotate(Image &image, const Args &args)
 
 Family geometry_family()
 {
-    return {{"resize", resize}, {"fit", fit},   {"crop", crop},    {"trim", trim},
-            {"pad", pad},       {"flip", flip}, {"rotate", rotate}};
+    return {{"resize", resize},
+            {"fit", fit},
+            {"cover", cover},
+            {"shorter", shorter},
+            {"letterbox", letterbox},
+            {"centercrop", centercrop},
+            {"crop", crop},
+            {"trim", trim},
+            {"pad", pad},
+            {"flip", flip},
+            {"rotate", rotate}};
 }

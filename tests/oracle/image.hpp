@@ -70,6 +70,9 @@ void flatten(Image &image, const std::string &background = "white");
 void narrow(Image &image);
 void gray(Image &image, const Args &weights = {});
 
+/* `filter` is one of the pil- filters, or nearest-exact. */
+cv::Mat pillow_resize(const cv::Mat &from, cv::Size size, const std::string &filter);
+
 /* One op, with all its arguments. */
 void apply(Image &image, const std::string &op);
 
