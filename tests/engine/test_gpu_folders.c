@@ -174,7 +174,8 @@ void __wrap_worker_recycle(Worker *worker, Item *item)
     size_t kept = 0;
     for (const Item *spare = worker->spare; watch && spare; spare = spare->next)
         kept += spare->outputs->bytes.capacity;
-    ck_assert_uint_le(kept, worker->engine->options->max_memory);
+    if (kept > worker->engine->options->max_memory)
+        ck_abort_msg("a worker keeps %zu bytes of files", kept);
 }
 
 static void count_stored(const imgpipe_event *event, void *unused)
