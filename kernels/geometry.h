@@ -53,6 +53,7 @@ enum { ROTATION_BITS = 24, ROTATION_WEIGHT_BITS = 8 };
 
 typedef struct Rotation {
     int32_t cos, sin;
+    bool is_nearest; /* spots are rounded to whole pixels, and nothing is blended */
 } Rotation;
 
 /* Where the result's (x, y) lies in the source. A step right adds (cos, -sin). */
@@ -65,7 +66,8 @@ HOST_DEVICE Spot rotation_spot(const Rotation *rotation, imgpipe_shape from, img
 {
     /* Twice the distance from the centre, which is a whole number. */
     const int64_t dx = 2 * (int64_t)x - (to.width - 1), dy = 2 * (int64_t)y - (to.height - 1);
-    const int64_t one = 1 << ROTATION_BITS, rounding = one >> ROTATION_WEIGHT_BITS;
+    const int64_t one = 1 << ROTATION_BITS,
+                  rounding = rotation->is_nearest ? one : one >> ROTATION_WEIGHT_BITS;
     const Spot spot = {
         (dx * rotation->cos + dy * rotation->sin + (from.width - 1) * one + rounding) >> 1,
         (dy * rotation->cos - dx * rotation->sin + (from.height - 1) * one + rounding) >> 1};
@@ -73,10 +75,10 @@ HOST_DEVICE Spot rotation_spot(const Rotation *rotation, imgpipe_shape from, img
 }
 
 /* The share of the pixel after `place >> ROTATION_BITS`. */
-HOST_DEVICE uint32_t rotation_share(int64_t place)
+HOST_DEVICE uint32_t rotation_share(const Rotation *rotation, int64_t place)
 {
     return (uint32_t)(place >> (ROTATION_BITS - ROTATION_WEIGHT_BITS)) &
-           ((1 << ROTATION_WEIGHT_BITS) - 1);
+           (rotation->is_nearest ? 0 : (1 << ROTATION_WEIGHT_BITS) - 1);
 }
 
 HOST_DEVICE int rotation_level(const int corners[2][2], uint32_t right, uint32_t down)

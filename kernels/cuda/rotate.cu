@@ -50,7 +50,8 @@ DEVICE void rotate_tile(const KernelLaunch &launch, const KernelJob &job, TileSi
         for (int c = 0; c < CHANNELS; c++) {
             const int corners[2][2] = {{rows[0][c], rows[0][CHANNELS + c]},
                                        {rows[1][c], rows[1][CHANNELS + c]}};
-            levels[c] = rotation_level(corners, rotation_share(spot.x), rotation_share(spot.y));
+            levels[c] = rotation_level(corners, rotation_share(&rotation, spot.x),
+                                       rotation_share(&rotation, spot.y));
         }
     };
     make_pixels<CHANNELS, IS_16BIT>(launch, job, size, LANES_ACROSS, top_of, descent, make);

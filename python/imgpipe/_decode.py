@@ -30,7 +30,7 @@ from ._views import Order, Place, Shape, format_of, order_bit
 Bytes = NDArray[np.uint8]
 Source = StrPath | bytes | bytearray | memoryview | Bytes
 
-FOR_DECODING = {"codec", "device", "jobs", "max_pixels", "strict"}
+FOR_DECODING = {"codec", "device", "jobs", "labels", "max_pixels", "orient", "strict"}
 
 
 def bytes_of(source: Source) -> Bytes:

@@ -30,7 +30,7 @@ Images = list[Image] | tuple[Image, ...]
 # The chain, the order, the options and the seed. A pickle of release 0.1 lacks the last.
 State = tuple[str, Order, Settings, int]
 
-FOR_ARRAYS = {"device", "fuse", "jobs", "plugin"}
+FOR_ARRAYS = {"device", "fuse", "jobs", "labels", "plugin"}
 
 # From a call's seed to the next's. It is long, so that seeds 1 and 2 do not draw the same, one
 # call apart. opencv.hpp takes the same steps.

@@ -51,6 +51,8 @@ imgpipe_status imgpipe_process(imgpipe_context *context, const imgpipe_pipeline 
         return fail_null();
     if (!in || !*in || !out || !*out)
         return fail(IMGPIPE_ERROR_ARGUMENT, "the input and the output each need a path");
+    if (context && context->options.codec.labels && !pipeline->takes_labels)
+        return fail(IMGPIPE_ERROR_ARGUMENT, "set the option \"labels\" before the chain is parsed");
     Job job = job_open(context, listener, user);
     return job_close(context, context && context->variants.count
                                   ? process_variants(&job, context, pipeline, in, out)

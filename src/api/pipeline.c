@@ -2,6 +2,7 @@
 #include "src/api/context.h"
 #include "src/base/error.h"
 #include "src/ops/explain.h"
+#include "src/ops/labels.h"
 #include "src/ops/resolve.h"
 
 static imgpipe_status read_file(const void *context, const char *path, imgpipe_image **image)
@@ -18,7 +19,14 @@ imgpipe_status imgpipe_parse(const imgpipe_context *context, const char *chain,
         return fail_null();
     const ParseOptions options = {context_plugins(context), context && context->options.gray_to_bgr,
                                   read_file, context};
-    return pipeline_parse(&options, chain, pipeline);
+    TRY(pipeline_parse(&options, chain, pipeline));
+    const imgpipe_status status =
+        context && context->options.codec.labels ? pipeline_take_labels(*pipeline) : IMGPIPE_OK;
+    if (status) {
+        pipeline_free(*pipeline);
+        *pipeline = NULL;
+    }
+    return status;
 }
 
 void imgpipe_pipeline_free(imgpipe_pipeline *pipeline)

@@ -74,6 +74,16 @@ static bool parse_switch(const char *value, void *field)
     return true;
 }
 
+/* For a switch that is on by default, whose field says that it is off. */
+static bool parse_opposite(const char *value, void *field)
+{
+    bool yes;
+    if (!parse_switch(value, &yes))
+        return false;
+    *(bool *)field = !yes;
+    return true;
+}
+
 static bool parse_either(const char *value, const char *off, const char *on, bool *field)
 {
     const bool is_on = !strcasecmp(value, on);
@@ -221,10 +231,12 @@ static const struct {
      "WxH:x:y, such as 200x30:0:10, at most 256 times"},
     {"jobs", FIELD(options.jobs), parse_jobs, "a whole number from 1 to 1024"},
     {"keep-exif", FIELD(options.codec.keep_exif), parse_switch, "yes or no"},
+    {"labels", FIELD(options.codec.labels), parse_switch, "yes or no"},
     {"max-memory", FIELD(options.max_memory), parse_amount, "a size such as 512M or 4G"},
     {"max-pixels", FIELD(options.codec.max_pixels), parse_amount,
      "a whole number such as 50000000"},
     {"order", FIELD(options.gray_to_bgr), parse_order, "rgb or bgr"},
+    {"orient", FIELD(options.codec.as_stored), parse_opposite, "yes or no"},
     {"out", FIELD(diff.out), parse_path, "a path"},
     {"overwrite", FIELD(options.overwrite), parse_overwrite, "backup, yes or no"},
     {"quality", FIELD(options.codec.quality), parse_quality, "a whole number from 1 to 100"},

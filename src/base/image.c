@@ -11,6 +11,7 @@ imgpipe_status image_adopt_pixels(imgpipe_image *image, imgpipe_shape shape)
     image->metadata.x_dpi = image->metadata.y_dpi = 0;
     image->metadata.profile.size = image->metadata.exif.size = 0;
     image->metadata.colour = (ColourTags){0};
+    image->metadata.palette.count = image->metadata.palette.alpha_count = 0;
     image->is_mask = false;
     return IMGPIPE_OK;
 }
@@ -45,6 +46,8 @@ imgpipe_status image_copy_metadata(imgpipe_image *to, const imgpipe_image *from)
     to->metadata.y_dpi = from->metadata.y_dpi;
     TRY(buffer_append(&to->metadata.exif, from->metadata.exif.data, from->metadata.exif.size));
     to->metadata.colour = from->metadata.colour;
+    if (to->view.shape.format == from->view.shape.format)
+        to->metadata.palette = from->metadata.palette;
     /* A profile describes either gray or colour. */
     if (format_colours(to->view.shape.format) != format_colours(from->view.shape.format))
         return IMGPIPE_OK;

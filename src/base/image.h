@@ -21,12 +21,33 @@ typedef struct ColourTags {
     uint8_t data[COLOUR_TAG_COUNT][32];
 } ColourTags;
 
+enum { PALETTE_SIZE = 256 };
+
+/* The colours in which class ids are shown. */
+typedef struct Palette {
+    int count;
+    uint8_t rgb[PALETTE_SIZE][3];
+    int alpha_count; /* the entries after these are opaque */
+    uint8_t alpha[PALETTE_SIZE];
+} Palette;
+
+static inline void palette_add(Palette *palette, uint8_t red, uint8_t green, uint8_t blue)
+{
+    if (palette->count == PALETTE_SIZE)
+        return;
+    uint8_t *entry = palette->rgb[palette->count++];
+    entry[0] = red;
+    entry[1] = green;
+    entry[2] = blue;
+}
+
 /* What goes from an input file to its output, beside the pixels. */
 typedef struct Metadata {
     double x_dpi, y_dpi; /* 0 if not known */
     Buffer profile;      /* ICC; empty if there is none */
     Buffer exif; /* from its TIFF header on, with the image's own size and no thumbnail; or empty */
     ColourTags colour;
+    Palette palette; /* empty unless the pixels are its indices */
 } Metadata;
 
 struct imgpipe_image {

@@ -6,7 +6,9 @@
 #include "kernels/orientation.h"
 #include "src/base/error.h"
 #include "src/codec/convert.h"
+#include "src/codec/exif.h"
 #include "src/codec/gpu.h"
+#include "src/codec/labels.h"
 
 /* The direct codec for a type, or else OpenCV. */
 static const Codec *choose(FileType type, bool writing, bool only_opencv)
@@ -27,13 +29,13 @@ const Codec *codec_direct_reader(FileType type)
 
 bool gpu_suits_decoding(const CodecOptions *options, const Header *header)
 {
-    return !options->only_opencv && header->suits_gpu;
+    return !options->only_opencv && !options->labels && header->suits_gpu;
 }
 
 bool gpu_suits_encoding(const CodecOptions *options, imgpipe_shape shape, FileType type)
 {
     const Codec *codec = choose(type, true, options->only_opencv);
-    return codec->gpu_encodes && codec->gpu_encodes(shape) &&
+    return !options->labels && codec->gpu_encodes && codec->gpu_encodes(shape) &&
            imax(shape.width, shape.height) <= filetype_traits(type)->max_side;
 }
 
@@ -53,12 +55,28 @@ static imgpipe_status check_size(const CodecOptions *options, imgpipe_shape shap
     return shape_check(shape);
 }
 
+static Probe probe_for(const CodecOptions *options, const Probe *probe)
+{
+    Probe asking = *probe;
+    asking.wants_ids = options->labels;
+    return asking;
+}
+
 /* OpenCV tells neither orientation nor pages, so the direct codec reads the header for it too. */
 imgpipe_status codec_inspect(const CodecOptions *options, const Probe *probe, int page,
                              Header *header)
 {
     *header = (Header){.orientation = 1, .pages = 1};
-    TRY(choose(probe->type, false, false)->inspect(probe, page, header));
+    if (options->labels && options->only_opencv)
+        return fail(IMGPIPE_ERROR_ARGUMENT, "--labels does not go with --codec opencv");
+    const Probe asking = probe_for(options, probe);
+    const imgpipe_status status = choose(probe->type, false, false)->inspect(&asking, page, header);
+    ((Probe *)probe)->bookmark = asking.bookmark;
+    TRY(status);
+    if (options->as_stored && header->orientation != 1) {
+        header->orientation = 1;
+        header->suits_gpu = false; /* which reads the orientation itself */
+    }
     header->shape = shape_upright(header->shape, header->orientation);
     header->full = header->shape;
     TRY(check_size(options, header->shape));
@@ -103,22 +121,32 @@ imgpipe_status codec_decode(const CodecOptions *options, const Probe *probe, int
 {
     const Codec *codec = choose(probe->type, false, options->only_opencv);
     *remarks = (Remarks){.decoder = codec->name};
+    const Probe asking = probe_for(options, probe);
     const Portion portion = {header->reduction,
                              stored_region(options->region, header->shape, header->orientation)};
     const imgpipe_status status = codec->decode_portion
-                                      ? codec->decode_portion(probe, portion, image, remarks)
-                                      : codec->decode(probe, page, image, remarks);
+                                      ? codec->decode_portion(&asking, portion, image, remarks)
+                                      : codec->decode(&asking, page, image, remarks);
     if (header->scratch > options->kept_scratch)
         vacate_scratch();
     TRY(status);
-    return image_orient(image, header->orientation);
+    if (options->labels)
+        TRY(labels_restore(image, probe->type, remarks));
+    if (!options->as_stored)
+        return image_orient(image, header->orientation);
+    /* The tag stays, as it is still true. */
+    exif_erase_thumbnails(&image->metadata.exif);
+    exif_set_size(&image->metadata.exif, image->view.shape.width, image->view.shape.height);
+    return IMGPIPE_OK;
 }
 
 Encoding codec_encoding(const CodecOptions *options, const imgpipe_image *image, FileType type,
                         imgpipe_format format, Metadata *kept)
 {
     *kept = image->metadata;
-    if (!profile_fits(&kept->profile, format))
+    if (format != IMGPIPE_GRAY8)
+        kept->palette.count = 0;
+    if (!profile_fits(&kept->profile, kept->palette.count ? IMGPIPE_RGB8 : format))
         kept->profile = (Buffer){0};
     if (!options->keep_exif)
         kept->exif = (Buffer){0};
@@ -134,6 +162,8 @@ imgpipe_status codec_encode(const CodecOptions *options, const imgpipe_image *im
         return fail(IMGPIPE_ERROR_UNSUPPORTED,
                     "%dx%d is too large for %s, which allows %d pixels a side", shape.width,
                     shape.height, traits->name, traits->max_side);
+    if (options->labels)
+        TRY(labels_check_type(type, shape.format));
 
     const Codec *codec = choose(type, true, options->only_opencv);
     *encoder = codec->name;
@@ -141,6 +171,7 @@ imgpipe_status codec_encode(const CodecOptions *options, const imgpipe_image *im
     format = codec->layout(traits->is_16bit ? format : format_narrow(format));
     Metadata kept;
     const Encoding encoding = codec_encoding(options, image, type, format, &kept);
+    palette_cover(&kept.palette, &image->view);
     if (format == shape.format)
         return codec->encode(image, &encoding, bytes);
 

@@ -11,7 +11,9 @@ enum { MAX_REDUCTION = 3 };
 
 typedef struct CodecOptions {
     bool only_opencv; /* --codec opencv */
+    bool labels;      /* pixels are class ids, which stay the numbers that they are */
     /* Decoding */
+    bool as_stored; /* Exif's orientation is not applied */
     uint64_t max_pixels;
     uint64_t kept_scratch; /* a thread gives a decoder's scratch back if it is larger than this */
     bool draft;            /* the engine chooses each image's reduction */
@@ -42,6 +44,9 @@ typedef struct Remarks {
     Warnings warnings;
     bool is_partial; /* the file has frames, images or bands that were not read */
     bool is_rounded; /* its samples have more precision than 16 bits keep */
+    /* These two are needed only of a probe that wants ids. */
+    int stored_max; /* if not 0, samples were stretched from 0 to this, up to all levels */
+    bool is_signed; /* and yet they come with the bits that were stored */
 } Remarks;
 
 /* PNG's decoder copies a file's compressed data, to go faster, unless there is more than this. */

@@ -138,7 +138,7 @@ static imgpipe_status gif_open(Gif *gif, const Probe *probe)
     gif->canvas.width = imax(number(header + WIDTH), frame->left + frame->width);
     gif->canvas.height = imax(number(header + HEIGHT), frame->top + frame->height);
     const bool opaque = frame->transparent == NO_INDEX && fills_canvas(gif);
-    gif->canvas.format = opaque ? IMGPIPE_RGB8 : IMGPIPE_RGBA8;
+    gif->canvas.format = probe->wants_ids ? IMGPIPE_GRAY8 : opaque ? IMGPIPE_RGB8 : IMGPIPE_RGBA8;
     return IMGPIPE_OK;
 }
 
@@ -228,7 +228,9 @@ static imgpipe_status draw_row(Lzw *lzw, const imgpipe_view *canvas, int y)
         if (!lzw->pending)
             TRY(lzw_read_string(lzw));
         const int index = lzw->stack[--lzw->pending];
-        if (index < frame.colours)
+        if (channels == 1 && index <= UINT8_MAX)
+            *pixel = (uint8_t)index;
+        else if (index < frame.colours)
             memcpy(pixel, frame.palette + 3 * (size_t)index, 3);
         else if (!frame.palette && index <= UINT8_MAX)
             memset(pixel, index, 3);
@@ -260,6 +262,17 @@ static imgpipe_status draw_frame(Gif *gif, const imgpipe_view *canvas)
     return IMGPIPE_OK;
 }
 
+static void keep_palette(const GifFrame *frame, Palette *palette)
+{
+    palette->count = frame->colours;
+    memcpy(palette->rgb, frame->palette, 3 * (size_t)frame->colours);
+    if (frame->transparent == NO_INDEX || frame->transparent >= frame->colours)
+        return;
+    palette->alpha_count = frame->transparent + 1;
+    memset(palette->alpha, UINT8_MAX, (size_t)frame->transparent);
+    palette->alpha[frame->transparent] = 0;
+}
+
 static imgpipe_status decode(const Probe *probe, int page, imgpipe_image *image, Remarks *remarks)
 {
     (void)page;
@@ -268,7 +281,9 @@ static imgpipe_status decode(const Probe *probe, int page, imgpipe_image *image,
     TRY(image_reset(image, gif.canvas));
     TRY(draw_frame(&gif, &image->view));
     Warnings *warnings = &remarks->warnings;
-    if (!gif.frame.palette)
+    if (gif.frame.palette && probe->wants_ids)
+        keep_palette(&gif.frame, &image->metadata.palette);
+    if (!gif.frame.palette && !probe->wants_ids)
         warnings_add(warnings, "it has no palette, so its indices were taken as levels of gray");
     if (gif.frame.root_bits > 8)
         warnings_add(warnings, "its code size, %d, is more than GIF allows", gif.frame.root_bits);

@@ -37,6 +37,11 @@ void codec_warn_of_losses(const CodecOptions *options, const imgpipe_image *imag
                      writer);
     if (drops_all && wanted.exif.size)
         warnings_add(warnings, "%s can't keep Exif", writer);
+    if (image->metadata.palette.count &&
+        (!wanted.palette.count || options->only_opencv || type == FILE_PNM || traits->lossy))
+        warnings_add(warnings, "%s can't keep the palette of these ids", writer);
+    else if (wanted.palette.alpha_count && type != FILE_PNG)
+        warnings_add(warnings, "%s can't keep the palette's transparency", writer);
     const char *chunk = png_colour_that_matters(&wanted.colour, wanted.profile.size);
     if (chunk && (drops_all || type != FILE_PNG))
         warnings_add(warnings, "%s can't keep PNG's %s chunk, so colours may look different",

@@ -154,6 +154,7 @@ static imgpipe_status decode(const Probe *probe, int page, imgpipe_image *image,
         return refuse(CUT_SHORT);
     TRY(image_reset(image, reader.shape));
     image->is_mask = reader.is_bitmap;
+    remarks->stored_max = reader.maxval;
     if (!reader.is_text && reader.is_bitmap) {
         read_bits(&reader, image->pixels.data);
     } else if (!reader.is_text && reader.maxval == UINT8_MAX) {

@@ -16,6 +16,7 @@ typedef struct Probe {
     size_t size;
     FileType type;
     Bookmark bookmark;
+    bool wants_ids; /* a codec is to give a palette's indices, and make no colour transparent */
 } Probe;
 
 /* Fails if the bytes are of no known type. */

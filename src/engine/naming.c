@@ -7,6 +7,7 @@
 
 #include "src/base/error.h"
 #include "src/base/file.h"
+#include "src/codec/labels.h"
 #include "src/ops/pipeline.h"
 
 /* An input's bid for a name in the output folder. */
@@ -44,10 +45,13 @@ imgpipe_status naming_init(Naming *naming, const char *variant)
     const FileType format = naming->format = naming->codec->format;
     const NodeTraits traits =
         pipeline_output_traits(naming->pipeline, naming->output, IMGPIPE_RGB8, false);
-    naming->makes_mask = traits.is_mask;
+    naming->makes_mask = traits.is_mask || naming->codec->labels;
     naming->draws = traits.draws;
     naming->out_is_file = tree_entry(naming->tree, 0)->kind == ENTRY_FILE && names_a_file(out);
     TRY(buffer_printf(&naming->root, "%s", out));
+    if (naming->codec->labels)
+        TRY(labels_check_type(!format && naming->out_is_file ? filetype_of_path(out) : format,
+                              IMGPIPE_GRAY8));
     if (variant)
         return enter_subfolder(naming, variant);
     if (path_is_standard_stream(out)) {

@@ -5,13 +5,16 @@
 #include "src/ops/colour.h"
 
 /* With no colour, it is all zeros: black, and transparent where there is alpha. */
-static Fill fill_of(const Arg *colour, imgpipe_format format)
+static Fill fill_of(const Op *op, int param, imgpipe_format format)
 {
+    const Arg *colour = &op->args[param];
     Fill fill = {0};
     if (colour->items[0] == ARG_UNSET)
         return fill;
     int32_t levels[3];
-    colour_levels(colour->items, format, levels);
+    /* An id is the same number at either depth. */
+    colour_levels(colour->items, op->traits & OP_ON_LABELS ? format_narrow(format) : format,
+                  levels);
     for (int c = 0; c < format_channels(format); c++)
         fill.samples[c] = (uint16_t)(c < format_colours(format) ? levels[c] : format_max(format));
     return fill;
@@ -107,8 +110,7 @@ static unsigned pad_traits(const Op *op)
 
 static Kernel pad(const Op *op, imgpipe_format format)
 {
-    return (Kernel){KERNEL_MOVE, .fill = fill_of(&op->args[1], format),
-                    .framing = FRAMING_CROPS_OR_PADS};
+    return (Kernel){KERNEL_MOVE, .fill = fill_of(op, 1, format), .framing = FRAMING_CROPS_OR_PADS};
 }
 
 static Numbers pad_numbers(const Op *op)
@@ -149,7 +151,7 @@ static bool is_right_angle(const Op *op)
 static Kernel rotate(const Op *op, imgpipe_format format)
 {
     return (Kernel){is_right_angle(op) ? KERNEL_MOVE : KERNEL_ROTATE,
-                    .fill = fill_of(&op->args[1], format)};
+                    .fill = fill_of(op, 1, format)};
 }
 
 static Numbers rotate_numbers(const Op *op)
@@ -159,7 +161,8 @@ static Numbers rotate_numbers(const Op *op)
         return (Numbers){.move.orientation = orientations[op_whole(op, 0) / 90 & 3]};
     const double angle = op_number(op, 0) * M_PI / 180;
     return (Numbers){.rotation = {(int32_t)rint(ldexp(cos(angle), ROTATION_BITS)),
-                                  (int32_t)rint(ldexp(sin(angle), ROTATION_BITS))}};
+                                  (int32_t)rint(ldexp(sin(angle), ROTATION_BITS)),
+                                  .is_nearest = op->traits & OP_ON_LABELS}};
 }
 
 static unsigned rotate_traits(const Op *op)

@@ -24,6 +24,7 @@ typedef enum OpTraits {
     OP_DRAWS = 1 << 11,            /* its result depends on the seed */
     OP_VARIES_SIZE = 1 << 12,      /* its result's size depends on a draw or on the pixels */
     OP_FIXES_SIZE = 1 << 13,       /* its result's size is the same for every input */
+    OP_ON_LABELS = 1 << 30,        /* samples are class ids, and it must not mix them: labels.h */
 } OpTraits;
 
 typedef enum ParamKind {

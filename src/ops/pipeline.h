@@ -18,7 +18,7 @@ struct imgpipe_pipeline {
     int output_count;
     int outputs[PIPELINE_MAX_OUTPUTS]; /* nodes */
     Buffer texts[PIPELINE_MAX_OUTPUTS];
-    bool borrows_ops;
+    bool borrows_ops, takes_labels;
     /* Made on first use, since a 16-bit table takes a millisecond to fill. */
     _Atomic(Plan *) plans[FORMAT_LIMIT][PLAN_STYLES];
 };

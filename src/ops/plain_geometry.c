@@ -80,7 +80,8 @@ void plain_rotate(const Rotation *rotation, Fill fill, const imgpipe_view *in,
                         sample_or_fill(in, (spot.x >> ROTATION_BITS) + i % 2,
                                        (spot.y >> ROTATION_BITS) + i / 2, c, fill);
                 view_set(out, x, y, c,
-                         rotation_level(corners, rotation_share(spot.x), rotation_share(spot.y)));
+                         rotation_level(corners, rotation_share(rotation, spot.x),
+                                        rotation_share(rotation, spot.y)));
             }
         }
     }

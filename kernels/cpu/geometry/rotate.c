@@ -167,7 +167,10 @@ HOST_DEVICE void rotate_run(const Pass *pass, const Paint *paint, int x, int y, 
     else
         fetch_at_edge(&run, &pass->from, rotation, spot, paint, size);
     split_pairs(&run, size);
-    blend(&run, rotation, spot, slot_size((size_t)channels), is_16bit);
+    if (rotation->is_nearest)
+        memcpy(run.result, run.corners[0], RUN_PIXELS * slot_size(size));
+    else
+        blend(&run, rotation, spot, slot_size((size_t)channels), is_16bit);
     if (channels == 3)
         close_gaps(run.result, size);
     if (count == RUN_PIXELS)

@@ -23,11 +23,13 @@ static uint32_t per_metre(double dpi)
     return density > 0 && density <= INT32_MAX ? (uint32_t)density : 0;
 }
 
-/* As OpenCV writes it: 24 bits, or 8 with a gray palette. */
+/* As OpenCV writes it: 24 bits, or 8 with a palette, which is gray unless it has its own. */
 static imgpipe_status encode(const imgpipe_image *image, const Encoding *encoding, Buffer *bytes)
 {
     const imgpipe_shape shape = image->view.shape;
-    const int bits = 8 * format_channels(shape.format), levels = bits == 8 ? 256 : 0;
+    const Palette *palette = &encoding->metadata->palette;
+    const int bits = 8 * format_channels(shape.format);
+    const int levels = palette->count ? palette->count : bits == 8 ? PALETTE_SIZE : 0;
     const size_t start = BMP_MASKS + 4 * levels, row_size = bmp_row_size(shape.width, bits);
     const size_t size = start + row_size * shape.height;
     if (size > UINT32_MAX)
@@ -46,8 +48,11 @@ static imgpipe_status encode(const imgpipe_image *image, const Encoding *encodin
     file[BMP_BITS] = (uint8_t)bits;
     put32(file + BMP_X_DENSITY, per_metre(encoding->metadata->x_dpi));
     put32(file + BMP_Y_DENSITY, per_metre(encoding->metadata->y_dpi));
+    put32(file + BMP_COLOURS, palette->count);
     for (int level = 0; level < levels; level++)
-        memset(file + BMP_MASKS + 4 * level, level, 3);
+        for (int c = 0; c < 3; c++)
+            file[BMP_MASKS + 4 * level + c] =
+                palette->count ? palette->rgb[level][2 - c] : (uint8_t)level;
     for (int y = 0; y < shape.height; y++) {
         uint8_t *row = file + size - row_size * (y + 1);
         put32(row + row_size - 4, 0); /* the padding */

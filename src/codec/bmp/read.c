@@ -18,7 +18,7 @@ typedef struct Bmp {
     imgpipe_shape shape;
     int bits, colours, entry_size;
     uint32_t masks[4]; /* blue, green, red and alpha */
-    bool top_down, has_runs, is_mask, has_undeclared_alpha;
+    bool wants_ids, top_down, has_runs, is_mask, has_undeclared_alpha;
 } Bmp;
 
 static uint32_t field(const Probe *probe, size_t at, size_t width)
@@ -86,7 +86,7 @@ static void read_palette(Bmp *bmp)
         is_gray &= entry[0] == entry[1] && entry[1] == entry[2];
         is_black_or_white &= entry[0] == 0 || entry[0] == 255;
     }
-    bmp->shape.format = is_gray ? IMGPIPE_GRAY8 : IMGPIPE_BGR8;
+    bmp->shape.format = is_gray || bmp->wants_ids ? IMGPIPE_GRAY8 : IMGPIPE_BGR8;
     bmp->is_mask = is_gray && is_black_or_white && bmp->bits == 1;
 }
 
@@ -98,7 +98,8 @@ static imgpipe_status read_header(Bmp *bmp, const Probe *probe)
         return cut_short();
     *bmp = (Bmp){{.bytes = probe->bytes, .size = header_end},
                  .data = probe->bytes + start,
-                 .end = probe->bytes + probe->size};
+                 .end = probe->bytes + probe->size,
+                 .wants_ids = probe->wants_ids};
     const bool os2 = header_end == OS2_HEADER_END;
     const int32_t width = (int32_t)field(&bmp->header, BMP_WIDTH, os2 ? 2 : 4);
     const int32_t height = (int32_t)field(&bmp->header, os2 ? OS2_HEIGHT : BMP_HEIGHT, os2 ? 2 : 4);
@@ -135,6 +136,19 @@ static double per_inch(int32_t per_metre)
 {
     const double dpi = per_metre * BMP_METRES_PER_INCH;
     return round(round(dpi) / BMP_METRES_PER_INCH) == per_metre ? round(dpi) : dpi;
+}
+
+/* A palette in which each index is its own level is only BMP's way to store gray. */
+static void keep_palette(const Bmp *bmp, Palette *palette)
+{
+    bool is_ramp = true;
+    for (int i = 0; i < bmp->colours; i++) {
+        const uint8_t *entry = bmp->palette + i * bmp->entry_size;
+        palette_add(palette, entry[2], entry[1], entry[0]);
+        is_ramp &= entry[0] == i && entry[1] == i && entry[2] == i;
+    }
+    if (is_ramp)
+        palette->count = 0;
 }
 
 static imgpipe_status read_metadata(const Bmp *bmp, const Probe *probe, Metadata *metadata)
@@ -183,7 +197,7 @@ static imgpipe_status paint(const Bmp *bmp, uint8_t *row, size_t x, size_t count
             return refuse(IMGPIPE_ERROR_DAMAGED, "a pixel's index lies outside the palette");
         const uint8_t *colour = bmp->palette + index * bmp->entry_size;
         if (bmp->shape.format == IMGPIPE_GRAY8)
-            row[x] = *colour;
+            row[x] = bmp->wants_ids ? (uint8_t)index : *colour;
         else
             memcpy(row + 3 * x, colour, 3);
     }
@@ -245,6 +259,8 @@ imgpipe_status bmp_decode(const Probe *probe, int page, imgpipe_image *image, Re
     TRY(image_reset(image, bmp.shape));
     TRY(read_metadata(&bmp, probe, &image->metadata));
     image->is_mask = bmp.is_mask;
+    if (bmp.wants_ids)
+        keep_palette(&bmp, &image->metadata.palette);
     if (bmp.has_undeclared_alpha)
         warnings_add(&remarks->warnings,
                      "each pixel's fourth byte was ignored, as the header does not call it alpha");

@@ -70,6 +70,11 @@ static imgpipe_status add_metadata(Buffer *bytes, const Metadata *metadata)
                           PNG_COLOUR_CHUNKS[tag].size));
     if (metadata->profile.size)
         TRY(add_profile(bytes, &metadata->profile));
+    const Palette *palette = &metadata->palette;
+    if (palette->count)
+        TRY(add_chunk(bytes, "PLTE", palette->rgb, (size_t)palette->count * 3));
+    if (palette->count && palette->alpha_count)
+        TRY(add_chunk(bytes, "tRNS", palette->alpha, (size_t)palette->alpha_count));
     if (metadata->x_dpi > 0 && metadata->y_dpi > 0) {
         const uint32_t x = per_metre(metadata->x_dpi), y = per_metre(metadata->y_dpi);
         const uint8_t density[] = {BIG_ENDIAN_BYTES(x), BIG_ENDIAN_BYTES(y), 1};
@@ -84,8 +89,11 @@ imgpipe_status png_file_start(Buffer *bytes, imgpipe_shape shape, const Encoding
     static const uint8_t colour_types[] = {[1] = 0, [2] = 4, [3] = 2, [4] = 6};
     static const uint8_t data_start[HEAD_SIZE + ZLIB_HEAD_SIZE] = {[HEAD_SIZE] = 0x78, 0x01};
     const uint8_t depth = encoding->bilevel ? 1 : format_is_16bit(shape.format) ? 16 : 8;
+    enum { INDEXED = 3 };
+    const uint8_t type =
+        encoding->metadata->palette.count ? INDEXED : colour_types[format_channels(shape.format)];
     const uint8_t header[13] = {BIG_ENDIAN_BYTES(shape.width), BIG_ENDIAN_BYTES(shape.height),
-                                depth, colour_types[format_channels(shape.format)]};
+                                depth, type};
     TRY(buffer_append(bytes, "\x89PNG\r\n\x1a\n", 8));
     TRY(add_chunk(bytes, "IHDR", header, sizeof(header)));
     TRY(add_metadata(bytes, encoding->metadata));

@@ -107,6 +107,15 @@ static imgpipe_status read_profile(PngFile *file, Buffer *profile)
     return IMGPIPE_OK;
 }
 
+static void read_palette(const PngFile *file, Palette *palette)
+{
+    palette->count = (int)(file->palette.size / 3);
+    memcpy(palette->rgb, file->palette.data, file->palette.size);
+    palette->alpha_count = (int)size_min(file->transparency.size, (size_t)palette->count);
+    if (palette->alpha_count)
+        memcpy(palette->alpha, file->transparency.data, (size_t)palette->alpha_count);
+}
+
 static imgpipe_status read_metadata(PngFile *file, Metadata *metadata)
 {
     enum { UNIT = 8, METRE = 1 };
@@ -116,6 +125,8 @@ static imgpipe_status read_metadata(PngFile *file, Metadata *metadata)
         metadata->y_dpi = dots_per_inch(png_number(density + 4));
     }
     metadata->colour = file->colour;
+    if (file->palette.data)
+        read_palette(file, &metadata->palette);
     TRY(read_profile(file, &metadata->profile));
     return read_exif(file, &metadata->exif);
 }

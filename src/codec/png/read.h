@@ -19,7 +19,8 @@ typedef struct PngFile {
     imgpipe_shape shape; /* of the decoded pixels */
     int pixel_bits;      /* as stored */
     bool is_interlaced, is_mask;
-    bool is_plain; /* stored row by row, as whole samples or as a mask */
+    bool is_plain;                  /* stored row by row, as whole samples or as a mask */
+    PngChunk palette, transparency; /* only if it is their indices that are wanted */
     PngChunk first_data, resolution, profile, exif;
     PngChunk raw_exif, raw_app1, raw_profile; /* text chunks */
     ColourTags colour;

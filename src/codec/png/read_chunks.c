@@ -13,7 +13,7 @@ typedef struct ChunkParser {
     PngChunk previous;
     int colour_type;
     uint32_t frames;
-    bool has_palette, starts_with_frame;
+    bool wants_ids, has_palette, starts_with_frame;
 } ChunkParser;
 
 static const char *name_of(PngChunk chunk)
@@ -78,13 +78,14 @@ static imgpipe_status take_header(ChunkParser *parser, PngChunk chunk)
         return damaged_png("its compression, filter or interlace method is invalid");
 
     parser->colour_type = type;
-    const int channels = type == PALETTE ? 3 : types[type].samples;
+    const int channels = type == PALETTE && !parser->wants_ids ? 3 : types[type].samples;
     *parser->file = (PngFile){
         .shape = {(int)width, (int)height, format_make(channels, depth == 16)},
         .pixel_bits = depth * types[type].samples,
         .is_interlaced = interlace,
-        .is_mask = type == GRAY && depth == 1,
-        .is_plain = !interlace && type != PALETTE && depth != 2 && depth != 4,
+        .is_mask = type == GRAY && depth == 1 && !parser->wants_ids,
+        .is_plain = !interlace &&
+                    (parser->wants_ids ? depth >= 8 : type != PALETTE && depth != 2 && depth != 4),
     };
     return IMGPIPE_OK;
 }
@@ -102,10 +103,24 @@ static imgpipe_status take_data(ChunkParser *parser, PngChunk chunk)
     return IMGPIPE_OK;
 }
 
-static void take_transparency(PngFile *file)
+static imgpipe_status take_palette(ChunkParser *parser, PngChunk chunk)
 {
+    parser->has_palette = true;
+    if (!parser->wants_ids || parser->colour_type != PALETTE)
+        return IMGPIPE_OK;
+    parser->file->palette = chunk;
+    return !chunk.size || chunk.size % 3 || chunk.size / 3 > PALETTE_SIZE
+               ? damaged_png("its palette has a wrong size")
+               : IMGPIPE_OK;
+}
+
+static void take_transparency(const ChunkParser *parser, PngChunk chunk)
+{
+    PngFile *file = parser->file;
     const imgpipe_format format = file->shape.format;
-    if (format_has_alpha(format))
+    if (parser->wants_ids)
+        file->transparency = chunk;
+    if (parser->wants_ids || format_has_alpha(format))
         return;
     file->shape.format = format_make(format_channels(format) + 1, format_is_16bit(format));
     file->is_plain = file->is_mask = false;
@@ -172,11 +187,11 @@ static imgpipe_status take_chunk(ChunkParser *parser, PngChunk chunk)
         return take_header(parser, chunk);
     if (is_named(chunk, "IDAT"))
         return take_data(parser, chunk);
-
     if (is_named(chunk, "PLTE"))
-        parser->has_palette = true;
-    else if (is_named(chunk, "tRNS") && is_early)
-        take_transparency(file);
+        return take_palette(parser, chunk);
+
+    if (is_named(chunk, "tRNS") && is_early)
+        take_transparency(parser, chunk);
     else if (is_named(chunk, "pHYs") && chunk.size == 9)
         file->resolution = chunk;
     else if (is_named(chunk, "iCCP"))
@@ -199,7 +214,7 @@ static imgpipe_status take_chunk(ChunkParser *parser, PngChunk chunk)
 imgpipe_status png_file_parse(const Probe *probe, PngFile *file)
 {
     *file = (PngFile){0};
-    ChunkParser parser = {.file = file};
+    ChunkParser parser = {.file = file, .wants_ids = probe->wants_ids};
     size_t at = MAGIC_SIZE;
     do {
         PngChunk chunk;

@@ -27,7 +27,7 @@ static void read_bytes(png_structp png, png_bytep to, size_t size)
     *rest = (PngChunk){rest->data + size, rest->size - size};
 }
 
-static void read_pixels(png_structp png, png_infop info, const imgpipe_view *image)
+static void read_pixels(png_structp png, png_infop info, const imgpipe_view *image, bool wants_ids)
 {
     /* Limits, checksums and metadata are seen to elsewhere. */
     png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
@@ -37,7 +37,10 @@ static void read_pixels(png_structp png, png_infop info, const imgpipe_view *ima
     png_set_option(png, PNG_MAXIMUM_INFLATE_WINDOW, PNG_OPTION_ON);
     png_read_info(png, info);
 
-    png_set_expand(png);
+    if (wants_ids)
+        png_set_packing(png);
+    else
+        png_set_expand(png);
     if (format_has_alpha(image->shape.format)) /* libpng drops an invalid tRNS chunk */
         png_set_add_alpha(png, 0xffff, PNG_FILLER_AFTER);
     if (BYTE_ORDER == LITTLE_ENDIAN)
@@ -52,10 +55,10 @@ static void read_pixels(png_structp png, png_infop info, const imgpipe_view *ima
 }
 
 /* A function of its own, so that the jump leaves the caller's variables as they are. */
-static void try_pixels(png_structp png, png_infop info, const imgpipe_view *image)
+static void try_pixels(png_structp png, png_infop info, const imgpipe_view *image, bool wants_ids)
 {
     if (!setjmp(png_jmpbuf(png)))
-        read_pixels(png, info, image);
+        read_pixels(png, info, image, wants_ids);
 }
 
 imgpipe_status png_decode_rare(const Probe *probe, const imgpipe_view *image)
@@ -66,7 +69,7 @@ imgpipe_status png_decode_rare(const Probe *probe, const imgpipe_view *image)
     png_infop info = png_create_info_struct(png);
     if (info) {
         png_set_read_fn(png, &rest, read_bytes);
-        try_pixels(png, info, image);
+        try_pixels(png, info, image, probe->wants_ids);
     } else {
         status = fail_memory();
     }

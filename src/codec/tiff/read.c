@@ -53,6 +53,9 @@ static imgpipe_status read_sample_type(TiffReader *reader)
     if (is_float ? bits != 16 && bits != 32 && bits != 64 : !bits || (bits > 32 && bits != 64))
         return unsupported("%u-bit %s samples are not supported", bits,
                            is_float ? "floating-point" : "integer");
+    reader->has_signed_ids = reader->wants_ids && format == SAMPLEFORMAT_INT;
+    if (reader->has_signed_ids)
+        reader->sample_format = SAMPLEFORMAT_UINT;
     const bool is_jpeg =
         reader->compression == COMPRESSION_JPEG || reader->compression == COMPRESSION_OJPEG;
     return is_jpeg && bits != 8 ? unsupported("%u-bit JPEG is not supported", bits) : IMGPIPE_OK;
@@ -69,6 +72,10 @@ static imgpipe_status read_palette(TiffReader *reader)
     for (int i = 0; i < 1 << reader->bits; i++)
         all |= map[0][i] | map[1][i] | map[2][i];
     reader->map_shift = all > UINT8_MAX ? 8 : 0;
+    if (reader->wants_ids) {
+        reader->photometric = PHOTOMETRIC_MINISBLACK;
+        return IMGPIPE_OK;
+    }
     bool bilevel = reader->bits == 1 && reader->samples == 1;
     const int white = !map[0][0];
     for (int c = 0; c < 3 && bilevel; c++)
@@ -179,7 +186,8 @@ static imgpipe_status read_geometry(TiffReader *reader)
 /* The reader must be closed even if this fails. */
 static imgpipe_status open_page(TiffReader *reader, const Probe *probe, int number)
 {
-    *reader = (TiffReader){.bytes = {(uint8_t *)probe->bytes, probe->size, 0}};
+    *reader = (TiffReader){.bytes = {(uint8_t *)probe->bytes, probe->size, 0},
+                           .wants_ids = probe->wants_ids};
     TiffPage page;
     TRY(tiff_find_page(probe, number, &page));
     reader->directory = page.directory;
@@ -226,6 +234,11 @@ static imgpipe_status read_metadata(const TiffReader *reader, Metadata *metadata
         metadata->x_dpi = unit == RESUNIT_INCH ? x : x * 2.54;
         metadata->y_dpi = unit == RESUNIT_INCH ? y : y * 2.54;
     }
+    uint16_t *const *map = reader->map;
+    const int shift = reader->map_shift;
+    for (int i = 0; reader->wants_ids && map[0] && i < 1 << reader->bits; i++)
+        palette_add(&metadata->palette, (uint8_t)(map[0][i] >> shift),
+                    (uint8_t)(map[1][i] >> shift), (uint8_t)(map[2][i] >> shift));
     uint32_t size;
     void *profile;
     if (TIFFGetField(tiff, TIFFTAG_ICCPROFILE, &size, &profile))
@@ -239,8 +252,9 @@ static imgpipe_status read_deep_gray(TiffReader *reader, const imgpipe_view *vie
     reader->as_16_bits = true;
     TRY(tiff_read_blocks(reader, view));
     if (!reader->needs_depth) {
-        warnings_add(&remarks->warnings,
-                     "its samples all fit 16 bits, and were read as 16-bit ones");
+        if (!reader->wants_ids)
+            warnings_add(&remarks->warnings,
+                         "its samples all fit 16 bits, and were read as 16-bit ones");
         return IMGPIPE_OK;
     }
     warnings_add(&remarks->warnings,
@@ -267,6 +281,8 @@ static imgpipe_status read_image(TiffReader *reader, imgpipe_image *image, Remar
     remarks->is_partial = reader->samples > reader->colours + (reader->alpha != TIFF_NO_ALPHA);
     if (remarks->is_partial)
         warnings_add(&remarks->warnings, "its bands beyond colour and alpha were not read");
+    remarks->stored_max = reader->bits < 16 ? (1 << reader->bits) - 1 : 0;
+    remarks->is_signed = reader->has_signed_ids && reader->bits <= 16;
     remarks->is_rounded =
         reader->sample_format == SAMPLEFORMAT_IEEEFP || (reader->bits > 16 && !reader->as_16_bits);
     return IMGPIPE_OK;

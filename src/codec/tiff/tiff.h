@@ -78,6 +78,7 @@ typedef struct TiffReader {
     int colours;          /* how many of the samples make the colour */
     int alpha;            /* which of the samples it is */
     bool premultiplied, planar, bilevel;
+    bool wants_ids, has_signed_ids;
     bool needs_depth; /* an integer sample has been met that 16 unsigned bits can't hold */
     bool as_16_bits;  /* deeper integers are taken as they are, and not scaled */
     uint32_t block_width, block_height;

@@ -45,6 +45,16 @@ static bool set_layout(const TiffWriter *self, bool bilevel)
             TIFFSetField(tiff, TIFFTAG_EXTRASAMPLES, 1, (uint16_t[]){EXTRASAMPLE_UNASSALPHA}));
 }
 
+static bool set_palette(TIFF *tiff, const Palette *palette)
+{
+    uint16_t map[3][PALETTE_SIZE] = {0};
+    for (int i = 0; i < palette->count; i++)
+        for (int c = 0; c < 3; c++)
+            map[c][i] = (uint16_t)(palette->rgb[i][c] * 257);
+    return TIFFSetField(tiff, TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_PALETTE) &&
+           TIFFSetField(tiff, TIFFTAG_COLORMAP, map[0], map[1], map[2]);
+}
+
 static imgpipe_status write_metadata(TiffWriter *self, const Metadata *metadata)
 {
     static const uint16_t links[] = {TIFFTAG_EXIFIFD, TIFFTAG_GPSIFD};
@@ -54,6 +64,8 @@ static imgpipe_status write_metadata(TiffWriter *self, const Metadata *metadata)
         set = TIFFSetField(tiff, TIFFTAG_XRESOLUTION, metadata->x_dpi) &&
               TIFFSetField(tiff, TIFFTAG_YRESOLUTION, metadata->y_dpi) &&
               TIFFSetField(tiff, TIFFTAG_RESOLUTIONUNIT, RESUNIT_INCH);
+    if (metadata->palette.count)
+        set &= set_palette(tiff, &metadata->palette);
     if (metadata->profile.size)
         set &= TIFFSetField(tiff, TIFFTAG_ICCPROFILE, (uint32_t)metadata->profile.size,
                             metadata->profile.data);
