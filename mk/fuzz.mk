@@ -17,6 +17,13 @@ SEEDS.gpu_jpeg = $(BUILD)/seeds/jpeg
 $(BUILD)/seeds/jpeg: tests/fuzz/jpeg_seeds
 	$(call step,SEED) rm -rf $@ && mkdir $@ && $< $@
 
+SEEDS.tar = $(BUILD)/seeds/shards
+
+$(BUILD)/seeds/shards:
+	$(call step,SEED) mkdir -p $@ && for format in gnu pax v7; do \
+	    tar -b 1 --format=$$format -cf $@/$$format ruff.toml mypy.ini ruff.toml || exit; \
+	done && gzip -fk $@/pax
+
 # Zeros leave the journal as it is: a header and two records.
 SEEDS.journal = $(BUILD)/seeds/zeros
 

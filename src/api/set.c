@@ -155,7 +155,7 @@ static bool parse_overwrite(const char *value, void *field)
 
 static bool parse_shard(const char *value, void *field)
 {
-    Shard shard;
+    Shard shard = {0};
     if (!take_integer(&value, '/', 0, INT_MAX, &shard.index) ||
         !parse_integer(value, 1, INT_MAX, &shard.count) || shard.index >= shard.count)
         return false;
@@ -210,6 +210,16 @@ static bool parse_path(const char *value, void *field)
     return true;
 }
 
+static bool parse_extensions(const char *value, void *field)
+{
+    const size_t length = strlen(value);
+    if (length >= sizeof(((Options *)NULL)->copy) || strpbrk(value, "/*? ") ||
+        (length && strspn(value, ",.") == length))
+        return false;
+    memcpy(field, value, length + 1);
+    return true;
+}
+
 #define FIELD(name) offsetof(imgpipe_context, name)
 
 static const struct {
@@ -221,6 +231,8 @@ static const struct {
     {"allow", FIELD(diff.leniency.allowed), parse_allowance,
      "a number of pixels, or a share of them such as 0.5%"},
     {"codec", FIELD(options.codec.only_opencv), parse_codec, "auto or opencv"},
+    {"copy", FIELD(options.copy), parse_extensions,
+     "extensions parted by commas, such as txt,json"},
     {"device", FIELD(options.device), parse_device, "auto, cpu, cuda, cuda:N or reference"},
     {"dry-run", FIELD(options.dry_run), parse_switch, "yes or no"},
     {"explain", FIELD(options.explain), parse_switch, "yes or no"},

@@ -63,23 +63,50 @@ imgpipe_status file_read(const char *path, size_t limit, Buffer *bytes)
     return file_read_and_stat(path, limit, bytes, &about);
 }
 
-static imgpipe_status read_to_end(int file, Buffer *bytes)
+static imgpipe_status pour(int file, Consumer *consume, void *owner, struct stat *about,
+                           Buffer *piece)
 {
-    bytes->size = 0;
+    enum { PIECE_SIZE = 256 << 10 };
+    TRY(read_regular(file, PIECE_SIZE, piece, about));
+    for (size_t left = (size_t)about->st_size; left;) {
+        if (!piece->size)
+            return fail(IMGPIPE_ERROR_IO, "it shrank while it was read");
+        TRY(consume(owner, piece->data, piece->size));
+        left -= piece->size;
+        piece->size = 0;
+        TRY(read_up_to(file, size_min(left, PIECE_SIZE), piece));
+    }
+    return IMGPIPE_OK;
+}
+
+imgpipe_status file_pour(const char *path, Consumer *consume, void *owner, struct stat *about)
+{
+    const int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (file < 0)
+        return fail_errno("can't be read");
+    Buffer piece = {0};
+    const imgpipe_status status = pour(file, consume, owner, about, &piece);
+    buffer_free(&piece);
+    close(file);
+    return status;
+}
+
+static imgpipe_status read_to_end(int file, size_t limit, Buffer *bytes)
+{
     do {
         TRY(buffer_reserve(bytes, 1 << 16));
-        TRY(read_up_to(file, bytes->capacity, bytes));
+        TRY(read_up_to(file, size_min(bytes->capacity, limit), bytes));
     } while (bytes->size == bytes->capacity);
     return IMGPIPE_OK;
 }
 
-imgpipe_status stream_read(const char *path, Buffer *bytes)
+imgpipe_status stream_read(const char *path, size_t limit, Buffer *bytes)
 {
     const int file =
         path_is_standard_stream(path) ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
     if (file < 0)
         return fail_errno("can't be read");
-    const imgpipe_status status = read_to_end(file, bytes);
+    const imgpipe_status status = read_to_end(file, limit, bytes);
     close(file);
     return status;
 }
@@ -136,22 +163,6 @@ static imgpipe_status give_name(const char *temporary, const char *path, const W
     return rename(temporary, path) ? fail_errno("can't write %s", path) : IMGPIPE_OK;
 }
 
-static imgpipe_status write_and_rename(const char *temporary, const char *path, const Buffer *bytes,
-                                       const Writing *how)
-{
-    const int file = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (file < 0)
-        return fail_errno("can't write %s", path);
-    if (how->mode)
-        (void)fchmod(file, how->mode); /* some file systems have no permissions */
-    const bool written = write_all(file, bytes) && !(how->sync && fsync(file));
-    const imgpipe_status status = !close(file) && written ? give_name(temporary, path, how)
-                                                          : fail_errno("can't write %s", path);
-    if (status)
-        unlink(temporary);
-    return !status && how->sync ? sync_name(path) : status;
-}
-
 /* Random, since processes on several machines may write to one folder. */
 static imgpipe_status name_temporary(const char *folder, size_t length, const char *owner,
                                      Buffer *path)
@@ -163,17 +174,72 @@ static imgpipe_status name_temporary(const char *folder, size_t length, const ch
                          folder, length && folder[length - 1] != '/' ? "/" : "", owner, tag);
 }
 
+imgpipe_status temporary_open(Temporary *self, const char *path, const char *owner)
+{
+    self->file = -1;
+    TRY(buffer_printf(&self->intention, "%s", path));
+    TRY(name_temporary(path, (size_t)(path_name(path) - path), owner ? owner : "file",
+                       &self->path));
+    self->file = open(buffer_text(&self->path), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (self->file >= 0)
+        return IMGPIPE_OK;
+    self->path.size = 0;
+    return fail_errno("can't write %s", path);
+}
+
+imgpipe_status temporary_write(const Temporary *self, const Buffer *bytes)
+{
+    return write_all(self->file, bytes)
+               ? IMGPIPE_OK
+               : fail_errno("can't write %s", buffer_text(&self->intention));
+}
+
+imgpipe_status temporary_read(const Temporary *self, size_t offset, size_t size, Buffer *bytes)
+{
+    TRY(buffer_reset(bytes, size));
+    bytes->size = 0;
+    if (lseek(self->file, (off_t)offset, SEEK_SET) < 0 || read_up_to(self->file, size, bytes) ||
+        bytes->size < size)
+        return fail_errno("can't read back %s", buffer_text(&self->intention));
+    return IMGPIPE_OK;
+}
+
+imgpipe_status temporary_commit(Temporary *self, const char *path, Writing how)
+{
+    const int file = self->file;
+    if (how.mode)
+        (void)fchmod(file, how.mode); /* some file systems have no permissions */
+    if (how.sync && fsync(file))
+        return fail_errno("can't write %s", path);
+    self->file = -1;
+    if (close(file))
+        return fail_errno("can't write %s", path);
+    TRY(give_name(buffer_text(&self->path), path, &how));
+    self->path.size = 0;
+    return how.sync ? sync_name(path) : IMGPIPE_OK;
+}
+
+void temporary_close(Temporary *self)
+{
+    if (self->path.size && self->file >= 0)
+        close(self->file);
+    if (self->path.size)
+        unlink(buffer_text(&self->path));
+    buffer_free(&self->path);
+    buffer_free(&self->intention);
+}
+
 imgpipe_status file_write(const char *path, const Buffer *bytes, Writing how)
 {
     if (!how.guard)
         TRY(check_replaceable(path, &how));
-
-    Buffer temporary = {0};
-    imgpipe_status status = name_temporary(path, (size_t)(path_name(path) - path),
-                                           how.owner ? how.owner : "file", &temporary);
+    Temporary temporary = {0};
+    imgpipe_status status = temporary_open(&temporary, path, how.owner);
     if (!status)
-        status = write_and_rename(buffer_text(&temporary), path, bytes, &how);
-    buffer_free(&temporary);
+        status = temporary_write(&temporary, bytes);
+    if (!status)
+        status = temporary_commit(&temporary, path, how);
+    temporary_close(&temporary);
     return status;
 }
 

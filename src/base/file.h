@@ -14,8 +14,14 @@ imgpipe_status file_read(const char *path, size_t limit, Buffer *bytes);
 imgpipe_status file_read_and_stat(const char *path, size_t limit, Buffer *bytes,
                                   struct stat *about);
 
-/* Reads a pipe or a file to its end. "-" is stdin. */
-imgpipe_status stream_read(const char *path, Buffer *bytes);
+/* Takes the next piece of a file. */
+typedef imgpipe_status Consumer(void *owner, const void *bytes, size_t size);
+
+/* Reads a file piece by piece: as many bytes as `about` says that it had before. */
+imgpipe_status file_pour(const char *path, Consumer *consume, void *owner, struct stat *about);
+
+/* Adds a pipe's or a file's bytes until there are `limit`, or it ends. "-" is stdin. */
+imgpipe_status stream_read(const char *path, size_t limit, Buffer *bytes);
 
 imgpipe_status stdout_write(const Buffer *bytes);
 
@@ -42,6 +48,24 @@ typedef struct Writing {
 
 /* The file appears whole or not at all. Only a regular file is ever replaced. */
 imgpipe_status file_write(const char *path, const Buffer *bytes, Writing how);
+
+/* The same in steps, for a file that is written piece by piece. A zeroed one is closed. */
+typedef struct Temporary {
+    Buffer path;      /* empty unless the file is there */
+    Buffer intention; /* the path that it is for */
+    int file;
+} Temporary;
+
+imgpipe_status temporary_open(Temporary *self, const char *path, const char *owner);
+imgpipe_status temporary_write(const Temporary *self, const Buffer *bytes);
+
+/* Replaces the buffer's contents with some of what was written. */
+imgpipe_status temporary_read(const Temporary *self, size_t offset, size_t size, Buffer *bytes);
+
+imgpipe_status temporary_commit(Temporary *self, const char *path, Writing how);
+
+/* Removes the file, unless it was committed. */
+void temporary_close(Temporary *self);
 
 /* Renames a file in one step, unless the new name is taken. */
 imgpipe_status file_move(const char *from, const char *to, bool sync, bool *is_taken);

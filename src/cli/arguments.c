@@ -33,6 +33,7 @@ static const Flag flags[] = {
     {"format", "NAME", R, "png, jpg, tif, webp, bmp or pnm; by default the input's", OPTION},
     {"quality", "N", R, "1 to 100; by default JPEG gets 95 and WebP is lossless", OPTION},
     {"keep-exif", NULL, R, "copy Exif to outputs that can hold it", OPTION},
+    {"copy", "EXT,...", R, "copy files with these extensions along, as they are", OPTION},
     {"overwrite", "NAME", R, "backup, yes or no; for files in the way that no run wrote", OPTION},
     {"tolerance", "LEVELS", D, "a sample may be this far off, on the scale of 0 to 255", OPTION},
     {"allow", "N|P%", D, "so many pixels of an image may differ", OPTION},
@@ -87,6 +88,7 @@ static const struct {
              "  imgpipe devices                 list the CPU and the GPUs\n"
              "  imgpipe COMMAND --help          the options of another command than run",
              "OUT mirrors IN. A mask that would go to a lossy format is written as PNG.\n"
+             "A tar file stays one. An OUT that ends in .tar takes all the inputs.\n"
              "Exit status: 0 all well; 1 a file failed; 2 could not start; 130 interrupted."},
     [DIFF] = {"diff",
               "Usage: imgpipe diff EXPECTED ACTUAL [options]\n"

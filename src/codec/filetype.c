@@ -6,7 +6,7 @@
 #include "src/base/common.h"
 #include "src/base/error.h"
 
-static const FileTraits traits[FILE_TYPE_COUNT] = {
+static const FileTraits traits[] = {
     [FILE_UNKNOWN] = {.name = "unknown"},
     [FILE_PNG] = {"PNG", {"png"}, 1000000, .alpha = true, .is_16bit = true},
     [FILE_JPEG] = {"JPEG", {"jpg", "jpeg", "jpe", "jfif"}, 65500, .lossy = true},
@@ -19,6 +19,8 @@ static const FileTraits traits[FILE_TYPE_COUNT] = {
     [FILE_JPEGXL] = {"JPEG XL", .extensions = {"jxl"}},
     [FILE_AVIF] = {"AVIF", .extensions = {"avif"}},
     [FILE_HEIF] = {"HEIF", .extensions = {"heic", "heif"}},
+    [FILE_TAR] = {"tar file", {"tar"}, .lossy = true},
+    [FILE_COPIED] = {"copy", .extensions = {""}},
 };
 
 /* '?' stands for any byte. BMP's takes in the zeros of two header fields, to tell it from text. */

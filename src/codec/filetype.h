@@ -19,7 +19,10 @@ typedef enum FileType {
     FILE_JPEGXL,
     FILE_AVIF,
     FILE_HEIF,
-    FILE_TYPE_COUNT
+    FILE_TYPE_COUNT,
+    /* No pictures, so no extension or signature here leads to them. */
+    FILE_TAR = FILE_TYPE_COUNT,
+    FILE_COPIED
 } FileType;
 
 typedef struct FileTraits {

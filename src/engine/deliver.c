@@ -46,9 +46,11 @@ static void merge_page(Item *file, Item *page)
 static void put(Worker *worker, Item *item)
 {
     Sink *sink = worker->engine->sink;
-    const bool is_page = item->parent && item->parent->parts->is_pages;
+    const bool is_page = item_is_page(item);
     if (item->parts && item->parts->is_cut_short && !item->status)
         item_settle(item, fail(IMGPIPE_ERROR_INTERRUPTED, "interrupted"));
+    if (item->parts && item->parts->conclude && !item->status)
+        item_settle(item, item->parts->conclude(item->parts, &item->remarks.warnings));
     if (is_page && item->parent->status)
         item->verdict = VERDICT_SKIPPED;
     sink->put(sink, item, worker);

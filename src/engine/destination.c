@@ -132,7 +132,7 @@ typedef struct Storing {
     Destination *destination;
     Delivery *delivery;
     Voucher *voucher;
-    Buffer path;
+    Buffer path, page;
 } Storing;
 
 /* Tries "a.png", "a~2.png" and so on. Each move is atomic, and takes only a name that is free. */
@@ -224,37 +224,48 @@ static imgpipe_status clear_way(const void *storing, const char *path)
 
 /* ---- Storing ---- */
 
+/* With no bytes, the spool is the file. */
 static imgpipe_status write_page(const Storing *storing, const char *path, const Buffer *bytes)
 {
     Destination *self = storing->destination;
     Record *record = &storing->delivery->record;
+    Spool *spool = storing->delivery->spool;
     Writing how = {self->options->sync, .guard = clear_way, .guarded = storing};
-    if (!keeps_journal(self))
-        return file_write(path, bytes, how);
-
-    const uint32_t crc = stamp_crc(bytes);
-    const Record claim = ownership_claim(destination_name(self, path), record, bytes->size, crc);
-    check_journal(self, journal_add(&self->journal, claim));
-    how.owner = self->journal.slot;
-    TRY(file_write(path, bytes, how));
+    uint32_t crc = 0;
+    if (keeps_journal(self)) {
+        crc = bytes ? stamp_crc(bytes) : spool->crc;
+        const Record claim = ownership_claim(destination_name(self, path), record,
+                                             bytes ? bytes->size : spool->size, crc);
+        check_journal(self, journal_add(&self->journal, claim));
+        how.owner = self->journal.slot;
+    }
+    TRY(bytes ? file_write(path, bytes, how) : temporary_commit(&spool->file, path, how));
     struct stat about;
-    if (!stat(path, &about)) {
+    if (keeps_journal(self) && !stat(path, &about)) {
         const Stamp stamp = stamp_of(&about, crc);
         record_add(record, &stamp);
     }
     return IMGPIPE_OK;
 }
 
-static Buffer page_bytes(const Delivery *delivery, int page)
+static imgpipe_status store_page(Storing *storing, const char *path, int page)
 {
-    const Buffer *bytes = &delivery->output->bytes;
+    const Delivery *delivery = storing->delivery;
+    if (storing->destination->options->dry_run)
+        return clear_way(storing, path);
+    if (!delivery->spool) {
+        const Buffer bytes = output_page(delivery->output, page);
+        return write_page(storing, path, &bytes);
+    }
+    if (delivery->target->pages == 1)
+        return write_page(storing, path, NULL);
     const size_t *ends = (const size_t *)delivery->output->ends.data;
     const size_t start = page ? ends[page - 1] : 0;
-    const size_t end = page + 1 < delivery->target->pages ? ends[page] : bytes->size;
-    return (Buffer){bytes->data + start, end - start, 0};
+    TRY(temporary_read(&delivery->spool->file, start, ends[page] - start, &storing->page));
+    return write_page(storing, path, &storing->page);
 }
 
-static imgpipe_status store_pages(Storing *storing)
+static imgpipe_status make_way(Storing *storing, bool looks_ahead)
 {
     Destination *self = storing->destination;
     Delivery *delivery = storing->delivery;
@@ -265,35 +276,54 @@ static imgpipe_status store_pages(Storing *storing)
         TRY(folder_make(buffer_text(path), path->size - strlen(path_name(buffer_text(path))),
                         self->options->sync));
 
-    /* A refusal should come before any page is written or claimed. */
-    const bool looks_ahead = target->pages > 1 || self->overwrite == OVERWRITE_NO;
     for (int page = 0; page < target->pages && looks_ahead; page++) {
         struct stat about;
         bool needs_backup;
         TRY(target_page_path(target, page, path));
         TRY(judge(storing, buffer_text(path), &about, &needs_backup));
     }
+    return IMGPIPE_OK;
+}
+
+imgpipe_status destination_begin(Destination *self, Delivery *delivery)
+{
+    const char *path = buffer_text(&delivery->target->path);
+    Storing storing = {self, delivery, .voucher = &(Voucher){0}};
+    const imgpipe_status status =
+        path_is_standard_stream(self->naming->out) ? IMGPIPE_OK : make_way(&storing, true);
+    buffer_free(&storing.path);
+    if (status || self->options->dry_run)
+        return status;
+    return spool_open(delivery->spool, path, keeps_journal(self) ? self->journal.slot : NULL);
+}
+
+static imgpipe_status store_pages(Storing *storing)
+{
+    Destination *self = storing->destination;
+    Delivery *delivery = storing->delivery;
+    const Target *target = delivery->target;
+    /* A refusal should come before any page is written or claimed. */
+    TRY(make_way(storing, target->pages > 1 || self->overwrite == OVERWRITE_NO));
     for (int page = 0; page < target->pages; page++) {
-        TRY(target_page_path(target, page, path));
-        if (self->options->dry_run) {
-            TRY(clear_way(storing, buffer_text(path)));
-            continue;
-        }
-        const Buffer bytes = page_bytes(delivery, page);
-        TRY(write_page(storing, buffer_text(path), &bytes));
+        TRY(target_page_path(target, page, &storing->path));
+        TRY(store_page(storing, buffer_text(&storing->path), page));
     }
     delivery->record.pages = (uint32_t)target->pages;
-    if (keeps_journal(self))
+    if (keeps_journal(self) && !delivery->is_lacking)
         check_journal(self, journal_add(&self->journal, delivery->record));
     return IMGPIPE_OK;
 }
 
 imgpipe_status destination_store(Destination *self, Delivery *delivery)
 {
+    if (delivery->spool)
+        TRY(spool_flush(delivery->spool));
     if (path_is_standard_stream(self->naming->out))
-        return self->options->dry_run ? IMGPIPE_OK : stdout_write(&delivery->output->bytes);
+        return self->options->dry_run || delivery->spool ? IMGPIPE_OK
+                                                         : stdout_write(&delivery->output->bytes);
     Storing storing = {self, delivery, .voucher = &(Voucher){0}};
     const imgpipe_status status = store_pages(&storing);
+    buffer_free(&storing.page);
     buffer_free(&storing.path);
     return status;
 }

@@ -5,6 +5,7 @@
 #include "src/engine/events.h"
 #include "src/engine/naming.h"
 #include "src/engine/options.h"
+#include "src/engine/spool.h"
 #include "src/engine/stamp.h"
 
 typedef struct Destination {
@@ -28,8 +29,10 @@ typedef struct Destination {
 typedef struct Delivery {
     const Target *target; /* with its pages numbered */
     const Output *output;
+    Spool *spool;  /* has the output's bytes, unless it is NULL */
     Record record; /* with the input added */
     Stamp input;
+    bool is_lacking;    /* so --resume is to make it again */
     bool needs_folder;  /* it may not be there yet */
     Warnings *warnings; /* hears of each file that is moved */
     bool has_moved;
@@ -42,6 +45,9 @@ void destination_close(Destination *self);
 
 /* Removes the temporary files that dead runs left in the mirror of IN at `root`. */
 void destination_clean(Destination *self, const char *root, const atomic_bool *stop);
+
+/* Opens a delivery's spool, unless the run is dry. Refuses now what could not be stored later. */
+imgpipe_status destination_begin(Destination *self, Delivery *delivery);
 
 /* Writes and records each page. A dry run only tells what would be moved or refused. */
 imgpipe_status destination_store(Destination *self, Delivery *delivery);

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "src/engine/source.h"
+
 const char *verdict_name(Verdict verdict)
 {
     static const char *const names[VERDICT_COUNT] = {"ok", "failed", "skipped", "unchanged",
@@ -64,6 +66,21 @@ static void put_numbers(Field **field, const char *const *names, const double *n
 {
     for (size_t i = 0; i < count; i++)
         *(*field)++ = (Field){names[i], .number = &numbers[i]};
+}
+
+bool events_admit(Events *events, const Item *item)
+{
+    if (item_is_page(item) || item->status == IMGPIPE_ERROR_INTERRUPTED ||
+        (item->member.kind == MEMBER_FOLDER && !item->status))
+        return false;
+    const bool is_replaced = item->parts && !item->parts->is_pages && item_is_pending(item);
+    pthread_mutex_lock(&events->lock);
+    events->total += (item->parent != NULL) - is_replaced;
+    pthread_mutex_unlock(&events->lock);
+    Warnings line;
+    for (size_t cursor = 0; is_replaced && warnings_next(&item->remarks.warnings, &cursor, &line);)
+        events_warn_of_run(events, buffer_text(&item->path), line.text);
+    return !is_replaced;
 }
 
 void events_item(Events *events, const Item *item, const char *input, const char *output)

@@ -42,7 +42,13 @@ void events_warn(Events *events, const char *input, const Warnings *warnings);
 /* A "warning" event that is no one file's. It is about the path `subject`. */
 void events_warn_of_run(Events *events, const char *subject, const char *text);
 
-/* The "file" event of an item that has been through the engine. */
+/*
+ * Whether an item that has been through the engine is to have a "file" event. Pages have none. A
+ * tar file's members have one each, and take its place in the total unless it fails.
+ */
+bool events_admit(Events *events, const Item *item);
+
+/* The "file" event of such an item. */
 void events_item(Events *events, const Item *item, const char *input, const char *output);
 
 /* A "file" event with other fields than a conversion's. The last of them has no name. */

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "src/compare/picture.h"
+#include "src/engine/container.h"
 #include "src/engine/resume.h"
 #include "src/engine/tree_source.h"
 
@@ -37,7 +38,11 @@ static void targets_free(Targets *all)
 static bool is_current(Sink *sink, Item *item)
 {
     const FolderSink *self = (const FolderSink *)sink;
-    const FileType content = filetype_of_content(item->bytes.data, item->bytes.size);
+    if (item->parent)
+        return false;
+    const FileType content = item->probe.type
+                                 ? item->probe.type
+                                 : filetype_of_content(item->bytes.data, item->bytes.size);
     Targets all = {0};
     int i = 0;
     while (i < self->count && !name_output(self, item, content, i, true, &all) && all.is_current[i])
@@ -52,7 +57,7 @@ static imgpipe_status prepare(Sink *sink, Item *item)
     for (int i = 0; i < self->count; i++) {
         const FileType type = naming_type(&self->namings[i], item->probe.type);
         /* A TIFF's pages are encoded onto its end, and so in `put`. */
-        item->outputs[i].type = item->parent && type == FILE_TIFF ? FILE_UNKNOWN : type;
+        item->outputs[i].type = item_is_page(item) && type == FILE_TIFF ? FILE_UNKNOWN : type;
         item->outputs[i].options = self->namings[i].codec;
     }
     if (!item->parent && !self->namings->out_is_file)
@@ -78,11 +83,19 @@ static imgpipe_status add_page(const FolderSink *self, Item *page)
     return IMGPIPE_OK;
 }
 
+imgpipe_status folder_sink_judge(const FolderSink *self, const Item *item)
+{
+    if (!self->options->strict)
+        return IMGPIPE_OK;
+    TRY(warnings_refuse(&item->remarks.warnings));
+    return warnings_refuse(&self->warnings);
+}
+
 /* Settles every name, and adds the warnings that the decoder could not know of. */
 static imgpipe_status name_outputs(const FolderSink *self, Item *item, Targets *all)
 {
     Warnings *warnings = &item->remarks.warnings;
-    if (filetype_is_camera_raw(tree_name(self->tree, item->index)))
+    if (item->probe.type < FILE_TAR && filetype_is_camera_raw(tree_name(self->tree, item->index)))
         warnings_add(warnings, "a camera's raw data is not read, so this may be just its preview");
     for (int i = 0; i < self->count; i++) {
         Output *output = &item->outputs[i];
@@ -99,10 +112,49 @@ static imgpipe_status name_outputs(const FolderSink *self, Item *item, Targets *
             warnings_add(warnings, "written as %s, since another input would get its name",
                          path_name(buffer_text(&output->path)));
     }
-    if (!self->options->strict)
-        return IMGPIPE_OK;
-    TRY(warnings_refuse(warnings));
-    return warnings_refuse(&self->warnings);
+    return folder_sink_judge(self, item);
+}
+
+static imgpipe_status begin_output(FolderSink *self, Item *file, int i, Targets *all)
+{
+    Container *container = file->outputs[i].container = malloc(sizeof(*container));
+    if (!container)
+        return fail_memory();
+    *container =
+        (Container){naming_type(&self->namings[i], file->probe.type), .is_dry = self->sink.is_dry};
+    TRY(name_output(self, file, file->probe.type, i, false, all));
+    Delivery delivery = {&all->targets[i], .spool = &container->spool, .record = all->records[i],
+                         .needs_folder = true};
+    TRY(destination_begin(&self->destination, &delivery));
+    return container_start(container, buffer_text(&file->outputs[i].path));
+}
+
+imgpipe_status folder_sink_begin(FolderSink *self, Item *file)
+{
+    Targets all = {0};
+    imgpipe_status status = IMGPIPE_OK;
+    for (int i = 0; i < self->count && !status; i++)
+        status = begin_output(self, file, i, &all);
+    targets_free(&all);
+    return status;
+}
+
+/* The input was never in memory as a whole, so its checksum takes a pass of its own. */
+static imgpipe_status finish_containers(FolderSink *self, Item *file)
+{
+    const char *input = buffer_text(&file->path);
+    if (!file->outputs->container)
+        TRY(folder_sink_begin(self, file));
+    for (int i = 0; i < self->count && !self->sink.is_dry; i++) {
+        Container *container = file->outputs[i].container;
+        TRY(file->is_copy ? file_pour(input, spool_write, &container->spool, &(struct stat){0})
+                          : container_finish(container));
+    }
+    Stamp now;
+    if (!self->namings->out_is_file && !self->sink.is_dry && !tree_is_piped(self->tree) &&
+        stamp_read(input, true, &now))
+        file->stamp.crc = now.crc;
+    return IMGPIPE_OK;
 }
 
 static imgpipe_status tell_plan(const FolderSink *self, const Item *item, const Target *target)
@@ -118,6 +170,10 @@ static imgpipe_status tell_plan(const FolderSink *self, const Item *item, const 
 
 static imgpipe_status store(FolderSink *self, Item *item, Targets *all, Delivery *delivery)
 {
+    if (item->probe.type >= FILE_TAR || item->outputs->container)
+        TRY(finish_containers(self, item));
+    delivery->input = item->stamp;
+    delivery->is_lacking = item->outputs->container && item->outputs->container->is_lacking;
     TRY(name_outputs(self, item, all));
     atomic_bool *has_mirror = &self->has_mirror[tree_entry(self->tree, item->index)->parent];
     delivery->needs_folder = !*has_mirror;
@@ -126,6 +182,7 @@ static imgpipe_status store(FolderSink *self, Item *item, Targets *all, Delivery
             continue;
         delivery->target = &all->targets[i];
         delivery->output = &item->outputs[i];
+        delivery->spool = item->outputs[i].container ? &item->outputs[i].container->spool : NULL;
         delivery->record = all->records[i];
         record_add(&delivery->record, &delivery->input);
         TRY(destination_store(&self->destination, delivery));
@@ -137,29 +194,56 @@ static imgpipe_status store(FolderSink *self, Item *item, Targets *all, Delivery
     return IMGPIPE_OK;
 }
 
-static void put(Sink *sink, Item *item, Worker *worker)
+void folder_sink_report(const FolderSink *self, Item *item, const char *output, bool warns)
 {
-    (void)worker;
-    FolderSink *self = (FolderSink *)sink;
-    if (item->parent && item_is_pending(item))
-        item_settle(item, add_page(self, item));
-    if (item->parent || item->status == IMGPIPE_ERROR_INTERRUPTED)
-        return;
+    const char *input = tree_item_path(self->tree, item);
+    if (warns)
+        events_warn(self->events, input, &item->remarks.warnings);
+    if (item->verdict == VERDICT_OK) /* the listener heard these once, at the start */
+        warnings_merge(&item->remarks.warnings, &self->warnings);
+    events_item(self->events, item, input, output);
+}
 
-    Warnings *warnings = &item->remarks.warnings;
-    Delivery delivery = {.input = item->stamp, .warnings = warnings};
+static void close_containers(Item *file)
+{
+    for (int i = 0; i < file->output_count; i++) {
+        container_free(file->outputs[i].container);
+        file->outputs[i].container = NULL;
+    }
+}
+
+static void put_file(FolderSink *self, Item *item)
+{
+    Delivery delivery = {.warnings = &item->remarks.warnings};
     if (item_is_pending(item)) {
         Targets all = {0};
         item_settle(item, store(self, item, &all, &delivery));
         targets_free(&all);
     }
-    const char *input = tree_item_path(self->tree, item);
-    if (!item->status || delivery.has_moved)
-        events_warn(self->events, input, warnings);
-    if (item->verdict == VERDICT_OK) /* the listener heard these once, at the start */
-        warnings_merge(warnings, &self->warnings);
+    const Container *container = item->outputs->container;
+    if (item->status && container && container->count && !container->spool.is_stdout)
+        item_settle(item, fail(item->status, "%s; %s is not written", item->error,
+                               buffer_text(&item->outputs->path)));
+    close_containers(item);
     const bool has_output = !item->status && item->verdict != VERDICT_SKIPPED;
-    events_item(self->events, item, input, has_output ? buffer_text(&item->outputs->path) : NULL);
+    if (events_admit(self->events, item))
+        folder_sink_report(self, item, has_output ? buffer_text(&item->outputs->path) : NULL,
+                           !item->status || delivery.has_moved);
+}
+
+static void put(Sink *sink, Item *item, Worker *worker)
+{
+    (void)worker;
+    FolderSink *self = (FolderSink *)sink;
+    if (item->is_copy)
+        item->verdict = sink->is_current && is_current(sink, item) ? VERDICT_UNCHANGED : VERDICT_OK;
+    Item *holder = packing_holder(self, item);
+    if (item_is_page(item) && item_is_pending(item))
+        item_settle(item, add_page(self, item));
+    else if (holder && !item_is_page(item))
+        packing_put(self, holder, item);
+    else if (!holder)
+        put_file(self, item);
 }
 
 /* They go with the run's state, in OUT or beside it. A run to stdout has no place for them. */
@@ -205,9 +289,23 @@ imgpipe_status folder_sink_init(FolderSink *self, const char *out, const imgpipe
     return IMGPIPE_OK;
 }
 
-imgpipe_status folder_sink_open(FolderSink *self)
+static imgpipe_status open_whole(FolderSink *self, Source *source)
+{
+    Item *whole = self->whole = item_new(1);
+    if (!whole)
+        return fail_memory();
+    self->sink.is_ordered = true;
+    whole->parts = source;
+    whole->probe.type = self->namings->whole;
+    TRY(tree_input_path(self->tree, 0, &whole->path));
+    return folder_sink_begin(self, whole);
+}
+
+imgpipe_status folder_sink_open(FolderSink *self, Source *source)
 {
     TRY(destination_open(&self->destination, self->options, self->namings, self->events));
+    if (self->namings->whole)
+        return open_whole(self, source);
     if (!self->destination.folds_case)
         return IMGPIPE_OK;
     for (int i = 0; i < self->count; i++)
@@ -225,8 +323,21 @@ void folder_sink_start(FolderSink *self, const atomic_bool *stop)
         destination_clean(&self->destination, buffer_text(&self->namings[i].root), stop);
 }
 
+void folder_sink_finish(FolderSink *self)
+{
+    Item *whole = self->whole;
+    if (!whole || whole->parts->is_cut_short ||
+        (!whole->status && !whole->outputs->container->count))
+        return;
+    self->events->total++;
+    put_file(self, whole);
+}
+
 void folder_sink_close(FolderSink *self)
 {
+    if (self->whole)
+        close_containers(self->whole);
+    item_free(self->whole);
     destination_close(&self->destination);
     casefold_free(&self->fold);
     for (int i = 0; i < self->count; i++)

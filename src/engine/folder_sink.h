@@ -5,6 +5,7 @@
 
 #include "src/engine/destination.h"
 #include "src/engine/sink.h"
+#include "src/engine/source.h"
 
 typedef struct FolderSink {
     Sink sink;
@@ -17,6 +18,7 @@ typedef struct FolderSink {
     Destination destination;
     atomic_bool *has_mirror; /* for each folder of the tree: whether it is known to be made */
     Warnings warnings;       /* of the options, and so of every output */
+    Item *whole;             /* stands for OUT, if that is a container for all the inputs */
 } FolderSink;
 
 /*
@@ -26,12 +28,31 @@ typedef struct FolderSink {
 imgpipe_status folder_sink_init(FolderSink *self, const char *out, const imgpipe_pipeline *pipeline,
                                 const char *const *variants);
 
-/* Makes OUT. */
-imgpipe_status folder_sink_open(FolderSink *self);
+/* Makes OUT, for the items of this source. */
+imgpipe_status folder_sink_open(FolderSink *self, Source *source);
 
 /* Once the run has begun: warns of the options, and clears up after dead runs. */
 void folder_sink_start(FolderSink *self, const atomic_bool *stop);
 
+/* Once the engine has ended: completes an OUT that takes all the inputs. */
+void folder_sink_finish(FolderSink *self);
+
 void folder_sink_close(FolderSink *self);
+
+/* ---- Between folder_sink.c and packing.c ---- */
+
+/* Opens a container for each of a file's outputs. */
+imgpipe_status folder_sink_begin(FolderSink *self, Item *file);
+
+/* What --strict makes of an item that has all its warnings. */
+imgpipe_status folder_sink_judge(const FolderSink *self, const Item *item);
+
+void folder_sink_report(const FolderSink *self, Item *item, const char *output, bool warns);
+
+/* The item whose containers take this one, or NULL. */
+Item *packing_holder(const FolderSink *self, Item *item);
+
+/* A failure to write is the holder's, and ends its parts. */
+void packing_put(FolderSink *self, Item *holder, Item *item);
 
 #endif

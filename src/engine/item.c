@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "kernels/cpu/pass.h"
+#include "src/engine/source.h"
 
 Item *item_new(int output_count)
 {
@@ -20,6 +21,7 @@ void item_release(Item *item)
     buffer_free(&item->path);
     buffer_free(&item->bytes);
     buffer_free(&item->trace.resolved);
+    tar_member_free(&item->member);
     image_release(&item->decoded);
     for (int i = 0; i < item->output_count; i++) {
         Output *output = &item->outputs[i];
@@ -55,6 +57,7 @@ void item_reset(Item *item)
     }
     *item = (Item){.path = emptied(item->path),
                    .bytes = emptied(item->bytes),
+                   .member = {emptied(item->member.name), .link = emptied(item->member.link)},
                    .trace.resolved = emptied(item->trace.resolved),
                    .outputs = item->outputs,
                    .output_count = item->output_count};
@@ -76,6 +79,19 @@ size_t item_pixels_size(const Item *item)
         size += output->place.data ? shape_size(output->shape) : output->image.pixels.capacity;
     }
     return size;
+}
+
+Buffer output_page(const Output *output, int page)
+{
+    const size_t *ends = (const size_t *)output->ends.data;
+    const size_t start = page ? ends[page - 1] : 0;
+    const size_t end = output->ends.size ? ends[page] : output->bytes.size;
+    return (Buffer){output->bytes.data + start, end - start, 0};
+}
+
+bool item_is_page(const Item *item)
+{
+    return item->parent && item->parent->parts->is_pages;
 }
 
 bool item_settle(Item *item, imgpipe_status status)

@@ -4,9 +4,11 @@
 
 #include "src/base/error.h"
 #include "src/codec/codec.h"
+#include "src/codec/tar/tar.h"
 #include "src/engine/stamp.h"
 #include "src/ops/resolve.h"
 
+typedef struct Container Container;
 typedef struct Item Item;
 typedef struct Source Source;
 
@@ -24,8 +26,9 @@ typedef struct Output {
     /* The sink's to set. */
     FileType type; /* to encode it as; FILE_UNKNOWN to get the pixels */
     const CodecOptions *options;
-    imgpipe_view place; /* where the pixels are to go, unless its data is NULL */
-    Buffer path, ends;  /* its first file, and where each page's file ends in `bytes` */
+    imgpipe_view place;   /* where the pixels are to go, unless its data is NULL */
+    Buffer path, ends;    /* its first file, and where each page's file ends in `bytes` */
+    Container *container; /* takes the place of `bytes` */
 
     imgpipe_shape shape; /* foretold from the header, until it is computed */
     imgpipe_image image;
@@ -52,6 +55,8 @@ struct Item {
     CodecOptions hints; /* how to decode it; at first the run's options */
     Source *parts;      /* if it holds other items, which are taken in its stead */
     Verdict verdict;    /* any but VERDICT_OK sends it to the sink as it is */
+    bool is_copy;       /* it is skipped, but a sink that writes files is to keep it */
+    TarMember member;   /* if it is one */
 
     Item *parent;  /* whose part it is, or NULL */
     size_t number; /* its place among its source's items */
@@ -101,6 +106,12 @@ uint64_t item_decoding_need(const Item *item);
 /* These two do what the GPU has not done, and so have the last word on a file. */
 imgpipe_status item_decode(Item *item);
 imgpipe_status output_encode(Output *output);
+
+/* The bytes of one of the files that an output's `ends` part. */
+Buffer output_page(const Output *output, int page);
+
+/* Whether it is a part that shares the fate of its file. */
+bool item_is_page(const Item *item);
 
 static inline bool item_is_pending(const Item *item)
 {

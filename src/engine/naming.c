@@ -8,6 +8,7 @@
 #include "src/base/error.h"
 #include "src/base/file.h"
 #include "src/codec/labels.h"
+#include "src/codec/tar/tar.h"
 #include "src/ops/pipeline.h"
 
 /* An input's bid for a name in the output folder. */
@@ -24,6 +25,11 @@ static bool names_a_file(const char *out)
     if (path_is_standard_stream(out))
         return true;
     return stat(out, &about) ? strchr(path_name(out), '.') != NULL : !S_ISDIR(about.st_mode);
+}
+
+FileType naming_container(const char *out)
+{
+    return tar_is_name(out) && names_a_file(out) ? FILE_TAR : FILE_UNKNOWN;
 }
 
 static imgpipe_status enter_subfolder(Naming *naming, const char *variant)
@@ -47,7 +53,11 @@ imgpipe_status naming_init(Naming *naming, const char *variant)
         pipeline_output_traits(naming->pipeline, naming->output, IMGPIPE_RGB8, false);
     naming->makes_mask = traits.is_mask || naming->codec->labels;
     naming->draws = traits.draws;
-    naming->out_is_file = tree_entry(naming->tree, 0)->kind == ENTRY_FILE && names_a_file(out);
+    const FileType container = naming_container(out);
+    const bool in_is_file = tree_entry(naming->tree, 0)->kind == ENTRY_FILE;
+    naming->out_is_file = container || (in_is_file && names_a_file(out));
+    const bool in_is_tar = naming->out_is_file && tree_content(naming->tree, 0) == FILE_TAR;
+    naming->whole = !in_is_file || in_is_tar != (container == FILE_TAR) ? container : FILE_UNKNOWN;
     TRY(buffer_printf(&naming->root, "%s", out));
     if (naming->codec->labels)
         TRY(labels_check_type(!format && naming->out_is_file ? filetype_of_path(out) : format,
@@ -61,6 +71,11 @@ imgpipe_status naming_init(Naming *naming, const char *variant)
                    ? fail(IMGPIPE_ERROR_ARGUMENT, "stdout is a terminal; send it to a file or pipe")
                    : IMGPIPE_OK;
     }
+    if (container == FILE_TAR)
+        return IMGPIPE_OK;
+    if (in_is_tar && !container)
+        return fail(IMGPIPE_ERROR_ARGUMENT,
+                    "%s: a tar file's output must end in .tar; for a folder, end it with /", out);
     if (naming->out_is_file && filetype_to_write(format, out, &naming->format))
         return fail(IMGPIPE_ERROR_ARGUMENT, "%s; for a folder, end it with /", imgpipe_error());
     return IMGPIPE_OK;
@@ -68,6 +83,8 @@ imgpipe_status naming_init(Naming *naming, const char *variant)
 
 FileType naming_type(const Naming *naming, FileType content)
 {
+    if (content >= FILE_TAR)
+        return content;
     if (naming->format)
         return naming->format;
     const bool would_blur_mask = naming->makes_mask && filetype_traits(content)->lossy;
@@ -103,7 +120,9 @@ static imgpipe_status bid_first(const Naming *naming, size_t index, FileType con
     const bool piped = tree_is_piped(naming->tree);
     const char *name = piped ? "stdin" : path_name(tree_name(naming->tree, index));
     const FileType type = naming_type(naming, content);
-    if (type == filetype_of_path(name) || (type == content && !naming->format && !piped))
+    const bool keeps_type = type == content && !naming->format && !piped;
+    if (type == FILE_TAR ? tar_is_name(name)
+                         : type == FILE_COPIED || type == filetype_of_path(name) || keeps_type)
         return buffer_printf(&bid->name, "%s", name);
     bid->extension = filetype_traits(type)->extensions[0];
     return buffer_printf(&bid->name, "%.*s.%s", (int)filetype_stem(name, strlen(name)), name,

@@ -18,7 +18,8 @@ typedef struct Naming {
     char subfolder[VARIANT_MAX_NAME + 2]; /* "/NAME" for a variant, or empty */
     Buffer root;                          /* OUT with that */
     bool out_is_file;                     /* or stdout */
-    FileType format;                      /* FILE_UNKNOWN to follow each input */
+    FileType whole;  /* of the container that OUT is, if that takes all the inputs */
+    FileType format; /* FILE_UNKNOWN to follow each input */
     bool makes_mask, draws;
     const Casefold *fold; /* NULL unless OUT ignores case */
 } Naming;
@@ -30,6 +31,9 @@ typedef struct Target {
     bool has_namesakes;
     int pages; /* above 1, each page has a numbered file */
 } Target;
+
+/* The type of container that OUT is by its name, unless it is a folder already; or FILE_UNKNOWN. */
+FileType naming_container(const char *out);
 
 /* Settles whether OUT is a file or a folder. Writes nothing. `variant` may be NULL. */
 imgpipe_status naming_init(Naming *naming, const char *variant);

@@ -1,6 +1,22 @@
 #include "src/engine/options.h"
 
+#include <string.h>
+#include <strings.h>
+
 #include "src/base/cores.h"
+
+bool options_copies(const Options *options, const char *name)
+{
+    const size_t size = strlen(name);
+    for (const char *list = options->copy; *(list += strspn(list, ",."));) {
+        const size_t length = strcspn(list, ",");
+        if (size > length && name[size - length - 1] == '.' &&
+            !strncasecmp(name + size - length, list, length))
+            return true;
+        list += length;
+    }
+    return false;
+}
 
 /* Fresh pages cost time, so a thread keeps scratch that is a small part of its share. */
 void options_share_memory(Options *options)

@@ -17,6 +17,7 @@ typedef enum Overwrite {
 
 typedef struct Shard {
     int index, count;
+    bool keeps_samples; /* "1.jpg" and "1.txt" have one shard */
 } Shard;
 
 enum { MAX_JOBS = 1024 };
@@ -31,9 +32,13 @@ typedef struct Options {
     Overwrite overwrite;
     Shard shard;
     const char *files_from; /* borrowed; NULL for all files */
+    char copy[256];         /* extensions, parted by commas */
 } Options;
 
 Options options_default(void);
+
+/* Whether --copy takes a file of this name. */
+bool options_copies(const Options *options, const char *name);
 
 /* To be called when the jobs or the bound on memory change. */
 void options_share_memory(Options *options);

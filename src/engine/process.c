@@ -14,6 +14,7 @@ typedef struct Process {
     Job *job;
     Tree tree;
     TreeSource source;
+    Buffer order;
     FolderSink sink;
     Engine engine;
 } Process;
@@ -34,21 +35,48 @@ static bool holds_originals(const char *folder)
 
 static imgpipe_status find_inputs(Process *self, const char *in, const char *out, bool *hides_files)
 {
-    const Options *options = &self->job->options;
+    Options *options = &self->job->options;
+    const FileType container = naming_container(out);
     TRY(tree_walk(&self->tree, in, out, self->job->interrupted));
-    const bool is_inside = tree_surrounds(&self->tree, out);
+    const bool is_inside = !container && tree_surrounds(&self->tree, out);
     *hides_files = is_inside && holds_originals(out);
     /* Otherwise each run into a new folder would convert the outputs of all before it. */
     if (is_inside && !options->files_from)
         TRY(select_mark_outputs(&self->tree));
-    return tree_source_open(&self->source, &self->tree, options);
+    options->shard.keeps_samples = container == FILE_TAR;
+    TRY(tree_source_open(&self->source, &self->tree, options));
+    self->source.keeps_others = true;
+    self->source.order = container ? &self->order : NULL;
+    return container ? tree_sort_naturally(&self->tree, &self->order) : IMGPIPE_OK;
 }
 
-static imgpipe_status explain_item(Process *self, Item *item, Buffer *text)
+static imgpipe_status explain_item(Process *self, Source *source, Item *item, Buffer *text);
+
+static imgpipe_status explain_parts(Process *self, Item *file, Buffer *text)
+{
+    Source *parts = file->parts;
+    Item *part = item_new(self->sink.count);
+    imgpipe_status status = IMGPIPE_ERROR_UNSUPPORTED;
+    parts->parent = file;
+    for (; part && status && !*self->job->interrupted && parts->next(parts, part); parts->taken++) {
+        status = explain_item(self, parts, part, text);
+        item_reset(part);
+    }
+    item_free(part);
+    parts->close(parts);
+    return status;
+}
+
+static imgpipe_status explain_item(Process *self, Source *source, Item *item, Buffer *text)
 {
     const Options *options = &self->job->options;
     item->hints = options->codec;
-    TRY(self->source.source.read(&self->source.source, item, SIZE_MAX));
+    if (item_is_pending(item) && source->read)
+        TRY(source->read(source, item, SIZE_MAX));
+    if (item->parts)
+        return explain_parts(self, item, text);
+    if (!item_is_pending(item))
+        return IMGPIPE_ERROR_UNSUPPORTED;
     TRY(item_inspect(item));
     TRY(compute_forecast(&self->engine, item));
     TRY(self->sink.sink.prepare(&self->sink.sink, item));
@@ -63,6 +91,10 @@ static imgpipe_status explain_item(Process *self, Item *item, Buffer *text)
 /* Files that fail here are reported when the workers come to them. */
 static imgpipe_status explain_first_image(Process *self)
 {
+    if (tree_is_piped(&self->tree) && tree_content(&self->tree, 0) == FILE_TAR) {
+        events_warn_of_run(&self->job->events, "-", "--explain can't look ahead in a tar stream");
+        return IMGPIPE_OK;
+    }
     Buffer text = {0};
     Item *item = item_new(self->sink.count);
     if (!item)
@@ -71,7 +103,7 @@ static imgpipe_status explain_first_image(Process *self)
         item_reset(item);
         item->index = i;
         if (tree_entry(&self->tree, i)->is_taken && tree_content(&self->tree, i) &&
-            !explain_item(self, item, &text)) {
+            !explain_item(self, &self->source.source, item, &text)) {
             events_note(&self->job->events, "explain", buffer_text(&item->path),
                         buffer_text(&text));
             break;
@@ -90,7 +122,7 @@ static imgpipe_status run(Process *self, const char *const *variants, const char
     TRY(find_inputs(self, in, out, &hides_files));
     TRY(folder_sink_init(&self->sink, out, self->engine.pipeline, variants));
     TRY(engine_open(&self->engine));
-    TRY(folder_sink_open(&self->sink));
+    TRY(folder_sink_open(&self->sink, &self->source.source));
 
     events_start(&job->events, self->source.source.count);
     if (hides_files)
@@ -99,6 +131,7 @@ static imgpipe_status run(Process *self, const char *const *variants, const char
     if (job->options.explain)
         TRY(explain_first_image(self));
     TRY(engine_run(&self->engine));
+    folder_sink_finish(&self->sink);
     events_warn(&job->events, in, &self->engine.streams.warnings);
     destination_close(&self->sink.destination); /* its warnings belong in the summary */
     return select_conclude(&self->tree, &job->options, &job->events, *job->interrupted);
@@ -117,6 +150,7 @@ imgpipe_status process_tree(Job *job, const imgpipe_pipeline *pipeline, const ch
     const imgpipe_status status = run(&self, variants, in, out);
     engine_close(&self.engine);
     folder_sink_close(&self.sink);
+    buffer_free(&self.order);
     tree_free(&self.tree);
     return status;
 }

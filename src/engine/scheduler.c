@@ -98,10 +98,13 @@ static Item *take_from(Scheduler *self, Source *source, Item *blank)
     pthread_mutex_unlock(&self->lock);
     pthread_mutex_lock(&source->lock);
     const bool must_stop = *self->interrupted || self->is_stopped;
+    const size_t guess = source->count;
     const bool has_item =
         !source->has_ended && !source->has_failed && !must_stop && source->next(source, blank);
     pthread_mutex_lock(&self->lock);
     if (has_item) {
+        self->total += source->count - guess;
+        self->left += size_max(source->count, source->taken) - size_max(guess, source->taken);
         admit(self, source, blank);
     } else if (!source->has_ended) {
         source->is_cut_short = must_stop;

@@ -112,7 +112,7 @@ static imgpipe_status take_listed(Tree *tree, const char *list_path, Buffer *lis
 {
     if (tree_entry(tree, 0)->kind != ENTRY_FOLDER)
         return fail(IMGPIPE_ERROR_ARGUMENT, "--files-from needs a folder as the input");
-    if (stream_read(list_path, list) || buffer_printf(list, "%s", ""))
+    if (stream_read(list_path, SIZE_MAX, list) || buffer_printf(list, "%s", ""))
         return fail(IMGPIPE_ERROR_IO, "%s: %s", list_path, imgpipe_error());
 
     char *path = (char *)list->data, *const list_end = path + list->size;
@@ -131,13 +131,15 @@ static imgpipe_status take_listed(Tree *tree, const char *list_path, Buffer *lis
 }
 
 /* Only the path under IN decides, so that other files, or a move of IN, change nothing. */
-static int shard_of(const Tree *tree, size_t index, int count)
+static int shard_of(const Tree *tree, size_t index, Shard shard)
 {
-    uint64_t hash = hash_text(HASH_START, path_name(tree_name(tree, index)));
+    const char *name = path_name(tree_name(tree, index));
+    uint64_t hash = shard.keeps_samples ? hash_bytes(HASH_START, name, strcspn(name, "."))
+                                        : hash_text(HASH_START, name);
     while ((index = tree_entry(tree, index)->parent))
         hash = hash_text(hash, tree_name(tree, index));
     /* FNV's low bits are poor, and its high ones take a few rounds to fill. */
-    return (int)((hash_number(HASH_START, hash) >> 32) % (uint64_t)count);
+    return (int)((hash_number(HASH_START, hash) >> 32) % (uint64_t)shard.count);
 }
 
 imgpipe_status select_mark_outputs(Tree *tree)
@@ -168,7 +170,7 @@ imgpipe_status select_entries(Tree *tree, const Options *options, size_t *taken)
         entry->is_taken = entry->kind != ENTRY_FOLDER &&
                           tree_entry(tree, entry->parent)->kind != ENTRY_OUTPUTS &&
                           (entry->is_taken || !options->files_from) &&
-                          shard_of(tree, i, options->shard.count) == options->shard.index;
+                          shard_of(tree, i, options->shard) == options->shard.index;
         *taken += entry->is_taken;
     }
     return status;

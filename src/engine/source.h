@@ -6,6 +6,7 @@
 #include <stdatomic.h>
 
 #include "src/engine/item.h"
+#include "src/engine/options.h"
 
 /* It is the first member of a struct that holds the rest of a source's state. */
 struct Source {
@@ -16,7 +17,9 @@ struct Source {
     imgpipe_status (*read)(Source *self, Item *item, size_t limit);
     /* For an item's parts: frees them, once the sink has had the item. */
     void (*close)(Source *self);
-    size_t count;  /* of its items; a guess will do */
+    /* For an item's parts, or NULL: the item's own fate, once the sink has had them. */
+    imgpipe_status (*conclude)(Source *self, Warnings *warnings);
+    size_t count;  /* of its items; a guess will do, and `next` may better it */
     bool is_pages; /* of one file, which takes their warnings and fails with the first of them */
 
     /* The scheduler's. */
@@ -32,5 +35,12 @@ struct Source {
 
 /* Makes the pages of a file whose first header is read into its parts. */
 imgpipe_status pages_open(Item *file);
+
+/*
+ * Makes the members of the tar file at the item's path into its parts. `start` is as in tar_open.
+ * Members that are no images are skipped and, with `keeps_others`, read as copies.
+ */
+imgpipe_status members_open(Item *file, const Buffer *start, const Options *options,
+                            bool keeps_others);
 
 #endif

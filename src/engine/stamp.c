@@ -14,15 +14,19 @@ Stamp stamp_of(const struct stat *about, uint32_t crc)
     return (Stamp){(uint64_t)about->st_size, about->st_mtim, about->st_ctim, crc};
 }
 
+static imgpipe_status add_to_crc(void *crc, const void *bytes, size_t size)
+{
+    *(uint32_t *)crc = libdeflate_crc32(*(uint32_t *)crc, bytes, size);
+    return IMGPIPE_OK;
+}
+
 bool stamp_read(const char *path, bool thorough, Stamp *stamp)
 {
     struct stat about;
-    Buffer bytes = {0};
-    const bool found =
-        thorough ? !file_read_and_stat(path, SIZE_MAX, &bytes, &about) : !stat(path, &about);
+    uint32_t crc = 0;
+    const bool found = thorough ? !file_pour(path, add_to_crc, &crc, &about) : !stat(path, &about);
     if (found)
-        *stamp = stamp_of(&about, stamp_crc(&bytes));
-    buffer_free(&bytes);
+        *stamp = stamp_of(&about, crc);
     return found;
 }
 

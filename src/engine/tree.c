@@ -10,6 +10,7 @@
 #include "src/base/error.h"
 #include "src/base/file.h"
 #include "src/codec/codec.h"
+#include "src/codec/tar/tar.h"
 
 typedef struct Walk {
     Tree *tree;
@@ -185,6 +186,14 @@ imgpipe_status tree_check_output(const Tree *tree, const char *out)
                : IMGPIPE_OK;
 }
 
+/* A tar file is read as it comes, and anything else now. */
+static imgpipe_status read_stdin(Buffer *bytes)
+{
+    TRY(stream_read("-", TAR_BLOCK_SIZE, bytes));
+    return tar_is_content(bytes->data, bytes->size) ? IMGPIPE_OK
+                                                    : stream_read("-", SIZE_MAX, bytes);
+}
+
 imgpipe_status tree_walk_beside(Tree *tree, const char *in, const char *other, const char *out,
                                 const atomic_bool *stop)
 {
@@ -195,7 +204,7 @@ imgpipe_status tree_walk_beside(Tree *tree, const char *in, const char *other, c
         return fail_errno("%s", in);
     if (piped && isatty(STDIN_FILENO))
         return fail(IMGPIPE_ERROR_ARGUMENT, "stdin is a terminal; pipe an image into it");
-    if (piped && stream_read(in, &tree->piped))
+    if (piped && read_stdin(&tree->piped))
         return fail(IMGPIPE_ERROR_IO, "stdin %s", imgpipe_error());
 
     const TreeEntry root = {id_of(&about),
@@ -301,8 +310,22 @@ static bool is_mere_text(const Tree *tree, size_t index)
     return is_mere;
 }
 
+static FileType type_to_run(const Tree *tree, size_t index, const Buffer *start)
+{
+    const char *name = tree_name(tree, index);
+    if (!tree->options || tree_entry(tree, index)->kind != ENTRY_FILE)
+        return FILE_UNKNOWN;
+    if (index && options_copies(tree->options, name))
+        return FILE_COPIED;
+    const bool is_tar = tar_is_name(name) || (!index && tar_is_content(start->data, start->size));
+    return is_tar ? FILE_TAR : FILE_UNKNOWN;
+}
+
 FileType tree_type(const Tree *tree, size_t index, const Buffer *start)
 {
+    const FileType other = type_to_run(tree, index, start);
+    if (other)
+        return other;
     const FileType type = filetype_of_content(start->data, start->size);
     if (!type || tree_is_called_image(tree, index))
         return type;
@@ -325,7 +348,7 @@ static imgpipe_status sniff(const Tree *tree, size_t index, FileType *type)
 {
     Buffer path = {0}, start = {0};
     struct stat about;
-    const imgpipe_status status = tree_read(tree, index, SIGNATURE_SIZE, &path, &start, &about);
+    const imgpipe_status status = tree_read(tree, index, TAR_BLOCK_SIZE, &path, &start, &about);
     *type = status ? FILE_UNKNOWN : tree_type(tree, index, &start);
     buffer_free(&path);
     buffer_free(&start);
@@ -346,7 +369,7 @@ bool tree_is_image(const Tree *tree, size_t index)
     if (kind != ENTRY_FILE || tree_is_called_image(tree, index))
         return true;
     FileType type;
-    return sniff(tree, index, &type) || type;
+    return sniff(tree, index, &type) || (type && type != FILE_COPIED);
 }
 
 static bool has_id(const Tree *tree, const struct stat *about)

@@ -7,7 +7,7 @@
 
 #include "src/base/file.h"
 #include "src/base/warnings.h"
-#include "src/codec/filetype.h"
+#include "src/engine/options.h"
 
 typedef struct FileId {
     uint64_t device, inode;
@@ -35,7 +35,8 @@ typedef struct TreeEntry {
  */
 typedef struct Tree {
     Buffer entries, names, sorted_ids;
-    Buffer piped; /* the bytes of entry 0, if IN is stdin */
+    Buffer piped;           /* the bytes of entry 0, if IN is stdin; of a tar file only the first */
+    const Options *options; /* of the run that takes its entries, if any */
     size_t count;
     size_t walked; /* the entries before any ENTRY_MISSING */
 } Tree;
@@ -64,7 +65,10 @@ imgpipe_status tree_add_missing(Tree *tree, const char *path);
 imgpipe_status tree_read(const Tree *tree, size_t index, size_t limit, Buffer *path, Buffer *bytes,
                          struct stat *about);
 
-/* The type that an entry's first bytes show. One that is not called an image must prove more. */
+/*
+ * The type that an entry's first bytes show. One that is not called an image must prove more. To a
+ * run, it may also be FILE_TAR or FILE_COPIED.
+ */
 FileType tree_type(const Tree *tree, size_t index, const Buffer *start);
 
 /* The same, and reads those bytes; FILE_UNKNOWN also if that fails. */
@@ -81,6 +85,10 @@ bool tree_surrounds(const Tree *tree, const char *path);
 
 /* Whether the path leads to one of the tree's files. */
 bool tree_holds(const Tree *tree, const char *path);
+
+/* Lists the taken entries' indices as uint32_t, in the natural order of their paths: 2 before 10.
+ */
+imgpipe_status tree_sort_naturally(const Tree *tree, Buffer *indices);
 
 /* Whether two entries share a folder, and their names differ only in image extensions. */
 bool tree_are_namesakes(const Tree *tree, size_t a, size_t b);

@@ -7,6 +7,11 @@
 static bool next_entry(Source *source, Item *item)
 {
     TreeSource *self = (TreeSource *)source;
+    if (self->order) {
+        const bool has_more = self->next < source->count;
+        item->index = has_more ? ((const uint32_t *)self->order->data)[self->next++] : 0;
+        return has_more;
+    }
     while (self->next < self->tree->count && !tree_entry(self->tree, self->next)->is_taken)
         self->next++;
     item->index = self->next;
@@ -29,11 +34,24 @@ static imgpipe_status read_entry(Source *source, Item *item, size_t limit)
     struct stat about;
 
     /* A file that is not called an image may be a huge video, so look at its start first. */
-    const bool is_called_image = tree_is_called_image(tree, item->index);
-    const size_t first = is_called_image ? limit : SIGNATURE_SIZE;
+    const bool is_called_image = item->index && tree_is_called_image(tree, item->index) &&
+                                 !options_copies(self->options, tree_name(tree, item->index));
+    const size_t first = is_called_image ? limit : TAR_BLOCK_SIZE;
     TRY(tree_read(tree, item->index, first, &item->path, &item->bytes, &about));
+    item->stamp = stamp_of(&about, 0);
+    const FileType type = tree_type(tree, item->index, &item->bytes);
+    item->is_copy = type == FILE_COPIED && self->keeps_others;
+    item->probe.type = type >= FILE_TAR ? type : FILE_UNKNOWN;
+    if (type == FILE_TAR)
+        return limit < SIZE_MAX ? IMGPIPE_OK
+                                : members_open(item, tree_is_piped(tree) ? &tree->piped : NULL,
+                                               self->options, self->keeps_others);
+    if (type == FILE_COPIED) {
+        item->verdict = VERDICT_SKIPPED;
+        return IMGPIPE_OK;
+    }
     if (tree_entry(tree, item->index)->kind != ENTRY_FILE ||
-        (!is_called_image && !tree_type(tree, item->index, &item->bytes))) {
+        (!type && !tree_is_called_image(tree, item->index))) {
         item->verdict = VERDICT_SKIPPED;
         tree_explain_skip(tree, item->index, &item->remarks.warnings);
         return self->options->strict ? warnings_refuse(&item->remarks.warnings) : IMGPIPE_OK;
@@ -48,5 +66,6 @@ static imgpipe_status read_entry(Source *source, Item *item, size_t limit)
 imgpipe_status tree_source_open(TreeSource *self, Tree *tree, const Options *options)
 {
     *self = (TreeSource){{next_entry, .read = read_entry}, tree, .options = options};
+    tree->options = options;
     return select_entries(tree, options, &self->source.count);
 }

@@ -11,6 +11,9 @@ typedef struct TreeSource {
     const Tree *tree;
     const Options *options;
     size_t next;
+    /* These two may be set once it is open. */
+    const Buffer *order; /* as from tree_sort_naturally, or NULL for the tree's own */
+    bool keeps_others;   /* see members_open; also lets --copy take files */
 } TreeSource;
 
 /* Takes the entries that --files-from and --shard select. */

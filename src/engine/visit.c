@@ -27,7 +27,7 @@ static void put(Sink *sink, Item *item, Worker *worker)
     const VisitSink *self = (const VisitSink *)sink;
     if (item_is_pending(item) && !item->parts)
         item_settle(item, show(self, item));
-    if (item->parent || (item->parts && item->parts->is_cut_short))
+    if (!events_admit(&self->job->events, item))
         return;
     const char *input = tree_item_path(&self->tree, item);
     if (!item->status)

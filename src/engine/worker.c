@@ -37,7 +37,7 @@ static imgpipe_status inspect(const Engine *engine, Item *item)
 
 static bool has_more_pages(const Item *item)
 {
-    return item->header.pages > 1 && !(item->parent && item->parent->parts->is_pages);
+    return item->header.pages > 1 && !item->parts && !item_is_page(item);
 }
 
 /* Leaves the item with parts, or ready to be decoded. */

@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "src/base/buffer.h"
+#include "src/base/file.h"
 #include "src/base/warnings.h"
 
 enum {
@@ -84,16 +84,15 @@ bool tar_has_attributes(const TarReader *reader);
 /* ---- Writing ---- */
 
 typedef struct TarWriter TarWriter;
-typedef imgpipe_status TarOutput(void *owner, const void *bytes, size_t size);
 
 /* The compression may be NULL. Free the writer even if this fails. */
-imgpipe_status tar_create(const char *compression, TarOutput *output, void *owner,
+imgpipe_status tar_create(const char *compression, Consumer *output, void *owner,
                           TarWriter **writer);
 
 /* A header with the member's other fields. Exactly `size` bytes must be written after it. */
 imgpipe_status tar_add(TarWriter *writer, const TarMember *member, const char *name,
                        const char *link, uint64_t size);
-imgpipe_status tar_write(TarWriter *writer, const void *bytes, size_t size);
+imgpipe_status tar_write(void *writer, const void *bytes, size_t size); /* a Consumer */
 imgpipe_status tar_finish(TarWriter *writer);
 
 /* Accepts NULL. A file that was not finished gets no end mark. */

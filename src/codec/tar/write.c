@@ -10,7 +10,7 @@ struct TarWriter {
     const TarModule *lib;
     struct archive *archive;
     struct archive_entry *entry;
-    TarOutput *output; /* NULL once the file is given up */
+    Consumer *output; /* NULL once the file is given up */
     void *owner;
     imgpipe_status status; /* of the output, which has left its message */
 };
@@ -32,7 +32,7 @@ static imgpipe_status check(const TarWriter *self, bool has_failed)
     return fail(IMGPIPE_ERROR_IO, "can't write the tar file: %s", cause ? cause : "out of memory");
 }
 
-imgpipe_status tar_create(const char *compression, TarOutput *output, void *owner,
+imgpipe_status tar_create(const char *compression, Consumer *output, void *owner,
                           TarWriter **writer)
 {
     TarWriter *self = *writer = malloc(sizeof(*self));
@@ -76,8 +76,9 @@ imgpipe_status tar_add(TarWriter *self, const TarMember *member, const char *nam
     return check(self, lib->write_header(self->archive, entry) < ARCHIVE_WARN);
 }
 
-imgpipe_status tar_write(TarWriter *self, const void *bytes, size_t size)
+imgpipe_status tar_write(void *writer, const void *bytes, size_t size)
 {
+    TarWriter *self = writer;
     for (size_t done = 0; done < size;) { /* a call takes less than 2 GiB */
         const la_ssize_t put =
             self->lib->write_data(self->archive, (const uint8_t *)bytes + done, size - done);

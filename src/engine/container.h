@@ -1,0 +1,35 @@
+/* An output that takes items one after another, and is not held in memory. One thread at a time. */
+#ifndef ENGINE_CONTAINER_H
+#define ENGINE_CONTAINER_H
+
+#include "src/engine/item.h"
+#include "src/engine/member_names.h"
+#include "src/engine/naming.h"
+#include "src/engine/spool.h"
+
+struct Container {
+    FileType type;
+    Spool spool; /* the destination's to open, unless the run is dry */
+    bool is_dry;
+    size_t count;    /* of what it has taken */
+    bool is_lacking; /* an item that it should have taken has failed */
+    TarWriter *tar;
+    MemberNames names;
+};
+
+/* Once its spool is open. */
+imgpipe_status container_start(Container *self, const char *path);
+
+/*
+ * Settles the names of the members that an output becomes, and leaves them in its `path`, each
+ * ended by a NUL. The item must have its `member`.
+ */
+imgpipe_status container_name(Container *self, Item *item, Output *output, const Naming *naming);
+
+/* Writes an output under those names. */
+imgpipe_status container_add(Container *self, const Item *item, const Output *output);
+
+imgpipe_status container_finish(Container *self);
+void container_free(Container *self); /* accepts NULL */
+
+#endif
