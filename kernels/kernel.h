@@ -2,17 +2,22 @@
 #ifndef KERNELS_KERNEL_H
 #define KERNELS_KERNEL_H
 
+#include "kernels/adjust.h"
 #include "kernels/bounds.h"
 #include "kernels/canny.h"
 #include "kernels/clahe.h"
 #include "kernels/combine.h"
 #include "kernels/geometry.h"
+#include "kernels/overlay.h"
 #include "kernels/resample.h"
 
 typedef enum KernelKind {
     KERNEL_NONE, /* the stage is only its map */
     KERNEL_STENCIL,
     KERNEL_COMBINE,
+    KERNEL_OVERLAY,
+    KERNEL_SPACE,
+    KERNEL_ADJUST,
     KERNEL_CANNY,
     KERNEL_CLAHE,
     KERNEL_RESIZE,
@@ -34,6 +39,8 @@ typedef struct Kernel {
     union {
         Stencil stencil;
         Combine combine;
+        Overlay overlay;
+        Space space;
         Canny canny;
         Clahe clahe;
         Filter filter;
@@ -50,6 +57,7 @@ typedef struct Kernel {
 typedef struct Numbers {
     bool is_idle; /* a resize keeps the size, so the KERNEL_ALPHA around it must only copy */
     union {
+        Adjustment adjustment;
         Move move;
         Rotation rotation;
     };
@@ -60,6 +68,13 @@ typedef struct Numbers {
 typedef union Findings {
     Bounds bounds;
 } Findings;
+
+/* Such a kernel may write its result over its first image. */
+HOST_DEVICE bool kernel_works_in_place(KernelKind kind)
+{
+    return kind == KERNEL_NONE || kind == KERNEL_OVERLAY || kind == KERNEL_SPACE ||
+           kind == KERNEL_ADJUST;
+}
 
 /* Such a kernel's result has the size of its op's result. Any other keeps the size. */
 HOST_DEVICE bool kernel_resizes(KernelKind kind)

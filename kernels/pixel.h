@@ -3,6 +3,7 @@
 #define KERNELS_PIXEL_H
 
 #include <math.h>
+#include <string.h>
 
 #include "src/base/common.h"
 
@@ -10,6 +11,21 @@ enum { GRAY_SHIFT = 15, GRAY_R = 9798, GRAY_G = 19235, GRAY_B = 3735 };
 
 /* The Y of YCrCb has coarser weights than gray has, so the two can differ by one. */
 enum { LUMA_R = 2 * 4899, LUMA_G = 2 * 9617, LUMA_B = 2 * 1868 };
+
+/* x / 2^bits, rounded half up. */
+HOST_DEVICE int rounded_shift(int x, int bits)
+{
+    return (x + (1 << (bits - 1))) >> bits;
+}
+
+/* rintf for |x| < 2^22, without a conversion, for which a GPU has few units. */
+HOST_DEVICE int nearest_int(float x)
+{
+    const float shifted = x + 0x1.8p23F;
+    int32_t bits;
+    memcpy(&bits, &shifted, sizeof(bits));
+    return bits - 0x4b400000;
+}
 
 /* Rounds to the nearest level, ties to even. */
 HOST_DEVICE int pixel_round(float x, int max)
@@ -94,15 +110,27 @@ HOST_DEVICE int pixel_luma(int r, int g, int b)
     return (r * LUMA_R + g * LUMA_G + b * LUMA_B + (1 << (GRAY_SHIFT - 1))) >> GRAY_SHIFT;
 }
 
+enum { CHROMA_SHIFT = 14, CR_OF_RED = 11682, CB_OF_BLUE = 9241 };
+enum { RED_OF_CR = 22987, GREEN_OF_CR = -11698, GREEN_OF_CB = -5636, BLUE_OF_CB = 29049 };
+
+/* Cr or Cb, with 0 for gray, from how far red or blue lies above the luma. */
+HOST_DEVICE int pixel_chroma(int above, int weight, int max)
+{
+    return iclamp(rounded_shift(above * weight, CHROMA_SHIFT), -(max + 1) / 2, max / 2);
+}
+
+HOST_DEVICE void pixel_of_chroma(int *r, int *g, int *b, int luma, int cr, int cb, int max)
+{
+    *r = iclamp(luma + rounded_shift(cr * RED_OF_CR, CHROMA_SHIFT), 0, max);
+    *g = iclamp(luma + rounded_shift(cr * GREEN_OF_CR + cb * GREEN_OF_CB, CHROMA_SHIFT), 0, max);
+    *b = iclamp(luma + rounded_shift(cb * BLUE_OF_CB, CHROMA_SHIFT), 0, max);
+}
+
 /* Takes a pixel to YCrCb and back, with `new_luma` in place of its own. */
 HOST_DEVICE void pixel_set_luma(int *r, int *g, int *b, int luma, int new_luma, int max)
 {
-    const int half = 1 << 13;
-    const int cr = iclamp(((*r - luma) * 11682 + half) >> 14, -(max + 1) / 2, max / 2);
-    const int cb = iclamp(((*b - luma) * 9241 + half) >> 14, -(max + 1) / 2, max / 2);
-    *r = iclamp(new_luma + ((cr * 22987 + half) >> 14), 0, max);
-    *g = iclamp(new_luma + ((cr * -11698 + cb * -5636 + half) >> 14), 0, max);
-    *b = iclamp(new_luma + ((cb * 29049 + half) >> 14), 0, max);
+    pixel_of_chroma(r, g, b, new_luma, pixel_chroma(*r - luma, CR_OF_RED, max),
+                    pixel_chroma(*b - luma, CB_OF_BLUE, max), max);
 }
 
 #endif

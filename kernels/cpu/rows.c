@@ -3,6 +3,9 @@
 const RowKernels PER_ISA(row_kernels) = {
     .kernels = {[KERNEL_STENCIL] = &PER_ISA(cpu_stencil),
                 [KERNEL_COMBINE] = &PER_ISA(cpu_combine),
+                [KERNEL_OVERLAY] = &PER_ISA(cpu_overlay),
+                [KERNEL_SPACE] = &PER_ISA(cpu_space),
+                [KERNEL_ADJUST] = &PER_ISA(cpu_adjust),
                 [KERNEL_CANNY] = &PER_ISA(cpu_canny),
                 [KERNEL_CLAHE] = &PER_ISA(cpu_clahe),
                 [KERNEL_RESIZE] = &PER_ISA(cpu_resize),

@@ -55,6 +55,7 @@ KernelLauncher launch_small_stencil, launch_mask_stencil, launch_sums, launch_se
     launch_histogram_median, launch_any_stencil;
 KernelLauncher launch_combine, launch_canny, launch_clahe, launch_resize, launch_resample,
     launch_move, launch_rotate, launch_convert, launch_alpha, launch_bounds;
+KernelLauncher launch_overlay, launch_space, launch_adjust;
 
 #ifdef __cplusplus
 }

@@ -19,9 +19,14 @@ static size_t fixed_size(const Map *map)
     return curve_of(map) && curve_of(map)->table ? TABLE_SIZE : 0;
 }
 
+static size_t lab_size(const Stage *stage)
+{
+    return stage->kernel.kind == KERNEL_SPACE && stage->kernel.space.tables ? sizeof(LabTables) : 0;
+}
+
 static size_t tables_size(const Stage *stage)
 {
-    return fixed_size(&stage->map) + fixed_size(&stage->after);
+    return fixed_size(&stage->map) + fixed_size(&stage->after) + lab_size(stage);
 }
 
 static void write_tables(const Stage *stage, uint8_t *tables)
@@ -29,7 +34,9 @@ static void write_tables(const Stage *stage, uint8_t *tables)
     if (fixed_size(&stage->map))
         tables = mempcpy(tables, curve_of(&stage->map)->table, TABLE_SIZE);
     if (fixed_size(&stage->after))
-        memcpy(tables, curve_of(&stage->after)->table, TABLE_SIZE);
+        tables = mempcpy(tables, curve_of(&stage->after)->table, TABLE_SIZE);
+    if (lab_size(stage))
+        memcpy(tables, stage->kernel.space.tables, sizeof(LabTables));
 }
 
 static Tables tables_of(const Map *map, const uint8_t *fixed, const uint8_t *measured)
@@ -82,7 +89,9 @@ static KernelLauncher *launcher_of(const Stage *stage)
         [KERNEL_CLAHE] = launch_clahe,       [KERNEL_RESIZE] = launch_resize,
         [KERNEL_RESAMPLE] = launch_resample, [KERNEL_MOVE] = launch_move,
         [KERNEL_ROTATE] = launch_rotate,     [KERNEL_CONVERT] = launch_convert,
-        [KERNEL_ALPHA] = launch_alpha,       [KERNEL_BOUNDS] = launch_bounds};
+        [KERNEL_ALPHA] = launch_alpha,       [KERNEL_BOUNDS] = launch_bounds,
+        [KERNEL_OVERLAY] = launch_overlay,   [KERNEL_SPACE] = launch_space,
+        [KERNEL_ADJUST] = launch_adjust};
     const Kernel *kernel = &stage->kernel;
     return kernel->kind != KERNEL_STENCIL ? kinds[kernel->kind]
            : kernel->stencil.on_mask      ? launch_mask_stencil
@@ -107,6 +116,9 @@ static imgpipe_status launch(const Slice *slice, const Stage *stage, const Stage
         batch.tensor = *slice->tensor;
     if (map->in != map->out)
         memcpy(batch.gray, map->steps[0].k, sizeof(batch.gray));
+    if (lab_size(stage))
+        batch.kernel.space.tables =
+            (const LabTables *)(staged->tables + tables_size(stage) - sizeof(LabTables));
     KernelLauncher *const launch_kernel = launcher_of(stage);
     return CUDA(launch_kernel(&batch, slice->stream));
 }

@@ -34,7 +34,8 @@ static const char *stage_name(const Stage *stage)
         [KERNEL_RESAMPLE] = "resample", [KERNEL_MOVE] = "geometry",
         [KERNEL_ROTATE] = "resample",   [KERNEL_CONVERT] = "map",
         [KERNEL_ALPHA] = "map",         [KERNEL_BOUNDS] = "measure",
-        [KERNEL_PLUGIN] = "plugin"};
+        [KERNEL_PLUGIN] = "plugin",     [KERNEL_OVERLAY] = "map",
+        [KERNEL_SPACE] = "map",         [KERNEL_ADJUST] = "whole-image"};
     return stage->measure && !stage->kernel.kind ? "reduce" : names[stage->kernel.kind];
 }
 
@@ -47,6 +48,10 @@ static imgpipe_status explain_kernel(Buffer *text, const Kernel *kernel)
         [STENCIL_MEDIAN] = "median",  [STENCIL_MIN] = "minimum",
         [STENCIL_MAX] = "maximum"};
     static const char *const others[KERNEL_KINDS] = {[KERNEL_COMBINE] = "difference",
+                                                     [KERNEL_OVERLAY] = "lay over",
+                                                     [KERNEL_SPACE] = "change of colour space",
+                                                     [KERNEL_ADJUST] =
+                                                         "mean gray, changes of colour",
                                                      [KERNEL_CANNY] = "edges, hysteresis",
                                                      [KERNEL_CLAHE] = "tables of tiles, blend",
                                                      [KERNEL_RESIZE] = "resize",
@@ -58,6 +63,8 @@ static imgpipe_status explain_kernel(Buffer *text, const Kernel *kernel)
                                                      [KERNEL_BOUNDS] = "box within the margins",
                                                      [KERNEL_PLUGIN] = "its own function"};
     const Stencil *stencil = &kernel->stencil;
+    if (kernel->kind == KERNEL_COMBINE && kernel->combine.kind > COMBINE_ABSDIFF)
+        return buffer_printf(text, ", arithmetic");
     if (kernel->kind != KERNEL_STENCIL)
         return kernel->kind ? buffer_printf(text, ", %s", others[kernel->kind]) : IMGPIPE_OK;
     TRY(buffer_printf(text, ", %dx%d %s", stencil->size, stencil->size, stencils[stencil->kind]));

@@ -55,7 +55,7 @@ static imgpipe_status lower_kernel(Planner *planner, const Op *op, int operand, 
     if (operand != NO_IMAGE) {
         const int own = planner_keep(planner);
         planner_resume(planner, operand);
-        TRY(planner_convert(planner, format));
+        TRY(planner_convert(planner, op_operand_format(op, format, planner_format(planner))));
         operand = planner_keep(planner);
         planner_resume(planner, own);
         return planner_combine(planner, &kernel, operand);

@@ -52,15 +52,16 @@ static imgpipe_status compound_through(const Op *op, const imgpipe_view *in, img
 {
     const int variant = variant_of(op);
     const Kernel first = extreme(op, dilates_first(op)), second = extreme(op, !dilates_first(op));
+    const Combine subtract = {.kind = COMBINE_SUBTRACT};
     TRY(image_reset(between, in->shape));
     TRY(plain_stencil(&first.stencil, in, &between->view));
     TRY(plain_stencil(&second.stencil, variant == GRADIENT ? in : &between->view, out));
     if (variant == GRADIENT)
-        plain_combine(COMBINE_SUBTRACT, out, &between->view, out);
+        plain_combine(subtract, out, &between->view, out);
     else if (variant == TOPHAT)
-        plain_combine(COMBINE_SUBTRACT, in, out, out);
+        plain_combine(subtract, in, out, out);
     else if (variant == BLACKHAT)
-        plain_combine(COMBINE_SUBTRACT, out, in, out);
+        plain_combine(subtract, out, in, out);
     return IMGPIPE_OK;
 }
 
@@ -85,8 +86,9 @@ static imgpipe_status lower_compound(const Op *op, Planner *planner)
         planner_resume(planner, input);
     }
     TRY(planner_kernel(planner, &second, format));
-    const Kernel difference = {KERNEL_COMBINE, .combine = variant == TOPHAT ? COMBINE_SUBTRACT_FROM
-                                                                            : COMBINE_SUBTRACT};
+    const Kernel difference = {KERNEL_COMBINE, .combine.kind = variant == TOPHAT
+                                                                   ? COMBINE_SUBTRACT_FROM
+                                                                   : COMBINE_SUBTRACT};
     return variant >= GRADIENT ? planner_combine(planner, &difference, kept) : IMGPIPE_OK;
 }
 

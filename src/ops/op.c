@@ -4,9 +4,9 @@
 
 const OpType *op_type_at(size_t index)
 {
-    static const OpType *const families[] = {colour_ops,   point_ops,      histogram_ops,
-                                             filter_ops,   morphology_ops, size_ops,
-                                             geometry_ops, layout_ops,     arithmetic_ops};
+    static const OpType *const families[] = {colour_ops,    space_ops,  adjust_ops,     point_ops,
+                                             histogram_ops, filter_ops, morphology_ops, size_ops,
+                                             geometry_ops,  layout_ops, arithmetic_ops};
     for (size_t family = 0; family < COUNT_OF(families); family++)
         for (const OpType *type = families[family]; type->name; type++)
             if (!index--)
@@ -57,6 +57,13 @@ Op op_beside(const Op *op, imgpipe_format operand)
     beside.traits |= (format_colours(operand) == 3 ? OP_NEEDS_COLOUR : 0) |
                      (format_is_16bit(operand) ? OP_NEEDS_16BIT : 0);
     return beside;
+}
+
+imgpipe_format op_operand_format(const Op *op, imgpipe_format format, imgpipe_format operand)
+{
+    return op->traits & OP_TAKES_PICTURE
+               ? (imgpipe_format)((int)format_opaque(format) + format_has_alpha(operand))
+               : format;
 }
 
 static bool keeps_mask(const Op *op, imgpipe_format format)

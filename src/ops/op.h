@@ -24,6 +24,7 @@ typedef enum OpTraits {
     OP_DRAWS = 1 << 11,            /* its result depends on the seed */
     OP_VARIES_SIZE = 1 << 12,      /* its result's size depends on a draw or on the pixels */
     OP_FIXES_SIZE = 1 << 13,       /* its result's size is the same for every input */
+    OP_TAKES_PICTURE = 1 << 14,    /* its operand has any size, and keeps its own alpha or none */
     OP_ON_LABELS = 1 << 30,        /* samples are class ids, and it must not mix them: labels.h */
 } OpTraits;
 
@@ -173,8 +174,8 @@ const OpType *op_type_at(size_t index);
 size_t op_type_count(void);
 
 /* The families behind op_type_at. Each ends with an empty entry. */
-extern const OpType colour_ops[], point_ops[], histogram_ops[], filter_ops[], morphology_ops[],
-    size_ops[], geometry_ops[], layout_ops[], arithmetic_ops[];
+extern const OpType colour_ops[], space_ops[], adjust_ops[], point_ops[], histogram_ops[],
+    filter_ops[], morphology_ops[], size_ops[], geometry_ops[], layout_ops[], arithmetic_ops[];
 
 int op_param_count(const OpType *type);
 
@@ -187,6 +188,9 @@ imgpipe_format op_output_format(const Op *op, imgpipe_format input, imgpipe_form
 
 /* The op with the traits that make its input as colourful and as deep as its operand. */
 Op op_beside(const Op *op, imgpipe_format operand);
+
+/* What the operand is converted to, where the op's input has become `format`. */
+imgpipe_format op_operand_format(const Op *op, imgpipe_format format, imgpipe_format operand);
 
 /* Whether every sample of its result is sure to be 0 or 255. `from_mask` says so of its inputs. */
 bool op_leaves_mask(const Op *op, imgpipe_format format, bool from_mask);

@@ -15,6 +15,10 @@ void plain_tensor(const Tensor *tensor, const imgpipe_view *in, void *element);
 void plain_move(const Move *move, Fill fill, const imgpipe_view *in, const imgpipe_view *out);
 void plain_rotate(const Rotation *rotation, Fill fill, const imgpipe_view *in,
                   const imgpipe_view *out);
+void plain_space(Space space, const imgpipe_view *in, const imgpipe_view *out);
+void plain_adjust(const Adjustment *adjustment, const imgpipe_view *in, const imgpipe_view *out);
+void plain_overlay(Overlay overlay, const imgpipe_view *in, const imgpipe_view *upper,
+                   const imgpipe_view *out);
 Bounds plain_bounds(int fuzz, const imgpipe_view *in);
 
 /* Here `out` may be one of the others. */

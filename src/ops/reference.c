@@ -59,6 +59,15 @@ static imgpipe_status apply_kernel(const Kernel *kernel, Node *node, const imgpi
     case KERNEL_COMBINE:
         plain_combine(kernel->combine, in, other, out);
         return IMGPIPE_OK;
+    case KERNEL_OVERLAY:
+        plain_overlay(kernel->overlay, in, other, out);
+        return IMGPIPE_OK;
+    case KERNEL_SPACE:
+        plain_space(kernel->space, in, out);
+        return IMGPIPE_OK;
+    case KERNEL_ADJUST:
+        plain_adjust(&node->numbers.adjustment, in, out);
+        return IMGPIPE_OK;
     case KERNEL_RESIZE:
         plain_resize(kernel->filter, in, out);
         return IMGPIPE_OK;
@@ -91,7 +100,8 @@ static imgpipe_status apply_op(const Op *op, Node *node, imgpipe_format origin, 
     const imgpipe_format format = op_widened_format(op, in->view.shape.format, origin);
     TRY(convert(in, format, reference_convert));
     if (op->other != NO_NODE)
-        TRY(convert(other, format, reference_convert));
+        TRY(convert(other, op_operand_format(op, format, other->view.shape.format),
+                    reference_convert));
     const bool weighs =
         (op->traits & OP_WEIGHTS_BY_ALPHA) && format_has_alpha(format) && !node->numbers.is_idle;
     if (weighs)

@@ -57,7 +57,8 @@ imgpipe_status resolve_node(const Resolver *resolver, int node, Op *op)
         TRY(op->type->size(op, &own->shape));
     own->numbers = op->type->numbers ? op->type->numbers(op)
                                      : (Numbers){.is_idle = sizes_equal(from, own->shape)};
-    if (op->other != NO_NODE && !sizes_equal(from, resolver->nodes[op->other].shape)) {
+    if (op->other != NO_NODE && !(op->traits & OP_TAKES_PICTURE) &&
+        !sizes_equal(from, resolver->nodes[op->other].shape)) {
         const imgpipe_shape other = resolver->nodes[op->other].shape;
         return fail(IMGPIPE_ERROR_CHAIN, "%s: the image is %dx%d, but its operand is %dx%d",
                     op->type->name, from.width, from.height, other.width, other.height);

@@ -76,6 +76,8 @@ static size_t kernel_scratch_size(const Binding *binding, const Stage *stage, im
         return on_gpu
                    ? round_up((size_t)from.width, 16) * from.height + (shape_pixels(from) + 1) * 4
                    : canny_cells_per_row(from.width) * ((size_t)from.height + 3) * CANNY_CELL_SIZE;
+    case KERNEL_ADJUST: /* the sum of its gray */
+        return sizeof(uint64_t);
     case KERNEL_CLAHE: { /* a table for each tile, and on a GPU its counts too */
         const Tiling tiling = clahe_tiling(kernel->clahe, from);
         return (size_t)kernel->clahe.tiles * kernel->clahe.tiles * clahe_table_length(tiling) *

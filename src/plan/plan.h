@@ -37,6 +37,12 @@ static inline bool stage_stores(const Stage *stage)
     return stage->to != stage->from;
 }
 
+/* Whether its result may lie where `from` does, if the two have one format. */
+static inline bool stage_works_in_place(const Stage *stage)
+{
+    return kernel_works_in_place(stage->kernel.kind) && stage->other != stage->from;
+}
+
 typedef struct PlanImage {
     imgpipe_format format;
     int sized_as;    /* a node of the binding */

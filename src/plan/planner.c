@@ -361,7 +361,8 @@ static bool overwrites_input(const Plan *plan, int output)
     const Stage *first = plan->stages;
     while (!stage_stores(first) || plan->images[first->to].slot != plan->images[output].slot)
         first++;
-    return plan->images[0].last_reader >= first - plan->stages + !first->kernel.kind;
+    const bool may_read_it = stage_works_in_place(first) && first->other != 0;
+    return plan->images[0].last_reader >= first - plan->stages + may_read_it;
 }
 
 imgpipe_status planner_finish(Planner *planner, int *outputs, int count)

@@ -38,7 +38,7 @@ static void settle_early(Plan *plan, int output)
     for (const Stage *stage = writer_of(plan, output), *before;; stage = before) {
         PlanImage *from = &plan->images[stage->from];
         before = writer_of(plan, stage->from);
-        if (stage->kernel.kind || stage->map.in != stage->map.out || !before ||
+        if (!stage_works_in_place(stage) || stage->map.in != stage->after.out || !before ||
             before->phase != stage->phase || from->last_reader != stage - plan->stages)
             return;
         from->slot = plan->images[output].slot;

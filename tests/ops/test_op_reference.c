@@ -16,11 +16,11 @@ typedef struct Subject {
 } Subject;
 
 static const Subject SUBJECTS[] = {
-    {"chart", "chart.png", "resize:50%", " gray inrange channel "},
+    {"chart", "chart.png", "resize:50%", " gray inrange channel to from "},
     {"badge", "badge.png", "resize:50%", " flatten trim "},
     {"cells", "scans/cells16.png", "resize:50%", " triangle normalize "},
     {"page", "scans/page.png", "resize:50%",
-     " adaptive sauvola blur box sharpen conv sobel rgb depth "},
+     " divide adaptive sauvola blur box sharpen conv sobel rgb depth "},
     {"black-specks", "scans/page.png", SPECKS, " median erode dilate close gradient blackhat "},
     {"white-specks", "scans/page.png", SPECKS ",invert", " open tophat "},
     {"landscape", "landscape.jpg", "resize:50%", NULL},

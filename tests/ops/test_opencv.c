@@ -38,10 +38,29 @@ static const char *const OPS[] = {
     "triangle:binary",
     "triangle:inv",
     "equalize",
+    "to:hsv",
+    "from:hsv",
+    "to:lab",
+    "from:lab",
+    "to:ycrcb",
+    "from:ycrcb",
+    "adjust:1.3:0.6:1.7:0.2:shcb",
+    "adjust:0.7:2.5:0:-0.5:cbhs",
+    "adjust:1.1:1:0.4:none:bcsh",
+    "add:(flip:h)",
+    "subtract:(flip:h)",
+    "min:(flip:h)",
+    "max:(flip:h)",
+    "multiply:(flip:h)",
+    "divide:(flip:h)",
+    "overlay:(flip:h):se:1:0",
+    "overlay:(rotate:90):n:0.7:2",
+    "overlay:(rotate:90):centre:0.3:9",
 };
 
 /* Here OpenCV's answer depends on the processor, and imgpipe gives that of its AVX2 code. */
-static const char *const FUSED_OPS[] = {"bc:-0.49:30", "bc:1.1:-7.3", "contrast:0.7", "normalize"};
+static const char *const FUSED_OPS[] = {"bc:-0.49:30", "bc:1.1:-7.3",        "contrast:0.7",
+                                        "normalize",   "blend:(flip:h):0.5", "blend:(flip:h):0.3"};
 
 static const char *const HISTOGRAM_OPS[] = {"otsu:binary", "triangle:binary", "equalize"};
 
@@ -132,16 +151,32 @@ TEST(every_example_matches, .backends = ALL_BACKENDS, .needs = NEED_AVX2)
     }
 }
 
-/* All 2^24 colours; a light run takes a sample of them. */
-TEST(all_colours_match, .count = 2, .backends = ALL_BACKENDS)
+/* Each level beside each other one. */
+TEST(all_pairs_of_levels_match, .backends = ALL_BACKENDS, .needs = NEED_AVX2)
 {
-    const int side = test_is_light() ? 256 : 4096;
+    static const char *const ops[] = {"multiply:(rotate:90)", "divide:(rotate:90)",
+                                      "blend:(rotate:90):0.1"};
+    const imgpipe_view ramp = view_blank((imgpipe_shape){256, 256, IMGPIPE_GRAY8});
+    for (int i = 0; i < 256 * 256; i++)
+        view_set(&ramp, i % 256, i / 256, 0, i % 256);
+    for (size_t i = 0; i < COUNT_OF(ops); i++)
+        assert_like_opencv(backend_open(backend, 1), ops[i], &ramp);
+}
+
+static const char *const COLOUR_OPS[] = {"gray",     "equalize",   "to:hsv",
+                                         "from:hsv", "to:lab",     "from:lab",
+                                         "to:ycrcb", "from:ycrcb", "adjust:1:1:1:0.3:bcsh"};
+
+/* The first two take all 2^24 colours. The others, and a light run, take a sample of them. */
+TEST(all_colours_match, .count = COUNT_OF(COLOUR_OPS), .backends = ALL_BACKENDS)
+{
+    const int side = test_is_light() ? 256 : _i < 2 ? 4096 : 1024;
     const imgpipe_view colours = view_blank((imgpipe_shape){side, side, IMGPIPE_RGB8});
     uint8_t *sample = colours.data;
     for (uint32_t i = 0; i < shape_pixels(colours.shape); i++)
         for (int c = 0; c < 3; c++)
             *sample++ = (uint8_t)(i * 0x9e3779U >> 8 * c); /* an odd factor permutes them */
-    assert_like_opencv(backend_open(backend, 1), _i ? "equalize" : "gray", &colours);
+    assert_like_opencv(backend_open(backend, 1), COLOUR_OPS[_i], &colours);
 }
 
 /* A row with counts[i] pixels of levels[i]. */

@@ -115,8 +115,8 @@ static const char *draw_arg(Rng *rng, const Param *param, int depth)
 static const char *draw_op(Rng *rng, int depth)
 {
     const OpType *type = op_type_at(rng_int(rng, 0, (int)op_type_count() - 1));
-    /* Ops that branch or measure take the planner's rarest paths, so they come up more often. */
-    for (int again = 0; again < 3 && !type->measure && type->params[0].kind != PARAM_IMAGE; again++)
+    /* Ops that measure take the planner's rarest paths, so they come up more often. */
+    for (int again = 0; again < 3 && !type->measure; again++)
         type = op_type_at(rng_int(rng, 0, (int)op_type_count() - 1));
     for (int attempt = 0; attempt < 1000; attempt++) {
         const char *op = type->name;

@@ -93,14 +93,35 @@ void depth(Image &image, const Args &args)
             *mat = converted(*mat, CV_16U, 257);
 }
 
+template <bool BACK>
+void change_space(Image &image, const Args &args)
+{
+    static const std::map<std::string, std::pair<int, int>> codes = {
+        {"hsv", {cv::COLOR_RGB2HSV, cv::COLOR_HSV2RGB}},
+        {"lab", {cv::COLOR_RGB2Lab, cv::COLOR_Lab2RGB}},
+        {"ycrcb", {cv::COLOR_RGB2YCrCb, cv::COLOR_YCrCb2RGB}}};
+    narrow(image);
+    rgb(image);
+    const auto [there, back] = codes.at(args.at(0));
+    cv::cvtColor(image.colour, image.colour, BACK ? back : there);
+    if (BACK && args[0] == "hsv")
+        image.allow(1);
+}
+
 } // namespace
 
 Family colour_family()
 {
     return {
-        {"gray", gray},       {"inrange", inrange},
-        {"matrix", matrix},   {"rgb", rgb},
-        {"channel", channel}, {"flatten", [](Image &i, const Args &a) { flatten(i, a.at(0)); }},
+        {"gray", gray},
+        {"inrange", inrange},
+        {"matrix", matrix},
+        {"rgb", rgb},
+        {"channel", channel},
+        {"flatten", [](Image &i, const Args &a) { flatten(i, a.at(0)); }},
         {"depth", depth},
+        {"adjust", adjust},
+        {"to", change_space<false>},
+        {"from", change_space<true>},
     };
 }

@@ -69,6 +69,7 @@ struct Image {
 void flatten(Image &image, const std::string &background = "white");
 void narrow(Image &image);
 void gray(Image &image, const Args &weights = {});
+void adjust(Image &image, const Args &args);
 
 /* `filter` is one of the pil- filters, or nearest-exact. */
 cv::Mat pillow_resize(const cv::Mat &from, cv::Size size, const std::string &filter);
