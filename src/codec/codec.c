@@ -89,8 +89,7 @@ void codec_reduce(const CodecOptions *options, const Probe *probe, Header *heade
     if (!choose(probe->type, false, options->only_opencv)->decode_portion)
         return;
     header->reduction = options->reduction;
-    header->shape.width = ((header->full.width - 1) >> header->reduction) + 1;
-    header->shape.height = ((header->full.height - 1) >> header->reduction) + 1;
+    header->shape = shape_reduced(shape_as(header->full, header->shape.format), header->reduction);
 }
 
 /* Whether an ICC profile's colour space is the image's: a CMYK file's no longer is. */

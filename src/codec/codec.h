@@ -56,6 +56,13 @@ enum { CODEC_MAX_COPY = 64 << 20 };
 imgpipe_status codec_inspect(const CodecOptions *options, const Probe *probe, int page,
                              Header *header);
 
+static inline imgpipe_shape shape_reduced(imgpipe_shape shape, int reduction)
+{
+    shape.width = ((shape.width - 1) >> reduction) + 1;
+    shape.height = ((shape.height - 1) >> reduction) + 1;
+    return shape;
+}
+
 /* Brings a header up to date with the options' reduction. */
 void codec_reduce(const CodecOptions *options, const Probe *probe, Header *header);
 

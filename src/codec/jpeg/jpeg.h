@@ -47,7 +47,8 @@ imgpipe_status jpeg_reader_metadata(JpegReader *reader, Metadata *metadata);
 void jpeg_reader_close(JpegReader *reader);
 
 imgpipe_status jpeg_inspect(const Probe *probe, int page, Header *header);
-imgpipe_status jpeg_decode(const Probe *probe, int page, imgpipe_image *image, Remarks *remarks);
+imgpipe_status jpeg_decode(const Probe *probe, Portion portion, imgpipe_image *image,
+                           Remarks *remarks);
 
 /*
  * Fails and warns as jpeg_decode would, for the cost of the entropy decoding alone. The first

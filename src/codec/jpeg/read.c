@@ -285,14 +285,26 @@ static void cmyk_to_rgb(uint8_t *rgb, const uint8_t *cmyk, int width)
             rgb[c] = (uint8_t)(cmyk[3] - ((255 - cmyk[c]) * cmyk[3] >> 8));
 }
 
-static void read_rows_in_place(struct jpeg_decompress_struct *info, const imgpipe_view *view)
+/*
+ * libjpeg takes the ends of a cropped row for the image's edges, so the crop has a margin. The last
+ * row is always read, since a skip to the end would leave the rest of the data unchecked.
+ */
+static void read_rows_in_place(struct jpeg_decompress_struct *info, const imgpipe_view *view,
+                               Box region)
 {
-    while (info->output_scanline < info->output_height) {
-        const int y = (int)info->output_scanline;
-        const int count = imin(ROWS_AT_ONCE, view->shape.height - y);
+    enum { MARGIN = 8 };
+    const int width = view->shape.width, last = view->shape.height - 1;
+    JDIMENSION left = (JDIMENSION)imax(region.x - MARGIN, 0);
+    JDIMENSION columns = (JDIMENSION)imin(region.x + region.width + MARGIN, width) - left;
+    jpeg_crop_scanline(info, &left, &columns);
+    for (int y, end = region.y + region.height; (y = (int)info->output_scanline) <= last;) {
+        const int wanted = y < end ? imax(y, region.y) : last;
+        if (wanted > y)
+            jpeg_skip_scanlines(info, (JDIMENSION)(wanted - y));
+        const int count = iclamp(end - wanted, 1, ROWS_AT_ONCE);
         JSAMPROW rows[ROWS_AT_ONCE];
         for (int i = 0; i < count; i++)
-            rows[i] = view_row(view, y + i);
+            rows[i] = view_row(view, wanted + i) + (size_t)left * (size_t)info->output_components;
         jpeg_read_scanlines(info, rows, count);
     }
 }
@@ -322,17 +334,19 @@ static imgpipe_status read_scans(struct jpeg_decompress_struct *info)
 }
 
 /* Without a view, the rows are dropped. */
-static imgpipe_status read_pixels(JpegReader *reader, const imgpipe_view *view)
+static imgpipe_status read_pixels(JpegReader *reader, const imgpipe_view *view, Portion portion)
 {
     struct jpeg_decompress_struct *info = &reader->info;
     if (setjmp(reader->trap.escape))
         return failure(reader);
+    info->scale_num = 1;
+    info->scale_denom = 1U << portion.reduction;
     info->buffered_image = jpeg_has_multiple_scans(info);
     jpeg_start_decompress(info);
     if (info->buffered_image)
         TRY(read_scans(info));
     if (view && info->out_color_space != JCS_CMYK)
-        read_rows_in_place(info, view);
+        read_rows_in_place(info, view, portion.region);
     else
         read_rows_aside(info, view);
     const size_t unread = info->src->bytes_in_buffer + (info->unread_marker ? 2 : 0);
@@ -359,38 +373,36 @@ static imgpipe_status read_tail(JpegReader *reader)
     return IMGPIPE_OK;
 }
 
-static imgpipe_status read_image(JpegReader *reader, const Probe *probe, imgpipe_image *image)
+static imgpipe_status read_image(JpegReader *reader, const Probe *probe, Portion portion,
+                                 imgpipe_image *image)
 {
     TRY(jpeg_reader_open(reader, probe));
     if (image) {
-        TRY(image_reset(image, jpeg_reader_header(reader).shape));
+        TRY(image_reset(image, shape_reduced(jpeg_reader_header(reader).shape, portion.reduction)));
         TRY(jpeg_reader_metadata(reader, &image->metadata));
-    } else {
-        reader->info.scale_num = 1;
-        reader->info.scale_denom = DCTSIZE;
     }
-    TRY(read_pixels(reader, image ? &image->view : NULL));
+    TRY(read_pixels(reader, image ? &image->view : NULL, portion));
     return read_tail(reader);
 }
 
-static imgpipe_status read_file(const Probe *probe, imgpipe_image *image, Remarks *remarks,
-                                size_t *data_end)
+static imgpipe_status read_file(const Probe *probe, Portion portion, imgpipe_image *image,
+                                Remarks *remarks, size_t *data_end)
 {
     JpegReader reader;
-    const imgpipe_status status = read_image(&reader, probe, image);
+    const imgpipe_status status = read_image(&reader, probe, portion, image);
     warnings_merge(&remarks->warnings, &reader.warnings);
     *data_end = reader.data_end;
     jpeg_reader_close(&reader);
     return status;
 }
 
-imgpipe_status jpeg_decode(const Probe *probe, int page, imgpipe_image *image, Remarks *remarks)
+imgpipe_status jpeg_decode(const Probe *probe, Portion portion, imgpipe_image *image,
+                           Remarks *remarks)
 {
-    (void)page;
-    return read_file(probe, image, remarks, &(size_t){0});
+    return read_file(probe, portion, image, remarks, &(size_t){0});
 }
 
 imgpipe_status jpeg_check(const Probe *probe, Remarks *remarks, size_t *data_end)
 {
-    return read_file(probe, NULL, remarks, data_end);
+    return read_file(probe, (Portion){.reduction = MAX_REDUCTION}, NULL, remarks, data_end);
 }
