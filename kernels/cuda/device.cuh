@@ -28,6 +28,14 @@ DEVICE void prefetch(const void *address)
 #endif
 }
 
+/* For a thread that polls memory. */
+DEVICE void pause_briefly()
+{
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 700
+    __nanosleep(500);
+#endif
+}
+
 /* A kernel template's instances, for kernel_for. */
 /* NOLINTBEGIN(bugprone-macro-parentheses): a template's name takes none */
 #define FOR_EACH_FORMAT(kernel)                                                                    \

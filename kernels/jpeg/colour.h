@@ -4,12 +4,13 @@
 
 #include "kernels/jpeg/frame.h"
 
+/* The levels are yet to be clamped. */
 HOST_DEVICE void jpeg_to_rgb(int rgb[3], int y, int cb, int cr)
 {
     const int base = (y << 16) + 32768;
-    rgb[0] = iclamp((base + 91881 * (cr - 128)) >> 16, 0, 255);
-    rgb[1] = iclamp((base - 22554 * (cb - 128) - 46802 * (cr - 128)) >> 16, 0, 255);
-    rgb[2] = iclamp((base + 116130 * (cb - 128)) >> 16, 0, 255);
+    rgb[0] = (base + 91881 * (cr - 128)) >> 16;
+    rgb[1] = (base - 22554 * (cb - 128) - 46802 * (cr - 128)) >> 16;
+    rgb[2] = (base + 116130 * (cb - 128)) >> 16;
 }
 
 HOST_DEVICE void jpeg_from_rgb(int ycc[3], int r, int g, int b)
@@ -26,51 +27,40 @@ HOST_DEVICE int chroma_shrink(int sum, int column)
     return (sum + 1 + column % 2) >> 2;
 }
 
+/* The samples along a block's side. libjpeg reduces chroma less if that spares all upsampling. */
+HOST_DEVICE int plane_block_side(const JpegFrame *frame, int plane, int reduction)
+{
+    const int is_halved = plane_x_shift(frame, plane) && plane_y_shift(frame, plane);
+    return BLOCK_SIDE >> imax(reduction - is_halved, 0);
+}
+
 /* The size of a frame's chroma planes. */
 typedef struct Chroma {
     int x_shift, y_shift; /* 1 where they have half as many samples */
     int width, height;
-    uint32_t pitch;
+    bool repeats; /* they are too small for libjpeg to blend their samples */
 } Chroma;
 
-HOST_DEVICE Chroma frame_chroma(const JpegFrame *frame)
+HOST_DEVICE Chroma frame_chroma(const JpegFrame *frame, int reduction)
 {
-    const int x_shift = frame->planes[0].across > frame->planes[1].across;
-    const int y_shift = frame->planes[0].down > frame->planes[1].down;
-    const Chroma chroma = {x_shift, y_shift, (frame->width + x_shift) >> x_shift,
-                           (frame->height + y_shift) >> y_shift,
-                           plane_blocks_across(frame, 1) * BLOCK_SIDE};
+    const int side = plane_block_side(frame, 0, reduction);
+    const bool grows = plane_block_side(frame, 1, reduction) == side;
+    const int x_shift = grows && plane_x_shift(frame, 1),
+              y_shift = grows && plane_y_shift(frame, 1);
+    const int width = length_halved(frame->width, reduction + x_shift);
+    const Chroma chroma = {x_shift, y_shift, width,
+                           length_halved(frame->height, reduction + y_shift),
+                           side == 1 || (x_shift && width <= 2)};
     return chroma;
 }
 
 /*
- * The chroma of eight pixels from (x, y), x being a multiple of 8. "Fancy" upsampling weighs the
- * nearer sample 3 to 1 along each halved axis, with a rounding that alternates.
+ * "Fancy" upsampling weighs the nearer sample 3 to 1 along each halved axis. This is added to the
+ * sum of pixel (x, y), which is then divided by 4 for each such axis.
  */
-HOST_DEVICE void chroma_grow(int out[BLOCK_SIDE], const uint8_t *plane, Chroma chroma, int x, int y)
+HOST_DEVICE int chroma_rounding(int x_shift, int y_shift, int x, int y)
 {
-    const bool repeats = chroma.x_shift && chroma.width <= 2; /* too narrow for libjpeg to blend */
-    const int row = y >> chroma.y_shift;
-    const int other_row = chroma.y_shift && !repeats ? row + y % 2 * 2 - 1 : row;
-    const uint8_t *near = plane + (size_t)row * chroma.pitch;
-    const uint8_t *far = plane + (size_t)iclamp(other_row, 0, chroma.height - 1) * chroma.pitch;
-    if (!chroma.x_shift) {
-        UNROLL
-        for (int i = 0; i < BLOCK_SIDE; i++)
-            out[i] = (3 * near[x + i] + far[x + i] + 1 + y % 2) >> 2;
-        return;
-    }
-    int columns[BLOCK_SIDE / 2 + 2];
-    UNROLL
-    for (int i = 0; i < BLOCK_SIDE / 2 + 2; i++) {
-        const int column = iclamp(x / 2 + i - 1, 0, chroma.width - 1);
-        columns[i] = 3 * near[column] + far[column];
-    }
-    UNROLL
-    for (int i = 0; i < BLOCK_SIDE; i++) {
-        const int own = columns[i / 2 + 1], beside = repeats ? own : columns[i / 2 + i % 2 * 2];
-        out[i] = (3 * own + beside + (chroma.y_shift ? 8 - i % 2 : 4 + i % 2 * 4)) >> 4;
-    }
+    return x_shift && y_shift ? 8 - x % 2 : x_shift ? 1 + x % 2 : y_shift ? 1 + y % 2 : 0;
 }
 
 #endif

@@ -55,25 +55,65 @@ HOST_DEVICE void idct_line(int *x, ptrdiff_t step, int shift)
     }
 }
 
-/*
- * Turns dequantised coefficients into samples. Returns false if one lies so far out of range that
- * libjpeg's C wraps around where its SIMD code saturates.
- */
-HOST_DEVICE bool idct_block(int block[BLOCK_AREA])
+/* libjpeg's shorter transforms, which give each 2 or 4 samples' mean. */
+HOST_DEVICE void idct_line_to_4(int *x, ptrdiff_t step, int shift)
 {
+    const Wrapping one = (Wrapping)x[step], three = (Wrapping)x[3 * step];
+    const Wrapping five = (Wrapping)x[5 * step], seven = (Wrapping)x[7 * step];
+    const Wrapping mean = (Wrapping)x[0] << (DCT_CONSTANT_BITS + 1);
+    const Wrapping even = (Wrapping)x[2 * step] * 15137 - (Wrapping)x[6 * step] * 6270;
+    const Wrapping outer = one * 20995 + three * 7373 - five * 4926 - seven * 4176;
+    const Wrapping inner = one * 8697 - three * 17799 + five * 11893 - seven * 1730;
+    x[0] = dct_round(mean + even + outer, shift + 1);
+    x[step] = dct_round(mean - even + inner, shift + 1);
+    x[2 * step] = dct_round(mean - even - inner, shift + 1);
+    x[3 * step] = dct_round(mean + even - outer, shift + 1);
+}
+
+HOST_DEVICE void idct_line_to_2(int *x, ptrdiff_t step, int shift)
+{
+    const Wrapping mean = (Wrapping)x[0] << (DCT_CONSTANT_BITS + 2);
+    const Wrapping odd = (Wrapping)x[step] * 29692 - (Wrapping)x[3 * step] * 10426 +
+                         (Wrapping)x[5 * step] * 6967 - (Wrapping)x[7 * step] * 5906;
+    x[0] = dct_round(mean + odd, shift + 2);
+    x[step] = dct_round(mean - odd, shift + 2);
+}
+
+HOST_DEVICE void idct_line_to(int side, int *x, ptrdiff_t step, int shift)
+{
+    if (side == BLOCK_SIDE)
+        idct_line(x, step, shift);
+    else if (side == 4)
+        idct_line_to_4(x, step, shift);
+    else if (side == 2)
+        idct_line_to_2(x, step, shift);
+    else
+        x[0] = dct_round((Wrapping)x[0] << DCT_CONSTANT_BITS, shift);
+}
+
+/*
+ * Turns dequantised coefficients into `side` by `side` samples at the block's top left, which are
+ * yet to be clamped. Returns false if a number lies so far out of range that libjpeg's C wraps
+ * around where its SIMD code saturates.
+ */
+HOST_DEVICE bool idct_block(int block[BLOCK_AREA], int side)
+{
+    uint32_t halfway = 0, reach = 0;
+    block[0] += 128 * BLOCK_SIDE;
     UNROLL
     for (int column = 0; column < BLOCK_SIDE; column++)
-        idct_line(block + column, BLOCK_SIDE, DCT_CONSTANT_BITS - DCT_EXTRA_BITS);
+        idct_line_to(side, block + column, BLOCK_SIDE, DCT_CONSTANT_BITS - DCT_EXTRA_BITS);
     UNROLL
-    for (int row = 0; row < BLOCK_AREA; row += BLOCK_SIDE)
-        idct_line(block + row, 1, DCT_CONSTANT_BITS + DCT_EXTRA_BITS + 3);
-    uint32_t reach = 0;
-    UNROLL
-    for (int i = 0; i < BLOCK_AREA; i++) {
-        reach |= (uint32_t)(block[i] + 512);
-        block[i] = iclamp(block[i] + 128, 0, 255);
+    for (int row = 0; row < side * BLOCK_SIDE; row += BLOCK_SIDE) {
+        UNROLL /* only the full transform's samples bound these */
+            for (int i = row; i < row + BLOCK_SIDE && side < BLOCK_SIDE; i++) halfway |=
+            (uint32_t)(block[i] + (1 << 14));
+        idct_line_to(side, block + row, 1, DCT_CONSTANT_BITS + DCT_EXTRA_BITS + 3);
+        UNROLL
+        for (int i = row; i < row + side; i++)
+            reach |= (uint32_t)(block[i] + 512 - 128);
     }
-    return reach < 1024;
+    return halfway < 1 << 15 && reach < 1024;
 }
 
 HOST_DEVICE void fdct_line(int *x, ptrdiff_t step, int shift)

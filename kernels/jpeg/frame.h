@@ -1,4 +1,4 @@
-/* How a baseline JPEG's blocks are laid out. docs/gpu-codec.md explains the terms. */
+/* How a JPEG's blocks are laid out. docs/gpu-codec.md explains the terms. */
 #ifndef KERNELS_JPEG_FRAME_H
 #define KERNELS_JPEG_FRAME_H
 
@@ -14,17 +14,9 @@ typedef struct JpegPlane {
     uint32_t steps[BLOCK_AREA];
 } JpegPlane;
 
-/* Which of the two DC and two AC tables each block of an MCU takes, a bit for each. */
-typedef struct TableCycle {
-    uint32_t dc, ac;
-    uint32_t length; /* 1 if all take the same, since nothing in the stream then tells them apart */
-} TableCycle;
-
 typedef struct JpegFrame {
     int width, height, plane_count;
     uint32_t mcus_across, mcus_down, mcu_blocks;
-    uint32_t intervals, interval_blocks; /* without restart markers, the scan is one interval */
-    TableCycle cycle;
     JpegPlane planes[MAX_PLANES];
 } JpegFrame;
 
@@ -33,30 +25,98 @@ HOST_DEVICE uint32_t frame_blocks(const JpegFrame *frame)
     return frame->mcus_across * frame->mcus_down * frame->mcu_blocks;
 }
 
-/* The index of the first block after an interval. The last interval may be short. */
-HOST_DEVICE uint32_t frame_interval_end(const JpegFrame *frame, uint32_t interval)
+/* 1 where a plane has half as many samples as Y. */
+HOST_DEVICE int plane_x_shift(const JpegFrame *frame, int plane)
 {
-    return interval + 1 < frame->intervals ? (interval + 1) * frame->interval_blocks
-                                           : frame_blocks(frame);
+    return frame->planes[0].across > frame->planes[plane].across;
 }
 
-/* A plane's samples are kept in whole MCUs. */
+HOST_DEVICE int plane_y_shift(const JpegFrame *frame, int plane)
+{
+    return frame->planes[0].down > frame->planes[plane].down;
+}
+
+/* A length that is halved `shift` times. */
+HOST_DEVICE int length_halved(int length, int shift)
+{
+    return ((length - 1) >> shift) + 1;
+}
+
+/* The blocks that hold pixels. The last MCUs may have more. */
 HOST_DEVICE uint32_t plane_blocks_across(const JpegFrame *frame, int plane)
 {
-    return frame->mcus_across * frame->planes[plane].across;
+    return (uint32_t)length_halved(frame->width, 3 + plane_x_shift(frame, plane));
 }
 
-HOST_DEVICE uint32_t plane_blocks(const JpegFrame *frame, int plane)
+HOST_DEVICE uint32_t plane_blocks_down(const JpegFrame *frame, int plane)
 {
-    return plane_blocks_across(frame, plane) * frame->mcus_down * frame->planes[plane].down;
+    return (uint32_t)length_halved(frame->height, 3 + plane_y_shift(frame, plane));
 }
 
-/* Where the plane's block (x, y) comes in the stream. */
-HOST_DEVICE uint32_t plane_block_index(const JpegFrame *frame, int plane, uint32_t x, uint32_t y)
+/* Which of the two DC and two AC tables each block of an MCU takes, a bit for each. */
+typedef struct TableCycle {
+    uint32_t dc, ac;
+    uint32_t length; /* 1 if all take the same, since nothing in the stream then tells them apart */
+} TableCycle;
+
+/* A progressive file first gives the high bits of a band, and then refines it a bit at a time. */
+typedef enum ScanKind {
+    SCAN_BASELINE,
+    SCAN_DC,
+    SCAN_AC,
+    SCAN_DC_REFINEMENT,
+    SCAN_AC_REFINEMENT
+} ScanKind;
+
+typedef struct ScanLayout {
+    ScanKind kind;
+    uint32_t first_k, end_k, low_bit; /* its band, and the lowest bit that it gives of that */
+    /* The place of each plane's first block in an MCU, and last the count. A plane may have none.
+     */
+    uint32_t slots[MAX_PLANES + 1];
+    uint32_t mcus_across, blocks;
+    uint32_t intervals, interval_blocks; /* without restart markers, the scan is one interval */
+    TableCycle cycle;
+} ScanLayout;
+
+HOST_DEVICE bool scan_has_plane(const ScanLayout *scan, int plane)
 {
-    const JpegPlane *own = &frame->planes[plane];
-    const uint32_t mcu = y / own->down * frame->mcus_across + x / own->across;
-    return mcu * frame->mcu_blocks + own->first + y % own->down * own->across + x % own->across;
+    return scan->slots[plane + 1] > scan->slots[plane];
+}
+
+HOST_DEVICE bool scan_has_dc_symbols(const ScanLayout *scan)
+{
+    return scan->kind == SCAN_BASELINE || scan->kind == SCAN_DC;
+}
+
+/* Whether a reader that starts in the wrong place can fall into step. */
+HOST_DEVICE bool scan_synchronises(const ScanLayout *scan)
+{
+    return scan_has_dc_symbols(scan) || scan->kind == SCAN_AC;
+}
+
+/* For a scan of AC coefficients, which has only one. */
+HOST_DEVICE int scan_plane(const ScanLayout *scan)
+{
+    return !scan->slots[1] + !scan->slots[2];
+}
+
+/* The index of the first block after an interval. The last interval may be short. */
+HOST_DEVICE uint32_t scan_interval_end(const ScanLayout *scan, uint32_t interval)
+{
+    return interval + 1 < scan->intervals ? (interval + 1) * scan->interval_blocks : scan->blocks;
+}
+
+/* Where the plane's block (x, y) comes in the scan. A lone plane's MCU is one block. */
+HOST_DEVICE uint32_t scan_block_index(const ScanLayout *scan, const JpegFrame *frame, int plane,
+                                      uint32_t x, uint32_t y)
+{
+    const uint32_t across = frame->planes[plane].across, down = frame->planes[plane].down;
+    const uint32_t mcu_blocks = scan->slots[MAX_PLANES], first = scan->slots[plane];
+    if (scan->slots[plane + 1] == first + 1)
+        return (y * scan->mcus_across + x) * mcu_blocks + first;
+    const uint32_t mcu = y / down * scan->mcus_across + x / across;
+    return mcu * mcu_blocks + first + y % down * across + x % across;
 }
 
 /* The row and column, as 8 * row + column, of the stream's k-th coefficient. */

@@ -33,13 +33,17 @@ static imgpipe_status read_page(const CodecOptions *options, Buffer file, int pa
     return IMGPIPE_OK;
 }
 
-Reading *coding_read(const char *codec, Buffer file, int page)
+Reading *coding_read_with(CodecOptions options, Buffer file, int page)
 {
-    const CodecOptions options = options_with(codec);
     Reading *reading = test_alloc(sizeof(*reading));
     test_defer(release_image, &reading->image);
     reading->status = read_page(&options, file, page, reading);
     return reading;
+}
+
+Reading *coding_read(const char *codec, Buffer file, int page)
+{
+    return coding_read_with(options_with(codec), file, page);
 }
 
 Reading *coding_read_well(const char *codec, Buffer file)

@@ -19,6 +19,7 @@ typedef struct Reading {
 
 /* `codec` is the option's value. A direct codec's header must have foretold the shape. */
 Reading *coding_read(const char *codec, Buffer file, int page);
+Reading *coding_read_with(CodecOptions options, Buffer file, int page);
 Reading *coding_read_well(const char *codec, Buffer file);
 
 /* Keeps Exif. */

@@ -16,6 +16,72 @@ JpegKind jpeg_kind_random(Rng *rng)
     return kind;
 }
 
+JpegKind jpeg_kind_progressive(Rng *rng)
+{
+    JpegKind kind = jpeg_kind_random(rng);
+    kind.progressive = true;
+    kind.script = rng_int(rng, 0, 3) ? rng_next(rng) : 0;
+    return kind;
+}
+
+Box box_random(imgpipe_shape shape, Rng *rng)
+{
+    Box box = {.x = rng_int(rng, 0, shape.width - 1)};
+    box.y = rng_int(rng, 0, shape.height - 1);
+    box.width = rng_int(rng, 1, shape.width - box.x);
+    box.height = rng_int(rng, 1, shape.height - box.y);
+    return box;
+}
+
+imgpipe_view view_within(const imgpipe_view *view, Box box)
+{
+    imgpipe_view part = *view;
+    part.data = view_pixel(view, box.x, box.y);
+    part.shape.width = box.width;
+    part.shape.height = box.height;
+    return part;
+}
+
+/* Gives one more bit, or the first few, of a band around k in which all have come equally far. */
+static jpeg_scan_info random_scan(int8_t low_bits[][DCTSIZE2], int planes, int plane, int k,
+                                  Rng *rng)
+{
+    const int8_t *own = low_bits[plane], low = own[k];
+    jpeg_scan_info scan = {
+        .Ss = k, .Se = k, .Ah = imax(low, 0), .Al = low < 0 ? rng_int(rng, 0, 3) : low - 1};
+    while (scan.Ss > 1 && own[scan.Ss - 1] == low && rng_int(rng, 0, 99))
+        scan.Ss--;
+    while (k && scan.Se < DCTSIZE2 - 1 && own[scan.Se + 1] == low && rng_int(rng, 0, 99))
+        scan.Se++;
+    for (int other = 0; other < planes; other++)
+        if (other == plane || (!k && low_bits[other][0] == low && rng_int(rng, 0, 2))) {
+            scan.component_index[scan.comps_in_scan++] = other;
+            memset(&low_bits[other][scan.Ss], scan.Al, (size_t)(scan.Se - scan.Ss) + 1);
+        }
+    return scan;
+}
+
+static void set_random_script(struct jpeg_compress_struct *info, Rng *rng)
+{
+    enum { MOST = 48 };
+    jpeg_scan_info *scans = test_alloc(MOST * sizeof(*scans));
+    const int planes = info->num_components;
+    info->scan_info = scans;
+    for (int left = 1; left;) { /* until a script is short enough */
+        int8_t low_bits[3][DCTSIZE2];
+        memset(low_bits, -1, sizeof(low_bits));
+        for (info->num_scans = 0, left = planes * DCTSIZE2; left && info->num_scans < MOST;) {
+            const int plane = rng_int(rng, 0, planes - 1);
+            const int k = low_bits[plane][0] < 0 ? 0 : imax(rng_int(rng, -16, DCTSIZE2 - 1), 0);
+            if (!low_bits[plane][k])
+                continue;
+            const jpeg_scan_info scan = random_scan(low_bits, planes, plane, k, rng);
+            left -= scan.Al ? 0 : scan.comps_in_scan * (scan.Se - scan.Ss + 1);
+            scans[info->num_scans++] = scan;
+        }
+    }
+}
+
 static void write_orientation(struct jpeg_compress_struct *info, int orientation)
 {
     const Buffer exif = exif_with_orientation(orientation);
@@ -45,6 +111,8 @@ Buffer jpeg_file(const imgpipe_view *pixels, JpegKind kind)
     info.optimize_coding = kind.own_tables;
     if (kind.progressive)
         jpeg_simple_progression(&info);
+    if (kind.script)
+        set_random_script(&info, &(Rng){kind.script});
     jpeg_start_compress(&info, TRUE);
     if (kind.orientation)
         write_orientation(&info, kind.orientation);

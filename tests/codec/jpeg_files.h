@@ -10,9 +10,19 @@ typedef struct JpegKind {
     int restart;      /* in MCUs; 0 for none */
     int orientation;  /* 0 for no Exif */
     bool own_tables, progressive;
+    uint64_t script; /* the seed of a progressive file's scans; 0 for libjpeg's own */
 } JpegKind;
 
 JpegKind jpeg_kind_random(Rng *rng);
+
+/* Progressive, and mostly with a script of its own. */
+JpegKind jpeg_kind_progressive(Rng *rng);
+
+/* Anywhere in the shape. */
+Box box_random(imgpipe_shape shape, Rng *rng);
+
+/* The pixels in the box. */
+imgpipe_view view_within(const imgpipe_view *view, Box box);
 
 /* From gray or RGB pixels of 8 bits. */
 Buffer jpeg_file(const imgpipe_view *pixels, JpegKind kind);

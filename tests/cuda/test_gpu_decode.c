@@ -11,10 +11,30 @@
 
 enum { MOST = 128 };
 
-/* Decodes all in one batch, and checks those that are done. Returns a letter for each: y or n. */
-static const char *decode_all(const Buffer *files, size_t count, Rng *rng)
+typedef enum Hints { HINT_NONE, HINT_REDUCTION = 1, HINT_REGION = 2 } Hints;
+
+static void assert_as_libjpeg(const Decode *asked, const Canvas *canvas, Buffer file,
+                              const char *what)
 {
-    const CodecOptions options = options_default().codec;
+    CodecOptions options = options_default().codec;
+    options.reduction = asked->reduction;
+    Reading *reading = coding_read_with(options, file, 0);
+    ASSERT_OK(reading->status);
+    ck_assert_pstr_eq(warnings_text(&asked->warnings), warnings_text(&reading->remarks.warnings));
+    ASSERT_OK(image_set_format(&reading->image, asked->to.shape.format));
+    if (!asked->region.width) {
+        assert_canvas(&reading->image.view, canvas, what);
+        return;
+    }
+    const imgpipe_view expected = view_within(&reading->image.view, asked->region),
+                       actual = view_within(&asked->to, asked->region);
+    assert_same_pixels(&expected, &actual, what);
+}
+
+/* Decodes all in one batch, and checks those that are done. Returns a letter for each: y or n. */
+static const char *decode_with(const Buffer *files, size_t count, Hints hints, Rng *rng)
+{
+    CodecOptions options = options_default().codec;
     Probe probes[MOST];
     Decode asked[MOST];
     Canvas canvases[MOST];
@@ -22,6 +42,7 @@ static const char *decode_all(const Buffer *files, size_t count, Rng *rng)
     ck_assert_uint_le(count, MOST);
     for (size_t i = 0; i < count; i++) {
         Header header;
+        options.reduction = hints & HINT_REDUCTION ? rng_int(rng, 1, MAX_REDUCTION) : 0;
         if (probe_bytes(files[i].data, files[i].size, &probes[i]) ||
             codec_inspect(&options, &probes[i], 0, &header) ||
             !gpu_suits_decoding(&options, &header))
@@ -29,10 +50,14 @@ static const char *decode_all(const Buffer *files, size_t count, Rng *rng)
         if (header.shape.format == IMGPIPE_RGB8 && rng_int(rng, 0, 1))
             header.shape.format = IMGPIPE_BGR8;
         const imgpipe_view blank = view_blank(header.shape);
-        const uint64_t odd = rng_next(rng);
-        canvases[used] = canvas_new(&blank, (Placement){odd % 4 ? IMGPIPE_CUDA : IMGPIPE_HOST,
-                                                        odd >> 8 & 7, odd >> 16 & 3, 9, odd >> 63});
-        asked[used] = (Decode){.probe = &probes[i], .to = canvases[used].view};
+        const uint64_t odd = rng_next(rng), guards = odd % 3 ? odd : 0;
+        const imgpipe_memory memory =
+            odd % 4 && !(hints & HINT_REGION) ? IMGPIPE_CUDA : IMGPIPE_HOST;
+        canvases[used] = canvas_new(
+            &blank, (Placement){memory, guards >> 8 & 7, guards >> 16 & 3, 9, odd >> 63});
+        asked[used] =
+            (Decode){&probes[i], canvases[used].view, .reduction = header.reduction,
+                     .region = hints & HINT_REGION ? box_random(header.shape, rng) : (Box){0}};
         indices[used++] = i;
     }
     Executor *cuda = backend_open(BACKEND_CUDA, 2);
@@ -43,19 +68,25 @@ static const char *decode_all(const Buffer *files, size_t count, Rng *rng)
         if (!asked[i].is_done)
             continue;
         letters[indices[i]] = 'y';
-        Reading *reading = coding_read_well("auto", files[indices[i]]);
-        ck_assert_pstr_eq(warnings_text(&asked[i].warnings),
-                          warnings_text(&reading->remarks.warnings));
-        ASSERT_OK(image_set_format(&reading->image, asked[i].to.shape.format));
-        assert_canvas(&reading->image.view, &canvases[i], test_printf("file %zu", indices[i]));
+        assert_as_libjpeg(&asked[i], &canvases[i], files[indices[i]],
+                          test_printf("file %zu", indices[i]));
     }
     return letters;
 }
 
+static const char *decode_all(const Buffer *files, size_t count, Rng *rng)
+{
+    return decode_with(files, count, HINT_NONE, rng);
+}
+
+static void assert_none_left(const char *letters)
+{
+    ck_assert_msg(!strchr(letters, 'n'), "some were left undone: %s", letters);
+}
+
 static void assert_all_done(const Buffer *files, size_t count, Rng *rng)
 {
-    const char *letters = decode_all(files, count, rng);
-    ck_assert_msg(!strchr(letters, 'n'), "some were left undone: %s", letters);
+    assert_none_left(decode_all(files, count, rng));
 }
 
 static Buffer random_file(Rng *rng, int side)
@@ -63,18 +94,21 @@ static Buffer random_file(Rng *rng, int side)
     const int width = rng_int(rng, 1, side), height = rng_int(rng, 1, side);
     const imgpipe_format format = rng_int(rng, 0, 3) ? IMGPIPE_RGB8 : IMGPIPE_GRAY8;
     const imgpipe_view pixels = view_varied((imgpipe_shape){width, height, format}, rng);
-    return jpeg_file(&pixels, jpeg_kind_random(rng));
+    JpegKind kind = rng_int(rng, 0, 1) ? jpeg_kind_progressive(rng) : jpeg_kind_random(rng);
+    if (kind.progressive && kind.restart) /* the simulator is slow at many short intervals */
+        kind.restart += width * height / 500;
+    return jpeg_file(&pixels, kind);
 }
 
-TEST(random_kinds_in_one_batch, .needs = NEED_GPU, .count = 3)
+TEST(random_kinds_in_one_batch, .needs = NEED_GPU, .count = 12)
 {
-    static const int sides[] = {6, 70, 500};
+    static const int sides[] = {12, 70, 500};
     Rng rng = {_i};
     Buffer files[MOST];
-    const size_t count = test_is_light() ? (size_t[]){48, 40, 5}[_i] : MOST;
+    const size_t count = test_is_light() ? (size_t[]){20, 20, 3}[_i % 3] : MOST;
     for (size_t i = 0; i < count; i++)
-        files[i] = random_file(&rng, sides[_i]);
-    assert_all_done(files, count, &rng);
+        files[i] = random_file(&rng, sides[_i % 3]);
+    assert_none_left(decode_with(files, count, (Hints)(_i / 3), &rng));
 }
 
 TEST(a_stream_of_many_spans, .needs = NEED_GPU)
@@ -83,7 +117,8 @@ TEST(a_stream_of_many_spans, .needs = NEED_GPU)
     const int side = test_is_light() ? 400 : 4000; /* the larger has more seams than threads */
     const imgpipe_view pixels = view_noise((imgpipe_shape){side, side, IMGPIPE_RGB8}, &rng);
     const Buffer files[] = {jpeg_file(&pixels, (JpegKind){90, .across = 2, .down = 2}),
-                            jpeg_file(&pixels, (JpegKind){95, 1, 1, .restart = 1000})};
+                            jpeg_file(&pixels, (JpegKind){95, 1, 1, .restart = 1000}),
+                            jpeg_file(&pixels, (JpegKind){99, 2, 2, .progressive = true})};
     assert_all_done(files, COUNT_OF(files), &rng);
 }
 
@@ -91,14 +126,14 @@ TEST(a_stream_of_many_spans, .needs = NEED_GPU)
 TEST(blank_pages, .needs = NEED_GPU)
 {
     Rng rng = {2};
-    Buffer files[12];
+    Buffer files[14];
     for (size_t i = 0; i < COUNT_OF(files); i++) {
         const imgpipe_shape shape = {test_is_light() ? 620 : 2480, test_is_light() ? 400 : 3508,
                                      i % 3 ? IMGPIPE_RGB8 : IMGPIPE_GRAY8};
         const imgpipe_view page = view_blank(shape);
         memset(page.data, i < 6 ? 255 : 128, shape_size(shape));
-        files[i] =
-            jpeg_file(&page, (JpegKind){90, 1 + i % 3 / 2, 1 + i % 3 / 2, .own_tables = i % 2});
+        files[i] = jpeg_file(&page, (JpegKind){90, 1 + i % 3 / 2, 1 + i % 3 / 2,
+                                               .own_tables = i % 2, .progressive = i >= 12});
     }
     assert_all_done(files, COUNT_OF(files), &rng);
 }
@@ -107,7 +142,7 @@ TEST(other_kinds_are_left_to_the_cpu, .needs = NEED_GPU)
 {
     Rng rng = {3};
     const imgpipe_view pixels = view_varied((imgpipe_shape){50, 40, IMGPIPE_RGB8}, &rng);
-    const Buffer files[] = {jpeg_file(&pixels, (JpegKind){80, 2, 2, .progressive = true}),
+    const Buffer files[] = {jpeg_file(&pixels, (JpegKind){80, 1, 4, .progressive = true}),
                             jpeg_file(&pixels, (JpegKind){80, .across = 2, .down = 2}),
                             jpeg_file(&pixels, (JpegKind){80, .across = 4, .down = 1}),
                             jpeg_file(&pixels, (JpegKind){80, .across = 3, .down = 2})};
@@ -140,6 +175,31 @@ TEST(damage_harms_no_neighbour, .needs = NEED_GPU, .count = 4)
     for (size_t i = 0; i < count; i += 4)
         ck_assert_int_eq(letters[i], 'y');
     ck_assert_ptr_nonnull(strchr(letters, 'n'));
+    decode_with(files, count, HINT_REDUCTION | HINT_REGION, &rng);
+}
+
+/* libjpeg would smooth the blocks of a file that lacks a scan, or warn of one that comes twice. */
+TEST(a_progression_must_give_each_bit_once, .needs = NEED_GPU)
+{
+    Rng rng = {7};
+    const imgpipe_view pixels = view_varied((imgpipe_shape){30, 20, IMGPIPE_RGB8}, &rng);
+    const Buffer whole = jpeg_file(&pixels, (JpegKind){90, 2, 2, .progressive = true});
+    Buffer files[1 + 2 * 10] = {whole};
+    size_t count = 1;
+    for (const uint8_t *scan = whole.data, *last = scan + whole.size;
+         (scan = memmem(scan, (size_t)(last - scan), "\xff\xda", 2));) {
+        const uint8_t *end = scan + 2;
+        while (*end != 0xff || !end[1])
+            end++;
+        for (int twice = 0; twice < 2; twice++) {
+            const size_t head = (size_t)((twice ? end : scan) - whole.data),
+                         tail = (size_t)(last - (twice ? scan : end));
+            files[count] = (Buffer){test_alloc(head + tail), head + tail, 0};
+            memcpy(mempcpy(files[count++].data, whole.data, head), last - tail, tail);
+        }
+        scan = end;
+    }
+    ck_assert_str_eq(decode_all(files, count, &rng), "ynnnnnnnnnnnnnnnnnnnn");
 }
 
 TEST(spare_bytes_get_the_cpus_warning_or_are_left_to_it, .needs = NEED_GPU)
@@ -172,25 +232,28 @@ static const char *decode_matches(const char *pattern)
     return decode_all(files, count, &(Rng){4});
 }
 
-/* Left undone: CMYK, RGB, DNL, a scan for each component, and Cb sampled unlike Cr. */
+/* Left undone: 12 bits, CMYK, RGB, DNL, a baseline scan for each component, and Cb sampled unlike
+ * Cr. */
 TEST(jpegsuite, .needs = NEED_GPU | NEED_SHARED)
 {
     ck_assert_str_eq(decode_matches("data/formats/jpegsuite/baseline/*.jpg"),
                      "yyyyyyyyynnyynyyynnnnynnynyyyyyyyyyyyy");
     ASSERT_CONTAINS(decode_matches("data/formats/jpegsuite/extended_huffman/*.jpg"), "yyyyyyyy");
+    ck_assert_str_eq(decode_matches("data/formats/jpegsuite/progressive_huffman/*.jpg"),
+                     "yyyyyyyyynnnnnyynyyyyyyyynnyyynnyyyyyyynnnnyyyyyyy");
 }
 
 TEST(flowers, .needs = NEED_GPU | NEED_SHARED)
 {
-    ck_assert_str_eq(decode_matches("data/formats/jpeg_flower/*.jpg"), "ynyyynynnnn");
+    ck_assert_str_eq(decode_matches("data/formats/jpeg_flower/*.jpg"), "yyyyynynnnn");
 }
 
 TEST(photos, .needs = NEED_GPU | NEED_SHARED)
 {
     if (test_is_light())
         ck_assert_str_eq(decode_matches("data/photos/[bf]*.jpg"), "yy");
-    else /* two are progressive */
-        ck_assert_str_eq(decode_matches("data/photos/*.jpg"), "ynyyyyyynyyyyy");
+    else
+        ck_assert_str_eq(decode_matches("data/photos/*.jpg"), "yyyyyyyyyyyyyy");
 }
 
 TEST(short_of_memory_it_takes_smaller_slices, .needs = NEED_GPU)

@@ -70,7 +70,12 @@ T __shfl_up_sync(unsigned /* lanes */, T value, unsigned distance)
     return static_cast<T>(sim_sync_warp(value)[lane >= distance ? lane - distance : lane]);
 }
 
-inline void atomicOr(unsigned *address, unsigned bits)
+inline void __threadfence()
+{
+}
+
+template <typename T, typename Value>
+void atomicOr(T *address, Value bits)
 {
     *address |= bits;
 }

@@ -266,10 +266,10 @@ imgpipe_status jpeg_inspect(const Probe *probe, int page, Header *header)
     JpegReader reader;
     const imgpipe_status status = jpeg_reader_open(&reader, probe);
     if (!status) {
-        JpegScan scan;
+        JpegScans scans;
         *header = jpeg_reader_header(&reader);
         header->scratch = coefficients_size(&reader.info);
-        header->suits_gpu = jpeg_scan_find(&reader, &scan);
+        header->suits_gpu = jpeg_scans_start(&reader, &scans);
     }
     jpeg_reader_close(&reader);
     return status;
@@ -296,7 +296,11 @@ static void read_rows_in_place(struct jpeg_decompress_struct *info, const imgpip
     const int width = view->shape.width, last = view->shape.height - 1;
     JDIMENSION left = (JDIMENSION)imax(region.x - MARGIN, 0);
     JDIMENSION columns = (JDIMENSION)imin(region.x + region.width + MARGIN, width) - left;
-    jpeg_crop_scanline(info, &left, &columns);
+    if (info->max_h_samp_factor >
+        2) /* libjpeg-turbo 2 crops such chroma wrongly if it reduces it */
+        left = 0;
+    else
+        jpeg_crop_scanline(info, &left, &columns);
     for (int y, end = region.y + region.height; (y = (int)info->output_scanline) <= last;) {
         const int wanted = y < end ? imax(y, region.y) : last;
         if (wanted > y)

@@ -1,20 +1,7 @@
+/* From the header that libjpeg has read to a scan's layout, tables and bits. */
 #include "src/codec/jpeg/scan.h"
 
 #include <string.h>
-
-/* Keeps a stream's bit positions within 31 bits. */
-enum { MAX_STREAM_SIZE = 1 << 28 };
-
-static bool is_one_plain_scan(const struct jpeg_decompress_struct *info)
-{
-    if (info->progressive_mode || info->arith_code || info->Ss || info->Se != BLOCK_AREA - 1 ||
-        info->Ah || info->Al || info->comps_in_scan != info->num_components)
-        return false;
-    for (int c = 0; c < info->num_components; c++)
-        if (info->cur_comp_info[c] != &info->comp_info[c])
-            return false;
-    return info->jpeg_color_space == JCS_GRAYSCALE || info->jpeg_color_space == JCS_YCbCr;
-}
 
 static bool is_whole_or_half(uint32_t luma, uint32_t cb, uint32_t cr)
 {
@@ -39,11 +26,13 @@ static bool find_plane(const struct jpeg_decompress_struct *info, int index, Jpe
     return true;
 }
 
-static bool find_frame(const struct jpeg_decompress_struct *info, JpegFrame *frame)
+bool jpeg_frame_find(const struct jpeg_decompress_struct *info, JpegFrame *frame)
 {
-    frame->width = (int)info->image_width;
-    frame->height = (int)info->image_height;
-    frame->plane_count = info->num_components;
+    if (info->arith_code ||
+        (info->jpeg_color_space != JCS_GRAYSCALE && info->jpeg_color_space != JCS_YCbCr))
+        return false;
+    *frame = (JpegFrame){(int)info->image_width, (int)info->image_height,
+                         .plane_count = info->num_components};
     JpegPlane *planes = frame->planes;
     for (int i = 0; i < MAX_PLANES; i++) {
         if (i < frame->plane_count && !find_plane(info, i, &planes[i]))
@@ -59,106 +48,151 @@ static bool find_frame(const struct jpeg_decompress_struct *info, JpegFrame *fra
 
     frame->mcus_across = (uint32_t)ceil_div(info->image_width, (size_t)planes->across * BLOCK_SIDE);
     frame->mcus_down = (uint32_t)ceil_div(info->image_height, (size_t)planes->down * BLOCK_SIDE);
-    const uint32_t mcus = frame->mcus_across * frame->mcus_down;
-    const uint32_t interval = info->restart_interval ? info->restart_interval : mcus;
-    frame->intervals = (uint32_t)ceil_div(mcus, interval);
-    frame->interval_blocks = interval * frame->mcu_blocks;
     return true;
 }
 
-/* Refuses what libjpeg would: more codes than a length has, and a DC difference of over 15 bits. */
-static bool read_spec(const JHUFF_TBL *table, bool is_dc, HuffmanSpec *spec)
+static size_t spec_size(const HuffmanSpec *spec)
+{
+    size_t count = 0;
+    for (int length = 1; length <= LONGEST_CODE; length++)
+        count += spec->counts[length];
+    return count;
+}
+
+bool jpeg_spec_read(const uint8_t *counts, const uint8_t *symbols, HuffmanSpec *spec)
 {
     *spec = (HuffmanSpec){0};
-    size_t code = 0, count = 0;
-    for (int length = 1; length <= LONGEST_CODE; length++) {
-        spec->counts[length] = table->bits[length];
-        count += table->bits[length];
-        code = 2 * code + table->bits[length];
-        if (code >> length || count > sizeof(spec->symbols))
+    memcpy(spec->counts + 1, counts, LONGEST_CODE);
+    for (int length = 1, code = 0; length <= LONGEST_CODE; length++) {
+        code = 2 * code + spec->counts[length];
+        if (code >> length)
             return false;
     }
-    for (size_t i = 0; i < count; i++) {
-        spec->symbols[i] = table->huffval[i];
-        if (is_dc && spec->symbols[i] > 15)
+    const size_t count = spec_size(spec);
+    if (count > sizeof(spec->symbols))
+        return false;
+    memcpy(spec->symbols, symbols, count);
+    return true;
+}
+
+/* libjpeg refuses a DC difference of over 15 bits. */
+static bool is_usable(const HuffmanSpec *spec, bool is_dc)
+{
+    const size_t count = spec_size(spec);
+    for (size_t i = 0; is_dc && i < count; i++)
+        if (spec->symbols[i] > 15)
             return false;
+    return count;
+}
+
+/* The first plane's table goes first, and any other second. `cycle` gets the blocks that take that.
+ */
+static bool choose_tables(const ScanLayout *layout, const HuffmanSpec *const wanted[MAX_PLANES],
+                          bool is_dc, HuffmanSpec specs[2], uint32_t *cycle)
+{
+    memset(specs, 0, 2 * sizeof(*specs));
+    *cycle = 0;
+    for (int i = 0; i < MAX_PLANES; i++) {
+        if (!wanted[i])
+            continue;
+        if (!is_usable(wanted[i], is_dc))
+            return false;
+        if (!layout->slots[i])
+            specs[0] = *wanted[i];
+        if (!memcmp(wanted[i], &specs[0], sizeof(*specs)))
+            continue;
+        if (*cycle && memcmp(wanted[i], &specs[1], sizeof(*specs)) != 0)
+            return false; /* baseline JPEG allows two, and encoders keep to that */
+        specs[1] = *wanted[i];
+        *cycle |= (1U << layout->slots[i + 1]) - (1U << layout->slots[i]);
     }
     return true;
 }
 
-/* Y's table goes first, and any other second. `slots` gets a bit for each block that takes that. */
-static bool find_tables(const struct jpeg_decompress_struct *info, const JpegFrame *frame,
-                        bool is_dc, HuffmanSpec specs[2], uint32_t *slots)
+bool jpeg_scan_lay_out(JpegScan *scan, const ScanPlanes *planes, uint32_t restart_interval)
 {
-    for (int i = 0; i < frame->plane_count; i++) {
-        const int number = is_dc ? info->comp_info[i].dc_tbl_no : info->comp_info[i].ac_tbl_no;
-        JHUFF_TBL *const *tables = is_dc ? info->dc_huff_tbl_ptrs : info->ac_huff_tbl_ptrs;
-        HuffmanSpec spec;
-        if (number >= NUM_HUFF_TBLS || !tables[number] || !read_spec(tables[number], is_dc, &spec))
-            return false;
-        if (!i)
-            specs[0] = spec;
-        if (!memcmp(&spec, &specs[0], sizeof(spec)))
-            continue;
-        if (*slots && memcmp(&spec, &specs[1], sizeof(spec)) != 0)
-            return false; /* baseline JPEG allows two */
-        specs[1] = spec;
-        const JpegPlane *plane = &frame->planes[i];
-        *slots |= ((1U << plane->across * plane->down) - 1) << plane->first;
+    const JpegFrame *frame = &scan->frame;
+    ScanLayout *layout = &scan->layout;
+    const bool is_lone = planes->has[0] + planes->has[1] + planes->has[2] == 1;
+    for (int i = 0; i < MAX_PLANES; i++) {
+        const uint32_t blocks = is_lone ? 1 : frame->planes[i].across * frame->planes[i].down;
+        layout->slots[i + 1] = layout->slots[i] + (planes->has[i] ? blocks : 0);
     }
-    return true;
+    const int plane = scan_plane(layout);
+    layout->mcus_across = is_lone ? plane_blocks_across(frame, plane) : frame->mcus_across;
+    const uint32_t mcus =
+        layout->mcus_across * (is_lone ? plane_blocks_down(frame, plane) : frame->mcus_down);
+    const uint32_t interval = restart_interval ? restart_interval : mcus,
+                   mcu_blocks = layout->slots[MAX_PLANES];
+    layout->blocks = mcus * mcu_blocks;
+    layout->intervals = (uint32_t)ceil_div(mcus, interval);
+    layout->interval_blocks = interval * mcu_blocks;
+
+    TableCycle *cycle = &layout->cycle;
+    if (!choose_tables(layout, planes->specs[0], true, scan->specs, &cycle->dc) ||
+        !choose_tables(layout, planes->specs[1], false, scan->specs + FIRST_AC_TABLE, &cycle->ac))
+        return false;
+    cycle->length = cycle->dc || cycle->ac ? mcu_blocks : 1;
+    return scan->size >= layout->intervals && jpeg_scan_bound(scan) < MAX_STREAM_SIZE;
+}
+
+static bool find_spec(JHUFF_TBL *const tables[NUM_HUFF_TBLS], int number, HuffmanSpec *spec)
+{
+    return number < NUM_HUFF_TBLS && tables[number] &&
+           jpeg_spec_read(tables[number]->bits + 1, tables[number]->huffval, spec);
 }
 
 bool jpeg_scan_find(const JpegReader *reader, JpegScan *scan)
 {
     const struct jpeg_decompress_struct *info = &reader->info;
-    *scan = (JpegScan){.data = info->src->next_input_byte, .size = info->src->bytes_in_buffer};
-    JpegFrame *frame = &scan->frame;
-    TableCycle *cycle = &frame->cycle;
-    if (!is_one_plain_scan(info) || !find_frame(info, frame) ||
-        !find_tables(info, frame, true, scan->specs, &cycle->dc) ||
-        !find_tables(info, frame, false, scan->specs + FIRST_AC_TABLE, &cycle->ac))
+    if (info->progressive_mode || info->Ss || info->Se != BLOCK_AREA - 1 || info->Ah || info->Al ||
+        info->comps_in_scan != info->num_components || !jpeg_frame_find(info, &scan->frame))
         return false;
-    cycle->length = cycle->dc || cycle->ac ? frame->mcu_blocks : 1;
-    /* A block takes two bits at least, so a header can't claim memory that its data won't fill. */
-    return scan->size >= frame_blocks(frame) / 4 && jpeg_scan_bound(scan) < MAX_STREAM_SIZE;
-}
-
-static HuffmanToken symbol_token(int symbol, int length, bool is_dc)
-{
-    if (is_dc)
-        return token_make(length, symbol, 1);
-    const bool ends_block = !(symbol & 15) && symbol != SYMBOL_16_ZEROS;
-    return token_make(length, symbol & 15, ends_block ? BLOCK_AREA : (symbol >> 4) + 1);
-}
-
-static void build_table(const HuffmanSpec *spec, bool is_dc, HuffmanTable *table)
-{
-    *table = (HuffmanTable){0};
-    int code = 0, rank = 0;
-    for (int length = 1; length <= LONGEST_CODE; length++, code *= 2) {
-        const int spare = SHORT_CODE - length;
-        for (int i = 0; i < spec->counts[length]; i++, code++, rank++) {
-            table->by_rank[rank] = symbol_token(spec->symbols[rank], length, is_dc);
-            for (int rest = 0; spare >= 0 && rest < 1 << spare; rest++)
-                table->by_prefix[code << spare | rest] = table->by_rank[rank];
-        }
-        if (spare < 0) {
-            table->ceilings[-spare - 1] = (uint32_t)code << (LONGEST_CODE - length);
-            table->ranks[-spare - 1] = rank - code;
-        }
+    scan->layout = (ScanLayout){SCAN_BASELINE, .end_k = BLOCK_AREA};
+    scan->data = info->src->next_input_byte;
+    scan->size = info->src->bytes_in_buffer;
+    HuffmanSpec specs[2][MAX_PLANES];
+    ScanPlanes planes = {0};
+    for (int i = 0; i < info->num_components; i++) {
+        const jpeg_component_info *component = &info->comp_info[i];
+        if (info->cur_comp_info[i] != component ||
+            !find_spec(info->dc_huff_tbl_ptrs, component->dc_tbl_no, &specs[0][i]) ||
+            !find_spec(info->ac_huff_tbl_ptrs, component->ac_tbl_no, &specs[1][i]))
+            return false;
+        planes.has[i] = true;
+        planes.specs[0][i] = &specs[0][i];
+        planes.specs[1][i] = &specs[1][i];
     }
-}
-
-void jpeg_scan_tables(const JpegScan *scan, HuffmanTable tables[TABLE_COUNT])
-{
-    for (int i = 0; i < TABLE_COUNT; i++)
-        build_table(&scan->specs[i], i < FIRST_AC_TABLE, &tables[i]);
+    /* A block takes two bits at least, so a header can't claim memory that its data won't fill. */
+    return jpeg_scan_lay_out(scan, &planes, info->restart_interval) &&
+           scan->size >= scan->layout.blocks / 4;
 }
 
 size_t jpeg_scan_bound(const JpegScan *scan)
 {
-    return scan->size + (size_t)scan->frame.intervals * SUBSEQ_SIZE + STREAM_PADDING;
+    return scan->size + (size_t)scan->layout.intervals * SUBSEQ_SIZE + STREAM_PADDING;
+}
+
+static void move_to(JpegScan *scan, const uint8_t *marker)
+{
+    scan->size -= (size_t)(marker - scan->data);
+    scan->data = marker;
+}
+
+static bool is_restart(int marker)
+{
+    return (marker & ~7) == JPEG_RST0;
+}
+
+bool jpeg_scan_skip(JpegScan *scan)
+{
+    const uint8_t *mark = scan->data, *end = mark + scan->size;
+    for (; end - mark >= 2 && (mark = memchr(mark, 0xff, (size_t)(end - mark) - 1)); mark += 2)
+        if (mark[1] && !is_restart(mark[1])) {
+            move_to(scan, mark);
+            return true;
+        }
+    return false;
 }
 
 /* Copies up to the next marker, and returns its code; or 0 if the file ends first. */
@@ -176,20 +210,31 @@ static int unstuff_interval(const uint8_t **from, const uint8_t *end, uint8_t **
     return 0;
 }
 
-uint32_t jpeg_scan_unstuff(const JpegScan *scan, uint8_t *words, uint32_t *ends)
+static bool is_due(const ScanLayout *layout, uint32_t interval, int marker)
 {
+    if (interval + 1 < layout->intervals)
+        return marker == JPEG_RST0 + (int)(interval % 8);
+    return layout->kind == SCAN_BASELINE ? marker == JPEG_EOI : marker && !is_restart(marker);
+}
+
+uint32_t jpeg_scan_unstuff(JpegScan *scan, uint8_t *words, uint32_t *ends)
+{
+    const ScanLayout *layout = &scan->layout;
     const uint8_t *from = scan->data;
     size_t size = 0;
-    for (uint32_t i = 0; i < scan->frame.intervals; i++) {
+    for (uint32_t i = 0; i < layout->intervals; i++) {
         uint8_t *to = words + size;
         const int marker = unstuff_interval(&from, scan->data + scan->size, &to);
-        const int due = i + 1 < scan->frame.intervals ? JPEG_RST0 + (int)(i % 8) : JPEG_EOI;
-        if (marker != due || to == words + size)
+        const size_t length = (size_t)(to - words) - size;
+        const uint32_t blocks = scan_interval_end(layout, i) - i * layout->interval_blocks;
+        if (!is_due(layout, i, marker) || !length ||
+            (layout->kind == SCAN_DC_REFINEMENT && length != ceil_div(blocks, 8)))
             return 0;
         ends[i] = (uint32_t)(to - words);
         size = round_up(ends[i], SUBSEQ_SIZE);
         memset(to, 0, size - ends[i]);
     }
     memset(words + size, 0, STREAM_PADDING);
+    move_to(scan, from - 2);
     return (uint32_t)(size / SUBSEQ_SIZE);
 }
