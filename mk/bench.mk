@@ -1,12 +1,12 @@
 # imgpipe beside its peers. CASES picks rows of the cpu and gpu parts by how their names begin.
 
-PARTS  ?= cpu gpu codec folders startup memory scale huge diff python
+PARTS  ?= cpu gpu codec folders startup memory scale huge diff python loader
 PHOTOS ?= $(SHARED)/data/photos
 BENCH  := $(BUILD)/imgpipe-bench
 
 PROGRAM_PARTS := $(filter cpu gpu codec,$(PARTS))
-SCRIPT_PARTS  := $(filter-out cpu gpu codec python,$(PARTS))
-PYTHON_PART   := $(filter python,$(PARTS))
+SCRIPT_PARTS  := $(filter-out cpu gpu codec python loader,$(PARTS))
+PYTHON_PART   := $(filter python loader,$(PARTS))
 
 BENCH_SOURCES := $(wildcard bench/*.cpp)
 ifeq ($(CUDA_MODE),real)
@@ -61,4 +61,5 @@ bench: | $(filter test%,$(MAKECMDGOALS))
 	$(if $(PROGRAM_PARTS),@$(BENCH) $(PHOTOS) $(PROGRAM_PARTS) $(if $(CASES),--only $(CASES)))
 	$(if $(SCRIPT_PARTS),@PYTHONPATH="$(PYVIPS)$${PYTHONPATH:+:$$PYTHONPATH}" \
 	    $(PYTHON) -B bench/folders.py $(BUILD) $(PHOTOS) $(SCRIPT_PARTS) $(FOLDERS))
-	$(if $(PYTHON_PART),@$(PYTHON) -B bench/python_calls.py $(BUILD)/call-loop.so)
+	$(if $(filter python,$(PARTS)),@$(PYTHON) -B bench/python_calls.py $(BUILD)/call-loop.so)
+	$(if $(filter loader,$(PARTS)),@$(PYTHON) -B bench/loader.py $(PHOTOS))

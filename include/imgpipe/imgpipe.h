@@ -317,6 +317,107 @@ IMGPIPE_API imgpipe_status imgpipe_visit(imgpipe_context *context, const char *i
 /* Makes the context's work on files return soon. Safe in any thread or signal handler. */
 IMGPIPE_API void imgpipe_interrupt(imgpipe_context *context);
 
+/* ---- Loading for training ---- */
+
+/*
+ * A loader fills the caller's tensors with batches of a data set, on threads of its own. For each
+ * epoch: start it, queue `ahead` tensors, then take each batch and queue another tensor, and stop
+ * it. It serves one thread at a time, and not the child of a fork. docs/loader.md has the rules.
+ */
+typedef struct imgpipe_loader imgpipe_loader;
+
+typedef enum imgpipe_dtype {
+    IMGPIPE_DTYPE_FLOAT32 = 0,
+    IMGPIPE_DTYPE_FLOAT16 = 1,
+    IMGPIPE_DTYPE_BFLOAT16 = 2,
+    IMGPIPE_DTYPE_UINT8 = 3 /* the levels themselves */
+} imgpipe_dtype;
+
+typedef enum imgpipe_loader_flag {
+    IMGPIPE_SHUFFLE = 1,   /* by the option "seed" and the epoch */
+    IMGPIPE_DROP_LAST = 2, /* every batch is full, but for what is left out */
+    IMGPIPE_LEAVE_OUT = 4, /* a bad file makes its batch shorter, and does not fail it */
+    IMGPIPE_NHWC = 8       /* and not NCHW */
+} imgpipe_loader_flag;
+
+typedef struct imgpipe_loader_settings {
+    size_t struct_size;         /* sizeof(imgpipe_loader_settings), which lets the struct grow */
+    const char *const *sources; /* one folder, or any number of images and tar shards */
+    size_t source_count;
+    const char *chain; /* must give every image the same size */
+    const char *masks; /* a folder of label images, or NULL */
+    size_t batch_size;
+    size_t rank, world_size; /* 0 and 1 for the whole set */
+    unsigned flags;
+    imgpipe_memory memory; /* of the tensors */
+    imgpipe_dtype dtype;
+    float mean[3], std[3]; /* a number is (x / 255 - mean) / std, for red, green and blue */
+} imgpipe_loader_settings;
+
+typedef struct imgpipe_loader_info {
+    size_t sample_count; /* of the whole set */
+    size_t batch_count;  /* of an epoch, the same for every rank */
+    size_t ahead;        /* so many queued tensors keep the loader busy */
+    size_t class_count;
+    const char *const *classes; /* the folder's subfolders, sorted */
+    int32_t width, height;
+} imgpipe_loader_info;
+
+/* One of the other files of a sample in a tar shard. */
+typedef struct imgpipe_member {
+    const char *extension; /* "txt", "seg.png" */
+    const void *bytes;
+    size_t size;
+} imgpipe_member;
+
+typedef struct imgpipe_sample {
+    const char *name;     /* under the folder, as listed, or in the shard */
+    const char *resolved; /* with `transform`, as in imgpipe_trace */
+    const char *message;  /* why it was left out, or else its warnings, a line each; or NULL */
+    const imgpipe_member *members;
+    size_t member_count;
+    size_t index;  /* its place in the set before shuffling */
+    int64_t label; /* -1 if it has none */
+    double transform[9];
+} imgpipe_sample;
+
+/* The tensor's first `count` elements are set. The samples that were left out follow theirs. */
+typedef struct imgpipe_samples {
+    size_t count, left_out;
+    const imgpipe_sample *samples;
+} imgpipe_samples;
+
+/* Lists the set. The context gives the options, and is not needed afterwards. */
+IMGPIPE_API imgpipe_status imgpipe_loader_new(imgpipe_context *context,
+                                              const imgpipe_loader_settings *settings,
+                                              imgpipe_loader **loader);
+IMGPIPE_API void imgpipe_loader_free(imgpipe_loader *loader);
+
+/* Valid as long as the loader. */
+IMGPIPE_API const imgpipe_loader_info *imgpipe_loader_about(const imgpipe_loader *loader);
+
+/* Stops any epoch that is under way, and begins one. */
+IMGPIPE_API imgpipe_status imgpipe_loader_start(imgpipe_loader *loader, uint64_t epoch);
+
+/*
+ * Lends the memory for the epoch's next batch, until that is taken or the loader stops: `images`
+ * for batch_size * 3 * height * width numbers, and `masks`, if there are any, for batch_size *
+ * height * width of int64_t. CUDA memory is written only after what is now queued on `stream`.
+ */
+IMGPIPE_API imgpipe_status imgpipe_loader_queue(imgpipe_loader *loader, void *images,
+                                                int64_t *masks, void *stream);
+
+/*
+ * Takes the oldest queued batch, which is then complete for every stream. If it is not ready
+ * within `timeout_ms` (negative for no limit), `samples` is NULL; else free it with imgpipe_free.
+ * A bad file fails its batch with a message that names it, and the next can still be taken.
+ */
+IMGPIPE_API imgpipe_status imgpipe_loader_take(imgpipe_loader *loader, int timeout_ms,
+                                               imgpipe_samples **samples);
+
+/* Ends the threads, and gives back all that was lent. Accepts NULL. */
+IMGPIPE_API void imgpipe_loader_stop(imgpipe_loader *loader);
+
 /* ---- Comparing ---- */
 
 /*

@@ -7,17 +7,21 @@ name are the library's options, with _ for -: device="cuda", max_pixels="64M", f
 """
 
 from . import _library
+from ._batch import Batch
 from ._decode import decode, imread
 from ._error import Error, Status, Warning
 from ._folders import diff, run
+from ._loader import Loader
 from ._pipeline import Pipeline, apply
 from ._report import File, Note, Pair, Report
 
 __version__: str = _library.library.imgpipe_version().decode()
 
 __all__ = [
+    "Batch",
     "Error",
     "File",
+    "Loader",
     "Note",
     "Pair",
     "Pipeline",

@@ -16,7 +16,7 @@ import numpy as np
 from ._dlpack import Layout, layout_of
 from ._error import Error, Status
 
-SAMPLE_TYPES: dict[int, np.dtype[Any]] = {1: np.dtype(np.uint8), 2: np.dtype(np.uint16)}
+SAMPLE_TYPES = {1: "uint8", 2: "uint16"}
 
 
 class Framework(ABC):
@@ -24,8 +24,20 @@ class Framework(ABC):
     def layout(self, array: Any) -> Layout: ...
 
     @abstractmethod
+    def new(self, shape: tuple[int, ...], dtype: str, gpu: int | None) -> tuple[Any, int]:
+        """A packed array that is not yet set, and its address."""
+
     def empty(self, shape: tuple[int, ...], size: int, gpu: int | None) -> tuple[Any, int]:
-        """A packed array whose samples have `size` bytes, and its address."""
+        """The same for an image whose samples have `size` bytes."""
+        return self.new(shape, SAMPLE_TYPES[size], gpu)
+
+    def from_numpy(self, array: Any, gpu: int | None) -> Any:
+        """For a small array. It does not wait for the stream."""
+        return array
+
+    def for_current_stream(self, array: Any) -> Any:
+        """Keeps the stream on which a complete array was allocated from reusing it too soon."""
+        raise NotImplementedError
 
     def assign(self, to: Any, array: Any) -> None:
         to[...] = array
@@ -48,8 +60,8 @@ class NumPy(Framework):
         size = dtype.itemsize if dtype.kind == "u" else 0
         return array.ctypes.data if dtype.isnative else 0, array.shape, array.strides, size, None
 
-    def empty(self, shape: tuple[int, ...], size: int, gpu: int | None) -> tuple[Any, int]:
-        array = np.empty(shape, SAMPLE_TYPES[size])
+    def new(self, shape: tuple[int, ...], dtype: str, gpu: int | None) -> tuple[Any, int]:
+        array = np.empty(shape, dtype)
         return array, array.ctypes.data
 
     def is_writable(self, array: Any) -> bool:
@@ -67,11 +79,17 @@ class Torch(Framework):
         except (BufferError, RuntimeError) as error:
             raise Error(f"the tensor has no pixels to share: {error}") from None
 
-    def empty(self, shape: tuple[int, ...], size: int, gpu: int | None) -> tuple[Any, int]:
-        torch = self.torch
-        dtype = torch.uint8 if size == 1 else torch.uint16
-        tensor = torch.empty(size=shape, dtype=dtype, device=self.device(gpu))  # named is quicker
+    def new(self, shape: tuple[int, ...], dtype: str, gpu: int | None) -> tuple[Any, int]:
+        kind = getattr(self.torch, dtype)
+        tensor = self.torch.empty(size=shape, dtype=kind, device=self.device(gpu))  # named: quicker
         return tensor, tensor.data_ptr()
+
+    def from_numpy(self, array: Any, gpu: int | None) -> Any:
+        return self.torch.from_numpy(array).to(self.device(gpu), non_blocking=True)
+
+    def for_current_stream(self, array: Any) -> Any:
+        array.record_stream(self.torch.cuda.current_stream(array.device))
+        return array
 
     @cache  # noqa: B019 (the one instance lives for ever)
     def device(self, gpu: int | None) -> Any:
@@ -100,10 +118,20 @@ class CuPy(Framework):
         address, sides, strides, size, _ = layout_of(capsule, array.shape)
         return address, sides, strides, size, array.data.device_id
 
-    def empty(self, shape: tuple[int, ...], size: int, gpu: int | None) -> tuple[Any, int]:
+    def new(self, shape: tuple[int, ...], dtype: str, gpu: int | None) -> tuple[Any, int]:
         with self.cupy.cuda.Device(gpu):
-            array = self.cupy.ndarray(shape, SAMPLE_TYPES[size])
+            array = self.cupy.ndarray(shape, dtype)
         return array, array.data.ptr
+
+    def from_numpy(self, array: Any, gpu: int | None) -> Any:
+        with self.cupy.cuda.Device(gpu):
+            return self.cupy.asarray(array)
+
+    def for_current_stream(self, array: Any) -> Any:
+        with array.device:
+            copy = array.copy()
+            self.cupy.cuda.get_current_stream().synchronize()
+        return copy
 
     def assign(self, to: Any, array: Any) -> None:
         with to.device:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ._error import Error
+from ._linker import load
 
 # The bits of imgpipe_format.
 CHANNELS, BGR, WIDE = 0x07, 0x08, 0x10
@@ -28,7 +29,7 @@ Listener = ctypes.CFUNCTYPE(None, c_void_p, c_void_p)
 
 PATH = Path(__file__).with_name("libimgpipe.so")
 try:
-    library = ctypes.CDLL(str(PATH))  # its calls release the GIL
+    library = load(PATH)  # its calls release the GIL
 except OSError as error:
     raise ImportError(f"imgpipe can't load its library: {error}") from None
 
@@ -55,6 +56,14 @@ declare(
 )
 declare(library, "process", c_int, c_void_p, c_void_p, c_char_p, c_char_p, Listener, c_void_p)
 declare(library, "diff", c_int, c_void_p, c_char_p, c_char_p, Listener, c_void_p)
+declare(library, "loader_new", c_int, c_void_p, c_char_p, POINTER(c_void_p))
+declare(library, "loader_free", None, c_void_p)
+declare(library, "loader_start", c_int, c_void_p, ctypes.c_uint64)
+declare(library, "loader_queue", c_int, c_void_p, c_void_p, c_void_p, c_void_p)
+declare(library, "loader_take", c_int, c_void_p, c_int, POINTER(c_void_p))
+declare(library, "loader_stop", None, c_void_p)
+declare(lookups, "loader_about", c_void_p, c_void_p)
+declare(lookups, "free", None, c_void_p)
 declare(lookups, "error", c_char_p)
 declare(lookups, "interrupt", None, c_void_p)
 declare(lookups, "output_shape", c_int, c_void_p, Shape, POINTER(Shape))

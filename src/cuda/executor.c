@@ -10,6 +10,15 @@
 /* Enough to keep any GPU busy. */
 enum { MAX_SCRATCH_LIMIT = 512 << 20 };
 
+imgpipe_status cuda_wait(Cuda *cuda, cudaStream_t stream)
+{
+    if (cuda->wakes)
+        TRY(CUDA(cudaEventRecord(cuda->wakes, stream)));
+    return cuda_status(cuda->wakes ? cudaEventSynchronize(cuda->wakes)
+                                   : cudaStreamSynchronize(stream),
+                       "a CUDA kernel");
+}
+
 imgpipe_status cuda_finish(Cuda *cuda)
 {
     if (!cuda->is_idle)
@@ -94,6 +103,8 @@ static void release(Cuda *cuda)
     }
     free_device_memory(cuda);
     arena_free(&cuda->staging);
+    if (cuda->wakes)
+        CUDA_RELEASE(cudaEventDestroy(cuda->wakes));
     if (cuda->stream)
         CUDA_RELEASE(cudaStreamDestroy(cuda->stream));
 }
@@ -112,21 +123,24 @@ static void cuda_close(Executor *executor)
     free(cuda);
 }
 
-static imgpipe_status acquire(Cuda *cuda)
+static imgpipe_status acquire(Cuda *cuda, bool is_background)
 {
     if (CUDA(kernels_usable()))
         return gpu_fail_unusable(cuda->gpu.index);
     TRY(texture_find_limit(&cuda->gpu));
     /* Without cudaStreamNonBlocking, it keeps order with the legacy default stream. */
-    TRY(CUDA(cudaStreamCreate(&cuda->stream)));
+    TRY(CUDA(cudaStreamCreateWithFlags(&cuda->stream, is_background ? cudaStreamNonBlocking : 0)));
+    const unsigned flags = cudaEventDisableTiming | (is_background ? cudaEventBlockingSync : 0);
+    if (is_background)
+        TRY(CUDA(cudaEventCreateWithFlags(&cuda->wakes, flags)));
     for (InFlight *flight = cuda->in_flight; flight < cuda->in_flight + MAX_IN_FLIGHT; flight++) {
         flight->staging = (Arena){.pinned = true, .limit = SIZE_MAX};
-        TRY(CUDA(cudaEventCreateWithFlags(&flight->done, cudaEventDisableTiming)));
+        TRY(CUDA(cudaEventCreateWithFlags(&flight->done, flags)));
     }
     return IMGPIPE_OK;
 }
 
-imgpipe_status cuda_open(int index, int threads, Executor **executor)
+static imgpipe_status open_executor(int index, int threads, bool is_background, Executor **executor)
 {
     Gpu gpu;
     TRY(gpu_find(index, &gpu));
@@ -155,10 +169,20 @@ imgpipe_status cuda_open(int index, int threads, Executor **executor)
     if (!status)
         status = gpu_enter(&gpu, &previous);
     if (!status)
-        status = gpu_leave(previous, acquire(cuda));
+        status = gpu_leave(previous, acquire(cuda, is_background));
     if (status)
         cuda_close(&cuda->executor);
     else
         *executor = &cuda->executor;
     return status;
+}
+
+imgpipe_status cuda_open(int index, int threads, Executor **executor)
+{
+    return open_executor(index, threads, false, executor);
+}
+
+imgpipe_status cuda_open_background(int index, Executor **executor)
+{
+    return open_executor(index, 1, true, executor);
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "src/engine/coder.h"
+#include "src/engine/device.h"
 #include "src/engine/result.h"
 #include "src/ops/run.h"
 
@@ -60,6 +61,48 @@ static imgpipe_status place(void *user, size_t image, int index, imgpipe_shape s
     return image_inherit(&output->image, placement->pipeline, index, &item->decoded);
 }
 
+/* A tensor's element as an image of plain bytes. */
+static imgpipe_shape element_bytes(const Tensor *tensor, imgpipe_shape shape)
+{
+    return (imgpipe_shape){shape.width * (int)tensor_number_size(tensor), shape.height,
+                           IMGPIPE_RGB8};
+}
+
+size_t compute_room(const Engine *engine, const Output *output, imgpipe_shape shape)
+{
+    const Tensor *tensor = engine->sink->tensor;
+    return !tensor                                ? shape_size(shape)
+           : output->place.memory == IMGPIPE_HOST ? shape_size(element_bytes(tensor, shape))
+                                                  : 0;
+}
+
+/* The GPU makes elements for the host in its own memory first. */
+static imgpipe_status run_into_elements(Executor *executor, Run run, const Placement *placement)
+{
+    imgpipe_view elements[MAX_BATCH];
+    for (size_t i = 0; i < run.count; i++) {
+        elements[i] = placement->items[i]->outputs->place;
+        if (elements[i].memory == executor->memory)
+            continue;
+        elements[i].memory = executor->memory;
+        elements[i].data =
+            device_memory_take(placement->memory, element_bytes(run.tensor, elements[i].shape));
+        if (!elements[i].data)
+            return fail_memory();
+    }
+    run.outputs = elements;
+    TRY(pipeline_run(executor, &run));
+    for (size_t i = 0; i < run.count; i++) {
+        const imgpipe_view *place = &placement->items[i]->outputs->place;
+        const imgpipe_shape bytes = element_bytes(run.tensor, place->shape);
+        const imgpipe_view to = view_packed(place->data, bytes, place->memory),
+                           from = view_packed(elements[i].data, bytes, elements[i].memory);
+        if (to.memory != from.memory)
+            TRY(executor_copy(executor, &to, &from, NULL));
+    }
+    return IMGPIPE_OK;
+}
+
 imgpipe_status compute(const Engine *engine, Executor *executor, Item *const *items, size_t count,
                        DeviceMemory *memory)
 {
@@ -74,12 +117,13 @@ imgpipe_status compute(const Engine *engine, Executor *executor, Item *const *it
         traces[i] = items[i]->trace;
     }
     Placement placement = {engine->pipeline, items, memory};
-    const Run run = {engine->pipeline,  inputs,
-                     .count = count,    .fuse = engine->options->fuse,
-                     .seeds = seeds,    .max_pixels = engine->options->codec.max_pixels,
-                     .traces = traces,  .place = place,
-                     .user = &placement};
-    const imgpipe_status status = pipeline_run(executor, &run);
+    const Run run = {engine->pipeline,   inputs,
+                     .count = count,     .fuse = engine->options->fuse,
+                     .seeds = seeds,     .max_pixels = engine->options->codec.max_pixels,
+                     .traces = traces,   .place = place,
+                     .user = &placement, .tensor = engine->sink->tensor};
+    const imgpipe_status status =
+        run.tensor ? run_into_elements(executor, run, &placement) : pipeline_run(executor, &run);
     for (size_t i = 0; i < count; i++)
         items[i]->trace = traces[i];
     return status;

@@ -13,10 +13,12 @@ imgpipe_status engine_open(Engine *engine)
 {
     const Options *options = engine->options;
     engine->budget = (Budget)BUDGET_OF(options->max_memory);
-    engine->scheduler =
-        (Scheduler){PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, engine->interrupted,
-                    .window_size = options->max_memory / WINDOW_PARTS,
-                    .window = WINDOW_PER_WORKER * (size_t)options->jobs};
+    engine->scheduler = (Scheduler){PTHREAD_MUTEX_INITIALIZER,
+                                    PTHREAD_COND_INITIALIZER,
+                                    engine->interrupted,
+                                    .window_size = options->max_memory / WINDOW_PARTS,
+                                    .window = WINDOW_PER_WORKER * (size_t)options->jobs,
+                                    .allowed = SIZE_MAX};
     return engine->pipeline ? streams_open(&engine->streams, options, &engine->scheduler.left)
                             : IMGPIPE_OK;
 }

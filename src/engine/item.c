@@ -136,6 +136,8 @@ imgpipe_status item_decode(Item *item)
     item->remarks.is_rounded |= remarks.is_rounded;
     warnings_merge(&item->remarks.warnings, &remarks.warnings);
     TRY(status);
+    if (item->convert)
+        TRY(item->convert(&item->decoded));
     if (item->wants_rgb)
         view_set_order(&item->decoded.view, format_as_rgb(item->decoded.view.shape.format));
     item->is_decoded = true;

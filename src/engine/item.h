@@ -63,6 +63,8 @@ struct Item {
     Header header; /* zeroed until it is read */
     size_t scratch;
     bool wants_rgb, is_decoded;
+    /* The sink's to set, with a header that does not suit the GPU: changes the decoded pixels. */
+    imgpipe_status (*convert)(imgpipe_image *decoded);
     imgpipe_image decoded;
     Trace trace;
     Output *outputs;

@@ -31,7 +31,7 @@ size_t offload_size(const Engine *engine, const Item *item)
     size_t size = (gpu_can_decode(item) ? item->probe.size : 0) + shape_size(input) +
                   forecast.scratch / SCRATCH_PER_PICTURE;
     for (int i = 0; i < item->output_count; i++)
-        size += PICTURE_OVERHEAD + shape_size(forecast.outputs[i]);
+        size += PICTURE_OVERHEAD + compute_room(engine, &item->outputs[i], forecast.outputs[i]);
     return size;
 }
 

@@ -48,6 +48,14 @@ void scheduler_start(Scheduler *self, Source *source, bool is_ordered)
     open_source(self, source, NULL, is_ordered ? &source->queue : NULL);
 }
 
+void scheduler_allow(Scheduler *self, size_t count)
+{
+    pthread_mutex_lock(&self->lock);
+    self->allowed = count;
+    pthread_cond_broadcast(&self->changed);
+    pthread_mutex_unlock(&self->lock);
+}
+
 void scheduler_join(Scheduler *self)
 {
     pthread_mutex_lock(&self->lock);
@@ -63,7 +71,9 @@ static Source *find_source(const Scheduler *self)
     Source *source = self->open;
     while (source && source->order && !is_within_window && (source->queue.first || source->takers))
         source = source->next_open;
-    return source;
+    const bool is_held =
+        source && !source->parent && source->taken + (size_t)source->takers >= self->allowed;
+    return is_held ? NULL : source;
 }
 
 static Source *await_source(Scheduler *self)

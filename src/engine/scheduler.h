@@ -19,9 +19,13 @@ typedef struct Scheduler {
     /* The items in queues are at most `window`, and take at most `window_size` bytes. */
     size_t queued, heaviest, window_size;
     atomic_size_t window;
+    size_t allowed; /* items of the outermost source that may be taken; the rest wait */
 } Scheduler;
 
 void scheduler_start(Scheduler *self, Source *source, bool is_ordered);
+
+/* For a run that another thread paces. It can end only once more are allowed than there are. */
+void scheduler_allow(Scheduler *self, size_t count);
 
 /* Each worker calls this first. */
 void scheduler_join(Scheduler *self);

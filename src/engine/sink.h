@@ -2,6 +2,7 @@
 #ifndef ENGINE_SINK_H
 #define ENGINE_SINK_H
 
+#include "kernels/tensor.h"
 #include "src/engine/item.h"
 
 typedef struct Sink Sink;
@@ -23,9 +24,10 @@ struct Sink {
     void (*put)(Sink *self, Item *item, Worker *worker);
     /* Sees an output that failed to verify, and may add to the message. */
     void (*mismatch)(Sink *self, Item *item, int output, const imgpipe_view *expected);
-    bool is_ordered; /* all items come one at a time, in the source's order */
-    bool wants_rgb;  /* and not whichever order of colours a decoder has */
-    bool is_dry;     /* it needs only the headers */
+    const Tensor *tensor; /* if not NULL, each item's place is an element of such a tensor */
+    bool is_ordered;      /* all items come one at a time, in the source's order */
+    bool wants_rgb;       /* and not whichever order of colours a decoder has */
+    bool is_dry;          /* it needs only the headers */
 };
 
 #endif

@@ -10,6 +10,9 @@
 /* With CUDA's own needs, this fits a card of 4 GB. */
 #define MAX_GPU_MEMORY ((size_t)3 << 30)
 
+/* A model needs the rest. */
+#define MAX_BACKGROUND_MEMORY ((size_t)768 << 20)
+
 /* Roughly what a core takes to decode or encode, and twice what CUDA takes to start and to end. */
 #define SECONDS_PER_PIXEL 5e-9
 #define SECONDS_WORTH_A_GPU 0.7
@@ -20,10 +23,15 @@ enum { STAGING_PARTS = 4 };
 /* Fewer say too little about the rest. */
 enum { ITEMS_TO_JUDGE_BY = 4 };
 
+static imgpipe_status open_executor(const Streams *streams, int gpu, Executor **executor)
+{
+    return streams->is_background ? cuda_open_background(gpu, executor)
+                                  : executor_open((Device){DEVICE_CUDA, gpu}, 1, executor);
+}
+
 static imgpipe_status start(Streams *streams, int gpu)
 {
-    const imgpipe_status status =
-        executor_open((Device){DEVICE_CUDA, gpu}, 1, &streams->all[0].executor);
+    const imgpipe_status status = open_executor(streams, gpu, &streams->all[0].executor);
     streams->state = status ? GPU_UNWANTED : GPU_READY;
     return status;
 }
@@ -34,7 +42,9 @@ imgpipe_status streams_open(Streams *streams, const Options *options,
     streams->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     streams->changed = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
     streams->count = imin(options->jobs, MAX_STREAMS);
-    streams->limit = size_min(options->max_memory, MAX_GPU_MEMORY) / (1 + SCRATCH_PER_PICTURE);
+    streams->is_background = options->is_background;
+    const size_t most = options->is_background ? MAX_BACKGROUND_MEMORY : MAX_GPU_MEMORY;
+    streams->limit = size_min(options->max_memory, most) / (1 + SCRATCH_PER_PICTURE);
     const size_t staging = options->max_memory / STAGING_PARTS / (size_t)streams->count;
     streams->staging_limit = size_max(staging / RESERVE_UNIT, 1) * RESERVE_UNIT;
     streams->items_left = items_left;
@@ -120,8 +130,7 @@ static imgpipe_status allocate(const Streams *streams, GpuStream *stream)
 {
     assert(streams->all[0].executor); /* since the GPU started */
     if (!stream->executor)
-        TRY(executor_open((Device){DEVICE_CUDA, streams->all[0].executor->gpu}, 1,
-                          &stream->executor));
+        TRY(open_executor(streams, streams->all[0].executor->gpu, &stream->executor));
     stream->executor->staging_limit = streams->staging_limit;
     return stream->executor->reserve(stream->executor, stream->size, &stream->pictures);
 }

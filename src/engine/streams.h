@@ -27,6 +27,7 @@ typedef struct Streams {
     unsigned arrived, served; /* takers are served in order, so a large one can't starve */
     GpuStream all[MAX_STREAMS];
     int count;
+    bool is_background;
     atomic_size_t limit;  /* of the streams' sizes together */
     size_t staging_limit; /* of the pinned host memory that each keeps between batches */
     _Atomic GpuState state;

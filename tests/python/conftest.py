@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from sets import HOMES, home_named
+
 
 @pytest.fixture
 def diff(command):
@@ -14,3 +16,9 @@ def diff(command):
         return {line["name"]: line for line in lines if line["status"] != "skipped"}
 
     return run
+
+
+@pytest.fixture(params=HOMES)
+def loading(request):
+    """Each framework and device of the loader."""
+    return home_named(request.param)

@@ -6,9 +6,10 @@ import inspect
 import os
 
 import imgpipe
-from imgpipe import _decode, _folders, _pipeline
+from imgpipe import _decode, _folders, _loader, _pipeline
 
 OPTIONS = {
+    "Loader": _loader.FOR_LOADING,
     "Pipeline": _pipeline.FOR_ARRAYS,
     "decode": _decode.FOR_DECODING,
     "diff": _folders.FOR_DIFF,

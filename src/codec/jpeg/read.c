@@ -162,7 +162,8 @@ static bool has_all_scans(const struct jpeg_decompress_struct *info)
 
 imgpipe_status jpeg_reader_open(JpegReader *reader, const Probe *probe)
 {
-    *reader = (JpegReader){.file = {probe->bytes, size_without_zeros(probe), probe->type}};
+    *reader = (JpegReader){.file = {probe->bytes, size_without_zeros(probe), probe->type,
+                                    .like_pillow = probe->like_pillow}};
     struct jpeg_decompress_struct *info = &reader->info;
     info->err = jpeg_trap_init(&reader->trap);
     info->err->emit_message = on_message;
@@ -277,12 +278,14 @@ imgpipe_status jpeg_inspect(const Probe *probe, int page, Header *header)
 
 /* ---- The pixels ---- */
 
-/* OpenCV's formula. Inks are stored inverted, so 255 is none. */
-static void cmyk_to_rgb(uint8_t *rgb, const uint8_t *cmyk, int width)
+/* Inks are stored inverted, so 255 is none. */
+static void cmyk_to_rgb(uint8_t *rgb, const uint8_t *cmyk, int width, bool like_pillow)
 {
     for (int x = 0; x < width; x++, rgb += 3, cmyk += 4)
-        for (int c = 0; c < 3; c++)
-            rgb[c] = (uint8_t)(cmyk[3] - ((255 - cmyk[c]) * cmyk[3] >> 8));
+        for (int c = 0; c < 3; c++) {
+            const int ink = (255 - cmyk[c]) * cmyk[3];
+            rgb[c] = (uint8_t)(cmyk[3] - (like_pillow ? (ink + 127) / 255 : ink >> 8));
+        }
 }
 
 /*
@@ -321,7 +324,8 @@ static void read_rows_aside(struct jpeg_decompress_struct *info, const imgpipe_v
     for (int y = 0; y < (int)info->output_height; y++) {
         jpeg_read_scanlines(info, row, 1);
         if (view)
-            cmyk_to_rgb(view_row(view, y), *row, view->shape.width);
+            cmyk_to_rgb(view_row(view, y), *row, view->shape.width,
+                        ((JpegReader *)info)->file.like_pillow);
     }
 }
 

@@ -1,0 +1,122 @@
+/* A sample's label image. It is a small job beside its decoding, so the CPU does all of it. */
+#include "src/engine/device.h"
+#include "src/engine/worker.h"
+#include "src/loader/loader.h"
+#include "src/ops/labels.h"
+#include "src/ops/run.h"
+
+imgpipe_status masks_open(imgpipe_loader *self, const atomic_bool *stop)
+{
+    const char *folder = self->settings.masks;
+    struct stat about;
+    if (stat(folder, &about))
+        return fail_errno("%s", folder);
+    if (!S_ISDIR(about.st_mode))
+        return fail(IMGPIPE_ERROR_ARGUMENT, "masks must be a folder, and %s is none", folder);
+    TRY(pipeline_for_masks(self->pipeline, &self->masks.pipeline));
+    return tree_walk(&self->masks.tree, folder, NULL, stop);
+}
+
+void masks_close(Masks *masks)
+{
+    pipeline_free(masks->pipeline);
+    tree_free(&masks->tree);
+}
+
+/* Of several namesakes it takes the PNG, since the image itself may be among them. */
+static imgpipe_status find(const Tree *tree, const char *key, Buffer *scratch, size_t *found)
+{
+    TRY(buffer_printf(scratch, "%.*s.png", (int)filetype_stem(key, strlen(key)), key));
+    char *name = (char *)scratch->data;
+    size_t folder = 0;
+    bool is_there = true;
+    for (char *end; is_there && (end = strchr(name, '/')); name = end + 1) {
+        *end = '\0';
+        if (*name && strcmp(name, ".") != 0)
+            is_there = (folder = tree_find(tree, folder, name, false)) != 0;
+    }
+    if (is_there && ((*found = tree_find(tree, folder, name, false)) ||
+                     (*found = tree_find(tree, folder, name, true))))
+        return IMGPIPE_OK;
+    return fail(IMGPIPE_ERROR_IO, "it has no mask in %s", tree_name(tree, 0));
+}
+
+static imgpipe_status place(void *user, size_t image, int output, imgpipe_shape shape,
+                            imgpipe_view *view)
+{
+    (void)image, (void)output;
+    imgpipe_image *moved = user;
+    TRY(image_reset(moved, shape));
+    *view = moved->view;
+    return IMGPIPE_OK;
+}
+
+/* Some tools store ids as three equal channels, or with an alpha that means nothing. */
+static imgpipe_status widen(int64_t *to, const imgpipe_view *ids)
+{
+    const bool has_colour = format_colours(ids->shape.format) > 1;
+    for (int y = 0; y < ids->shape.height; y++)
+        for (int x = 0; x < ids->shape.width; x++) {
+            const int id = view_get(ids, x, y, 0);
+            if (has_colour && (view_get(ids, x, y, 1) != id || view_get(ids, x, y, 2) != id))
+                return fail(IMGPIPE_ERROR_UNSUPPORTED,
+                            "it holds colours, and a mask needs ids: gray levels or a palette");
+            *to++ = id;
+        }
+    return IMGPIPE_OK;
+}
+
+static imgpipe_status decode(const imgpipe_loader *self, size_t entry, const Item *image,
+                             Item *mask)
+{
+    struct stat about;
+    TRY(tree_read(&self->masks.tree, entry, SIZE_MAX, &mask->path, &mask->bytes, &about));
+    mask->hints.labels = true;
+    TRY(item_inspect(mask));
+    const imgpipe_shape own = mask->header.shape, wanted = image->header.shape;
+    if (own.width != wanted.width || own.height != wanted.height)
+        return fail(IMGPIPE_ERROR_ARGUMENT, "it is %dx%d, but the image is %dx%d%s", own.width,
+                    own.height, wanted.width, wanted.height,
+                    image->header.orientation > 1 ? " once it is upright (see orient)" : "");
+    if (image->header.orientation != mask->header.orientation)
+        warnings_add(&mask->remarks.warnings,
+                     "it lacks the image's Exif orientation, so they may not match (see orient)");
+    return item_decode(mask);
+}
+
+static imgpipe_status load(const imgpipe_loader *self, Worker *worker, size_t entry,
+                           const Item *image, Item *mask, int64_t *to)
+{
+    Output *moved = mask->outputs;
+    TRY(decode(self, entry, image, mask));
+    if (!worker->cpu)
+        TRY(executor_open((Device){DEVICE_CPU, -1}, worker->threads = 1, &worker->cpu));
+    const Run run = {self->masks.pipeline,  &mask->decoded.view, .count = 1,           .fuse = true,
+                     .seeds = &image->seed, .place = place,      .user = &moved->image};
+    TRY(pipeline_run(worker->cpu, &run));
+    if (!shape_equal(shape_as(moved->image.view.shape, IMGPIPE_RGB8), loader_shape(self)))
+        return fail(IMGPIPE_ERROR_CHAIN, "the chain does not give it the image's size");
+    if (self->settings.memory == IMGPIPE_HOST)
+        return widen(to, &moved->image.view);
+    TRY(buffer_reset(&moved->bytes, loader_mask_size(self)));
+    TRY(widen((int64_t *)moved->bytes.data, &moved->image.view));
+    return cuda_copy(self->gpu, to, moved->bytes.data, IMGPIPE_HOST, moved->bytes.size);
+}
+
+imgpipe_status masks_load(const imgpipe_loader *self, Worker *worker, size_t index, Item *image,
+                          int64_t *to)
+{
+    Item *mask = worker_new_item(worker);
+    if (!mask)
+        return fail_memory();
+    size_t entry;
+    imgpipe_status status =
+        find(&self->masks.tree, dataset_key(&self->set, index), &mask->path, &entry);
+    if (!status && (status = load(self, worker, entry, image, mask, to)))
+        error_set("its mask %s: %s", buffer_text(&mask->path), imgpipe_error());
+    Warnings line;
+    for (size_t cursor = 0; warnings_next(&mask->remarks.warnings, &cursor, &line);)
+        warnings_add(&image->remarks.warnings, "its mask: %s", line.text);
+    worker_recycle(worker, mask);
+    return status;
+}
