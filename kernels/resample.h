@@ -60,7 +60,8 @@ HOST_DEVICE int fixed_level(int32_t sum)
 
 HOST_DEVICE int real_level(double sum)
 {
-    return iclamp((int)(sum + 0.5), 0, UINT16_MAX);
+    const double raised = sum + 0.5; /* what truncation gets wrong is below 0 */
+    return iclamp((int)raised, 0, UINT16_MAX);
 }
 
 /* OpenCV keeps its sums along the rows as they are. */

@@ -214,7 +214,8 @@ DEVICE void store_numbers(const Tensor &tensor, const TensorTable &numbers, cons
 }
 
 template <int CHANNELS, bool IS_16BIT, Scheme SCHEME>
-static __global__ __launch_bounds__(BLOCK_THREADS) void resample_kernel(const KernelLaunch launch,
+static __global__
+__launch_bounds__(BLOCK_THREADS, IS_16BIT ? 2 : 4) void resample_kernel(const KernelLaunch launch,
                                                                         TileSize size)
 {
     using Own = Resampled<CHANNELS, IS_16BIT, SCHEME>;

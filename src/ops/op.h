@@ -37,6 +37,7 @@ typedef enum ParamKind {
     PARAM_BOX,    /* WxH */
     PARAM_BOUNDS, /* the same, or Wx or xH */
     PARAM_SCALE,  /* any of those, or N% */
+    PARAM_RANGE,  /* LEAST/MOST */
     PARAM_LIST,   /* numbers with a / between them */
     PARAM_IMAGE,  /* (CHAIN) or @FILE; an op has at most one */
 } ParamKind;

@@ -128,6 +128,12 @@ static bool parse_size(Span text, const Param *param, double *size)
            (parse_whole(height, param, &size[ITEM_HEIGHT]) || (may_omit && !height.length));
 }
 
+static bool parse_range(Span text, const Param *param, double *ends)
+{
+    return parse_number(next_field(&text, '/'), param, &ends[0]) && text.start &&
+           parse_number(trim(text), param, &ends[1]) && ends[0] <= ends[1];
+}
+
 /* `arg` has room for ARG_MAX_LIST numbers. */
 static bool parse_list(Span text, const Param *param, Arg *arg)
 {
@@ -159,6 +165,8 @@ static bool parse_as_kind(Span text, const Param *param, Op *op, Arg *arg)
         return parse_colour(text, param, arg->items);
     case PARAM_CHOICE:
         return parse_choice(text, param, op, arg->items);
+    case PARAM_RANGE:
+        return parse_range(text, param, arg->items);
     case PARAM_LIST:
         return parse_list(text, param, arg);
     case PARAM_IMAGE:

@@ -133,14 +133,6 @@ static void letterbox_resolve(const Op *op, Facts *facts, Op *plain)
 
 enum { RANDCROP_SCALE = 1, RANDCROP_RATIO, RANDCROP_FILTER, RANDCROP_TRIES = 10 };
 
-static const char *randcrop_check(const Op *op)
-{
-    for (const Arg *range = &op->args[RANDCROP_SCALE]; range <= &op->args[RANDCROP_RATIO]; range++)
-        if (range->count != 2 || range->list[0] > range->list[1])
-            return "scale and ratio are each the least and the most, as in scale=0.08/1";
-    return NULL;
-}
-
 static imgpipe_status randcrop_expand(const Op *op, Buffer *chain)
 {
     const imgpipe_shape box = box_of(op, IMGPIPE_GRAY8);
@@ -157,7 +149,7 @@ static void randcrop_resolve(const Op *op, Facts *facts, Op *plain)
 {
     if (plain->part)
         return;
-    const double *scales = op->args[RANDCROP_SCALE].list, *ratios = op->args[RANDCROP_RATIO].list;
+    const double *scales = op->args[RANDCROP_SCALE].items, *ratios = op->args[RANDCROP_RATIO].items;
     const double whole_width = facts->shape.width, whole_height = facts->shape.height;
     for (int i = 0; i < RANDCROP_TRIES; i++) {
         const double area = whole_width * whole_height * draw_between(facts, scales[0], scales[1]);
@@ -189,18 +181,17 @@ const OpType size_ops[] = {
         .name = "resize",
         .alias = "scale",
         .summary = "Scale to a size; 640x, x480 and 50% keep the aspect",
-        .opencv = "resize. The pil- filters are Pillow's Image.resize, across first",
+        .opencv = "resize; the pil- filters are Pillow's Image.resize",
         .formula =
             "at 16 bits, linear and whole blocks are computed in float. OpenCV's vary by 1 or 2. "
             "nearest-exact is OpenCV 5's, and cubic takes colour as BGR",
         .example = "resize:50%",
-        .params =
-            {{"size", PARAM_SCALE, NULL, "of the result", 1, MAX_SIDE, NULL},
-             {"filter", PARAM_CHOICE, "auto", "auto is area, or linear if an axis grows", 0, 0,
-              filters},
-             {"alpha", PARAM_CHOICE, "auto",
-              "weighted leaves no fringe on cut-outs; auto is that for pil- filters, else separate",
-              0, 0, alphas}},
+        .params = {{"size", PARAM_SCALE, NULL, "of the result", 1, MAX_SIDE, NULL},
+                   {"filter", PARAM_CHOICE, "auto", "auto is area, or linear if an axis grows", 0,
+                    0, filters},
+                   {"alpha", PARAM_CHOICE, "auto",
+                    "weighted leaves no fringe on cut-outs; auto weights only the pil- filters", 0,
+                    0, alphas}},
         .late_params = 1,
         .more_traits = resize_traits,
         .size = resize_size,
@@ -224,7 +215,7 @@ const OpType size_ops[] = {
     {
         .name = "cover",
         .summary = "Scale until a box is filled, keeping the aspect, and crop the centre",
-        .formula = "resize with alpha=weighted, and then crop",
+        .formula = "resize with alpha=weighted and sides rounded half up, and then crop",
         .example = "cover:100x100",
         .params = {RESULT_SIZE, FILTER("pil-lanczos")},
         .expand = cover_expand,
@@ -257,12 +248,11 @@ const OpType size_ops[] = {
         .example = "randcrop:96x96",
         .traits = OP_DRAWS,
         .params = {RESULT_SIZE,
-                   {"scale", PARAM_LIST, "0.08/1", "the least and the most of the image's area", 0,
-                    100, NULL},
-                   {"ratio", PARAM_LIST, "0.75/1.3333", "the least and the most width / height",
-                    0.001, 1000, NULL},
+                   {"scale", PARAM_RANGE, "0.08/1", "the box's share of the image's area", 0, 100,
+                    NULL},
+                   {"ratio", PARAM_RANGE, "0.75/1.3333", "its width over its height", 0.001, 1000,
+                    NULL},
                    FILTER("pil-bilinear")},
-        .check = randcrop_check,
         .expand = randcrop_expand,
         .resolve = randcrop_resolve,
     },

@@ -64,7 +64,8 @@ static imgpipe_status spell_value(const Speller *speller, const Op *op, int inde
         return buffer_printf(speller->text, "%s", param->fallback);
     if (param_is_size(param))
         return spell_size(speller, arg->items);
-    for (int i = 0; i < (arg->list ? arg->count : param->kind == PARAM_COLOUR ? 3 : 1); i++)
+    const int items = param->kind == PARAM_COLOUR ? 3 : param->kind == PARAM_RANGE ? 2 : 1;
+    for (int i = 0; i < (arg->list ? arg->count : items); i++)
         TRY(spell_number(speller, i ? "/" : "", (arg->list ? arg->list : arg->items)[i]));
     return IMGPIPE_OK;
 }

@@ -58,12 +58,18 @@ TEST(pictures_are_current, .backends = ALL_BACKENDS)
 
 #define PRINT(...) ASSERT_OK(buffer_printf(page, __VA_ARGS__))
 
+static bool follows_torchvision(const OpType *type)
+{
+    return type->formula && strstr(type->formula, "torchvision");
+}
+
 static void print_index_row(Buffer *page, const OpType *type)
 {
     PRINT("| [`%s`](#%s) | %s | %s |\n", type->name, type->name, type->summary,
-          !type->formula ? "OpenCV's"
-          : type->opencv ? "OpenCV's, or own"
-                         : "Own");
+          follows_torchvision(type) ? "torchvision's"
+          : !type->formula          ? "OpenCV's"
+          : type->opencv            ? "OpenCV's, or own"
+                                    : "Own");
 }
 
 static void print_params(Buffer *page, const OpType *type)
@@ -90,7 +96,7 @@ static void print_section(Buffer *page, const OpType *type)
     if (type->opencv)
         PRINT("- OpenCV: %s\n", type->opencv);
     if (type->formula)
-        PRINT("- Own formula: %s\n", type->formula);
+        PRINT("- %s: %s\n", follows_torchvision(type) ? "Formula" : "Own formula", type->formula);
     PRINT("- Example: `%s`\n\n![before](../%s) ![after](../%s)\n", type->example,
           before_path(subject_for(type)), after_path(type));
 }

@@ -101,6 +101,10 @@ static const char *draw_arg(Rng *rng, const Param *param, int depth)
         text = one_in(rng, 4) ? "@" OPERAND_FILE
                               : test_printf("(%s)", depth < 2 ? draw_chain(rng, depth + 1) : "");
         break;
+    case PARAM_RANGE:
+        text = test_printf("%.3f", draw_number(rng, param));
+        text = test_printf("%s/%.3f", text, draw_number(rng, param));
+        break;
     case PARAM_LIST:
         text = draw_list(rng);
         break;

@@ -30,7 +30,7 @@ TEST(moves_and_tensors_join_the_stage, .count = COUNT_OF(plans))
     ck_assert_int_eq(plan->count, plans[_i].with_tensor);
 }
 
-/* It takes any image of at least 8x8, and its result has a size of its own. */
+/* It takes any image of at least 8x8. */
 static const char *draw_chain(Rng *rng)
 {
     static const char *const filters[] = {"cubic",       "lanczos4",     "nearest-exact",
@@ -116,12 +116,12 @@ static imgpipe_view element_of(const Tensor *tensor, const imgpipe_view *pixels)
     return element;
 }
 
-static void run_batch(Executor *executor, Backend backend, Rng *rng, const Tensor *tensor)
+static void run_batch(Executor *executor, Backend backend, Rng *rng, const char *chain,
+                      const Tensor *tensor)
 {
     static const imgpipe_format plain[] = {IMGPIPE_RGB8, IMGPIPE_BGR8, IMGPIPE_GRAY8};
     const imgpipe_format format = tensor ? plain[rng_int(rng, 0, COUNT_OF(plain) - 1)]
                                          : ALL_FORMATS[rng_int(rng, 0, FORMAT_COUNT - 1)];
-    const char *chain = draw_chain(rng);
     imgpipe_view source, inputs[BATCH], expected[BATCH], outputs[BATCH];
     Canvas canvases[BATCH];
     uint64_t seeds[BATCH];
@@ -153,7 +153,7 @@ TEST(windows_match_the_reference_and_read_only_their_region, .count = 2, .backen
         const size_t mark = test_mark();
         const Tensor tensor = {
             (TensorType)(i % 4), i / 4 % 2, {0.485F, 0.456F, 0.406F}, {0.229F, 0.224F, 0.225F}};
-        run_batch(executor, backend, &rng, _i ? &tensor : NULL);
+        run_batch(executor, backend, &rng, i ? draw_chain(&rng) : "", _i ? &tensor : NULL);
         test_release(mark);
     }
 }
@@ -205,6 +205,17 @@ TEST(numbers_round_to_the_nearest, .count = COUNT_OF(numbers))
         ck_assert_uint_eq(
             tensor_bits(&(Tensor){type, .mean = {0.485F}, .std = {numbers[_i].std}}, 0, 200),
             numbers[_i].bits[type]);
+}
+
+TEST(a_range_is_two_numbers_in_order)
+{
+    static const char *const wrong[] = {"0.5", "0.5/", "1/0.5", "0.1/0.2/0.3"};
+    imgpipe_pipeline *pipeline;
+    for (size_t i = 0; i < COUNT_OF(wrong); i++)
+        ASSERT_FAILS(imgpipe_parse(NULL, test_printf("randcrop:9x9:%s", wrong[i]), &pipeline),
+                     IMGPIPE_ERROR_CHAIN, "scale must be LEAST/MOST");
+    ck_assert_str_eq(pipeline_text(test_parse("randcrop:9x9:.5/1:1/2"), 0),
+                     "randcrop:9x9:0.5/1:1/2:pil-bilinear");
 }
 
 TEST(a_tensor_takes_no_alpha, .backends = ALL_BACKENDS)

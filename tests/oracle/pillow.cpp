@@ -19,8 +19,8 @@ double weight_at(double x, int lobes)
 
 Mat mixed_row(const Mat &from, double centre, double stretch, int lobes)
 {
-    const int first = std::max(static_cast<int>(centre - lobes * stretch + 0.5), 0);
-    const int end = std::min(static_cast<int>(centre + lobes * stretch + 0.5), from.rows);
+    const int first = std::max(cvFloor(centre - lobes * stretch + 0.5), 0);
+    const int end = std::min(cvFloor(centre + lobes * stretch + 0.5), from.rows);
     const auto weight = [&](int y) { return weight_at((y - centre + 0.5) * (1 / stretch), lobes); };
     double total = 0;
     for (int y = first; y < end; y++)
@@ -49,10 +49,11 @@ Mat with_rows(const Mat &from, int rows, const std::string &filter)
     const double step = static_cast<double>(from.rows) / rows;
     double added = step / 2;
     Mat to;
-    for (int y = 0; y < rows; y++, added += step) {
+    for (int y = 0; y < rows; y++) {
         const double centre = (y + 0.5) * step;
         to.push_back(lobes ? mixed_row(from, centre, std::max(step, 1.0), lobes)
                            : from.row(cvFloor(adds_steps ? added : centre)));
+        added += step;
     }
     return to;
 }

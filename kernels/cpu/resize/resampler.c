@@ -1,5 +1,6 @@
 #include "kernels/cpu/resize/resampler.h"
 
+#include <assert.h>
 #include <float.h>
 
 #include "kernels/cpu/geometry/fill.h"
@@ -181,6 +182,7 @@ static void make_lines(Resampler *resampler, Support support)
 static void resample(const Pass *pass, Share share)
 {
     const PlacedAxis *x = &pass->resampling.x, *y = &pass->resampling.y;
+    assert(share.scratch);
     Resampler resampler = lay_out(pass, &(Dealer){share.scratch, 0});
     resampler.from = resampling_source(&pass->resampling, pass->from);
     for (int i = 0; pass->kernel->resample.to_tensor && i < 3 * 256; i++)
