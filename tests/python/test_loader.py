@@ -354,6 +354,30 @@ def test_a_bad_mask_fails_its_sample(loading):
     assert "it is 4x4, but the image is 48x40" in batch.errors["small.jpg"]
 
 
+# ---- The manual and the sample ----
+
+
+@pytest.mark.parametrize("ops", ["flip:h:p=0.5,letterbox:64x64", "randcrop:64x64,flip:v:p=0.5"])
+def test_the_recipe_moves_a_box_with_its_pixels(root, ops):
+    blocks = (root / "docs/loader.md").read_text().split("```python\n")
+    [recipe] = [block.split("```")[0] for block in blocks if block.startswith("def move_boxes")]
+    exec(recipe, names := {"np": np})
+    box = 30, 20, 70, 50
+    image = Image.new("RGB", (160, 100))
+    image.paste("white", box)
+    for i in range(12):
+        save(image, f"set/{i}.png")
+    [batch] = Loader("set", ops, dtype="uint8")
+    for pixels, transform in zip(batch.images, batch.transforms, strict=True):
+        [moved], [is_kept] = names["move_boxes"](np.array([box]), transform, 64, 64)
+        found = Image.fromarray(pixels[0] > 127).getbbox()
+        if found:
+            assert is_kept
+            assert np.abs(moved - found).max() < 1
+        else:
+            assert min(moved[2:] - moved[:2]) < 1
+
+
 def test_the_sample_trains_a_classifier(root, shared, capsys, monkeypatch):
     pytest.importorskip("torch")
     monkeypatch.setattr("sys.argv", ["train.py", str(shared / "photos"), "--epochs", "3"])
