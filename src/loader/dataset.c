@@ -76,11 +76,29 @@ static int64_t class_of(const Dataset *set, const Tree *tree, size_t index)
     return -1;
 }
 
+/* As tree_is_image, but a want of memory does not change the answer. */
+static imgpipe_status find_if_image(const Tree *tree, size_t index, Buffer *path, bool *is_image)
+{
+    if (tree_entry(tree, index)->kind != ENTRY_FILE || tree_is_called_image(tree, index)) {
+        *is_image = tree_is_image(tree, index);
+        return IMGPIPE_OK;
+    }
+    Buffer start = {0};
+    struct stat about;
+    const imgpipe_status status = tree_read(tree, index, SIGNATURE_SIZE, path, &start, &about);
+    *is_image = status || tree_type(tree, index, &start);
+    buffer_free(&start);
+    return status == IMGPIPE_ERROR_MEMORY ? status : IMGPIPE_OK;
+}
+
 static imgpipe_status add_entry(Dataset *set, const Tree *tree, size_t index, Buffer *path)
 {
     const bool is_shard =
         tree_entry(tree, index)->kind == ENTRY_FILE && tar_is_name(tree_name(tree, index));
-    if (!is_shard && !tree_is_image(tree, index)) {
+    bool is_image = false;
+    if (!is_shard)
+        TRY(find_if_image(tree, index, path, &is_image));
+    if (!is_shard && !is_image) {
         Warnings why = {0};
         tree_explain_skip(tree, index, &why);
         if (warnings_text(&why))

@@ -59,7 +59,10 @@ static imgpipe_status read_sample(Source *source, Item *item, size_t limit)
     const imgpipe_loader *self = (const imgpipe_loader *)source;
     const size_t index = sample_of(self, item);
     const char *key = dataset_key(&self->set, index);
-    item->seed = draw_seed(self->options.seed, self->epoch, key, filetype_stem(key, strlen(key)));
+    size_t length = filetype_stem(key, strlen(key));
+    if (dataset_sample(&self->set, index)->member_count)
+        key = tar_sample_key(key, &length);
+    item->seed = draw_seed(self->options.seed, self->epoch, key, length);
     return self->set.is_streamed ? IMGPIPE_OK
                                  : dataset_read(&self->set, NULL, index, &item->bytes,
                                                 &outcome_of(self, item)->members);

@@ -57,10 +57,14 @@ static imgpipe_status find_shape(imgpipe_loader *self, const atomic_bool *stop,
                                  imgpipe_shape *shape)
 {
     Item item = {0};
+    imgpipe_status status = IMGPIPE_OK;
     size_t index = 0;
-    while (index < self->set.count && !*stop && forecast_sample(self, index, &item, shape))
-        index++;
-    imgpipe_status status = *stop ? fail(IMGPIPE_ERROR_INTERRUPTED, "interrupted") : IMGPIPE_OK;
+    for (; index < self->set.count; index++) {
+        status = *stop ? fail(IMGPIPE_ERROR_INTERRUPTED, "interrupted")
+                       : forecast_sample(self, index, &item, shape);
+        if (!status || status == IMGPIPE_ERROR_MEMORY || status == IMGPIPE_ERROR_INTERRUPTED)
+            break;
+    }
     if (index == self->set.count && (status = forecast_sample(self, 0, &item, shape)) &&
         !dataset_locate(&self->set, 0, &item.path))
         error_set("no sample can be loaded; %s: %s", buffer_text(&item.path), imgpipe_error());
