@@ -32,6 +32,16 @@ bool gpu_suits_decoding(const CodecOptions *options, const Header *header)
     return !options->only_opencv && !options->labels && header->suits_gpu;
 }
 
+void gpu_welcome(Header *header, LosslessLoad load)
+{
+    header->suits_gpu = true;
+    header->decode_cost =
+        ((double)load.coded_size * load.coded_cost + (double)load.plain_size * load.plain_cost) /
+        (double)shape_pixels(header->shape);
+    /* Inflate keeps two bytes for each, and notes on the coded data that are nearly its size. */
+    header->gpu_scratch = (load.coded_size + load.plain_size) * (load.is_deflated ? 2 : 1);
+}
+
 bool gpu_suits_encoding(const CodecOptions *options, imgpipe_shape shape, FileType type)
 {
     const Codec *codec = choose(type, true, options->only_opencv);
@@ -66,7 +76,7 @@ static Probe probe_for(const CodecOptions *options, const Probe *probe)
 imgpipe_status codec_inspect(const CodecOptions *options, const Probe *probe, int page,
                              Header *header)
 {
-    *header = (Header){.orientation = 1, .pages = 1};
+    *header = (Header){.orientation = 1, .pages = 1, .decode_cost = USUAL_PIXEL_COST};
     if (options->labels && options->only_opencv)
         return fail(IMGPIPE_ERROR_ARGUMENT, "--labels does not go with --codec opencv");
     const Probe asking = probe_for(options, probe);

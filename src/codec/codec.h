@@ -9,6 +9,9 @@
 
 enum { MAX_REDUCTION = 3 };
 
+/* Roughly the nanoseconds that a core takes to decode or encode a pixel, as of a baseline JPEG. */
+enum { USUAL_PIXEL_COST = 5 };
+
 typedef struct CodecOptions {
     bool only_opencv; /* --codec opencv */
     bool labels;      /* pixels are class ids, which stay the numbers that they are */
@@ -34,7 +37,10 @@ typedef struct Header {
     int pages;           /* of the whole file; an animation counts as one */
     uint64_t scratch; /* the decoder's memory beside the file and the pixels, if it can be large */
     bool suits_gpu;   /* it is of a kind that one of the GPU's decoders takes */
-    int reduction;    /* the options', if the codec can do it */
+    /* If so: roughly the nanoseconds that a core takes for a pixel, and the GPU's scratch. */
+    double decode_cost;
+    uint64_t gpu_scratch;
+    int reduction;      /* the options', if the codec can do it */
     imgpipe_shape full; /* the shape without that */
 } Header;
 

@@ -7,14 +7,29 @@
 
 #include "src/codec/codec.h"
 
+/* For PNG and TIFF. Their kernels count coded bits, and decompressed bytes, in 32 bits. */
+enum { GPU_MAX_CODED_SIZE = 1 << 28, GPU_MAX_PLAIN_SIZE = 1 << 30 };
+
+/* What a file that is compressed without loss asks of either device. */
+typedef struct LosslessLoad {
+    size_t coded_size, plain_size;
+    double coded_cost, plain_cost; /* a core's nanoseconds for a byte of each */
+    bool is_deflated;
+} LosslessLoad;
+
+/* Marks a header, which has its shape, as one that suits the GPU. */
+void gpu_welcome(Header *header, LosslessLoad load);
+
 struct Decode {
     const Probe *probe; /* whose header suits the GPU */
     imgpipe_view to;    /* of the header's shape, in either order of colours */
-    Metadata *metadata; /* empty, to be filled; or NULL */
+    Metadata *metadata; /* empty, to be filled */
     Warnings warnings;
     bool is_done;
     int reduction; /* the header's */
     Box region;    /* the options' */
+    int page;
+    bool is_mask; /* as the CPU's decoder would say */
 };
 
 struct Encode {

@@ -24,9 +24,12 @@ imgpipe_status offer_decoding(Executor *executor, Item *const *items, size_t cou
         return fail_memory();
     for (size_t i = 0; i < count; i++)
         if (gpu_can_decode(items[i]))
-            *offer++ = (Decode){
-                &items[i]->probe, items[i]->decoded.view, .metadata = &items[i]->decoded.metadata,
-                .reduction = items[i]->header.reduction, .region = items[i]->hints.region};
+            *offer++ = (Decode){&items[i]->probe,
+                                items[i]->decoded.view,
+                                .metadata = &items[i]->decoded.metadata,
+                                .reduction = items[i]->header.reduction,
+                                .region = items[i]->hints.region,
+                                .page = items[i]->page};
     const imgpipe_status status =
         executor->decode(executor, offers, (size_t)(offer - offers), stream);
     offer = offers;
@@ -35,6 +38,7 @@ imgpipe_status offer_decoding(Executor *executor, Item *const *items, size_t cou
         const Decode *answer = offer->probe == &item->probe ? offer++ : NULL;
         if (answer && answer->is_done) {
             item->is_decoded = true;
+            item->decoded.is_mask = answer->is_mask;
             item->remarks.decoder = gpu_codec_name(item->probe.type);
             warnings_merge(&item->remarks.warnings, &answer->warnings);
         }

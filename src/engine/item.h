@@ -94,6 +94,12 @@ void item_reset(Item *item);
 
 /* The memory of its coded bytes, and of its pixels in the host's or the sink's memory. */
 size_t item_bytes_size(const Item *item);
+
+/* Of an inspected item: its file's size, or a page's share of that. */
+static inline size_t item_coded_size(const Item *item)
+{
+    return ceil_div(item->probe.size, (size_t)imax(item->header.pages, 1));
+}
 size_t item_pixels_size(const Item *item);
 
 /* Fails the item with this thread's message, if the status is bad. Returns whether it is good. */

@@ -11,12 +11,13 @@ uint64_t offload_gain(const Engine *engine, const Item *item)
     if (!pipeline_stays_on_gpu(engine->pipeline))
         return 0;
     const imgpipe_shape input = item->header.shape;
-    uint64_t gain = gpu_can_decode(item) ? shape_pixels(input) : 0;
+    const double cost = gpu_can_decode(item) ? item->header.decode_cost : 0;
+    uint64_t gain = (uint64_t)(cost * (double)shape_pixels(input));
     /* The CPU packs a mask faster than it could send the picture. */
     for (int i = 0; i < item->output_count; i++)
         if (gpu_can_encode(&item->outputs[i]) &&
             !pipeline_output_traits(engine->pipeline, i, input.format, false).is_mask)
-            gain += shape_pixels(item->outputs[i].shape);
+            gain += USUAL_PIXEL_COST * shape_pixels(item->outputs[i].shape);
     return gain;
 }
 
@@ -28,11 +29,11 @@ size_t offload_size(const Engine *engine, const Item *item)
     if (pipeline_forecast(engine->pipeline, input, 0,
                           plan_style(engine->options->fuse, IMGPIPE_CUDA), &forecast))
         return PICTURE_OVERHEAD + shape_size(input); /* the run itself will tell of it */
-    size_t size = (gpu_can_decode(item) ? item->probe.size : 0) + shape_size(input) +
-                  forecast.scratch / SCRATCH_PER_PICTURE;
+    const size_t coded = gpu_can_decode(item) ? item_coded_size(item) : 0;
+    size_t size = coded + shape_size(input) + forecast.scratch / SCRATCH_PER_PICTURE;
     for (int i = 0; i < item->output_count; i++)
         size += PICTURE_OVERHEAD + compute_room(engine, &item->outputs[i], forecast.outputs[i]);
-    return size;
+    return size_max(size, coded ? item->header.gpu_scratch / SCRATCH_PER_PICTURE : 0);
 }
 
 /* Drops the items that prove to be at fault. */

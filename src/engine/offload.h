@@ -4,7 +4,7 @@
 
 #include "src/engine/engine.h"
 
-/* How many pixels the GPU's codecs would spare the CPU. */
+/* Roughly the nanoseconds that the GPU's codecs would spare a core. */
 uint64_t offload_gain(const Engine *engine, const Item *item);
 
 /* What the item takes of a stream's memory for pictures. */

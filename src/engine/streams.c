@@ -13,8 +13,7 @@
 /* A model needs the rest. */
 #define MAX_BACKGROUND_MEMORY ((size_t)768 << 20)
 
-/* Roughly what a core takes to decode or encode, and twice what CUDA takes to start and to end. */
-#define SECONDS_PER_PIXEL 5e-9
+/* Twice what CUDA takes to start and to end. */
 #define SECONDS_WORTH_A_GPU 0.7
 
 /* Pinned memory outlives a batch's reservation, so it keeps to this part of the bound. */
@@ -60,14 +59,14 @@ void streams_close(Streams *streams)
         executor_close(streams->all[i].executor);
 }
 
-void streams_weigh(Streams *streams, uint64_t pixels)
+void streams_weigh(Streams *streams, uint64_t gain)
 {
     GpuState cold = GPU_COLD;
     if (streams->state != cold)
         return;
     const uint64_t items = ++streams->items;
-    const uint64_t all_pixels = atomic_fetch_add(&streams->pixels, pixels) + pixels;
-    const double per_item = (double)all_pixels / (double)items * SECONDS_PER_PIXEL;
+    const uint64_t all_gain = atomic_fetch_add(&streams->gain, gain) + gain;
+    const double per_item = (double)all_gain / (double)items * 1e-9;
     if (items < ITEMS_TO_JUDGE_BY ||
         per_item * (double)*streams->items_left / streams->cores <= SECONDS_WORTH_A_GPU ||
         !atomic_compare_exchange_strong(&streams->state, &cold, GPU_STARTING))

@@ -32,9 +32,9 @@ typedef struct Streams {
     size_t staging_limit; /* of the pinned host memory that each keeps between batches */
     _Atomic GpuState state;
     Warnings warnings; /* why "auto" could not use the GPU; to be read once the workers are done */
-    /* For "auto": the items met so far, and how many pixels the GPU could have coded for them. */
+    /* For "auto": the items met so far, and the nanoseconds that the GPU would have spared. */
     const atomic_size_t *items_left;
-    atomic_uint_least64_t items, pixels;
+    atomic_uint_least64_t items, gain;
     int cores;
 } Streams;
 
@@ -44,7 +44,7 @@ imgpipe_status streams_open(Streams *streams, const Options *options,
 void streams_close(Streams *streams);
 
 /* Notes an item. If the GPU now looks worth it, this caller starts it while the others go on. */
-void streams_weigh(Streams *streams, uint64_t pixels);
+void streams_weigh(Streams *streams, uint64_t gain);
 
 static inline bool streams_are_ready(const Streams *streams)
 {

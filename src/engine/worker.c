@@ -1,6 +1,7 @@
 /* An item's way from the source to the sink: on the CPU at once, or on the GPU by the batch. */
 #include "src/engine/worker.h"
 
+#include "src/engine/coder.h"
 #include "src/engine/deliver.h"
 #include "src/engine/device.h"
 #include "src/engine/offload.h"
@@ -192,6 +193,15 @@ static bool batch_is_full(const Worker *self)
            self->taken >= size_min(scale * BATCH_COUNT, self->fair_share);
 }
 
+/* One large file would leave most of the GPU idle, and the worker waiting for it. */
+static size_t batch_load(const Item *item)
+{
+    enum { FEWEST_FILES = 4 };
+    return item->bytes.size > HUGE_SIZE / FEWEST_FILES || !gpu_can_decode(item)
+               ? item->bytes.size
+               : size_min(item->bytes.size, BATCH_INPUT_SIZE / FEWEST_FILES);
+}
+
 /* ---- Items ---- */
 
 static void run_item(Worker *self, Item *item)
@@ -202,7 +212,7 @@ static void run_item(Worker *self, Item *item)
     if (item_is_pending(item))
         item_settle(item, prepare(engine, item));
     self->taken++;
-    self->taken_size += item->bytes.size;
+    self->taken_size += batch_load(item);
 
     if (!item_is_pending(item) || (engine->sink->is_dry && !item->parts)) {
         deliver(self, item, true);

@@ -96,7 +96,7 @@ TEST(only_an_unusable_gpu_gets_a_warning, .needs = NEED_GPU, .count = COUNT_OF(m
     for (int i = 0; i < 10; i++)
         streams_weigh(&streams, 100);
     ck_assert_ptr_null(warnings_text(&streams.warnings)); /* a small job would not have used it */
-    streams_weigh(&streams, 100000000);
+    streams_weigh(&streams, 500000000);
     streams_close(&streams);
     ck_assert_int_eq(streams.state, machines[_i].state);
 

@@ -58,6 +58,18 @@ inline void __syncthreads()
     sim_sync_block(0);
 }
 
+/* Blocks run one at a time here, so one that had to wait for another would do so for ever. */
+inline void __nanosleep(unsigned /* nanoseconds */)
+{
+    __builtin_trap();
+}
+
+template <typename T>
+T __shfl_sync(unsigned /* lanes */, T value, unsigned lane)
+{
+    return static_cast<T>(sim_sync_warp(value)[lane]);
+}
+
 inline int __syncthreads_or(int vote)
 {
     return sim_sync_block(vote);
@@ -102,6 +114,16 @@ inline unsigned atomicCAS(unsigned *address, unsigned expected, unsigned value)
     return old;
 }
 
+inline void atomicXor(unsigned *address, unsigned bits)
+{
+    *address ^= bits;
+}
+
+inline void atomicMin(unsigned *address, unsigned value)
+{
+    *address = *address < value ? *address : value;
+}
+
 template <typename T>
 T __ldg(const T *address)
 {
@@ -127,6 +149,13 @@ T tex1Dfetch(cudaTextureObject_t texture, int texel)
 inline int __ffs(int x)
 {
     return __builtin_ffs(x);
+}
+
+inline unsigned __brev(unsigned x)
+{
+    x = (x & 0x55555555) << 1 | (x >> 1 & 0x55555555);
+    x = (x & 0x33333333) << 2 | (x >> 2 & 0x33333333);
+    return __builtin_bswap32((x & 0x0f0f0f0f) << 4 | (x >> 4 & 0x0f0f0f0f));
 }
 
 inline unsigned __funnelshift_r(unsigned low, unsigned high, unsigned shift)
@@ -181,6 +210,31 @@ inline unsigned __vsubus2(unsigned a, unsigned b)
 inline unsigned __vsubus4(unsigned a, unsigned b)
 {
     return sim_each_part<8>(a, b, [](unsigned x, unsigned y) { return x > y ? x - y : 0; });
+}
+
+inline unsigned __vabsdiffu4(unsigned a, unsigned b)
+{
+    return __vsubus4(a, b) | __vsubus4(b, a);
+}
+
+inline unsigned __vadd4(unsigned a, unsigned b)
+{
+    return sim_each_part<8>(a, b, [](unsigned x, unsigned y) { return (x + y) & 0xff; });
+}
+
+inline unsigned __vhaddu4(unsigned a, unsigned b)
+{
+    return sim_each_part<8>(a, b, [](unsigned x, unsigned y) { return (x + y) / 2; });
+}
+
+inline unsigned __vcmpeq4(unsigned a, unsigned b)
+{
+    return sim_each_part<8>(a, b, [](unsigned x, unsigned y) { return x == y ? 0xffU : 0; });
+}
+
+inline unsigned __vcmpleu4(unsigned a, unsigned b)
+{
+    return sim_each_part<8>(a, b, [](unsigned x, unsigned y) { return x <= y ? 0xffU : 0; });
 }
 
 #endif

@@ -297,9 +297,9 @@ static uint64_t weight = 1;
 __typeof__(streams_weigh) __wrap_streams_weigh, __real_streams_weigh;
 
 /* Lets small files pass for large ones. */
-void __wrap_streams_weigh(Streams *streams, uint64_t pixels)
+void __wrap_streams_weigh(Streams *streams, uint64_t gain)
 {
-    __real_streams_weigh(streams, pixels * weight);
+    __real_streams_weigh(streams, gain * weight);
 }
 
 static const char *process_as_large(const char *const *options)

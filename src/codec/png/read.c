@@ -6,6 +6,7 @@
 
 #include "kernels/png/unfilter.h"
 #include "src/codec/exif.h"
+#include "src/codec/gpu.h"
 
 /* Into an empty buffer. */
 static imgpipe_status read_exif(PngFile *file, Buffer *exif)
@@ -27,12 +28,38 @@ static imgpipe_status read_exif(PngFile *file, Buffer *exif)
     return IMGPIPE_OK;
 }
 
+static bool has_sound_colours(const PngFile *file)
+{
+    const PngChunk palette = file->palette, key = file->transparency;
+    if (file->is_indexed)
+        return palette.size && palette.size % 3 == 0 && palette.size / 3 <= 1U << file->depth &&
+               (!key.data || (key.size && key.size <= palette.size / 3));
+    if (palette.data || (key.data && key.size != 2 * (size_t)format_colours(file->shape.format)))
+        return false;
+    for (size_t i = 0; i < key.size; i += 2)
+        if ((key.data[i] << 8 | key.data[i + 1]) >> file->depth)
+            return false;
+    return true;
+}
+
+bool png_suits_gpu(const PngFile *file)
+{
+    if (file->is_interlaced || file->has_more_frames || file->data_size > GPU_MAX_CODED_SIZE ||
+        png_row_size(file) >= GPU_MAX_PLAIN_SIZE / (size_t)file->shape.height)
+        return false;
+    return file->is_plain ||
+           (!file->is_muddled && !warnings_text(&file->warnings) && has_sound_colours(file));
+}
+
 imgpipe_status png_inspect(const Probe *probe, int page, Header *header)
 {
     (void)page;
     PngFile file;
     TRY(png_file_parse(probe, &file));
     header->shape = file.shape;
+    if (png_suits_gpu(&file))
+        gpu_welcome(header, (LosslessLoad){file.data_size, png_row_size(&file) * file.shape.height,
+                                           3, file.is_plain ? 0.7 : 3, true});
     Buffer exif = {0};
     const imgpipe_status status = read_exif(&file, &exif);
     if (!status)
@@ -52,7 +79,7 @@ static imgpipe_status decode_plain(const PngUnfilterKernels *kernels, PngFile *f
 
     uint8_t *lines = image->pixels.data + offset;
     const size_t width = (size_t)file->shape.width;
-    const size_t size = ceil_div(width * (size_t)file->pixel_bits, 8);
+    const size_t size = png_row_size(file);
     const int height = file->shape.height, pixel_size = imax(file->pixel_bits / 8, 1);
     for (int done = 0, moved = 0; done < height;) {
         const int count = imin(UNFILTER_BAND, height - done);
@@ -116,7 +143,7 @@ static void read_palette(const PngFile *file, Palette *palette)
         memcpy(palette->alpha, file->transparency.data, (size_t)palette->alpha_count);
 }
 
-static imgpipe_status read_metadata(PngFile *file, Metadata *metadata)
+imgpipe_status png_read_metadata(PngFile *file, Metadata *metadata)
 {
     enum { UNIT = 8, METRE = 1 };
     const uint8_t *density = file->resolution.data;
@@ -125,8 +152,6 @@ static imgpipe_status read_metadata(PngFile *file, Metadata *metadata)
         metadata->y_dpi = dots_per_inch(png_number(density + 4));
     }
     metadata->colour = file->colour;
-    if (file->palette.data)
-        read_palette(file, &metadata->palette);
     TRY(read_profile(file, &metadata->profile));
     return read_exif(file, &metadata->exif);
 }
@@ -139,7 +164,9 @@ imgpipe_status png_decode_with(Isa isa, const Probe *probe, imgpipe_image *image
     TRY(shape_check(file.shape));
     TRY(file.is_plain ? decode_plain(kernels[isa], &file, image)
                       : decode_rare(probe, &file, image));
-    TRY(read_metadata(&file, &image->metadata));
+    TRY(png_read_metadata(&file, &image->metadata));
+    if (probe->wants_ids && file.is_indexed)
+        read_palette(&file, &image->metadata.palette);
     image->is_mask = file.is_mask;
     warnings_merge(&remarks->warnings, &file.warnings);
     remarks->is_partial = file.has_more_frames;

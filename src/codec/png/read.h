@@ -16,15 +16,16 @@ typedef struct PngChunk {
 } PngChunk;
 
 typedef struct PngFile {
-    imgpipe_shape shape; /* of the decoded pixels */
-    int pixel_bits;      /* as stored */
-    bool is_interlaced, is_mask;
-    bool is_plain;                  /* stored row by row, as whole samples or as a mask */
-    PngChunk palette, transparency; /* only if it is their indices that are wanted */
+    imgpipe_shape shape;   /* of the decoded pixels */
+    int depth, pixel_bits; /* as stored */
+    bool is_interlaced, is_mask, is_indexed;
+    bool is_muddled; /* its PLTE or tRNS chunks are out of order, or there are two of a kind */
+    bool is_plain;   /* stored row by row, as whole samples or as a mask */
+    PngChunk palette, transparency;
     PngChunk first_data, resolution, profile, exif;
     PngChunk raw_exif, raw_app1, raw_profile; /* text chunks */
     ColourTags colour;
-    size_t data_size; /* of all the IDAT chunks, which follow each other */
+    size_t data_size, data_chunks; /* of all the IDAT chunks, which follow each other */
     bool may_copy_data, has_more_frames;
     Warnings warnings;
 } PngFile;
@@ -33,6 +34,17 @@ static inline uint32_t png_number(const uint8_t *at)
 {
     return (uint32_t)at[0] << 24 | (uint32_t)at[1] << 16 | (uint32_t)at[2] << 8 | at[3];
 }
+
+/* Without its filter byte, and if it is not interlaced. */
+static inline size_t png_row_size(const PngFile *file)
+{
+    return ceil_div((size_t)file->shape.width * (size_t)file->pixel_bits, 8);
+}
+
+enum { ZLIB_HEAD_SIZE = 2, ADLER_SIZE = 4 };
+
+/* Whether a zlib stream has a sound header, and room for its checksum. */
+bool png_has_zlib_frame(const uint8_t *stream, size_t size);
 
 /* Goes through the chunks up to IEND, and checks the CRCs of all but the image data. */
 imgpipe_status png_file_parse(const Probe *probe, PngFile *file);
@@ -52,6 +64,12 @@ imgpipe_status png_read_raw_profile(PngChunk chunk, Buffer *bytes);
 
 /* Decodes any form of PNG with libpng, into a view of the file's shape. */
 imgpipe_status png_decode_rare(const Probe *probe, const imgpipe_view *image);
+
+/* Whether its pixels follow from the standard alone, with no need of libpng's judgement. */
+bool png_suits_gpu(const PngFile *file);
+
+/* Into empty metadata. It may add to the file's warnings. */
+imgpipe_status png_read_metadata(PngFile *file, Metadata *metadata);
 
 imgpipe_status png_inspect(const Probe *probe, int page, Header *header);
 imgpipe_status png_decode(const Probe *probe, int page, imgpipe_image *image, Remarks *remarks);

@@ -13,7 +13,7 @@ typedef struct ChunkParser {
     PngChunk previous;
     int colour_type;
     uint32_t frames;
-    bool wants_ids, has_palette, starts_with_frame;
+    bool wants_ids, starts_with_frame;
 } ChunkParser;
 
 static const char *name_of(PngChunk chunk)
@@ -81,8 +81,10 @@ static imgpipe_status take_header(ChunkParser *parser, PngChunk chunk)
     const int channels = type == PALETTE && !parser->wants_ids ? 3 : types[type].samples;
     *parser->file = (PngFile){
         .shape = {(int)width, (int)height, format_make(channels, depth == 16)},
+        .depth = depth,
         .pixel_bits = depth * types[type].samples,
         .is_interlaced = interlace,
+        .is_indexed = type == PALETTE,
         .is_mask = type == GRAY && depth == 1 && !parser->wants_ids,
         .is_plain = !interlace &&
                     (parser->wants_ids ? depth >= 8 : type != PALETTE && depth != 2 && depth != 4),
@@ -93,22 +95,24 @@ static imgpipe_status take_header(ChunkParser *parser, PngChunk chunk)
 static imgpipe_status take_data(ChunkParser *parser, PngChunk chunk)
 {
     PngFile *file = parser->file;
-    if (parser->colour_type == PALETTE && !parser->has_palette)
+    if (parser->colour_type == PALETTE && !file->palette.data)
         return damaged_png("its palette is missing");
     if (!file->first_data.data)
         file->first_data = chunk;
     else if (!is_named(parser->previous, "IDAT"))
         return damaged_png("a %.4s chunk interrupts its image data", name_of(parser->previous));
     file->data_size += chunk.size;
+    file->data_chunks++;
     return IMGPIPE_OK;
 }
 
 static imgpipe_status take_palette(ChunkParser *parser, PngChunk chunk)
 {
-    parser->has_palette = true;
+    PngFile *file = parser->file;
+    file->is_muddled |= file->palette.data || file->transparency.data || file->first_data.data;
+    file->palette = chunk;
     if (!parser->wants_ids || parser->colour_type != PALETTE)
         return IMGPIPE_OK;
-    parser->file->palette = chunk;
     return !chunk.size || chunk.size % 3 || chunk.size / 3 > PALETTE_SIZE
                ? damaged_png("its palette has a wrong size")
                : IMGPIPE_OK;
@@ -118,8 +122,8 @@ static void take_transparency(const ChunkParser *parser, PngChunk chunk)
 {
     PngFile *file = parser->file;
     const imgpipe_format format = file->shape.format;
-    if (parser->wants_ids)
-        file->transparency = chunk;
+    file->is_muddled |= file->transparency.data != NULL;
+    file->transparency = chunk;
     if (parser->wants_ids || format_has_alpha(format))
         return;
     file->shape.format = format_make(format_channels(format) + 1, format_is_16bit(format));

@@ -7,17 +7,21 @@
 
 #include "src/codec/png/read.h"
 
-enum { ZLIB_HEAD_SIZE = 2, ADLER_SIZE = 4 };
 enum { MAX_METADATA_SIZE = 16 << 20, MAX_SURPLUS = 1 << 20 };
 
 typedef enum InflateResult { INFLATED, NO_MEMORY, BAD_STREAM, BAD_SUM, TOO_LONG } InflateResult;
+
+bool png_has_zlib_frame(const uint8_t *stream, size_t size)
+{
+    return size >= ZLIB_HEAD_SIZE + ADLER_SIZE && (stream[0] & 0x8f) == 8 && !(stream[1] & 0x20) &&
+           !((stream[0] << 8 | stream[1]) % 31);
+}
 
 /* Unwraps the stream itself, as libdeflate would not tell a wrong sum from other damage. */
 static InflateResult inflate_zlib(const uint8_t *from, size_t size, uint8_t *to, size_t capacity,
                                   size_t *got)
 {
-    if (size < ZLIB_HEAD_SIZE + ADLER_SIZE || (from[0] & 0x8f) != 8 || from[1] & 0x20 ||
-        (from[0] << 8 | from[1]) % 31)
+    if (!png_has_zlib_frame(from, size))
         return BAD_STREAM;
     struct libdeflate_decompressor *decompressor = libdeflate_alloc_decompressor();
     if (!decompressor)

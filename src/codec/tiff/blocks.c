@@ -69,8 +69,7 @@ static unsigned predictor_of(TIFF *tiff)
 static bool can_inflate(const TiffReader *reader)
 {
     TIFF *tiff = reader->file.tiff;
-    if (reader->compression != COMPRESSION_ADOBE_DEFLATE &&
-        reader->compression != COMPRESSION_DEFLATE)
+    if (!tiff_is_deflate(reader))
         return false;
     uint16_t fill_order = FILLORDER_MSB2LSB;
     TIFFGetField(tiff, TIFFTAG_FILLORDER, &fill_order);
@@ -204,8 +203,7 @@ static bool can_split(const TiffReader *reader)
 static bool decodes_as_it_goes(const TiffReader *reader)
 {
     const unsigned method = reader->compression;
-    return method <= COMPRESSION_LZW || method == COMPRESSION_PACKBITS ||
-           method == COMPRESSION_ADOBE_DEFLATE || method == COMPRESSION_DEFLATE;
+    return method <= COMPRESSION_LZW || method == COMPRESSION_PACKBITS || tiff_is_deflate(reader);
 }
 
 uint64_t tiff_scratch_size(const TiffReader *reader)

@@ -3,7 +3,9 @@
 
 #include <math.h>
 
+#include "src/codec/gpu.h"
 #include "src/codec/tiff/directory.h"
+#include "src/codec/tiff/storage.h"
 
 #define unsupported(...) tiff_refuse(IMGPIPE_ERROR_UNSUPPORTED, __VA_ARGS__)
 
@@ -183,8 +185,7 @@ static imgpipe_status read_geometry(TiffReader *reader)
     return IMGPIPE_OK;
 }
 
-/* The reader must be closed even if this fails. */
-static imgpipe_status open_page(TiffReader *reader, const Probe *probe, int number)
+imgpipe_status tiff_open_page(TiffReader *reader, const Probe *probe, int number)
 {
     *reader = (TiffReader){.bytes = {(uint8_t *)probe->bytes, probe->size, 0},
                            .wants_ids = probe->wants_ids};
@@ -204,26 +205,38 @@ static imgpipe_status open_page(TiffReader *reader, const Probe *probe, int numb
     return read_geometry(reader);
 }
 
-static void close_page(TiffReader *reader)
+void tiff_close_page(TiffReader *reader)
 {
     if (reader->rgba.tif)
         TIFFRGBAImageEnd(&reader->rgba);
     tiff_close(&reader->file);
 }
 
+static void weigh_for_gpu(const TiffReader *reader, Header *header)
+{
+    TiffStorage storage;
+    if (!tiff_find_storage(reader, &storage))
+        return;
+    const bool is_coded = reader->compression != COMPRESSION_NONE;
+    const double coded_cost = reader->compression == COMPRESSION_LZW ? 6 : is_coded ? 3 : 0;
+    gpu_welcome(header, (LosslessLoad){storage.coded_size, storage.size, coded_cost,
+                                       is_coded ? 1 : 0, tiff_is_deflate(reader)});
+}
+
 imgpipe_status tiff_inspect(const Probe *probe, int page, Header *header)
 {
     TiffReader reader;
-    const imgpipe_status status = open_page(&reader, probe, page);
+    const imgpipe_status status = tiff_open_page(&reader, probe, page);
     if (!status) {
         *header = reader.header;
         header->scratch = tiff_scratch_size(&reader);
+        weigh_for_gpu(&reader, header);
     }
-    close_page(&reader);
+    tiff_close_page(&reader);
     return status;
 }
 
-static imgpipe_status read_metadata(const TiffReader *reader, Metadata *metadata)
+imgpipe_status tiff_read_metadata(const TiffReader *reader, Metadata *metadata)
 {
     TIFF *tiff = reader->file.tiff;
     float x = 0, y = 0;
@@ -269,7 +282,7 @@ static imgpipe_status read_image(TiffReader *reader, imgpipe_image *image, Remar
     TRY(tiff_check_blocks(reader));
     TRY(image_reset(image, reader->header.shape));
     image->is_mask = reader->bilevel;
-    TRY(read_metadata(reader, &image->metadata));
+    TRY(tiff_read_metadata(reader, &image->metadata));
     if (reader->samples == 1 && reader->bits >= 32 && reader->sample_format != SAMPLEFORMAT_IEEEFP)
         TRY(read_deep_gray(reader, &image->view, remarks));
     else
@@ -291,11 +304,11 @@ static imgpipe_status read_image(TiffReader *reader, imgpipe_image *image, Remar
 imgpipe_status tiff_decode(const Probe *probe, int page, imgpipe_image *image, Remarks *remarks)
 {
     TiffReader reader;
-    imgpipe_status status = open_page(&reader, probe, page);
+    imgpipe_status status = tiff_open_page(&reader, probe, page);
     if (!status)
         status = read_image(&reader, image, remarks);
     if (reader.is_reduced)
         warnings_add(&remarks->warnings, "its only page is marked as a thumbnail");
-    close_page(&reader);
+    tiff_close_page(&reader);
     return status;
 }

@@ -100,4 +100,5 @@ const Codec tiff_codec = {
     .decode = tiff_decode,
     .layout = layout,
     .encode = tiff_encode,
+    .gpu_name = "cuda-tiff",
 };

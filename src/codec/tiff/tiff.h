@@ -102,6 +102,18 @@ static inline bool tiff_is_fax(const TiffReader *reader)
            reader->compression == COMPRESSION_CCITTRLEW;
 }
 
+static inline bool tiff_is_deflate(const TiffReader *reader)
+{
+    return reader->compression == COMPRESSION_ADOBE_DEFLATE ||
+           reader->compression == COMPRESSION_DEFLATE;
+}
+
+/* The reader must be closed even if this fails. */
+imgpipe_status tiff_open_page(TiffReader *reader, const Probe *probe, int number);
+void tiff_close_page(TiffReader *reader);
+
+imgpipe_status tiff_read_metadata(const TiffReader *reader, Metadata *metadata);
+
 imgpipe_status tiff_inspect(const Probe *probe, int page, Header *header);
 imgpipe_status tiff_decode(const Probe *probe, int page, imgpipe_image *image, Remarks *remarks);
 

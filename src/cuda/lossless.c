@@ -1,0 +1,143 @@
+#include "src/cuda/lossless.h"
+
+#include <string.h>
+
+#include "src/codec/png/read.h"
+
+/* A strip of less has few blocks, and looking for them would take longer than reading on. */
+enum { SMALLEST_SEARCHED_STRIP = 4 * SPAN_SIZE };
+
+/* Encoders make far larger blocks, unless they flush all the time. That is left to the CPU. */
+enum { BYTES_PER_SECTION = 4096, SECTIONS_PER_STRIP = 2, SPARE_SECTIONS = 64 };
+
+/* Gives a block of the arena. Without one, it only adds up the spans. */
+typedef struct Layout {
+    Arena *arena;
+    size_t size;
+} Layout;
+
+static void *lay(Layout *layout, size_t size)
+{
+    layout->size += arena_span(size);
+    return layout->arena && size ? arena_take(layout->arena, size) : NULL;
+}
+
+static size_t progress_size(const LosslessRecord *record)
+{
+    const size_t bands = ceil_div((size_t)record->job.raster.height, UNFILTER_ROWS);
+    return record->has_filters ? bands * sizeof(uint32_t) : 0;
+}
+
+static void lay_staging(Layout *layout, LosslessRecord *record)
+{
+    LosslessJob *job = &record->job;
+    job->coded = lay(layout, (size_t)job->coded_size + CODED_PADDING);
+    job->strips = lay(layout, job->strip_count * sizeof(CodedStrip));
+    job->chunks = lay(layout, job->chunk_count * sizeof(DataChunk));
+    job->band_progress = lay(layout, progress_size(record));
+    job->counters = lay(layout, sizeof(LosslessCounters));
+    job->raster.palette = lay(layout, job->raster.palette_size ? sizeof(record->palette) : 0);
+}
+
+static void lay_scratch(Layout *layout, LosslessJob *job, bool has_filters)
+{
+    if (job->compression != COMPRESSED_DEFLATE) {
+        job->plain = job->compression ? lay(layout, job->plain_size) : job->coded;
+        job->raster.rows = job->plain;
+        return;
+    }
+    /* The unfiltered rows go where the later cells were. Reading a line may run on a little. */
+    const size_t rows_offset =
+        has_filters ? arena_span((size_t)job->plain_size + CODED_PADDING) : 0;
+    const size_t rows_size = has_filters ? (size_t)job->raster.pitch * job->raster.height : 0;
+    job->plain = lay(layout, size_max(plain_room(job->plain_size), rows_offset + rows_size));
+    job->raster.rows = job->plain ? job->plain + rows_offset : NULL;
+    Inflation *inflation = &job->inflation;
+    inflation->starts = lay(layout, inflation->span_count * sizeof(uint32_t));
+    inflation->segments =
+        lay(layout, ((size_t)inflation->span_count + job->strip_count) * sizeof(DeflateSegment));
+    inflation->sections = lay(layout, inflation->section_limit * sizeof(Section));
+}
+
+void lossless_measure(LosslessRecord *record)
+{
+    LosslessJob *job = &record->job;
+    if (job->coded_size / job->strip_count >= SMALLEST_SEARCHED_STRIP)
+        job->inflation.span_count = (uint32_t)ceil_div(job->coded_size, SPAN_SIZE);
+    job->inflation.section_limit = job->coded_size / BYTES_PER_SECTION +
+                                   job->strip_count * SECTIONS_PER_STRIP + SPARE_SECTIONS;
+    Layout staging = {0}, scratch = {0};
+    lay_staging(&staging, record);
+    lay_scratch(&scratch, job, record->has_filters);
+    record->base.staged = staging.size;
+    record->base.scratch = scratch.size;
+}
+
+void lossless_take_staging(DecodeRecord *record, const DecodeRecord *previous, Arena *staging)
+{
+    (void)previous;
+    LosslessRecord *self = (LosslessRecord *)record;
+    LosslessJob *job = &self->job;
+    lay_staging(&(Layout){staging, 0}, self);
+    memset(job->coded + job->coded_size, 0, CODED_PADDING);
+    *job->counters = (LosslessCounters){0};
+    if (job->band_progress)
+        memset(job->band_progress, 0, progress_size(self));
+    if (job->raster.palette)
+        memcpy(job->raster.palette, self->palette, sizeof(self->palette));
+}
+
+static void *uploaded_if_any(const Cuda *cuda, const void *staged)
+{
+    return staged ? cuda_uploaded(cuda, staged) : NULL;
+}
+
+void lossless_write_job(Cuda *cuda, const DecodeRecord *record, void *staged)
+{
+    const LosslessRecord *self = (const LosslessRecord *)record;
+    LosslessJob *job = staged;
+    *job = self->job;
+    job->coded = cuda_uploaded(cuda, job->coded);
+    job->strips = cuda_uploaded(cuda, job->strips);
+    job->counters = cuda_uploaded(cuda, job->counters);
+    job->chunks = uploaded_if_any(cuda, job->chunks);
+    job->band_progress = uploaded_if_any(cuda, job->band_progress);
+    job->raster.palette = uploaded_if_any(cuda, job->raster.palette);
+    job->to = record->to;
+    job->irregular = record->irregular;
+    lay_scratch(&(Layout){&cuda->scratch, 0}, job, self->has_filters);
+}
+
+static cudaError_t inflate_all(const LosslessLaunch *batch)
+{
+    cudaError_t error = launch_find_headers(batch);
+    if (!error)
+        error = launch_read_tokens(batch);
+    if (!error)
+        error = launch_resolve_matches(batch);
+    return error ? error : launch_checksums(batch);
+}
+
+/* Neighbours with the same compression go together. */
+cudaError_t lossless_decompress(const LosslessLaunch *batch)
+{
+    cudaError_t error = cudaSuccess;
+    for (unsigned first = 0; first < batch->count && !error;) {
+        LosslessLaunch alike = {batch->jobs + first, batch->staged + first, 0, batch->stream};
+        const Compression compression = alike.staged->compression;
+        for (; first < batch->count && batch->staged[first].compression == compression; first++)
+            alike.count++;
+        if (compression)
+            error = compression == COMPRESSED_LZW ? launch_lzw(&alike) : inflate_all(&alike);
+    }
+    return error;
+}
+
+bool strip_from_zlib(CodedStrip *strip, const uint8_t *coded, uint32_t begin, uint32_t end)
+{
+    if (!png_has_zlib_frame(coded + begin, end - begin))
+        return false;
+    *strip = (CodedStrip){begin + ZLIB_HEAD_SIZE, end - ADLER_SIZE,
+                          .adler = png_number(coded + end - ADLER_SIZE)};
+    return true;
+}
