@@ -26,7 +26,7 @@ POLL_SECONDS = 0.05
 FOR_READING = {"codec", "jobs", "max_memory", "max_pixels", "strict"}
 FOR_DIFF = FOR_READING | {"allow", "ignore", "out", "tolerance", "update"}
 FOR_RUN = FOR_READING.union(
-    {"device", "explain", "fuse", "labels", "orient", "plugin", "seed", "verify"},
+    {"device", "draft", "explain", "fuse", "labels", "orient", "plugin", "seed", "verify"},
     {"copy", "dry_run", "files_from", "resume", "shard"},
     {"format", "keep_exif", "overwrite", "quality", "sync"},
 )

@@ -234,6 +234,7 @@ static const struct {
     {"copy", FIELD(options.copy), parse_extensions,
      "extensions parted by commas, such as txt,json"},
     {"device", FIELD(options.device), parse_device, "auto, cpu, cuda, cuda:N or reference"},
+    {"draft", FIELD(options.codec.draft), parse_switch, "yes or no"},
     {"dry-run", FIELD(options.dry_run), parse_switch, "yes or no"},
     {"explain", FIELD(options.explain), parse_switch, "yes or no"},
     {"files-from", FIELD(files_from), parse_path, "a path"},

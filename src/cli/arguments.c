@@ -29,6 +29,7 @@ static const Flag flags[] = {
     {"seed", "N", R, "for the ops that draw; by default 0", OPTION},
     {"labels", NULL, R | H, "pixels are class ids, to be kept as they are", OPTION},
     {"no-orient", NULL, R, "leave Exif's orientation unapplied", OPTION},
+    {"draft", NULL, R, "decode a JPEG smaller, if the chain begins by shrinking it", OPTION},
     {"device", "NAME", R | B, "auto (the default), cpu, cuda, cuda:N or reference", OPTION},
     {"format", "NAME", R, "png, jpg, tif, webp, bmp or pnm; by default the input's", OPTION},
     {"quality", "N", R, "1 to 100; by default JPEG gets 95 and WebP is lossless", OPTION},

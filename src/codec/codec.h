@@ -42,7 +42,13 @@ typedef struct Header {
     uint64_t gpu_scratch;
     int reduction;      /* the options', if the codec can do it */
     imgpipe_shape full; /* the shape without that */
+    bool is_serial;     /* a GPU takes about as long over one such file as over many */
 } Header;
+
+static inline imgpipe_shape header_full_shape(const Header *header)
+{
+    return header->reduction ? shape_as(header->full, header->shape.format) : header->shape;
+}
 
 /* What a decoder has to say beside the pixels. */
 typedef struct Remarks {

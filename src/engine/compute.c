@@ -5,6 +5,7 @@
 #include "src/engine/coder.h"
 #include "src/engine/device.h"
 #include "src/engine/result.h"
+#include "src/ops/draft.h"
 #include "src/ops/run.h"
 
 enum { PICTURE_ALIGNMENT = 256 };
@@ -25,11 +26,27 @@ uint8_t *device_memory_take(DeviceMemory *memory, imgpipe_shape shape)
     return memory->next - size;
 }
 
+/* Twice the size that is needed leaves the chain's filter something to do. */
+static void choose_reduction(const Engine *engine, Item *item)
+{
+    const imgpipe_shape full = header_full_shape(&item->header);
+    const imgpipe_shape need = pipeline_need(engine->pipeline, full, item->seed);
+    for (item->hints.reduction = MAX_REDUCTION; item->hints.reduction; item->hints.reduction--) {
+        const imgpipe_shape reduced = shape_reduced(full, item->hints.reduction);
+        if (reduced.width / 2 >= need.width && reduced.height / 2 >= need.height)
+            break;
+    }
+    codec_reduce(&item->hints, &item->probe, &item->header);
+}
+
 imgpipe_status compute_forecast(const Engine *engine, Item *item)
 {
+    if (item->hints.draft && !item->hints.labels && !item->is_decoded)
+        choose_reduction(engine, item);
     Forecast forecast;
-    TRY(pipeline_forecast(engine->pipeline, item->header.shape, item->hints.max_pixels,
-                          plan_style(engine->options->fuse, IMGPIPE_HOST), &forecast));
+    TRY(pipeline_forecast(engine->pipeline, header_full_shape(&item->header),
+                          item->hints.max_pixels, plan_style(engine->options->fuse, IMGPIPE_HOST),
+                          &forecast));
     item->scratch = forecast.scratch;
     for (int i = 0; i < item->output_count; i++)
         item->outputs[i].shape = forecast.outputs[i];
@@ -107,21 +124,29 @@ imgpipe_status compute(const Engine *engine, Executor *executor, Item *const *it
                        DeviceMemory *memory)
 {
     imgpipe_view inputs[MAX_BATCH];
+    imgpipe_shape full_shapes[MAX_BATCH];
     uint64_t seeds[MAX_BATCH];
     Trace traces[MAX_BATCH];
     for (size_t i = 0; i < count; i++) {
         memcpy(items[i]->device, executor->name, sizeof(items[i]->device));
         items[i]->trace.resolved.size = 0;
         inputs[i] = items[i]->decoded.view;
+        full_shapes[i] = items[i]->header.reduction ? items[i]->header.full : inputs[i].shape;
         seeds[i] = items[i]->seed;
         traces[i] = items[i]->trace;
     }
     Placement placement = {engine->pipeline, items, memory};
-    const Run run = {engine->pipeline,   inputs,
-                     .count = count,     .fuse = engine->options->fuse,
-                     .seeds = seeds,     .max_pixels = engine->options->codec.max_pixels,
-                     .traces = traces,   .place = place,
-                     .user = &placement, .tensor = engine->sink->tensor};
+    const Run run = {engine->pipeline,
+                     inputs,
+                     .count = count,
+                     .fuse = engine->options->fuse,
+                     .seeds = seeds,
+                     .max_pixels = engine->options->codec.max_pixels,
+                     .traces = traces,
+                     .place = place,
+                     .user = &placement,
+                     .full_shapes = full_shapes,
+                     .tensor = engine->sink->tensor};
     const imgpipe_status status =
         run.tensor ? run_into_elements(executor, run, &placement) : pipeline_run(executor, &run);
     for (size_t i = 0; i < count; i++)

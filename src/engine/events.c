@@ -104,7 +104,8 @@ void events_item(Events *events, const Item *item, const char *input, const char
                              : resolved->size ? buffer_text(resolved)
                                               : ""}};
 
-    const imgpipe_shape from = item->header.shape, to = is_computed ? item->outputs->shape : from;
+    const imgpipe_shape from = header_full_shape(&item->header),
+                        to = is_computed ? item->outputs->shape : from;
     const double sizes[] = {from.width, from.height, to.width, to.height};
     Field *field = fields + TEXT_COUNT;
     if (from.width > 0 && from.height > 0)

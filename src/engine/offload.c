@@ -10,7 +10,7 @@ uint64_t offload_gain(const Engine *engine, const Item *item)
 {
     if (!pipeline_stays_on_gpu(engine->pipeline))
         return 0;
-    const imgpipe_shape input = item->header.shape;
+    const imgpipe_shape input = header_full_shape(&item->header);
     const double cost = gpu_can_decode(item) ? item->header.decode_cost : 0;
     uint64_t gain = (uint64_t)(cost * (double)shape_pixels(input));
     /* The CPU packs a mask faster than it could send the picture. */
@@ -26,7 +26,8 @@ size_t offload_size(const Engine *engine, const Item *item)
     /* OpenCV's layout may not be the one that the header foretold. */
     const imgpipe_shape input = item->is_decoded ? item->decoded.view.shape : item->header.shape;
     Forecast forecast;
-    if (pipeline_forecast(engine->pipeline, input, 0,
+    if (pipeline_forecast(engine->pipeline,
+                          item->header.reduction ? header_full_shape(&item->header) : input, 0,
                           plan_style(engine->options->fuse, IMGPIPE_CUDA), &forecast))
         return PICTURE_OVERHEAD + shape_size(input); /* the run itself will tell of it */
     const size_t coded = gpu_can_decode(item) ? item_coded_size(item) : 0;

@@ -85,7 +85,7 @@ static imgpipe_status explain_item(Process *self, Source *source, Item *item, Bu
         gpu_can_encode(item->outputs) ? filetype_traits(item->outputs->type)->name : NULL};
     text->size = 0;
     return plan_explain(text, options->device, options->fuse, self->engine.pipeline,
-                        item->header.shape, IMGPIPE_HOST, coded);
+                        header_full_shape(&item->header), IMGPIPE_HOST, coded);
 }
 
 /* Files that fail here are reported when the workers come to them. */

@@ -31,6 +31,8 @@ imgpipe_status record_start(Record *record, const Naming *naming, size_t index,
     if (target->type == FILE_TAR) /* these decide what becomes of its members */
         hash =
             hash_text(hash_text(hash, filetype_traits(naming->format)->name), tree->options->copy);
+    if (naming->codec->draft)
+        hash = hash_text(hash, "draft");
     if (naming->draws)
         hash = hash_number(hash, seed);
     *record = (Record){.key = key, .quick = hash, .thorough = hash};

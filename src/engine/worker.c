@@ -13,6 +13,9 @@ enum { HUGE_SIZE = 128 << 20 };
 /* So many files, or bytes of them, keep the GPU busy and stay in the cache. */
 enum { BATCH_COUNT = 64, BATCH_INPUT_SIZE = 3 << 20 };
 
+/* A batch takes so many times the bytes of files that the GPU decodes serially. */
+enum { SERIAL_SCALE = 8 };
+
 /* ---- Before the pixels ---- */
 
 static imgpipe_status read_item(const Engine *engine, Item *item)
@@ -199,7 +202,8 @@ static size_t batch_load(const Item *item)
     enum { FEWEST_FILES = 4 };
     return item->bytes.size > HUGE_SIZE / FEWEST_FILES || !gpu_can_decode(item)
                ? item->bytes.size
-               : size_min(item->bytes.size, BATCH_INPUT_SIZE / FEWEST_FILES);
+               : size_min(item->bytes.size, BATCH_INPUT_SIZE / FEWEST_FILES) /
+                     (item->header.is_serial ? SERIAL_SCALE : 1);
 }
 
 /* ---- Items ---- */

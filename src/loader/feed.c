@@ -104,6 +104,8 @@ static imgpipe_status narrow_and_drop_alpha(imgpipe_image *image)
 
 static imgpipe_status hint_region(const imgpipe_loader *self, Item *item)
 {
+    if (item->header.reduction)
+        return IMGPIPE_OK;
     Region read;
     TRY(pipeline_input_region(self->pipeline, item->header.shape, item->seed, &read));
     item->hints.region =

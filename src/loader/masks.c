@@ -73,7 +73,7 @@ static imgpipe_status decode(const imgpipe_loader *self, size_t entry, const Ite
     TRY(tree_read(&self->masks.tree, entry, SIZE_MAX, &mask->path, &mask->bytes, &about));
     mask->hints.labels = true;
     TRY(item_inspect(mask));
-    const imgpipe_shape own = mask->header.shape, wanted = image->header.shape;
+    const imgpipe_shape own = mask->header.shape, wanted = header_full_shape(&image->header);
     if (own.width != wanted.width || own.height != wanted.height)
         return fail(IMGPIPE_ERROR_ARGUMENT, "it is %dx%d, but the image is %dx%d%s", own.width,
                     own.height, wanted.width, wanted.height,

@@ -47,7 +47,7 @@ static imgpipe_status forecast_sample(imgpipe_loader *self, size_t index, Item *
     buffer_free(&others);
     TRY(status);
     TRY(item_inspect(item));
-    const imgpipe_shape input = item->header.shape;
+    const imgpipe_shape input = header_full_shape(&item->header);
     return pipeline_output_shape(self->pipeline, shape_as(input, feed_format(self, input.format)),
                                  shape);
 }

@@ -11,6 +11,18 @@ uint64_t draw_seed(uint64_t seed, uint64_t epoch, const char *name, size_t lengt
     return hash_bytes(hash_number(hash_number(HASH_START, seed), epoch), name, length);
 }
 
+/* A node's shape, had the input not been reduced. */
+static imgpipe_shape full_shape(const Resolver *resolver, int node)
+{
+    const imgpipe_shape shape = resolver->nodes[node].shape;
+    for (const Op *op; resolver->full && node; node = op->from) {
+        op = pipeline_op(resolver->pipeline, node);
+        if (op->file || op->type->size)
+            return shape;
+    }
+    return resolver->full ? shape_as(*resolver->full, shape.format) : shape;
+}
+
 Op resolve_op(const Resolver *resolver, int node)
 {
     const Op *op = pipeline_op(resolver->pipeline, node), *written = op_as_written(op);
@@ -19,7 +31,7 @@ Op resolve_op(const Resolver *resolver, int node)
         return plain;
     /* By name, so that a mask's chain draws what its image's does though it lacks some ops. */
     Facts facts = {
-        resolver->nodes[op->from].shape, resolver->nodes[node].findings,
+        full_shape(resolver, op->from), resolver->nodes[node].findings,
         hash_number(hash_text(resolver->seed, written->type->name), (uint64_t)op->earlier)};
     written->type->resolve(written, &facts, &plain);
     return plain;
@@ -53,8 +65,10 @@ imgpipe_status resolve_node(const Resolver *resolver, int node, Op *op)
     }
     const imgpipe_shape from = resolver->nodes[op->from].shape;
     own->shape = shape_as(from, op_output_format(op, from.format, resolver->nodes[0].shape.format));
-    if (op->type->size)
+    if (op->type->size) {
+        own->shape = shape_as(full_shape(resolver, op->from), own->shape.format);
         TRY(op->type->size(op, &own->shape));
+    }
     own->numbers = op->type->numbers ? op->type->numbers(op)
                                      : (Numbers){.is_idle = sizes_equal(from, own->shape)};
     if (op->other != NO_NODE && !(op->traits & OP_TAKES_PICTURE) &&
@@ -179,7 +193,7 @@ static Homography matrix_of(const Resolver *resolver, int node)
 {
     const Op *op = pipeline_op(resolver->pipeline, node);
     const Node *own = &resolver->nodes[node];
-    const imgpipe_shape from = resolver->nodes[op->from].shape, to = own->shape;
+    const imgpipe_shape from = full_shape(resolver, op->from), to = full_shape(resolver, node);
     const KernelKind kind =
         op->type->numbers ? op->type->kernel(op, from.format).kind : KERNEL_NONE;
     if (kind == KERNEL_MOVE)

@@ -11,6 +11,8 @@ typedef struct Resolver {
     Node *nodes; /* zeroed, but for the input's shape and any findings */
     uint64_t seed;
     uint64_t max_pixels; /* of any node; 0 for no limit */
+    /* If not NULL, the input was decoded smaller than this, which ops take for its size. */
+    const imgpipe_shape *full;
 } Resolver;
 
 /* The seed of one image's draws. `name` is its path under IN, without the extension. */

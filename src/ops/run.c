@@ -9,7 +9,8 @@ enum { CARRIED_ALIGNMENT = 256 };
 
 Resolver run_resolver(const Run *run, size_t image, Node *nodes)
 {
-    return (Resolver){run->pipeline, nodes, run->seeds ? run->seeds[image] : 0, run->max_pixels};
+    return (Resolver){run->pipeline, nodes, run->seeds ? run->seeds[image] : 0, run->max_pixels,
+                      run->full_shapes ? &run->full_shapes[image] : NULL};
 }
 
 imgpipe_status run_output(const Run *run, size_t image, int output, imgpipe_shape shape,

@@ -271,6 +271,8 @@ imgpipe_status jpeg_inspect(const Probe *probe, int page, Header *header)
         *header = jpeg_reader_header(&reader);
         header->scratch = coefficients_size(&reader.info);
         header->suits_gpu = jpeg_scans_start(&reader, &scans);
+        header->is_serial = reader.info.progressive_mode;
+        header->decode_cost *= reader.info.progressive_mode ? 3 : 1;
     }
     jpeg_reader_close(&reader);
     return status;
