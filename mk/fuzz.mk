@@ -12,6 +12,8 @@ SEEDS.image = images/input $(wildcard $(SHARED)/data/formats) $(BUILD)/seeds/ord
 $(BUILD)/seeds/ordinary: tests/data/ordinary-files.tar.gz
 	$(call step,TAR) mkdir -p $@ && tar -xzf $< -C $@ && touch $@
 
+SEEDS.gpu_lossless = $(SEEDS.image)
+
 SEEDS.gpu_jpeg = $(BUILD)/seeds/jpeg
 
 $(BUILD)/seeds/jpeg: tests/fuzz/jpeg_seeds
