@@ -22,6 +22,29 @@ std::vector<Case> level_cases()
     };
 }
 
+/* An operand of () is the image itself, so that only the arithmetic is timed. */
+std::vector<Case> colour_cases()
+{
+    return {
+        {"to:hsv", RGB},
+        {"from:hsv", RGB},
+        {"to:lab", RGB},
+        {"from:lab", RGB},
+        {"to:ycrcb", RGB},
+        {"from:ycrcb", RGB},
+        {"add:()"},
+        {"subtract:()"},
+        {"absdiff:()"},
+        {"min:()"},
+        {"max:()"},
+        {"multiply:()"},
+        {"divide:()"},
+        {"blend:()"},
+        {"adjust:1.2:0.8:1.3:0.05", RGB},
+        {"overlay:():se:0.5", RGB},
+    };
+}
+
 std::vector<Case> chain_cases()
 {
     return {{"gray,thresh", RGB, 0.9, 1.6}, {CLEAN, RGB, 0, 3}};
@@ -272,6 +295,7 @@ int bench_gpu_ops(const Gpu &gpu, const cv::Mat &rgb, const Settings &settings)
 {
     Bench bench(gpu, rgb, settings);
     bench.table("Levels", level_cases());
+    print_summary(bench.table("Colour spaces and arithmetic", colour_cases()), 1.5, 1);
     bench.table("Chains", chain_cases());
     print_summary(bench.table("Layout, geometry, filters and morphology", spatial_cases(rgb.cols)),
                   1.5, 1);

@@ -2,6 +2,7 @@
 
 #ifdef HAVE_NPP
 
+#include "bench/npp/colour.hpp"
 #include "bench/npp/geometry.hpp"
 #include "bench/npp/levels.hpp"
 #include "bench/npp/windows.hpp"
@@ -34,8 +35,8 @@ Ways npp_ways(const Gpu &gpu, const std::string &chain, Image in, Image out)
         op == chain ? 0 : static_cast<int>(strtol(&chain[op.size() + 1], nullptr, 10));
     const Maker maker = {gpu, context_of(gpu), in, out};
     for (const Ways &found :
-         {LevelMaker{maker}.ways(chain, op), GeometryMaker{maker}.ways(chain, op, number),
-          WindowMaker{maker}.ways(chain, op, number)})
+         {LevelMaker{maker}.ways(chain, op), ColourMaker{maker}.ways(chain, op),
+          GeometryMaker{maker}.ways(chain, op, number), WindowMaker{maker}.ways(chain, op, number)})
         if (!found.empty())
             return found;
     return {};
