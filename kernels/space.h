@@ -95,20 +95,27 @@ typedef union LabTables {
     FromLab from;
 } LabTables;
 
-/* From linear sRGB to XYZ as shares of D65's. */
+/* From linear sRGB to XYZ as shares of D65's, so each row adds up to one with green's weight. */
+enum { LAB_MIX_BITS = 12 };
+enum { X_OF_RED = 1777, Y_OF_RED = 871, Z_OF_RED = 73 };
+enum { X_OF_BLUE = 778, Y_OF_BLUE = 296, Z_OF_BLUE = 3575 };
+
 HOST_DEVICE void lab_to_xyz(int levels[3])
 {
-    const int r = levels[0], g = levels[1], b = levels[2];
-    levels[0] = rounded_shift(r * 1777 + g * 1541 + b * 778, 12);
-    levels[1] = rounded_shift(r * 871 + g * 2929 + b * 296, 12);
-    levels[2] = rounded_shift(r * 73 + g * 448 + b * 3575, 12);
+    const int g = levels[1], r = levels[0] - g, b = levels[2] - g;
+    levels[0] = g + rounded_shift(r * X_OF_RED + b * X_OF_BLUE, LAB_MIX_BITS);
+    levels[1] = g + rounded_shift(r * Y_OF_RED + b * Y_OF_BLUE, LAB_MIX_BITS);
+    levels[2] = g + rounded_shift(r * Z_OF_RED + b * Z_OF_BLUE, LAB_MIX_BITS);
 }
+
+/* OpenCV's rounding of 2.55 * (116 y - 16), put so that it fits lanes of 16 bits. */
+enum { L_BIAS = 631, L_GAIN = 592, L_OFFSET = 46 };
 
 /* No sRGB colour comes out of range. */
 HOST_DEVICE void lab_of_roots(int levels[3])
 {
     const int x = levels[0], y = levels[1], z = levels[2];
-    levels[0] = rounded_shift(296 * y - 1336934, LAB_ROOT_BITS); /* 2.55 * (116 y - 16) */
+    levels[0] = ((y + L_BIAS) * L_GAIN >> 16) - L_OFFSET;
     levels[1] = rounded_shift(500 * (x - y), LAB_ROOT_BITS) + 128;
     levels[2] = rounded_shift(200 * (y - z), LAB_ROOT_BITS) + 128;
 }
@@ -130,7 +137,7 @@ HOST_DEVICE int lab_cube(int root)
 {
     const int line = (int)((float)root * 0.1284186F) - 290;
     const int cube = (root * root >> LAB_XYZ_BITS) * root >> LAB_XYZ_BITS;
-    return cube + ((line - cube) & -(root <= 3390)); /* a branch would not vectorise */
+    return cube + ((line - cube) & (root - 3391) >> 31); /* a comparison would not vectorise */
 }
 
 /* Gives linear sRGB, as places in `encoded`. */

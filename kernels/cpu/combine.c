@@ -59,6 +59,13 @@ HOST_DEVICE Vector combine_vectors(Vector a, Vector b, Combine combine, bool is_
     }
 }
 
+HOST_DEVICE void combine_at(size_t at, uint8_t *to, const uint8_t *own, const uint8_t *other,
+                            Combine combine, bool is_16bit)
+{
+    vector_store(to + at, combine_vectors(vector_load(own + at), vector_load(other + at), combine,
+                                          is_16bit));
+}
+
 HOST_DEVICE void combine_as(CombineKind kind, uint8_t *restrict to, const uint8_t *own,
                             const uint8_t *other, size_t size, Combine combine, bool is_16bit)
 {
@@ -71,16 +78,13 @@ HOST_DEVICE void combine_as(CombineKind kind, uint8_t *restrict to, const uint8_
         return;
     }
     /* The first and the last vector overlap their neighbours, so that those are stored aligned. */
-    const ptrdiff_t last = (ptrdiff_t)size - VECTOR_SIZE;
-    for (ptrdiff_t at = -(ptrdiff_t)((uintptr_t)to % VECTOR_SIZE); at < (ptrdiff_t)size;
-         at += VECTOR_SIZE) {
-        const ptrdiff_t x = at < 0 ? 0 : at < last ? at : last;
-        prefetch(own + x);
-        prefetch(other + x);
-        prefetch(to + x);
-        vector_store(to + x, combine_vectors(vector_load(own + x), vector_load(other + x), combine,
-                                             is_16bit));
+    const size_t last = size - VECTOR_SIZE;
+    combine_at(0, to, own, other, combine, is_16bit);
+#pragma GCC unroll 2
+    for (size_t at = -(uintptr_t)to % VECTOR_SIZE; at < last; at += VECTOR_SIZE) {
+        combine_at(at, to, own, other, combine, is_16bit);
     }
+    combine_at(last, to, own, other, combine, is_16bit);
 }
 
 static void combine_row(uint8_t *to, const uint8_t *own, const uint8_t *other, imgpipe_shape shape,
