@@ -88,6 +88,17 @@ TEST(images_take_turns_in_the_scratch, .count = COUNT_OF(scratches))
                       scratches[_i].images * shape_size(shape));
 }
 
+TEST(an_overlay_needs_no_copy_of_the_image)
+{
+    const imgpipe_shape shape = {256, 10, IMGPIPE_RGB8};
+    const char *overlay = "overlay:@images/ops/before/badge.png";
+    ck_assert_uint_eq(scratch_of(overlay, shape, PLAN_FUSED | PLAN_IN_PLACE), 0);
+    ck_assert_uint_eq(scratch_of(test_printf("flip:h,%s", overlay), shape, PLAN_FUSED), 0);
+    /* An image laid on itself would be read after it has been written. */
+    ck_assert_uint_eq(scratch_of("overlay:():margin=1", shape, PLAN_FUSED | PLAN_IN_PLACE),
+                      shape_size(shape));
+}
+
 TEST(clahe_takes_memory_in_proportion_to_the_image)
 {
     for (int side = 8; side <= 2048; side *= 4) {
