@@ -23,6 +23,7 @@ struct Settings {
 };
 
 void bench_cpu(const Photos &photos, const Settings &settings);
+void bench_cpu_jpeg(const Photos &photos, const Settings &settings);
 void bench_gpu(const Photos &photos, const Settings &settings);
 void bench_codec(const Photos &photos);
 

@@ -14,6 +14,7 @@ $(BUILD)/seeds/ordinary: tests/data/ordinary-files.tar.gz
 
 SEEDS.gpu_lossless = $(SEEDS.image)
 
+SEEDS.cpu_jpeg = $(BUILD)/seeds/jpeg
 SEEDS.gpu_jpeg = $(BUILD)/seeds/jpeg
 
 $(BUILD)/seeds/jpeg: tests/fuzz/jpeg_seeds

@@ -159,7 +159,7 @@ Encoding codec_encoding(const CodecOptions *options, const imgpipe_image *image,
         kept->profile = (Buffer){0};
     if (!options->keep_exif)
         kept->exif = (Buffer){0};
-    return (Encoding){type, options->quality, image_is_bilevel(image, format), kept};
+    return (Encoding){type, options->quality, image_is_bilevel(image, format), kept, NULL};
 }
 
 imgpipe_status codec_encode(const CodecOptions *options, const imgpipe_image *image, FileType type,
@@ -179,7 +179,8 @@ imgpipe_status codec_encode(const CodecOptions *options, const imgpipe_image *im
     imgpipe_format format = traits->alpha ? shape.format : format_opaque(shape.format);
     format = codec->layout(traits->is_16bit ? format : format_narrow(format));
     Metadata kept;
-    const Encoding encoding = codec_encoding(options, image, type, format, &kept);
+    Encoding encoding = codec_encoding(options, image, type, format, &kept);
+    encoding.encoder = encoder;
     palette_cover(&kept.palette, &image->view);
     if (format == shape.format)
         return codec->encode(image, &encoding, bytes);

@@ -113,6 +113,7 @@ typedef struct Encoding {
     bool bilevel; /* the image is a one-channel mask */
     /* To write: a profile that still fits, and Exif only if asked for, and with orientation 1. */
     const Metadata *metadata;
+    const char **encoder; /* or NULL; a codec that has a second encoder names it there */
 } Encoding;
 
 /* For an image that goes to the file as `format`. The result points to `kept`, which borrows. */

@@ -5,6 +5,11 @@
 
 #include "src/codec/jpeg/jpeg.h"
 
+const char *jpeg_cpu_name(void)
+{
+    return isa_best() == ISA_PORTABLE ? "libjpeg-turbo" : "cpu-jpeg";
+}
+
 JpegKind jpeg_kind_random(Rng *rng)
 {
     JpegKind kind = {.quality = rng_int(rng, 1, 100)};

@@ -13,6 +13,9 @@ typedef struct JpegKind {
     uint64_t script; /* the seed of a progressive file's scans; 0 for libjpeg's own */
 } JpegKind;
 
+/* What reports call the codec of an ordinary JPEG on this CPU. */
+const char *jpeg_cpu_name(void);
+
 JpegKind jpeg_kind_random(Rng *rng);
 
 /* Progressive, and mostly with a script of its own. */

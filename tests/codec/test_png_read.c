@@ -476,7 +476,7 @@ TEST(metadata_comes_back_as_it_was_written)
         300, 72.5, {view_row(&noise, 0), PROFILE_SIZE, 0}, .exif = {(uint8_t *)EXIF, EXIF_SIZE, 0}};
     Buffer file = {0};
     ASSERT_OK(png_codec.encode(decoded(small_file(false), NULL),
-                               &(Encoding){FILE_PNG, 0, false, &written}, &file));
+                               &(Encoding){FILE_PNG, .metadata = &written}, &file));
     imgpipe_image *image = decoded(deferred(file), NULL);
     const Metadata *read = &image->metadata;
     ck_assert_double_eq(read->x_dpi, 300);

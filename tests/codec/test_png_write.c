@@ -42,8 +42,8 @@ static void assert_reads_back(Buffer file, const imgpipe_view *image, bool bilev
 static Buffer encode(Isa isa, const imgpipe_view *image, bool bilevel)
 {
     Buffer file = {0};
-    ASSERT_OK(
-        png_encode_with(isa, image, &(Encoding){FILE_PNG, 0, bilevel, &(Metadata){0}}, &file));
+    ASSERT_OK(png_encode_with(
+        isa, image, &(Encoding){FILE_PNG, 0, bilevel, .metadata = &(Metadata){0}}, &file));
     test_defer(imgpipe_free, file.data);
     return (Buffer){file.data, file.size, file.size};
 }

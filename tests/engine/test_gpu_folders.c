@@ -318,7 +318,7 @@ TEST(auto_starts_the_gpu_only_for_a_large_job, .needs = NEED_GPU)
     put_jpegs(10, 30);
     ck_assert_ptr_null(strstr(process("auto", "invert", options, IMGPIPE_OK), "cuda"));
     const char *log = process_as_large(options);
-    ASSERT_CONTAINS(log, "0.jpg: libjpeg-turbo, libjpeg-turbo\n");
+    ASSERT_CONTAINS(log, test_printf("0.jpg: %s, %s\n", jpeg_cpu_name(), jpeg_cpu_name()));
     ASSERT_CONTAINS(log, "9.jpg: cuda-jpeg, cuda-jpeg\n");
     ck_assert_ptr_null(strstr(process_as_large((const char *[]){"codec", "opencv", NULL}), "cuda"));
 }

@@ -5,7 +5,7 @@
 #include "src/codec/jpeg/scan.h"
 #include "src/compare/compare.h"
 #include "src/engine/device.h"
-#include "tests/harness/files.h"
+#include "tests/codec/jpeg_files.h"
 
 enum { FAULTY_WIDTH = 41, FAULTY_HEIGHT = 9, FAULT_X = 40, FAULT_Y = 7 };
 
@@ -120,7 +120,8 @@ TEST(catches_a_wrong_bit_from_the_gpus_encoder, .needs = NEED_GPU)
     Buffer errors = {0};
     ASSERT_OK(process("cuda", "yes", false, "no_fault", &errors));
     ASSERT_FAILS(process("cuda", "yes", true, "out", &errors), IMGPIPE_ERROR_FILES, "1 of 1");
-    ASSERT_CONTAINS((char *)errors.data, "cuda-jpeg wrote other bytes than libjpeg-turbo");
+    ASSERT_CONTAINS((char *)errors.data,
+                    test_printf("cuda-jpeg wrote other bytes than %s", jpeg_cpu_name()));
     buffer_free(&errors);
 }
 

@@ -1,4 +1,4 @@
-/* JPEG through libjpeg. The headers are apart from the pixels, for codecs that do only those. */
+/* JPEG through libjpeg. The headers are apart from the pixels, for kernels that do only those. */
 #ifndef CODEC_JPEG_JPEG_H
 #define CODEC_JPEG_JPEG_H
 
@@ -7,6 +7,7 @@
 
 #include <jpeglib.h>
 
+#include "kernels/cpu/isa.h"
 #include "src/codec/codec.h"
 #include "src/codec/exif.h"
 
@@ -50,6 +51,10 @@ imgpipe_status jpeg_inspect(const Probe *probe, int page, Header *header);
 imgpipe_status jpeg_decode(const Probe *probe, Portion portion, imgpipe_image *image,
                            Remarks *remarks);
 
+/* With ISA_PORTABLE, libjpeg does it all. */
+imgpipe_status jpeg_decode_with(Isa isa, const Probe *probe, Portion portion, imgpipe_image *image,
+                                Remarks *remarks);
+
 /*
  * Fails and warns as jpeg_decode would, for the cost of the entropy decoding alone. The first
  * `data_end` bytes hold every pixel.
@@ -77,5 +82,9 @@ imgpipe_status jpeg_writer_open(JpegWriter *writer, imgpipe_shape shape, const E
 void jpeg_writer_close(JpegWriter *writer);
 
 imgpipe_status jpeg_encode(const imgpipe_image *image, const Encoding *encoding, Buffer *bytes);
+
+/* With ISA_PORTABLE, libjpeg does it all. */
+imgpipe_status jpeg_encode_with(Isa isa, const imgpipe_view *view, const Encoding *encoding,
+                                Buffer *bytes);
 
 #endif

@@ -5,10 +5,13 @@
 #include <string.h>
 
 #include "src/base/error.h"
-#include "src/codec/jpeg/scan.h"
+#include "src/codec/jpeg/simd.h"
 
 enum { MARKER_SOF0 = 0xc0, MARKER_SOS = 0xda, MARKER_EXIF = JPEG_APP0 + 1, MARKER_ICC };
 enum { ROWS_AT_ONCE = 16 };
+
+/* A thread may keep this much for the next file, as it does libjpeg's row buffers. */
+enum { SMALL_SCRATCH = 2 << 20 };
 
 #define refuse(status, ...) fail(status, "can't read this JPEG: " __VA_ARGS__)
 #define CUT_SHORT "the file is cut short"
@@ -273,6 +276,8 @@ imgpipe_status jpeg_inspect(const Probe *probe, int page, Header *header)
         header->suits_gpu = jpeg_scans_start(&reader, &scans);
         header->is_serial = reader.info.progressive_mode;
         header->decode_cost *= reader.info.progressive_mode ? 3 : 1;
+        const size_t own = header->suits_gpu ? jpeg_simd_scratch(isa_best(), &scans.scan) : 0;
+        header->scratch += own > SMALL_SCRATCH ? own : 0;
     }
     jpeg_reader_close(&reader);
     return status;
@@ -383,25 +388,34 @@ static imgpipe_status read_tail(JpegReader *reader)
     return IMGPIPE_OK;
 }
 
-static imgpipe_status read_image(JpegReader *reader, const Probe *probe, Portion portion,
-                                 imgpipe_image *image)
+static imgpipe_status read_with_libjpeg(JpegReader *reader, const imgpipe_view *view,
+                                        Portion portion)
 {
-    TRY(jpeg_reader_open(reader, probe));
-    if (image) {
-        TRY(image_reset(image, shape_reduced(jpeg_reader_header(reader).shape, portion.reduction)));
-        TRY(jpeg_reader_metadata(reader, &image->metadata));
-    }
-    TRY(read_pixels(reader, image ? &image->view : NULL, portion));
+    TRY(read_pixels(reader, view, portion));
     return read_tail(reader);
 }
 
-static imgpipe_status read_file(const Probe *probe, Portion portion, imgpipe_image *image,
-                                Remarks *remarks, size_t *data_end)
+static imgpipe_status read_image(Isa isa, JpegReader *reader, Portion portion, imgpipe_image *image,
+                                 Remarks *remarks)
+{
+    TRY(image_reset(image, shape_reduced(jpeg_reader_header(reader).shape, portion.reduction)));
+    TRY(jpeg_reader_metadata(reader, &image->metadata));
+    bool is_done;
+    TRY(jpeg_simd_read(isa, reader, portion, &image->view, &is_done));
+    if (!is_done)
+        return read_with_libjpeg(reader, &image->view, portion);
+    remarks->decoder = JPEG_SIMD_NAME;
+    return IMGPIPE_OK;
+}
+
+imgpipe_status jpeg_decode_with(Isa isa, const Probe *probe, Portion portion, imgpipe_image *image,
+                                Remarks *remarks)
 {
     JpegReader reader;
-    const imgpipe_status status = read_image(&reader, probe, portion, image);
+    imgpipe_status status = jpeg_reader_open(&reader, probe);
+    if (!status)
+        status = read_image(isa, &reader, portion, image, remarks);
     warnings_merge(&remarks->warnings, &reader.warnings);
-    *data_end = reader.data_end;
     jpeg_reader_close(&reader);
     return status;
 }
@@ -409,10 +423,17 @@ static imgpipe_status read_file(const Probe *probe, Portion portion, imgpipe_ima
 imgpipe_status jpeg_decode(const Probe *probe, Portion portion, imgpipe_image *image,
                            Remarks *remarks)
 {
-    return read_file(probe, portion, image, remarks, &(size_t){0});
+    return jpeg_decode_with(isa_best(), probe, portion, image, remarks);
 }
 
 imgpipe_status jpeg_check(const Probe *probe, Remarks *remarks, size_t *data_end)
 {
-    return read_file(probe, (Portion){.reduction = MAX_REDUCTION}, NULL, remarks, data_end);
+    JpegReader reader;
+    imgpipe_status status = jpeg_reader_open(&reader, probe);
+    if (!status)
+        status = read_with_libjpeg(&reader, NULL, (Portion){.reduction = MAX_REDUCTION});
+    warnings_merge(&remarks->warnings, &reader.warnings);
+    *data_end = reader.data_end;
+    jpeg_reader_close(&reader);
+    return status;
 }

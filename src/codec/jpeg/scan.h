@@ -1,4 +1,4 @@
-/* The host's share of a JPEG that the GPU codes: everything around the scan's bits. */
+/* The host's share of a JPEG that our kernels code: everything around the scan's bits. */
 #ifndef CODEC_JPEG_SCAN_H
 #define CODEC_JPEG_SCAN_H
 
@@ -77,10 +77,17 @@ bool jpeg_scan_lay_out(JpegScan *scan, const ScanPlanes *planes, uint32_t restar
 /* The tables of the files that we write at this quality, where 0 is the default. */
 imgpipe_status jpeg_coding(int quality, JpegCoding *coding);
 
+/* The same for an open writer; and the headers that it has yet to write. */
+void jpeg_writer_coding(const JpegWriter *writer, JpegCoding *coding);
+imgpipe_status jpeg_writer_headers(JpegWriter *writer);
+
 /* Writes all that comes before the scan. */
 imgpipe_status jpeg_file_start(Buffer *bytes, imgpipe_shape shape, const Encoding *encoding);
 
-/* Adds the scan, whose last byte it pads in place, and the end marker. */
+/* Adds a part of the scan, with stuffing. */
+imgpipe_status jpeg_file_add(Buffer *bytes, const uint8_t *scan, size_t size);
+
+/* Adds the rest of the scan, whose last byte it pads in place, and the end marker. */
 imgpipe_status jpeg_file_end(Buffer *bytes, uint8_t *scan, uint64_t bits);
 
 #endif

@@ -12,8 +12,9 @@ static void list_codes(const JHUFF_TBL *table, uint32_t *codes)
             codes[table->huffval[rank++]] = code++ << 8 | length;
 }
 
-static void find_coding(const struct jpeg_compress_struct *info, JpegCoding *coding)
+void jpeg_writer_coding(const JpegWriter *writer, JpegCoding *coding)
 {
+    const struct jpeg_compress_struct *info = &writer->info;
     *coding = (JpegCoding){0};
     for (int i = 0; i < 2; i++) {
         for (int k = 0; k < BLOCK_AREA; k++)
@@ -32,13 +33,13 @@ imgpipe_status jpeg_coding(int quality, JpegCoding *coding)
     const imgpipe_status status =
         jpeg_writer_open(&writer, (imgpipe_shape){1, 1, IMGPIPE_RGB8}, &encoding, &unwanted);
     if (!status)
-        find_coding(&writer.info, coding);
+        jpeg_writer_coding(&writer, coding);
     jpeg_writer_close(&writer);
     buffer_free(&unwanted);
     return status;
 }
 
-static imgpipe_status write_headers(JpegWriter *writer)
+imgpipe_status jpeg_writer_headers(JpegWriter *writer)
 {
     if (setjmp(writer->trap.escape))
         return writer->trap.status;
@@ -51,7 +52,7 @@ imgpipe_status jpeg_file_start(Buffer *bytes, imgpipe_shape shape, const Encodin
     JpegWriter writer;
     imgpipe_status status = jpeg_writer_open(&writer, shape, encoding, bytes);
     if (!status)
-        status = write_headers(&writer);
+        status = jpeg_writer_headers(&writer);
     jpeg_writer_close(&writer);
     return status;
 }
@@ -66,12 +67,9 @@ static uint8_t *stuff(uint8_t *to, const uint8_t *from, const uint8_t *end)
     return mempcpy(to, from, (size_t)(end - from));
 }
 
-imgpipe_status jpeg_file_end(Buffer *bytes, uint8_t *scan, uint64_t bits)
+imgpipe_status jpeg_file_add(Buffer *bytes, const uint8_t *scan, size_t size)
 {
     enum { PART_SIZE = 1 << 16 }; /* so that room for the worst case is not twice the file */
-    const size_t size = ceil_div(bits, 8);
-    if (bits % 8)
-        scan[size - 1] |= 0xff >> bits % 8;
     TRY(buffer_reserve(bytes, size + size / 64 + PART_SIZE));
     for (size_t done = 0; done < size; done += PART_SIZE) {
         const size_t part = size_min(size - done, PART_SIZE);
@@ -79,5 +77,14 @@ imgpipe_status jpeg_file_end(Buffer *bytes, uint8_t *scan, uint64_t bits)
         bytes->size = (size_t)(stuff(bytes->data + bytes->size, scan + done, scan + done + part) -
                                bytes->data);
     }
+    return IMGPIPE_OK;
+}
+
+imgpipe_status jpeg_file_end(Buffer *bytes, uint8_t *scan, uint64_t bits)
+{
+    const size_t size = ceil_div(bits, 8);
+    if (bits % 8)
+        scan[size - 1] |= 0xff >> bits % 8;
+    TRY(jpeg_file_add(bytes, scan, size));
     return buffer_append(bytes, (const uint8_t[]){0xff, JPEG_EOI}, 2);
 }

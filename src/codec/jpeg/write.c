@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "src/base/error.h"
+#include "src/codec/jpeg/simd.h"
 
 enum { SEGMENT_CAPACITY = 65533, ROWS_AT_ONCE = 16 };
 
@@ -127,12 +128,26 @@ static imgpipe_status write_pixels(JpegWriter *writer, const imgpipe_view *view)
     return IMGPIPE_OK;
 }
 
-imgpipe_status jpeg_encode(const imgpipe_image *image, const Encoding *encoding, Buffer *bytes)
+imgpipe_status jpeg_encode_with(Isa isa, const imgpipe_view *view, const Encoding *encoding,
+                                Buffer *bytes)
 {
     JpegWriter writer;
-    imgpipe_status status = jpeg_writer_open(&writer, image->view.shape, encoding, bytes);
+    JpegCoding coding;
+    imgpipe_status status = jpeg_writer_open(&writer, view->shape, encoding, bytes);
+    const bool is_ours = !status && jpeg_simd_writes(isa, &writer);
+    if (is_ours)
+        jpeg_writer_coding(&writer, &coding);
     if (!status)
-        status = write_pixels(&writer, &image->view);
+        status = is_ours ? jpeg_writer_headers(&writer) : write_pixels(&writer, view);
     jpeg_writer_close(&writer);
-    return status;
+    if (status || !is_ours)
+        return status;
+    if (encoding->encoder)
+        *encoding->encoder = JPEG_SIMD_NAME;
+    return jpeg_simd_write(isa, &coding, view, bytes);
+}
+
+imgpipe_status jpeg_encode(const imgpipe_image *image, const Encoding *encoding, Buffer *bytes)
+{
+    return jpeg_encode_with(isa_best(), &image->view, encoding, bytes);
 }
