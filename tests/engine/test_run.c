@@ -27,6 +27,7 @@ TEST(reports_each_file_in_version_1)
     char *stored = realpath("tests/data/report-v1.jsonl", NULL);
     test_defer(free, stored);
     expect_exit(0, test_printf("sed -E 's/(\"seconds\":)[0-9]+\\.[0-9]{3}/\\10.001/; "
+                               "s/cpu-jpeg/libjpeg-turbo/; " /* it depends on the processor */
                                "s/,\"input_width.*/}/; s/,\"warnings\":\\[\\]//' out/r.jsonl | "
                                "diff '%s' - >&2",
                                stored));
