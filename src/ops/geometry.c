@@ -143,39 +143,45 @@ static Numbers flip_numbers(const Op *op)
     return (Numbers){.move.orientation = op->is_idle ? 1 : op_whole(op, 0) ? 4 : 2};
 }
 
-static bool is_right_angle(const Op *op)
+enum { CANVAS_GROW, CANVAS_SAME };
+
+static const Choice canvases[] = {{"grow", 0}, {"same", 0}, {0}};
+
+/* On the same canvas every angle has one kernel, so that each image may have its own. */
+static bool is_move(const Op *op)
 {
-    return fmod(op_number(op, 0), 90) == 0;
+    return fmod(op_number(op, 0), 90) == 0 && op_whole(op, 2) == CANVAS_GROW;
 }
 
 static Kernel rotate(const Op *op, imgpipe_format format)
 {
-    return (Kernel){is_right_angle(op) ? KERNEL_MOVE : KERNEL_ROTATE,
-                    .fill = fill_of(op, 1, format)};
+    return (Kernel){is_move(op) ? KERNEL_MOVE : KERNEL_ROTATE, .fill = fill_of(op, 1, format)};
 }
 
 static Numbers rotate_numbers(const Op *op)
 {
     static const int orientations[] = {1, 6, 3, 8};
-    if (is_right_angle(op))
+    if (is_move(op))
         return (Numbers){.move.orientation = orientations[op_whole(op, 0) / 90 & 3]};
     const double angle = op_number(op, 0) * M_PI / 180;
-    return (Numbers){.rotation = {(int32_t)rint(ldexp(cos(angle), ROTATION_BITS)),
+    return (Numbers){.is_idle = fmod(op_number(op, 0), 180) == 0,
+                     .rotation = {(int32_t)rint(ldexp(cos(angle), ROTATION_BITS)),
                                   (int32_t)rint(ldexp(sin(angle), ROTATION_BITS)),
                                   .is_nearest = op->traits & OP_ON_LABELS}};
 }
 
 static unsigned rotate_traits(const Op *op)
 {
-    return !is_right_angle(op) ? OP_WEIGHTS_BY_ALPHA
-                               : OP_KEEPS_LEVELS | (op_whole(op, 0) % 180 ? OP_SWAPS_AXES : 0);
+    return !is_move(op) ? OP_WEIGHTS_BY_ALPHA
+                        : OP_KEEPS_LEVELS | (op_whole(op, 0) % 180 ? OP_SWAPS_AXES : 0);
 }
 
-/* The result holds all of the rotated image. */
 static imgpipe_status rotate_size(const Op *op, imgpipe_shape *shape)
 {
+    if (op_whole(op, 2) == CANVAS_SAME)
+        return IMGPIPE_OK;
     const Numbers numbers = rotate_numbers(op);
-    if (is_right_angle(op)) {
+    if (is_move(op)) {
         *shape = shape_upright(*shape, numbers.move.orientation);
         return IMGPIPE_OK;
     }
@@ -261,12 +267,16 @@ const OpType geometry_ops[] = {
     },
     {
         .name = "rotate",
-        .summary = "Turn clockwise, on a canvas that holds all of the result",
+        .summary = "Turn clockwise about the centre",
         .opencv = "rotate, at right angles",
         .formula = "other angles are bilinear about the centre, in steps of 1/256 pixel, with "
                    "colour weighted by alpha",
         .example = "rotate:10:white",
-        .params = {{"degrees", PARAM_NUMBER, NULL, "clockwise", -360, 360, NULL}, FILL},
+        .params = {{"degrees", PARAM_NUMBER, NULL, "clockwise", -360, 360, NULL},
+                   FILL,
+                   {"canvas", PARAM_CHOICE, "grow",
+                    "grow holds all of the result; same keeps the size", 0, 0, canvases}},
+        .late_params = 1,
         .more_traits = rotate_traits,
         .size = rotate_size,
         .kernel = rotate,

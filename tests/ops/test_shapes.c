@@ -24,6 +24,8 @@ static const struct {
     {"rotate:-90", {200, 301, IMGPIPE_BGRA16}},
     {"rotate:180", {301, 200, IMGPIPE_BGRA16}},
     {"rotate:30", {361, 324, IMGPIPE_BGRA16}},
+    {"rotate:30:canvas=same", {301, 200, IMGPIPE_BGRA16}},
+    {"rotate:90:white:same", {301, 200, IMGPIPE_BGRA16}},
     {"blur:255,median:255,clahe,sobel,tophat", {301, 200, IMGPIPE_BGRA16}},
     {"sauvola", {301, 200, IMGPIPE_GRAY8}},
     {"canny:1:2,rgb", {301, 200, IMGPIPE_BGR8}},

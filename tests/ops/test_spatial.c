@@ -332,7 +332,8 @@ FAMILY(moves, DRAWN(draw_crop), DRAWN(draw_crop), DRAWN(draw_pad), DRAWN(draw_pa
 
 FAMILY(turns, OP("rotate:1.5:white"), OP("rotate:-0.01:clear", SLOW),
        OP("rotate:45:clear", .most_samples = 3000), OP("rotate:100:255/128/0", SLOW),
-       OP("rotate:-187.3:black", SLOW))
+       OP("rotate:-187.3:black", SLOW), OP("rotate:-7:white:same"), OP("rotate:90:white:same"),
+       OP("rotate:180:white:same"))
 
 /* Large enough for tiles that a GPU turns without bounds. */
 TEST(turns_a_large_image, .count = 4, .backends = FAST_BACKENDS)

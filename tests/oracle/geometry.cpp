@@ -174,7 +174,7 @@ void centercrop(Image &image, const Args &args)
     const cv::Size padded(std::max(own.width, box.width), std::max(own.height, box.height));
     ::apply(image, cv::format("pad:%dx%d:clear", padded.width, padded.height));
     ::apply(image, cv::format("crop:%s:%d:%d", args[0].c_str(), cvRound((padded - box).width / 2.0),
-                            cvRound((padded - box).height / 2.0)));
+                              cvRound((padded - box).height / 2.0)));
 }
 
 void crop(Image &image, const Args &args)
@@ -234,14 +234,15 @@ void flip(Image &image, const Args &args)
     });
 }
 
-void turn(Image &image, double degrees, const std::string &fill)
+void turn(Image &image, double degrees, const std::string &fill, bool grows)
 {
     const cv::Size own = image.colour.size();
     cv::Mat_<double> map =
         cv::getRotationMatrix2D(cv::Point2f(own - cv::Size(1, 1)) / 2, -degrees, 1);
     const double along = std::abs(map(0, 0)), across = std::abs(map(0, 1));
-    const cv::Size size(cvCeil(own.width * along + own.height * across),
-                        cvCeil(own.height * along + own.width * across));
+    const cv::Size grown(cvCeil(own.width * along + own.height * across),
+                         cvCeil(own.height * along + own.width * across));
+    const cv::Size size = grows ? grown : own;
     map(0, 2) += (size.width - own.width) / 2.0;
     map(1, 2) += (size.height - own.height) / 2.0;
     const auto warp = [&](const Mat &from, Mat &to, const Scalar &paint) {
@@ -255,8 +256,9 @@ void turn(Image &image, double degrees, const std::string &fill)
 void rotate(Image &image, const Args &args)
 {
     const double degrees = stod(args.at(0));
-    if (std::fmod(degrees, 90) != 0)
-        return weigh_by_alpha(image, [&] { turn(image, degrees, args.at(1)); });
+    const bool grows = args.back() != "same";
+    if (std::fmod(degrees, grows ? 90 : 180) != 0)
+        return weigh_by_alpha(image, [&] { turn(image, degrees, args.at(1), grows); });
     for (int quarters = cvRound(degrees + 360) / 90 % 4; quarters > 0; quarters--)
         move_both(image, [](const Mat &from, Mat &to, const Scalar &) {
             cv::rotate(from, to, cv::ROTATE_90_CLOCKWISE);
