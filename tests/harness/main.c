@@ -297,11 +297,13 @@ static void start_worker(unsigned met)
         else
             run_case(c);
         c->worker = 0;
+        if (c->failures && is_on_real_gpu(c))
+            break; /* a kernel's fault would fail all later calls in this context */
     }
     exit(0);
 }
 
-/* Returns false if a worker ended badly. One that dies in a case fails that, and is replaced. */
+/* Returns false if a worker ended badly. One that dies in a case fails that. */
 static bool run_cases(int jobs, unsigned met)
 {
     for (int i = 0; i < jobs; i++)
@@ -315,8 +317,9 @@ static bool run_cases(int jobs, unsigned met)
             printf("FAIL %s\n     its process ended with wait status %d\n", c->name, status);
             c->failures = c->test->count;
             c->worker = 0;
-            start_worker(met);
         }
+        if (*next_case < case_count)
+            start_worker(met);
     }
     return is_clean;
 }
