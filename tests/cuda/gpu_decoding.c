@@ -29,9 +29,10 @@ static bool make_offer(Offer *offer, Decode *asked, Buffer file, Rng *rng)
     if (header.shape.format == IMGPIPE_RGB8 && rng_int(rng, 0, 1))
         header.shape.format = IMGPIPE_BGR8;
     const imgpipe_view blank = view_blank(header.shape);
-    const uint64_t odd = rng_next(rng);
+    const uint64_t odd = rng_next(rng), sample = format_sample_size(header.shape.format);
     offer->canvas = canvas_new(&blank, (Placement){odd % 4 ? IMGPIPE_CUDA : IMGPIPE_HOST,
-                                                   odd >> 8 & 7, odd >> 16 & 3, 9, odd >> 63});
+                                                   (odd >> 8 & 7) * sample,
+                                                   (odd >> 16 & 3) * sample, 10, odd >> 63});
     test_defer(free_buffer, &offer->metadata.exif);
     test_defer(free_buffer, &offer->metadata.profile);
     *asked = (Decode){&offer->probe, offer->canvas.view, &offer->metadata, .page = page};
