@@ -39,10 +39,10 @@ bool PER_ISA(idct_start)(Idct *idct, const JpegPlane *plane, int side)
         idct->across[pair] = repeat_block(weights);
     }
 
-    uint8_t order[BLOCK_SIZE] = {0};
-    for (int x = 0; x < side; x++) {
-        order[x] = (uint8_t)(x < side / 2 ? x : 4 + side - 1 - x);
-        order[BLOCK_SIDE + x] = BLOCK_SIDE + order[x];
+    uint8_t order[BLOCK_SIZE];
+    for (int i = 0; i < BLOCK_SIZE; i++) {
+        const int x = i % side;
+        order[i] = (uint8_t)((i & BLOCK_SIDE) + (x < side / 2 ? x : 4 + side - 1 - x));
     }
     idct->order = repeat_block(order);
     idct->side = side;
