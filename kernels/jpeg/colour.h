@@ -31,7 +31,7 @@ HOST_DEVICE int chroma_shrink(int sum, int column)
 HOST_DEVICE int plane_block_side(const JpegFrame *frame, int plane, int reduction)
 {
     const int is_halved = plane_x_shift(frame, plane) && plane_y_shift(frame, plane);
-    return BLOCK_SIDE >> imax(reduction - is_halved, 0);
+    return BLOCK_SIDE >> iclamp(reduction - is_halved, 0, 3);
 }
 
 /* The size of a frame's chroma planes. */
