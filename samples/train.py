@@ -19,7 +19,7 @@ SIDE, PATCH, GRID = 32, 64, 6
 def cut_patches(photos: Path, root: Path) -> None:
     cells = [(x, y) for y in range(GRID) for x in range(GRID)]
     crops = {f"{x}-{y}": f"crop:{PATCH}x{PATCH}:{x * PATCH}:{y * PATCH}" for x, y in cells}
-    side, square = GRID * PATCH, root / ".square.bmp"  # the loader skips hidden files
+    side, square = GRID * PATCH, root / ".square.png"  # the loader skips hidden files
     for photo in sorted(photos.glob("*.jpg")):
         imgpipe.run(photo, square, f"shorter:{side},centercrop:{side}x{side}")
         (root / photo.stem).mkdir()

@@ -32,7 +32,7 @@ class Framework(ABC):
         return self.new(shape, SAMPLE_TYPES[size], gpu)
 
     def from_numpy(self, array: Any, gpu: int | None) -> Any:
-        """For a small array. It does not wait for the stream."""
+        """On the host it shares the memory. A small array goes to a GPU without a wait."""
         return array
 
     def for_current_stream(self, array: Any) -> Any:

@@ -8,11 +8,12 @@ import warnings
 import weakref
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from ctypes import addressof, c_char_p, c_void_p
+from ctypes import addressof, c_char_p, c_void_p, cast
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from ._allocator import Allocator
 from ._batch import Batch, Samples, records_at, texts_at
 from ._callback import call_with
 from ._context import Context, Option, Settings, Strict, StrPath, fails_warnings, settings_of
@@ -74,11 +75,12 @@ class Reader:
         weakref.finalize(self, release, self.handle, self.process, self.lock, self.lent)
 
         sources = (c_char_p * len(recipe.sources))(*recipe.sources)
-        texts = np.frombuffer(kept := (c_char_p * 2)(recipe.chain, recipe.masks), "P").tolist()
+        texts = (
+            cast(text, c_void_p).value or 0 for text in map(c_char_p, (recipe.chain, recipe.masks))
+        )
         head = SETTINGS.size, addressof(sources), len(sources), *texts
         settings = SETTINGS.pack(*head, *recipe.numbers)
         error = call_interruptibly(Context(recipe.options), self.open, settings)
-        del kept
         if error:
             raise error
         info = INFO.unpack(bytes_at(lookups.imgpipe_loader_about(self.handle), INFO.size))
@@ -221,14 +223,21 @@ class Loader:
             return Reader(self._recipe)
         return reader
 
-    def _lend(self, reader: Reader) -> None:
-        framework, gpu = framework_named(self._to), self._gpu
-        count, sides = self.batch_size, (reader.height, reader.width)
-        shape = (count, *sides, 3) if self._layout == "nhwc" else (count, 3, *sides)
-        images, images_address = framework.new(shape, self._dtype, gpu)
-        masks, masks_address = (
-            framework.new((count, *sides), "int64", gpu) if self._recipe.masks else (None, None)
+    def _allocators(self, reader: Reader) -> list[Allocator]:
+        """For the images, and for the masks if there are any."""
+        framework, count, sides = (
+            framework_named(self._to),
+            self.batch_size,
+            (reader.height, reader.width),
         )
+        shape = (count, *sides, 3) if self._layout == "nhwc" else (count, 3, *sides)
+        kinds = [(shape, self._dtype)] + [((count, *sides), "int64")] * bool(self._recipe.masks)
+        return [Allocator(framework, each, dtype, self._gpu) for each, dtype in kinds]
+
+    def _lend(self, reader: Reader, allocators: list[Allocator]) -> None:
+        framework, gpu = framework_named(self._to), self._gpu
+        images, images_address = allocators[0].new()
+        masks, masks_address = allocators[1].new() if allocators[1:] else (None, None)
         stream = 0 if gpu is None else framework.stream(gpu)
         reader.lent.append(Lent(images, masks, stream))
         reader.call(library.imgpipe_loader_queue, images_address, masks_address, stream)
@@ -247,14 +256,15 @@ class Loader:
 
     def _loop(self, epoch: int) -> Iterator[Batch]:
         reader = self._borrow_reader()
+        allocators = self._allocators(reader)
         try:
             reader.call(library.imgpipe_loader_start, epoch)
             for _ in range(min(reader.ahead, reader.batches)):
-                self._lend(reader)
+                self._lend(reader, allocators)
             for number in range(reader.batches):
                 batch = self._take(reader)
                 if number + reader.ahead < reader.batches:
-                    self._lend(reader)
+                    self._lend(reader, allocators)
                 if len(batch) or not self._is_alone:  # ranks must keep in step
                     yield batch
         finally:
