@@ -166,15 +166,18 @@ def training(paths: list[str], seconds: float) -> Iterator[Target]:
             yield batch
 
     batches = epochs_of(load(TASKS[1], paths, "cuda"))
-    first = next(batches)
+    first = next(steps(batches))  # cuDNN takes seconds to start
     alone, beside = (
-        BATCH_SIZE * 1000 / measure(steps(source), "cuda", 0, 4, seconds).rate
-        for source in (cycle([first]), batches)
+        measure(steps(each), "cuda", 0, 4, seconds) for each in (cycle([first]), batches)
     )
-    print(
-        f"\nA ResNet-50 step on {BATCH_SIZE} images in bfloat16 takes {alone:.1f} ms on a batch "
-        f"that is there, and {beside:.1f} ms with the loader: {beside / alone - 1:+.1%}"
-    )
+    print(f"\nA ResNet-50 training step on {BATCH_SIZE} images, in bfloat16\n")
+    print_row("batches", "ms", "slower by", "cores")
+    print("|---" + "|--:" * 3 + "|")
+    for name, (rate, busy, _) in ("one, again and again", alone), ("the loader's", beside):
+        slower = alone.rate / rate - 1
+        print_row(
+            f"{name:20}", f"{BATCH_SIZE * 1000 / rate:6.1f}", f"{slower:5.1%}", f"{busy:4.1f}"
+        )
     yield from ()
 
 

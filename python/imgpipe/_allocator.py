@@ -28,8 +28,8 @@ class Allocator:
             return self.framework.new(self.shape, self.dtype, self.gpu)
         stored = np.dtype(self.dtype.removeprefix("b"))
         size = math.prod(self.shape) * stored.itemsize
-        block = self.blocks.pop() if self.blocks else np.empty(size, np.uint8)
-        owner = (c_char * size).from_buffer(block)
+        block: Any = self.blocks.pop() if self.blocks else np.empty(size, np.uint8)
+        owner: Any = (c_char * size).from_buffer(block)
         weakref.finalize(owner, give_back, weakref.ref(self), block).atexit = False
         array = self.framework.from_numpy(np.frombuffer(owner, stored).reshape(self.shape), None)
         if self.dtype == "bfloat16":

@@ -22,7 +22,8 @@ MEMBER = np.dtype([("extension", "P"), ("bytes", "P"), ("size", "P")])
 
 
 def records_at(address: int, count: int, dtype: np.dtype[Any]) -> NDArray[Any]:
-    return np.frombuffer((ctypes.c_char * (count * dtype.itemsize)).from_address(address), dtype)
+    memory: Any = (ctypes.c_char * (count * dtype.itemsize)).from_address(address)
+    return np.frombuffer(memory, dtype)
 
 
 def texts_at(addresses: NDArray[Any]) -> list[str]:

@@ -8,8 +8,7 @@
 /* An index of -1 stands for the calling thread's current GPU. */
 imgpipe_status cuda_open(int index, int threads, Executor **executor);
 
-/* One for a single thread that sleeps while it waits, and keeps no order with the default stream.
- */
+/* One for a single thread, whose work keeps no order with the legacy default stream. */
 imgpipe_status cuda_open_background(int index, Executor **executor);
 
 /* Marks the work that is now queued on a stream. Any number of threads may wait for that. */

@@ -86,7 +86,7 @@ static imgpipe_status decode_slice(Cuda *cuda, const SlicedTask *task, void *rec
     }
     TRY(CUDA(cudaMemcpyAsync(irregular, cuda_uploaded(cuda, irregular), count * sizeof(*irregular),
                              cudaMemcpyDeviceToHost, task->stream)));
-    TRY(cuda_wait(cuda, task->stream));
+    TRY(cuda_status(cudaStreamSynchronize(task->stream), "a CUDA kernel"));
     for (unsigned i = 0; i < count; i++)
         record_at(&list, i)->file->is_done = !irregular[i];
     return IMGPIPE_OK;

@@ -10,15 +10,6 @@
 /* Enough to keep any GPU busy. */
 enum { MAX_SCRATCH_LIMIT = 512 << 20 };
 
-imgpipe_status cuda_wait(Cuda *cuda, cudaStream_t stream)
-{
-    if (cuda->wakes)
-        TRY(CUDA(cudaEventRecord(cuda->wakes, stream)));
-    return cuda_status(cuda->wakes ? cudaEventSynchronize(cuda->wakes)
-                                   : cudaStreamSynchronize(stream),
-                       "a CUDA kernel");
-}
-
 imgpipe_status cuda_finish(Cuda *cuda)
 {
     if (!cuda->is_idle)
@@ -103,8 +94,6 @@ static void release(Cuda *cuda)
     }
     free_device_memory(cuda);
     arena_free(&cuda->staging);
-    if (cuda->wakes)
-        CUDA_RELEASE(cudaEventDestroy(cuda->wakes));
     if (cuda->stream)
         CUDA_RELEASE(cudaStreamDestroy(cuda->stream));
 }
@@ -130,12 +119,9 @@ static imgpipe_status acquire(Cuda *cuda, bool is_background)
     TRY(texture_find_limit(&cuda->gpu));
     /* Without cudaStreamNonBlocking, it keeps order with the legacy default stream. */
     TRY(CUDA(cudaStreamCreateWithFlags(&cuda->stream, is_background ? cudaStreamNonBlocking : 0)));
-    const unsigned flags = cudaEventDisableTiming | (is_background ? cudaEventBlockingSync : 0);
-    if (is_background)
-        TRY(CUDA(cudaEventCreateWithFlags(&cuda->wakes, flags)));
     for (InFlight *flight = cuda->in_flight; flight < cuda->in_flight + MAX_IN_FLIGHT; flight++) {
         flight->staging = (Arena){.pinned = true, .limit = SIZE_MAX};
-        TRY(CUDA(cudaEventCreateWithFlags(&flight->done, flags)));
+        TRY(CUDA(cudaEventCreateWithFlags(&flight->done, cudaEventDisableTiming)));
     }
     return IMGPIPE_OK;
 }

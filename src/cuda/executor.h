@@ -14,7 +14,6 @@ typedef struct Cuda {
     Executor executor;
     Gpu gpu;
     cudaStream_t stream;
-    cudaEvent_t wakes; /* only in the background, where the thread sleeps while it waits */
     Pool *pool;
     Arena scratch;        /* serves one slice after another */
     size_t scratch_limit; /* an image that needs more runs alone */
@@ -35,9 +34,6 @@ static inline cudaStream_t cuda_stream(const Cuda *cuda, void *given)
 
 /* Empties the scratch, and grows it to `size` bytes. */
 imgpipe_status cuda_reset_scratch(Cuda *cuda, size_t size);
-
-/* Waits for all that is queued on a stream. */
-imgpipe_status cuda_wait(Cuda *cuda, cudaStream_t stream);
 
 /* Waits for all that was queued by cuda_run. */
 imgpipe_status cuda_finish(Cuda *cuda);

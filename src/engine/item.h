@@ -63,7 +63,7 @@ struct Item {
     Header header; /* zeroed until it is read */
     size_t scratch;
     bool wants_rgb, is_decoded;
-    /* The sink's to set, with a header that does not suit the GPU: changes the decoded pixels. */
+    /* The sink's to set, or NULL: changes what the CPU has decoded. */
     imgpipe_status (*convert)(imgpipe_image *decoded);
     imgpipe_image decoded;
     Trace trace;

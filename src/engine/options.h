@@ -29,7 +29,7 @@ typedef struct Options {
     bool gray_to_bgr; /* the option "order" */
     uint64_t max_memory, seed;
     bool fuse, verify, explain, resume, dry_run, sync, strict;
-    bool is_background; /* the caller's own work needs the GPU, its memory and the cores too */
+    bool is_background; /* the caller's own work needs the GPU and its memory too */
     Overwrite overwrite;
     Shard shard;
     const char *files_from; /* borrowed; NULL for all files */

@@ -10,8 +10,8 @@
 /* With CUDA's own needs, this fits a card of 4 GB. */
 #define MAX_GPU_MEMORY ((size_t)3 << 30)
 
-/* A model needs the rest. */
-#define MAX_BACKGROUND_MEMORY ((size_t)768 << 20)
+/* In the background it takes this part of the bound, since a model needs the rest. */
+enum { BACKGROUND_PARTS = 8 };
 
 /* Twice what CUDA takes to start and to end. */
 #define SECONDS_WORTH_A_GPU 0.7
@@ -42,8 +42,8 @@ imgpipe_status streams_open(Streams *streams, const Options *options,
     streams->changed = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
     streams->count = imin(options->jobs, MAX_STREAMS);
     streams->is_background = options->is_background;
-    const size_t most = options->is_background ? MAX_BACKGROUND_MEMORY : MAX_GPU_MEMORY;
-    streams->limit = size_min(options->max_memory, most) / (1 + SCRATCH_PER_PICTURE);
+    const size_t bound = options->max_memory / (options->is_background ? BACKGROUND_PARTS : 1);
+    streams->limit = size_min(bound, MAX_GPU_MEMORY) / (1 + SCRATCH_PER_PICTURE);
     const size_t staging = options->max_memory / STAGING_PARTS / (size_t)streams->count;
     streams->staging_limit = size_max(staging / RESERVE_UNIT, 1) * RESERVE_UNIT;
     streams->items_left = items_left;

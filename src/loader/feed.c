@@ -79,6 +79,8 @@ imgpipe_format feed_format(const imgpipe_loader *self, imgpipe_format decoded)
 static imgpipe_status cut_down(imgpipe_image *image, imgpipe_format format)
 {
     const imgpipe_shape shape = image->view.shape;
+    if (format == shape.format)
+        return IMGPIPE_OK;
     const int from = format_channels(shape.format), to = format_channels(format);
     const bool is_16bit = format_is_16bit(shape.format);
     const uint8_t *in = image->view.data;
@@ -130,12 +132,11 @@ static imgpipe_status prepare(Sink *sink, Item *item)
                     "the chain makes %dx%d of it but %dx%d of the first image, and a batch needs "
                     "one size",
                     made.width, made.height, shape.width, shape.height);
-    if (feed_format(self, header->shape.format) != header->shape.format) {
+    item->convert = self->keeps_alpha ? narrow : narrow_and_drop_alpha;
+    if (feed_format(self, header->shape.format) != header->shape.format)
         header->suits_gpu = false;
-        item->convert = self->keeps_alpha ? narrow : narrow_and_drop_alpha;
-    } else {
+    else
         TRY(hint_region(self, item));
-    }
     const QueuedBatch *batch = batch_of(self, item);
     item->outputs->place =
         view_packed(batch->images + slot_of(self, item) * loader_element_size(self), shape,

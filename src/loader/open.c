@@ -7,7 +7,7 @@
 enum { MAX_BATCH_SIZE = 1 << 20, MAX_WORLD_SIZE = 1 << 20, MAX_SIDE = 1 << 14 };
 
 /* So many samples ahead keep the workers busy, unless their tensors would take more than this. */
-enum { AHEAD_ON_GPU = 1024, AHEAD_PER_CORE = 8, MAX_AHEAD_SIZE = 640 << 20 };
+enum { AHEAD_ON_GPU = 768, AHEAD_PER_CORE = 8, MAX_AHEAD_SIZE = 512 << 20 };
 
 _Static_assert((int)IMGPIPE_DTYPE_FLOAT32 == TENSOR_FLOAT32 &&
                    (int)IMGPIPE_DTYPE_FLOAT16 == TENSOR_FLOAT16 &&
