@@ -20,6 +20,11 @@ SEEDS.gpu_jpeg = $(BUILD)/seeds/jpeg
 $(BUILD)/seeds/jpeg: tests/fuzz/jpeg_seeds
 	$(call step,SEED) rm -rf $@ && mkdir $@ && $< $@
 
+SEEDS.pdf = $(BUILD)/seeds/scans
+
+$(BUILD)/seeds/scans: tests/fuzz/pdf_seeds
+	$(call step,SEED) rm -rf $@ && mkdir $@ && $< $@
+
 SEEDS.tar = $(BUILD)/seeds/shards
 
 $(BUILD)/seeds/shards:

@@ -22,6 +22,7 @@ CODEC_LIBS    := $(OPENCV_SEARCH) \
 
 # What each module links.
 MODULE_LIBS.opencv := $(call opencv_libs,imgcodecs)
+MODULE_LIBS.pdf    := $(OPENCV_SEARCH) -lqpdf
 MODULE_LIBS.tar    := $(OPENCV_SEARCH) -larchive
 
 CHECK_CFLAGS := $(call pkg_config,--cflags check)

@@ -17,6 +17,11 @@ imgpipe_status file_read_and_stat(const char *path, size_t limit, Buffer *bytes,
 /* Takes the next piece of a file. */
 typedef imgpipe_status Consumer(void *owner, const void *bytes, size_t size);
 
+static inline imgpipe_status buffer_consume(void *buffer, const void *bytes, size_t size)
+{
+    return buffer_append(buffer, bytes, size);
+}
+
 /* Reads a file piece by piece: as many bytes as `about` says that it had before. */
 imgpipe_status file_pour(const char *path, Consumer *consume, void *owner, struct stat *about);
 

@@ -31,7 +31,7 @@ static const Flag flags[] = {
     {"no-orient", NULL, R, "leave Exif's orientation unapplied", OPTION},
     {"draft", NULL, R, "decode a JPEG smaller, if the chain begins by shrinking it", OPTION},
     {"device", "NAME", R | B, "auto (the default), cpu, cuda, cuda:N or reference", OPTION},
-    {"format", "NAME", R, "png, jpg, tif, webp, bmp or pnm; by default the input's", OPTION},
+    {"format", "NAME", R, "png, jpg, tif, webp, bmp, pnm or pdf; by default the input's", OPTION},
     {"quality", "N", R, "1 to 100; by default JPEG gets 95 and WebP is lossless", OPTION},
     {"keep-exif", NULL, R, "copy Exif to outputs that can hold it", OPTION},
     {"copy", "EXT,...", R, "copy files with these extensions along, as they are", OPTION},
@@ -89,7 +89,7 @@ static const struct {
              "  imgpipe devices                 list the CPU and the GPUs\n"
              "  imgpipe COMMAND --help          the options of another command than run",
              "OUT mirrors IN. A mask that would go to a lossy format is written as PNG.\n"
-             "A tar file stays one. An OUT that ends in .tar takes all the inputs.\n"
+             "A tar file or a scanned PDF stays one. OUT.tar or OUT.pdf takes all the inputs.\n"
              "Exit status: 0 all well; 1 a file failed; 2 could not start; 130 interrupted."},
     [DIFF] = {"diff",
               "Usage: imgpipe diff EXPECTED ACTUAL [options]\n"

@@ -15,6 +15,8 @@ static const Codec *choose(FileType type, bool writing, bool only_opencv)
 {
     static const Codec *const direct[] = {&jpeg_codec, &png_codec, &tiff_codec, &webp_codec,
                                           &gif_codec,  &pnm_codec, &bmp_codec};
+    if (pdf_codec.reads & 1U << type) /* which OpenCV does not know */
+        return &pdf_codec;
     for (size_t i = 0; i < COUNT_OF(direct) && !only_opencv; i++)
         if ((writing ? direct[i]->writes : direct[i]->reads) & 1U << type)
             return direct[i];
@@ -102,8 +104,7 @@ void codec_reduce(const CodecOptions *options, const Probe *probe, Header *heade
     header->shape = shape_reduced(shape_as(header->full, header->shape.format), header->reduction);
 }
 
-/* Whether an ICC profile's colour space is the image's: a CMYK file's no longer is. */
-static bool profile_fits(const Buffer *profile, imgpipe_format format)
+bool profile_fits(const Buffer *profile, imgpipe_format format)
 {
     enum { SPACE_OFFSET = 16, HEADER_SIZE = 128 };
     return profile->size >= HEADER_SIZE &&

@@ -99,6 +99,9 @@ imgpipe_status codec_encode(const CodecOptions *options, const imgpipe_image *im
 void codec_warn_of_losses(const CodecOptions *options, const imgpipe_image *image, FileType type,
                           Warnings *warnings);
 
+/* Whether an ICC profile's colour space is the image's: a CMYK file's no longer is. */
+bool profile_fits(const Buffer *profile, imgpipe_format format);
+
 /* Makes stored pixels upright, and their metadata with them. */
 imgpipe_status image_orient(imgpipe_image *image, int orientation);
 
@@ -146,7 +149,7 @@ typedef struct Codec {
 } Codec;
 
 extern const Codec opencv_codec, jpeg_codec, png_codec, tiff_codec, webp_codec, gif_codec,
-    pnm_codec, bmp_codec;
+    pnm_codec, bmp_codec, pdf_codec;
 
 /* NULL for a type that only OpenCV reads. */
 const Codec *codec_direct_reader(FileType type);

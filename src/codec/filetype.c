@@ -19,6 +19,8 @@ static const FileTraits traits[] = {
     [FILE_JPEGXL] = {"JPEG XL", .extensions = {"jxl"}},
     [FILE_AVIF] = {"AVIF", .extensions = {"avif"}},
     [FILE_HEIF] = {"HEIF", .extensions = {"heic", "heif"}},
+    [FILE_PDF] = {"PDF", {"pdf"}, 1000000, .lossy = true, .is_16bit = true},
+    [FILE_PDF_PAGE] = {"PDF", {"pdf"}, 1000000, .lossy = true, .is_16bit = true},
     [FILE_TAR] = {"tar file", {"tar"}, .lossy = true},
     [FILE_COPIED] = {"copy", .extensions = {""}},
 };
@@ -41,6 +43,7 @@ static const struct {
     SIGNATURE(FILE_TIFF, "MM\0+"),
     SIGNATURE(FILE_WEBP, "RIFF????WEBP"),
     SIGNATURE(FILE_BMP, "BM???????????\0?\0\0\0"),
+    SIGNATURE(FILE_PDF, "%PDF-"),
     SIGNATURE(FILE_GIF, "GIF8?a"),
     SIGNATURE(FILE_JPEG2000, "\0\0\0\x0cjP  "),
     SIGNATURE(FILE_JPEG2000, "\xff\x4f\xff\x51"),
@@ -134,7 +137,7 @@ bool filetype_is_foreign(const char *path)
     return filetype_is_camera_raw(path) ||
            has_extension_in(path, "ai bpg cin cur dcm dds dicom djv djvu dpx emf eps exr fit fits "
                                   "flif fts hdr icns ico iff jb2 jbig2 jng jxr kra ktx ktx2 mng "
-                                  "ora pam pcd pct pcx pdf pfm pict psb psd qoi ras raw sgi svg "
+                                  "ora pam pcd pct pcx pfm pict psb psd qoi ras raw sgi svg "
                                   "svgz tga wbmp wdp wmf xbm xcf xpm xwd ");
 }
 

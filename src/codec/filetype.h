@@ -19,9 +19,11 @@ typedef enum FileType {
     FILE_JPEGXL,
     FILE_AVIF,
     FILE_HEIF,
+    FILE_PDF,
     FILE_TYPE_COUNT,
-    /* No pictures, so no extension or signature here leads to them. */
-    FILE_TAR = FILE_TYPE_COUNT,
+    /* No extension or signature here leads to these. From FILE_TAR on they are no pictures. */
+    FILE_PDF_PAGE = FILE_TYPE_COUNT,
+    FILE_TAR,
     FILE_COPIED
 } FileType;
 
@@ -32,7 +34,7 @@ typedef struct FileTraits {
     bool lossy, alpha, is_16bit;
 } FileTraits;
 
-#define WRITABLE_TYPES "png, jpg, tif, webp, bmp or pnm"
+#define WRITABLE_TYPES "png, jpg, tif, webp, bmp, pnm or pdf"
 
 /* filetype_of_content looks at no more bytes than this. */
 enum { SIGNATURE_SIZE = 32 };

@@ -35,7 +35,7 @@ void codec_warn_of_losses(const CodecOptions *options, const imgpipe_image *imag
     if (drops_profile && wanted.profile.size)
         warnings_add(warnings, "%s can't keep the colour profile, so colours may look different",
                      writer);
-    if (drops_all && wanted.exif.size)
+    if ((drops_all || type == FILE_PDF || type == FILE_PDF_PAGE) && wanted.exif.size)
         warnings_add(warnings, "%s can't keep Exif", writer);
     if (image->metadata.palette.count &&
         (!wanted.palette.count || options->only_opencv || type == FILE_PNM || traits->lossy))

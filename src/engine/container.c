@@ -3,6 +3,21 @@
 #include <stdlib.h>
 #include <string.h>
 
+imgpipe_status container_new(FileType type, bool is_dry, Container **container)
+{
+    Container *self = *container = malloc(sizeof(*self));
+    if (!self)
+        return fail_memory();
+    *self = (Container){type, .is_dry = is_dry, .pdf = {spool_write, .owner = &self->spool}};
+    return IMGPIPE_OK;
+}
+
+void container_hold(Container *self)
+{
+    self->is_held = true;
+    self->pdf = (PdfWriter){buffer_consume, .owner = &self->held};
+}
+
 imgpipe_status container_start(Container *self, const char *path)
 {
     return self->is_dry || self->type != FILE_TAR
@@ -129,8 +144,10 @@ imgpipe_status container_add(Container *self, const Item *item, const Output *ou
     return self->is_dry ? IMGPIPE_OK : add_members(self, item, output);
 }
 
-imgpipe_status container_finish(Container *self)
+imgpipe_status container_finish(Container *self, const Item *file)
 {
+    if (self->type == FILE_PDF && !self->is_dry)
+        return pdf_finish(&self->pdf, &file->pdf_info);
     return self->tar ? tar_finish(self->tar) : IMGPIPE_OK;
 }
 
@@ -140,6 +157,8 @@ void container_free(Container *self)
         return;
     tar_writer_free(self->tar);
     member_names_free(&self->names);
+    pdf_writer_free(&self->pdf);
+    buffer_free(&self->held);
     spool_close(&self->spool);
     free(self);
 }

@@ -15,10 +15,17 @@ struct Container {
     bool is_lacking; /* an item that it should have taken has failed */
     TarWriter *tar;
     MemberNames names;
+    PdfWriter pdf;
+    bool is_held; /* a PDF that goes to `held`, and not to the spool */
+    Buffer held;
 };
 
-/* Once its spool is open. */
+/* Of any other type than FILE_TAR or FILE_PDF, it is only its spool. */
+imgpipe_status container_new(FileType type, bool is_dry, Container **container);
+
+/* Once its spool is open, or instead. */
 imgpipe_status container_start(Container *self, const char *path);
+void container_hold(Container *self);
 
 /*
  * Settles the names of the members that an output becomes, and leaves them in its `path`, each
@@ -29,7 +36,8 @@ imgpipe_status container_name(Container *self, Item *item, Output *output, const
 /* Writes an output under those names. */
 imgpipe_status container_add(Container *self, const Item *item, const Output *output);
 
-imgpipe_status container_finish(Container *self);
+/* `file` is the item that it is an output of. */
+imgpipe_status container_finish(Container *self, const Item *file);
 void container_free(Container *self); /* accepts NULL */
 
 #endif

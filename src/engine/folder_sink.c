@@ -55,9 +55,7 @@ static imgpipe_status prepare(Sink *sink, Item *item)
 {
     const FolderSink *self = (const FolderSink *)sink;
     for (int i = 0; i < self->count; i++) {
-        const FileType type = naming_type(&self->namings[i], item->probe.type);
-        /* A TIFF's pages are encoded onto its end, and so in `put`. */
-        item->outputs[i].type = item_is_page(item) && type == FILE_TIFF ? FILE_UNKNOWN : type;
+        item->outputs[i].type = paging_type(self, item, i);
         item->outputs[i].options = self->namings[i].codec;
     }
     if (!item->parent && !self->namings->out_is_file)
@@ -66,22 +64,6 @@ static imgpipe_status prepare(Sink *sink, Item *item)
 }
 
 /* ---- Storing ---- */
-
-/* No page is written before all are sound, so the file gathers them. */
-static imgpipe_status add_page(const FolderSink *self, Item *page)
-{
-    for (int i = 0; i < self->count; i++) {
-        Output *own = &page->outputs[i], *file = &page->parent->outputs[i];
-        if (own->type) {
-            TRY(buffer_append(&file->bytes, own->bytes.data, own->bytes.size));
-            TRY(buffer_append(&file->ends, &file->bytes.size, sizeof(size_t)));
-        } else if (!self->sink.is_dry) {
-            codec_warn_of_losses(own->options, &own->image, file->type, &page->remarks.warnings);
-            TRY(codec_encode(own->options, &own->image, file->type, &file->bytes, &own->encoder));
-        }
-    }
-    return IMGPIPE_OK;
-}
 
 imgpipe_status folder_sink_judge(const FolderSink *self, const Item *item)
 {
@@ -117,12 +99,13 @@ static imgpipe_status name_outputs(const FolderSink *self, Item *item, Targets *
 
 static imgpipe_status begin_output(FolderSink *self, Item *file, int i, Targets *all)
 {
-    Container *container = file->outputs[i].container = malloc(sizeof(*container));
-    if (!container)
-        return fail_memory();
-    *container =
-        (Container){naming_type(&self->namings[i], file->probe.type), .is_dry = self->sink.is_dry};
+    const FileType type = naming_type(&self->namings[i], file->probe.type);
+    TRY(container_new(type, self->sink.is_dry, &file->outputs[i].container));
+    Container *container = file->outputs[i].container;
     TRY(name_output(self, file, file->probe.type, i, false, all));
+    if (file->probe.type == FILE_PDF && type != FILE_PDF)
+        TRY(naming_number_pages(&self->namings[i], file->index, file->header.pages,
+                                &all->targets[i]));
     Delivery delivery = {&all->targets[i], .spool = &container->spool, .record = all->records[i],
                          .needs_folder = true};
     TRY(destination_begin(&self->destination, &delivery));
@@ -139,7 +122,6 @@ imgpipe_status folder_sink_begin(FolderSink *self, Item *file)
     return status;
 }
 
-/* The input was never in memory as a whole, so its checksum takes a pass of its own. */
 static imgpipe_status finish_containers(FolderSink *self, Item *file)
 {
     const char *input = buffer_text(&file->path);
@@ -148,13 +130,20 @@ static imgpipe_status finish_containers(FolderSink *self, Item *file)
     for (int i = 0; i < self->count && !self->sink.is_dry; i++) {
         Container *container = file->outputs[i].container;
         TRY(file->is_copy ? file_pour(input, spool_write, &container->spool, &(struct stat){0})
-                          : container_finish(container));
+                          : container_finish(container, file));
     }
-    Stamp now;
-    if (!self->namings->out_is_file && !self->sink.is_dry && !tree_is_piped(self->tree) &&
-        stamp_read(input, true, &now))
-        file->stamp.crc = now.crc;
     return IMGPIPE_OK;
+}
+
+/* An input that was never in memory as a whole takes a pass of its own for its checksum. */
+static Stamp stamp_of_input(const FolderSink *self, const Item *file)
+{
+    Stamp stamp = file->stamp, now;
+    const bool is_streamed = file->probe.type >= FILE_TAR || file->probe.type == FILE_PDF;
+    if (is_streamed && !self->namings->out_is_file && !self->sink.is_dry &&
+        !tree_is_piped(self->tree) && stamp_read(buffer_text(&file->path), true, &now))
+        stamp.crc = now.crc;
+    return stamp;
 }
 
 static imgpipe_status tell_plan(const FolderSink *self, const Item *item, const Target *target)
@@ -172,7 +161,7 @@ static imgpipe_status store(FolderSink *self, Item *item, Targets *all, Delivery
 {
     if (item->probe.type >= FILE_TAR || item->outputs->container)
         TRY(finish_containers(self, item));
-    delivery->input = item->stamp;
+    delivery->input = stamp_of_input(self, item);
     delivery->is_lacking = item->outputs->container && item->outputs->container->is_lacking;
     TRY(name_outputs(self, item, all));
     atomic_bool *has_mirror = &self->has_mirror[tree_entry(self->tree, item->index)->parent];
@@ -224,7 +213,6 @@ static void put_file(FolderSink *self, Item *item)
     if (item->status && container && container->count && !container->spool.is_stdout)
         item_settle(item, fail(item->status, "%s; %s is not written", item->error,
                                buffer_text(&item->outputs->path)));
-    close_containers(item);
     const bool has_output = !item->status && item->verdict != VERDICT_SKIPPED;
     if (events_admit(self->events, item))
         folder_sink_report(self, item, has_output ? buffer_text(&item->outputs->path) : NULL,
@@ -237,13 +225,16 @@ static void put(Sink *sink, Item *item, Worker *worker)
     FolderSink *self = (FolderSink *)sink;
     if (item->is_copy)
         item->verdict = sink->is_current && is_current(sink, item) ? VERDICT_UNCHANGED : VERDICT_OK;
+    if (item_is_pending(item))
+        item_settle(item, paging_put(self, item));
+    if (item_is_page(item))
+        return;
     Item *holder = packing_holder(self, item);
-    if (item_is_page(item) && item_is_pending(item))
-        item_settle(item, add_page(self, item));
-    else if (holder && !item_is_page(item))
+    if (holder)
         packing_put(self, holder, item);
-    else if (!holder)
+    else
         put_file(self, item);
+    close_containers(item);
 }
 
 /* They go with the run's state, in OUT or beside it. A run to stdout has no place for them. */
@@ -329,6 +320,8 @@ void folder_sink_finish(FolderSink *self)
     if (!whole || whole->parts->is_cut_short ||
         (!whole->status && !whole->outputs->container->count))
         return;
+    if (!whole->status && whole->probe.type == FILE_PDF && whole->outputs->container->is_lacking)
+        item_settle(whole, fail(IMGPIPE_ERROR_FILES, "pages would be missing"));
     self->events->total++;
     put_file(self, whole);
 }

@@ -39,7 +39,7 @@ void folder_sink_finish(FolderSink *self);
 
 void folder_sink_close(FolderSink *self);
 
-/* ---- Between folder_sink.c and packing.c ---- */
+/* ---- Between folder_sink.c, packing.c and paging.c ---- */
 
 /* Opens a container for each of a file's outputs. */
 imgpipe_status folder_sink_begin(FolderSink *self, Item *file);
@@ -54,5 +54,11 @@ Item *packing_holder(const FolderSink *self, Item *item);
 
 /* A failure to write is the holder's, and ends its parts. */
 void packing_put(FolderSink *self, Item *holder, Item *item);
+
+/* What an image's output is to be encoded as. */
+FileType paging_type(const FolderSink *self, const Item *item, int output);
+
+/* Adds a page, or an image that becomes one, to its file. Completes a PDF that is in memory. */
+imgpipe_status paging_put(FolderSink *self, Item *item);
 
 #endif

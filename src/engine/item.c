@@ -21,6 +21,7 @@ void item_release(Item *item)
     buffer_free(&item->path);
     buffer_free(&item->bytes);
     buffer_free(&item->trace.resolved);
+    buffer_free(&item->pdf_info);
     tar_member_free(&item->member);
     image_release(&item->decoded);
     for (int i = 0; i < item->output_count; i++) {
@@ -47,6 +48,7 @@ static Buffer emptied(Buffer buffer)
 
 void item_reset(Item *item)
 {
+    buffer_free(&item->pdf_info);
     image_release(&item->decoded);
     for (int i = 0; i < item->output_count; i++) {
         Output *output = &item->outputs[i];
@@ -146,6 +148,8 @@ imgpipe_status item_decode(Item *item)
 
 imgpipe_status output_encode(Output *output)
 {
+    output->x_dpi = output->image.metadata.x_dpi;
+    output->y_dpi = output->image.metadata.y_dpi;
     if (output->is_encoded)
         return IMGPIPE_OK;
     output->bytes.size = 0;

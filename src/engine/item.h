@@ -4,6 +4,7 @@
 
 #include "src/base/error.h"
 #include "src/codec/codec.h"
+#include "src/codec/pdf/pdf.h"
 #include "src/codec/tar/tar.h"
 #include "src/engine/stamp.h"
 #include "src/ops/resolve.h"
@@ -34,6 +35,7 @@ typedef struct Output {
     imgpipe_image image;
     Buffer bytes;
     const char *encoder;
+    double x_dpi, y_dpi; /* of the encoded image, which may be gone */
     bool is_encoded;
 } Output;
 
@@ -57,6 +59,8 @@ struct Item {
     Verdict verdict;    /* any but VERDICT_OK sends it to the sink as it is */
     bool is_copy;       /* it is skipped, but a sink that writes files is to keep it */
     TarMember member;   /* if it is one */
+    Margins margins;    /* of a PDF's page */
+    Buffer pdf_info;    /* of a PDF: see pdf_survey */
 
     Item *parent;  /* whose part it is, or NULL */
     size_t number; /* its place among its source's items */

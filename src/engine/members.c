@@ -29,6 +29,8 @@ static void explain_other(const MemberSource *self, Item *item)
     if (member->kind == MEMBER_FILE && filetype_is_foreign(name))
         warnings_add(warnings, "%s, since imgpipe does not read %s files", fate,
                      strrchr(name, '.'));
+    else if (member->kind == MEMBER_FILE && filetype_of_path(name) == FILE_PDF)
+        warnings_add(warnings, "%s, since a PDF in a tar file is not read", fate);
     else if (content == FILE_JPEG || content == FILE_PNG)
         warnings_add(warnings, "%s, since its name is not an image's", fate);
     else if (!self->keeps_others && filetype_of_path(name))

@@ -29,7 +29,8 @@ static bool names_a_file(const char *out)
 
 FileType naming_container(const char *out)
 {
-    return tar_is_name(out) && names_a_file(out) ? FILE_TAR : FILE_UNKNOWN;
+    const FileType type = tar_is_name(out) ? FILE_TAR : filetype_of_path(out);
+    return (type == FILE_TAR || type == FILE_PDF) && names_a_file(out) ? type : FILE_UNKNOWN;
 }
 
 static imgpipe_status enter_subfolder(Naming *naming, const char *variant)
@@ -73,9 +74,14 @@ imgpipe_status naming_init(Naming *naming, const char *variant)
     }
     if (container == FILE_TAR)
         return IMGPIPE_OK;
+    if (naming->whole && format && format != FILE_PDF)
+        return fail(IMGPIPE_ERROR_ARGUMENT,
+                    "%s would be one PDF, so --format can't be %s; for a folder, end it with /",
+                    out, filetype_traits(format)->extensions[0]);
     if (in_is_tar && !container)
         return fail(IMGPIPE_ERROR_ARGUMENT,
-                    "%s: a tar file's output must end in .tar; for a folder, end it with /", out);
+                    "%s: a tar file's output must end in .tar or .pdf; for a folder, end it with /",
+                    out);
     if (naming->out_is_file && filetype_to_write(format, out, &naming->format))
         return fail(IMGPIPE_ERROR_ARGUMENT, "%s; for a folder, end it with /", imgpipe_error());
     return IMGPIPE_OK;
@@ -87,7 +93,8 @@ FileType naming_type(const Naming *naming, FileType content)
         return content;
     if (naming->format)
         return naming->format;
-    const bool would_blur_mask = naming->makes_mask && filetype_traits(content)->lossy;
+    const bool would_blur_mask =
+        naming->makes_mask && filetype_traits(content)->lossy && content != FILE_PDF;
     return filetype_is_writable(content) && !would_blur_mask ? content : FILE_PNG;
 }
 
@@ -109,6 +116,8 @@ void naming_check_options(const Naming *namings, int count, Warnings *warnings)
     if (naming->out_is_file && (named ? named != naming->format : filetype_is_foreign(naming->out)))
         warnings_add(warnings, "--format makes it a %s, in spite of the extension %s",
                      filetype_traits(naming->format)->name, strrchr(naming->out, '.'));
+    if (naming->format == FILE_PDF && naming->codec->keep_exif)
+        warnings_add(warnings, "a PDF can't keep Exif");
     while (naming->codec->quality && !has_lossy_output(naming) && --count)
         naming++;
     if (!count)

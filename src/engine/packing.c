@@ -31,6 +31,8 @@ static imgpipe_status describe_file(const FolderSink *self, Item *item)
 
 static imgpipe_status name_members(const FolderSink *self, const Item *holder, Item *item)
 {
+    if (holder->probe.type == FILE_PDF) /* paging_put has added its pages */
+        return folder_sink_judge(self, item);
     if (!item->parent)
         TRY(describe_file(self, item));
     for (int i = 0; i < self->count; i++)
@@ -41,7 +43,7 @@ static imgpipe_status name_members(const FolderSink *self, const Item *holder, I
 
 static imgpipe_status add_members(const FolderSink *self, const Item *holder, const Item *item)
 {
-    for (int i = 0; i < self->count; i++)
+    for (int i = 0; i < self->count && holder->probe.type == FILE_TAR; i++)
         TRY(container_add(holder->outputs[i].container, item, &item->outputs[i]));
     return IMGPIPE_OK;
 }
@@ -62,6 +64,8 @@ static void report(const FolderSink *self, const Item *holder, Item *item)
     const bool has_output = item_is_pending(item);
     for (int i = 0; i < self->count && has_output && self->sink.is_dry; i++) {
         const Buffer *names = &item->outputs[i].path;
+        if (!names->size)
+            events_note(self->events, "plan", buffer_text(&item->path), self->namings->out);
         for (size_t at = 0; at < names->size; at += strlen(buffer_text(names) + at) + 1)
             events_note(self->events, "plan", buffer_text(&item->path),
                         path_within(&holder->outputs[i], buffer_text(names) + at, &path));

@@ -45,7 +45,7 @@ static imgpipe_status find_inputs(Process *self, const char *in, const char *out
         TRY(select_mark_outputs(&self->tree));
     options->shard.keeps_samples = container == FILE_TAR;
     TRY(tree_source_open(&self->source, &self->tree, options));
-    self->source.keeps_others = true;
+    self->source.keeps_others = container != FILE_PDF;
     self->source.order = container ? &self->order : NULL;
     return container ? tree_sort_naturally(&self->tree, &self->order) : IMGPIPE_OK;
 }

@@ -43,4 +43,8 @@ imgpipe_status pages_open(Item *file);
 imgpipe_status members_open(Item *file, const Buffer *start, const Options *options,
                             bool keeps_others);
 
+/* The same for the pages of a PDF: the bytes, or else the file. Any page that is no scan fails it.
+ */
+imgpipe_status pdf_pages_open(Item *file, const Buffer *bytes);
+
 #endif

@@ -115,8 +115,9 @@ static imgpipe_status add_child(Walk *walk, size_t folder, DIR *listing, const c
     TreeEntry entry = {.parent = (uint32_t)folder, .kind = ENTRY_SKIPPED};
     struct stat about;
     if (fstatat(dirfd(listing), name, &about, 0)) {
+        const FileType type = filetype_of_path(name);
         const bool leads_nowhere = errno == ENOENT || errno == ELOOP;
-        if (name[0] != '.' && (!leads_nowhere || filetype_of_path(name)))
+        if (name[0] != '.' && (!leads_nowhere || (type && type != FILE_PDF)))
             mark_unreadable(&entry);
         return add(walk->tree, entry, name);
     }
@@ -318,7 +319,10 @@ static FileType type_to_run(const Tree *tree, size_t index, const Buffer *start)
     if (index && options_copies(tree->options, name))
         return FILE_COPIED;
     const bool is_tar = tar_is_name(name) || (!index && tar_is_content(start->data, start->size));
-    return is_tar ? FILE_TAR : FILE_UNKNOWN;
+    /* A PDF's signature need not be at its very start. */
+    const FileType content = filetype_of_content(start->data, start->size);
+    const bool is_pdf = (content ? content : filetype_of_path(name)) == FILE_PDF;
+    return is_tar ? FILE_TAR : is_pdf ? FILE_PDF : FILE_UNKNOWN;
 }
 
 FileType tree_type(const Tree *tree, size_t index, const Buffer *start)
@@ -329,7 +333,7 @@ FileType tree_type(const Tree *tree, size_t index, const Buffer *start)
     const FileType type = filetype_of_content(start->data, start->size);
     if (!type || tree_is_called_image(tree, index))
         return type;
-    const bool is_false = filetype_is_camera_raw(tree_name(tree, index)) ||
+    const bool is_false = type == FILE_PDF || filetype_is_camera_raw(tree_name(tree, index)) ||
                           (is_text(start) && is_mere_text(tree, index));
     return is_false ? FILE_UNKNOWN : type;
 }
@@ -340,6 +344,8 @@ void tree_explain_skip(const Tree *tree, size_t index, Warnings *warnings)
     const char *name = tree_name(tree, index);
     if (kind == ENTRY_OUTPUTS)
         warnings_add(warnings, "skipped, since it holds an earlier run's outputs");
+    else if (kind == ENTRY_FILE && filetype_of_path(name) == FILE_PDF)
+        warnings_add(warnings, "skipped, since a PDF among other files is not read here");
     else if (kind == ENTRY_FILE && filetype_is_foreign(name))
         warnings_add(warnings, "skipped, since imgpipe does not read %s files", strrchr(name, '.'));
 }

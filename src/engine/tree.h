@@ -67,7 +67,7 @@ imgpipe_status tree_read(const Tree *tree, size_t index, size_t limit, Buffer *p
 
 /*
  * The type that an entry's first bytes show. One that is not called an image must prove more. To a
- * run, it may also be FILE_TAR or FILE_COPIED.
+ * run, it may also be FILE_PDF, FILE_TAR or FILE_COPIED.
  */
 FileType tree_type(const Tree *tree, size_t index, const Buffer *start);
 
@@ -106,7 +106,8 @@ static inline const char *tree_name(const Tree *tree, size_t index)
 /* By its extension, or by the user, who gave it as IN. */
 static inline bool tree_is_called_image(const Tree *tree, size_t index)
 {
-    return !index || filetype_of_path(tree_name(tree, index));
+    const FileType type = filetype_of_path(tree_name(tree, index));
+    return !index || (type && type != FILE_PDF);
 }
 
 static inline bool tree_is_piped(const Tree *tree)

@@ -27,6 +27,26 @@ static uint64_t seed_of(const TreeSource *self, const Item *item)
     return draw_seed(self->options->seed, 0, name, filetype_stem(name, strlen(name)));
 }
 
+static imgpipe_status refuse_if_strict(const TreeSource *self, const Item *item)
+{
+    return self->options->strict ? warnings_refuse(&item->remarks.warnings) : IMGPIPE_OK;
+}
+
+/* Most PDFs in a folder are documents, and no fault of the run's. */
+static imgpipe_status open_pdf(const TreeSource *self, Item *item)
+{
+    const imgpipe_status status =
+        pdf_pages_open(item, tree_is_piped(self->tree) ? &self->tree->piped : NULL);
+    if (status && (!item->index || status == IMGPIPE_ERROR_IO || status == IMGPIPE_ERROR_MEMORY))
+        return status;
+    item->seed = seed_of(self, item);
+    if (status) {
+        item->verdict = VERDICT_SKIPPED;
+        warnings_add(&item->remarks.warnings, "skipped: %s", imgpipe_error());
+    }
+    return refuse_if_strict(self, item);
+}
+
 static imgpipe_status read_entry(Source *source, Item *item, size_t limit)
 {
     const TreeSource *self = (const TreeSource *)source;
@@ -41,7 +61,9 @@ static imgpipe_status read_entry(Source *source, Item *item, size_t limit)
     item->stamp = stamp_of(&about, 0);
     const FileType type = tree_type(tree, item->index, &item->bytes);
     item->is_copy = type == FILE_COPIED && self->keeps_others;
-    item->probe.type = type >= FILE_TAR ? type : FILE_UNKNOWN;
+    item->probe.type = type >= FILE_TAR || type == FILE_PDF ? type : FILE_UNKNOWN;
+    if (type == FILE_PDF)
+        return limit < SIZE_MAX ? IMGPIPE_OK : open_pdf(self, item);
     if (type == FILE_TAR)
         return limit < SIZE_MAX ? IMGPIPE_OK
                                 : members_open(item, tree_is_piped(tree) ? &tree->piped : NULL,
@@ -54,7 +76,7 @@ static imgpipe_status read_entry(Source *source, Item *item, size_t limit)
         (!type && !tree_is_called_image(tree, item->index))) {
         item->verdict = VERDICT_SKIPPED;
         tree_explain_skip(tree, item->index, &item->remarks.warnings);
-        return self->options->strict ? warnings_refuse(&item->remarks.warnings) : IMGPIPE_OK;
+        return refuse_if_strict(self, item);
     }
     if (first < limit)
         TRY(tree_read(tree, item->index, limit, &item->path, &item->bytes, &about));

@@ -1,6 +1,7 @@
 #include "src/ops/resolve.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #include "src/base/error.h"
 #include "src/base/hash.h"
@@ -212,12 +213,23 @@ static Homography product(Homography a, Homography b)
     return result;
 }
 
-imgpipe_status resolve_trace(const Resolver *resolver, int output, Trace *trace)
+static Homography transform_of(const Resolver *resolver, int output)
 {
     Homography all = {{{1}, {0, 1}, {0, 0, 1}}};
     for (int node = resolver->pipeline->outputs[output]; node;
          node = pipeline_op(resolver->pipeline, node)->from)
         all = product(all, matrix_of(resolver, node));
-    memcpy(trace->transform, &all, sizeof(all));
+    return all;
+}
+
+imgpipe_status resolve_trace(const Resolver *resolver, int output, Trace *trace)
+{
+    for (int i = 0; i < resolver->pipeline->output_count; i++) {
+        const Homography all = transform_of(resolver, i);
+        if (i == output)
+            memcpy(trace->transform, &all, sizeof(all));
+        for (int axis = 0; axis < 2; axis++)
+            trace->scales[i][axis] = hypot(all.at[axis][0], all.at[axis][1]);
+    }
     return spell_resolved(&trace->resolved, resolver, output);
 }

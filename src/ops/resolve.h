@@ -34,6 +34,7 @@ imgpipe_status resolve_ahead(const Resolver *resolver);
 typedef struct Trace {
     Buffer resolved;     /* a chain that gives the same pixels */
     double transform[9]; /* from the input's coordinates to the output's, row by row */
+    double scales[PIPELINE_MAX_OUTPUTS][2]; /* of every output: its pixels for one of the input's */
 } Trace;
 
 /* For nodes that are all resolved. */

@@ -105,7 +105,7 @@ TEST(warns_of_lost_samples)
     imgpipe_image image = white(IMGPIPE_RGBA8);
     assert_lost_in(&image, 0, "");
     view_set(&image.view, 2, 1, 3, 254);
-    assert_lost_in(&image, BARE | 1 << FILE_JPEG, "flattened");
+    assert_lost_in(&image, BARE | 1 << FILE_JPEG | 1 << FILE_PDF, "flattened");
     image = white(IMGPIPE_GRAY16);
     assert_lost_in(&image, 1 << FILE_BMP | 1 << FILE_JPEG | 1 << FILE_WEBP, "8 bits");
 }
@@ -114,7 +114,7 @@ TEST(warns_of_lost_metadata)
 {
     imgpipe_image image = white(IMGPIPE_RGB8);
     image.metadata = (Metadata){.exif = exif_with_orientation(1)};
-    assert_lost_in(&image, BARE, "Exif");
+    assert_lost_in(&image, BARE | 1 << FILE_PDF, "Exif");
     uint8_t profile[128] = {[16] = 'R', 'G', 'B', ' '};
     image.metadata = (Metadata){.profile = {profile, sizeof(profile), 0}};
     assert_lost_in(&image, BARE, "profile");
@@ -135,7 +135,7 @@ static const struct {
 
 TEST(warns_of_lost_colour_chunks_unless_they_say_srgb, .count = COUNT_OF(colours))
 {
-    enum { NOT_PNG = BARE | 1 << FILE_JPEG | 1 << FILE_WEBP | 1 << FILE_TIFF };
+    enum { NOT_PNG = 1 << FILE_PDF | BARE | 1 << FILE_JPEG | 1 << FILE_WEBP | 1 << FILE_TIFF };
     imgpipe_image image = white(IMGPIPE_RGB8);
     const ColourTag tag = colours[_i].tag;
     image.metadata.colour.has[tag] = true;

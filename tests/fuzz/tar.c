@@ -6,11 +6,6 @@
 
 enum { MOST_MEMBERS = 256, LARGEST_MEMBER = 1 << 16 };
 
-static imgpipe_status append(void *buffer, const void *bytes, size_t size)
-{
-    return buffer_append(buffer, bytes, size);
-}
-
 /* Adds each member's bytes to `contents`. Only a `sound` file must be read to its end. */
 static void copy(const Buffer *file, bool is_sound, Buffer *written, Buffer *contents)
 {
@@ -20,7 +15,7 @@ static void copy(const Buffer *file, bool is_sound, Buffer *written, Buffer *con
     MemberNames names = {0};
     Buffer bytes = {0}, name = {0};
     bool has_ended = false;
-    REQUIRE(!tar_create(NULL, append, written, &writer));
+    REQUIRE(!tar_create(NULL, buffer_consume, written, &writer));
     imgpipe_status status = tar_open(NULL, file, &reader);
     for (int i = 0; !status && i <= MOST_MEMBERS; i++) {
         if ((status = tar_next(reader, &member, &has_ended)) || has_ended || i == MOST_MEMBERS ||
