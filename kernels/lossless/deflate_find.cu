@@ -29,7 +29,7 @@ static __global__ __launch_bounds__(FIND_THREADS) void find_headers(const Lossle
     __shared__ uint32_t words[SPAN_WORDS + CODED_PADDING / 4];
     __shared__ uint8_t spaces[1 << THREE_LENGTHS];
     __shared__ uint8_t precodes[MOST_CANDIDATES][sizeof(Precode) + 4]; /* in different banks */
-    __shared__ uint32_t candidates[MOST_CANDIDATES], candidate_count, first;
+    __shared__ uint32_t candidates[MOST_CANDIDATES], candidate_count;
     const LosslessJob &job = jobs[blockIdx.y];
     if (blockIdx.x >= job.inflation.span_count)
         return;
@@ -41,7 +41,7 @@ static __global__ __launch_bounds__(FIND_THREADS) void find_headers(const Lossle
         spaces[i] = precode_space(i);
     if (!threadIdx.x) {
         candidate_count = 0;
-        first = NOWHERE;
+        job.inflation.starts[blockIdx.x] = NOWHERE;
     }
     __syncthreads();
 
@@ -65,10 +65,8 @@ static __global__ __launch_bounds__(FIND_THREADS) void find_headers(const Lossle
     if (threadIdx.x < least(candidate_count, MOST_CANDIDATES) &&
         read_dynamic_header(words, candidates[threadIdx.x], precodes[threadIdx.x], nullptr) !=
             NOWHERE)
-        atomicMin(&first, blockIdx.x * SPAN_BITS + candidates[threadIdx.x]);
-    __syncthreads();
-    if (!threadIdx.x)
-        job.inflation.starts[blockIdx.x] = first;
+        atomicMin(&job.inflation.starts[blockIdx.x],
+                  blockIdx.x * SPAN_BITS + candidates[threadIdx.x]);
 }
 
 cudaError_t launch_find_headers(const LosslessLaunch *batch)

@@ -102,15 +102,15 @@ DEVICE uint32_t read_dynamic_header(const uint32_t *words, uint32_t bit, uint8_t
             if ((symbol == REPEAT && !i) || i + run > litlens + distances)
                 return NOWHERE;
         }
-        for (uint32_t k = i; length && k < i + run; k++) {
-            const bool is_distance = k >= litlens;
-            litlen_space += is_distance ? 0 : FULL >> length;
-            distance_space += is_distance ? FULL >> length : 0;
-            distances_used += is_distance;
-            can_end |= k == END_OF_BLOCK;
-            if (lengths)
-                lengths[is_distance ? k - litlens + FIRST_DISTANCE : k] = (uint8_t)length;
-        }
+        const uint32_t space = (FULL >> length) % FULL,
+                       share = imin(imax((int)(litlens - i), 0), (int)run);
+        litlen_space += share * space;
+        distance_space += (run - share) * space;
+        distances_used += length ? run - share : 0;
+        can_end |= length && END_OF_BLOCK - i < run;
+#pragma unroll 1
+        for (uint32_t k = i; lengths && length && k < i + run; k++)
+            lengths[k < litlens ? k : k - litlens + FIRST_DISTANCE] = (uint8_t)length;
         if (litlen_space > FULL) /* which soon stops the reading of what is no header */
             return NOWHERE;
         i += run;

@@ -10,7 +10,8 @@ enum { LITERALS = 256, WINDOW = 32768, RING = WINDOW + CELL_TILE, RING_TILES = R
 /* A link is a literal, or a place in the window before the tile, or from here on in the tile. */
 enum { INSIDE = LITERALS + WINDOW };
 
-enum { JUMP_THREADS = CELL_TILE / CELL_GROUP };
+/* A thread has a group of cells, and a warp a stretch. */
+enum { CELL_GROUP = CELL_STRETCH / WARP, JUMP_THREADS = CELL_TILE / CELL_GROUP };
 
 union CellGroup {
     uint4 vectors[2];
@@ -27,6 +28,22 @@ DEVICE void change_cells(CellGroup &group, Function function)
     }
 }
 
+/* The last in the stretch that is not 0. Past the end of the data there may be none. */
+DEVICE uint32_t cell_before(CellGroup group)
+{
+    const uint32_t lane = threadIdx.x % WARP;
+    uint32_t last = 0;
+    change_cells(group, [&](uint32_t cell, uint32_t) { return last = cell ? cell : last; });
+    last = __shfl_up_sync(~0U, last, 1);
+    last = lane ? last : +LITERAL_CELL;
+#pragma unroll
+    for (uint32_t distance = 1; distance < WARP; distance *= 2) {
+        const uint32_t earlier = __shfl_up_sync(~0U, last, distance);
+        last = last ? last : earlier;
+    }
+    return last;
+}
+
 /* Leaves each cell as a place in the ring. */
 static __global__ __launch_bounds__(JUMP_THREADS) void jump_in_tiles(const LosslessJob *jobs)
 {
@@ -37,7 +54,7 @@ static __global__ __launch_bounds__(JUMP_THREADS) void jump_in_tiles(const Lossl
     const uint32_t self = threadIdx.x;
     CellGroup *stored = (CellGroup *)job.plain + (size_t)blockIdx.x * JUMP_THREADS + self;
     CellGroup group = *stored;
-    uint32_t current = LITERAL_CELL;
+    uint32_t current = cell_before(group);
     change_cells(group, [&](uint32_t cell, uint32_t i) {
         current = cell ? cell : current;
         return current >= LITERAL_CELL ? current & 0xff : INSIDE + self * CELL_GROUP + i - current;

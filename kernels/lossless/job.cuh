@@ -9,9 +9,9 @@ constexpr uint32_t NOWHERE = UINT32_MAX;
 
 /*
  * A cell stands for a byte that is being inflated. It is that byte with this mark, or the distance
- * back to its like, or 0 for the same as the cell before. A group's first cell is never 0.
+ * back to its like, or 0 for the same as the cell before. A stretch's first cell is never 0.
  */
-enum { LITERAL_CELL = 0xff00, CELL_GROUP = 16 };
+enum { LITERAL_CELL = 0xff00, CELL_STRETCH = 512 };
 
 DEVICE uint32_t least(uint32_t a, uint32_t b)
 {

@@ -55,8 +55,6 @@ typedef struct Inflation {
 
 /* ---- From stored rows to pixels ---- */
 
-enum { UNFILTER_ROWS = 32, UNFILTER_PIXELS = 4 };
-
 typedef struct Raster {
     uint8_t *rows;
     uint32_t pitch;
@@ -68,6 +66,29 @@ typedef struct Raster {
     uint32_t *palette; /* the pixel for each sample, first channel lowest; or NULL */
     uint32_t palette_size;
 } Raster;
+
+/* PNG's filters are undone for bands of rows, and for parts of a pixel that fit a word. */
+enum { BAND_ROWS = 32 };
+
+HOST_DEVICE uint32_t filter_pixel_size(const Raster *raster)
+{
+    return (uint32_t)imax(raster->bits * raster->samples / 8, 1);
+}
+
+HOST_DEVICE uint32_t filter_width(const Raster *raster)
+{
+    return (raster->pitch - 1) / filter_pixel_size(raster);
+}
+
+HOST_DEVICE uint32_t filter_parts(const Raster *raster)
+{
+    return (filter_pixel_size(raster) + 3) / 4;
+}
+
+HOST_DEVICE uint32_t filter_bands(const Raster *raster)
+{
+    return ((uint32_t)raster->height + BAND_ROWS - 1) / BAND_ROWS;
+}
 
 /* They start as 0. */
 typedef struct LosslessCounters {
@@ -82,23 +103,19 @@ typedef struct LosslessJob {
     uint32_t coded_size;
     CodedStrip *strips;
     uint32_t strip_count, strip_size; /* the last may be shorter */
-    /* Inflate needs plain_room here, as it first keeps a cell of 16 bits for each byte. */
+    /* Inflate first keeps a cell of 16 bits here for each byte. The edges follow those. */
     uint8_t *plain;
     uint32_t plain_size;
+    uint32_t cleared_tiles; /* of cells, and of the edges */
     Inflation inflation;
     DataChunk *chunks;
     uint32_t chunk_count;
-    uint32_t *band_progress; /* starts as zeros */
+    uint64_t *edges; /* the last row of each band and part, but for the last band's */
     LosslessCounters *counters;
     Raster raster;
     imgpipe_view to;
     uint32_t *irregular; /* starts as 0 */
 } LosslessJob;
-
-HOST_DEVICE size_t plain_room(size_t plain_size)
-{
-    return ceil_div(plain_size, CELL_TILE) * CELL_TILE * sizeof(uint16_t);
-}
 
 /* The jobs come twice: the kernels read `jobs`, and the launchers size their grids by `staged`. */
 typedef struct LosslessLaunch {

@@ -32,7 +32,7 @@ DEVICE void paint_pixels(const LosslessJob &job)
             for (int c = 0; c < CHANNELS; c++)
                 values[c] = raster.palette[index] >> 8 * c;
         } else {
-            const Sample *from = (const Sample *)row + (size_t)column * raster.samples;
+            const uint8_t *from = row + (size_t)column * raster.samples * sizeof(Sample);
             bool is_key = raster.has_key;
 #pragma unroll
             for (int c = 0; c < CHANNELS; c++) {
@@ -40,9 +40,10 @@ DEVICE void paint_pixels(const LosslessJob &job)
                     values[c] = is_key ? 0 : UINT16_MAX;
                     break;
                 }
-                values[c] = from[c];
-                if (sizeof(Sample) == 2 && raster.is_big_endian)
-                    values[c] = __byte_perm(values[c], 0, 0x4401);
+                const uint8_t *bytes = from + c * sizeof(Sample); /* a PNG's are not aligned */
+                values[c] = sizeof(Sample) == 1
+                                ? *bytes
+                                : bytes[raster.is_big_endian] | bytes[!raster.is_big_endian] << 8;
                 is_key &= values[c] == raster.key[c % 3];
             }
         }

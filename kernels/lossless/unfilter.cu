@@ -1,13 +1,28 @@
 /*
- * Undoes PNG's filters along a diagonal. A warp has a band of rows and each lane a row, in which
- * it is one step of four pixels behind the lane above. A band follows the band above likewise.
+ * Undoes PNG's filters in place, along a diagonal. A block has a band of rows, and up to four bytes
+ * of each pixel. In its first warp each lane has a row, and is one pixel behind the lane above. The
+ * other warps meanwhile move tiles, slanted to match, between the rows and shared memory.
  */
 #include "kernels/lossless/job.cuh"
 
 enum { FILTER_NONE, FILTER_SUB, FILTER_UP, FILTER_AVERAGE, FILTER_PAETH };
 
-/* A band tells the next of its progress after so many steps. */
-enum { REPORT_STEPS = 16, LARGEST_PIXEL = 8 };
+enum { MOVING_WARPS = 4, ROWS_EACH = BAND_ROWS / MOVING_WARPS };
+enum { BAND_THREADS = (1 + MOVING_WARPS) * WARP };
+
+/* Marks a pixel of a band's last row as handed over. Being in the same word, it needs no fence. */
+constexpr uint64_t IS_READY = uint64_t{1} << 32;
+
+struct SlantedTile {
+    uint32_t above[WARP];
+    uint32_t pixels[BAND_ROWS][WARP + 1]; /* so that a column lies in different banks */
+};
+
+struct Band {
+    uint8_t *bytes; /* of its first pixel */
+    uint32_t pitch, rows, width, pixel_size, part_size;
+    volatile uint64_t *edge_above, *edge_below; /* NULL if there is no need */
+};
 
 DEVICE uint32_t choose(uint32_t mask, uint32_t a, uint32_t b)
 {
@@ -25,142 +40,115 @@ DEVICE uint32_t paeth_predict4(uint32_t left, uint32_t above, uint32_t corner)
     return choose(takes_nearer, choose(takes_left, left, above), corner);
 }
 
-/* A row's filter, and the pixels to the left. A word holds up to four bytes of a pixel. */
-template <int PIXEL>
-struct RowFilter {
-    enum { PARTS = (PIXEL + 3) / 4 };
-    uint32_t filter;
-    uint32_t lefts[PARTS], corners[PARTS];
-
-    MEMBER uint32_t predict(int part, uint32_t above, bool has_paeth) const
-    {
-        const uint32_t left = lefts[part];
-        const uint32_t paeth = has_paeth ? paeth_predict4(left, above, corners[part]) : 0;
-        const uint32_t plain =
-            (filter == FILTER_SUB ? left : 0) | (filter == FILTER_UP ? above : 0);
-        const uint32_t simple = filter == FILTER_AVERAGE ? __vhaddu4(left, above) : plain;
-        return filter == FILTER_PAETH ? paeth : simple;
-    }
-
-    /* Four pixels are PIXEL words. Each array has one more, whose bytes don't matter. */
-    MEMBER void step(uint32_t *to, const uint32_t *from, const uint32_t *aboves, bool has_paeth)
-    {
-#pragma unroll
-        for (int i = 0; i <= PIXEL; i++)
-            to[i] = 0;
-#pragma unroll
-        for (int i = 0; i < UNFILTER_PIXELS * PARTS; i++) {
-            const int part = i % PARTS, first = i / PARTS * PIXEL + 4 * part;
-            const int word = first / 4, shift = first % 4 * 8, size = imin(PIXEL - 4 * part, 4);
-            const uint32_t above = __funnelshift_r(aboves[word], aboves[word + 1], shift);
-            lefts[part] = __vadd4(__funnelshift_r(from[word], from[word + 1], shift),
-                                  predict(part, above, has_paeth));
-            corners[part] = above;
-            const uint64_t placed = (uint64_t)(lefts[part] & ~0U >> (32 - 8 * size)) << shift;
-            to[word] |= (uint32_t)placed;
-            to[word + 1] |= (uint32_t)(placed >> 32);
-        }
-    }
+/* A lane's row. Before its first pixel there are zeros, which every filter leaves as they are. */
+struct RowState {
+    uint32_t filter, left, corner;
 };
 
-/* The band above was taken earlier, so it is running or done, and it never gives up. */
-DEVICE void await_progress(const uint32_t *progress, uint32_t steps)
+DEVICE void unfilter_tile(const Band &band, SlantedTile &tile, uint32_t index, RowState &row)
 {
-    while (*(const volatile uint32_t *)progress < steps)
-        __nanosleep(100);
-    __threadfence();
-}
-
-template <int PIXEL>
-DEVICE void unfilter_band(const LosslessJob &job, uint32_t band, uint32_t *row_above)
-{
-    const Raster raster = job.raster;
-    const uint32_t lane = threadIdx.x, top = band * UNFILTER_ROWS;
-    const bool has_row = top + lane < (uint32_t)raster.height;
-    const uint32_t y = has_row ? top + lane : top, steps = raster.pitch / (4 * PIXEL);
-    const uint32_t start = y * (job.plain_size / raster.height) + 1;
-    const uint32_t *from = (const uint32_t *)job.plain + start / 4;
-    uint32_t *to = (uint32_t *)(raster.rows + (size_t)y * raster.pitch);
-    uint32_t *progress = &job.band_progress[band];
-    RowFilter<PIXEL> row = {job.plain[start - 1], {}, {}};
-    if (row.filter > FILTER_PAETH)
-        *job.irregular = 1;
-    const bool has_paeth = __syncthreads_or(row.filter == FILTER_PAETH);
-    const bool follows = __syncthreads_or(band && !lane && row.filter >= FILTER_UP);
-
-    uint32_t ahead[PIXEL + 1], made[PIXEL + 1] = {};
-#pragma unroll
-    for (int i = 0; i <= PIXEL; i++)
-        ahead[i] = from[i];
-    for (uint32_t step = 0; step < steps + UNFILTER_ROWS - 1; step++) {
-        if (follows && step % REPORT_STEPS == 0 && step < steps) {
-            const uint32_t end = least(step + REPORT_STEPS, steps);
-            const volatile uint32_t *last_row =
-                (const uint32_t *)(raster.rows + (size_t)(top - 1) * raster.pitch);
-            await_progress(progress - 1, end);
-            __syncthreads();
-            for (uint32_t i = lane; i < (end - step) * PIXEL; i += WARP)
-                row_above[i] = last_row[step * PIXEL + i];
-            __syncthreads();
-        }
-        uint32_t aboves[PIXEL + 1] = {}, filtered[PIXEL + 1] = {};
-#pragma unroll
-        for (int i = 0; i < PIXEL; i++) {
-            const uint32_t handed = __shfl_up_sync(~0U, made[i], 1);
-            aboves[i] = lane ? handed : follows ? row_above[step % REPORT_STEPS * PIXEL + i] : 0;
-        }
-        const uint32_t x = step - lane;
-        if (!has_row || x >= steps)
-            continue;
-#pragma unroll
-        for (int i = 0; i < PIXEL; i++)
-            filtered[i] = __funnelshift_r(ahead[i], ahead[i + 1], start % 4 * 8);
-        ahead[0] = ahead[PIXEL];
-        from += PIXEL;
-#pragma unroll
-        for (int i = 1; i <= PIXEL; i++)
-            ahead[i] = from[i];
-        if (x + REPORT_STEPS < steps)
-            prefetch(from + REPORT_STEPS / 2 * PIXEL);
-        row.step(made, filtered, aboves, has_paeth);
-#pragma unroll
-        for (int i = 0; i < PIXEL; i++)
-            to[x * PIXEL + i] = made[i];
-        if (lane == UNFILTER_ROWS - 1 && ((x + 1) % REPORT_STEPS == 0 || x + 1 == steps)) {
-            __threadfence();
-            *(volatile uint32_t *)progress = x + 1;
-        }
+    const uint32_t lane = threadIdx.x;
+    const auto mask_if = [&](uint32_t filter) { return row.filter == filter ? ~0U : 0; };
+    const uint32_t is_sub = mask_if(FILTER_SUB), is_up = mask_if(FILTER_UP);
+    const uint32_t is_average = mask_if(FILTER_AVERAGE), is_paeth = mask_if(FILTER_PAETH);
+    const uint32_t handed_width = band.edge_below && lane == BAND_ROWS - 1 ? band.width : 0;
+#pragma unroll 8
+    for (uint32_t i = 0; i < WARP; i++) {
+        const uint32_t filtered = tile.pixels[lane][i], over_band = tile.above[i];
+        const uint32_t left = row.left, neighbour = __shfl_up_sync(~0U, left, 1);
+        const uint32_t above = lane ? neighbour : over_band, x = index * WARP + i - lane;
+        const uint32_t simple =
+            (left & is_sub) | (above & is_up) | (__vhaddu4(left, above) & is_average);
+        row.left = __vadd4(filtered, simple | (paeth_predict4(left, above, row.corner) & is_paeth));
+        row.corner = above;
+        tile.pixels[lane][i] = row.left;
+        if (x < handed_width)
+            band.edge_below[x] = IS_READY | row.left;
     }
 }
 
-static __global__ __launch_bounds__(UNFILTER_ROWS) void unfilter(const LosslessJob *jobs)
+/* The band above was taken earlier, so it is running or done, and it never gives up. */
+DEVICE uint32_t await_pixel(const volatile uint64_t *edge)
 {
-    __shared__ uint32_t band, row_above[REPORT_STEPS * LARGEST_PIXEL];
+    uint64_t word;
+    while (!(word = *edge))
+        __nanosleep(50);
+    return (uint32_t)word;
+}
+
+/* The tile that was two before this one goes out, and this one takes its place. */
+DEVICE void exchange_tile(const Band &band, SlantedTile &tile, uint32_t index)
+{
+    const uint32_t lane = threadIdx.x % WARP, top = (threadIdx.x / WARP - 1) * ROWS_EACH;
+    const auto each_byte = [&](uint32_t column, auto function) {
+#pragma unroll
+        for (uint32_t i = 0; i < ROWS_EACH; i++) {
+            const uint32_t y = top + i, x = column - y;
+            const uint32_t size = y < band.rows && x < band.width ? band.part_size : 0;
+            uint8_t *pixel = band.bytes + (size ? y * band.pitch + x * band.pixel_size : 0);
+#pragma unroll
+            for (uint32_t c = 0; c < 4; c++)
+                if (c < size)
+                    function(pixel[c], i, c);
+        }
+    };
+    const uint32_t column = index * WARP + lane;
+    uint32_t next[ROWS_EACH][4] = {};
+    each_byte(column, [&](const uint8_t &byte, uint32_t i, uint32_t c) { next[i][c] = byte; });
+    each_byte(column - 2 * WARP, [&](uint8_t &byte, uint32_t i, uint32_t c) {
+        byte = (uint8_t)(tile.pixels[top + i][lane] >> 8 * c);
+    });
+#pragma unroll
+    for (uint32_t i = 0; i < ROWS_EACH; i++)
+        tile.pixels[top + i][lane] =
+            next[i][0] | next[i][1] << 8 | next[i][2] << 16 | next[i][3] << 24;
+    if (!top)
+        tile.above[lane] =
+            band.edge_above && column < band.width ? await_pixel(&band.edge_above[column]) : 0;
+}
+
+static __global__ __launch_bounds__(BAND_THREADS) void unfilter(const LosslessJob *jobs)
+{
+    __shared__ SlantedTile tiles[2];
+    __shared__ uint32_t ticket;
     const LosslessJob &job = jobs[blockIdx.y];
-    if (blockIdx.x * UNFILTER_ROWS >= (uint32_t)job.raster.height || is_given_up(job))
+    const Raster &raster = job.raster;
+    const uint32_t parts = filter_parts(&raster);
+    if (blockIdx.x >= filter_bands(&raster) * parts || is_given_up(job))
         return;
     if (!threadIdx.x)
-        band = atomicAdd(&job.counters->bands, 1U);
+        ticket = atomicAdd(&job.counters->bands, 1U);
     __syncthreads();
-    switch (job.raster.bits * job.raster.samples / 8) {
-    case 2:
-        return unfilter_band<2>(job, band, row_above);
-    case 3:
-        return unfilter_band<3>(job, band, row_above);
-    case 4:
-        return unfilter_band<4>(job, band, row_above);
-    case 6:
-        return unfilter_band<6>(job, band, row_above);
-    case LARGEST_PIXEL:
-        return unfilter_band<LARGEST_PIXEL>(job, band, row_above);
-    default:
-        return unfilter_band<1>(job, band, row_above);
+
+    const uint32_t top = ticket / parts * BAND_ROWS, first_byte = ticket % parts * 4;
+    const uint32_t rows_left = raster.height - top, pixel_size = filter_pixel_size(&raster);
+    const uint32_t width = filter_width(&raster);
+    uint8_t *lines = job.plain + (size_t)top * raster.pitch;
+    const bool follows = top && *lines >= FILTER_UP;
+    const Band band = {lines + 1 + first_byte,
+                       raster.pitch,
+                       least(rows_left, BAND_ROWS),
+                       width,
+                       pixel_size,
+                       least(pixel_size - first_byte, 4),
+                       follows ? job.edges + (size_t)(ticket - parts) * width : nullptr,
+                       rows_left > BAND_ROWS ? job.edges + (size_t)ticket * width : nullptr};
+    const uint32_t count = (width + band.rows - 1 + WARP - 1) / WARP;
+    RowState row = {threadIdx.x < band.rows ? lines[(size_t)threadIdx.x * band.pitch] : 0U, 0, 0};
+    if (row.filter > FILTER_PAETH)
+        *job.irregular = 1;
+    for (uint32_t index = 0; index < count + 2; index++) {
+        if (threadIdx.x >= WARP)
+            exchange_tile(band, tiles[index % 2], index);
+        else if (index - 1 < count)
+            unfilter_tile(band, tiles[(index - 1) % 2], index - 1, row);
+        __syncthreads();
     }
 }
 
 cudaError_t launch_unfilter(const LosslessLaunch *batch)
 {
-    return launch_rows(unfilter, batch, UNFILTER_ROWS, [](const LosslessJob &job) {
-        return ceil_div(job.raster.height, UNFILTER_ROWS);
+    return launch_rows(unfilter, batch, BAND_THREADS, [](const LosslessJob &job) {
+        return filter_bands(&job.raster) * filter_parts(&job.raster);
     });
 }

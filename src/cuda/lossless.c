@@ -22,10 +22,10 @@ static void *lay(Layout *layout, size_t size)
     return layout->arena && size ? arena_take(layout->arena, size) : NULL;
 }
 
-static size_t progress_size(const LosslessRecord *record)
+static size_t edges_size(const Raster *raster)
 {
-    const size_t bands = ceil_div((size_t)record->job.raster.height, UNFILTER_ROWS);
-    return record->has_filters ? bands * sizeof(uint32_t) : 0;
+    return (size_t)(filter_bands(raster) - 1) * filter_parts(raster) * filter_width(raster) *
+           sizeof(uint64_t);
 }
 
 static void lay_staging(Layout *layout, LosslessRecord *record)
@@ -34,7 +34,6 @@ static void lay_staging(Layout *layout, LosslessRecord *record)
     job->coded = lay(layout, (size_t)job->coded_size + CODED_PADDING);
     job->strips = lay(layout, job->strip_count * sizeof(CodedStrip));
     job->chunks = lay(layout, job->chunk_count * sizeof(DataChunk));
-    job->band_progress = lay(layout, progress_size(record));
     job->counters = lay(layout, sizeof(LosslessCounters));
     job->raster.palette = lay(layout, job->raster.palette_size ? sizeof(record->palette) : 0);
 }
@@ -46,12 +45,15 @@ static void lay_scratch(Layout *layout, LosslessJob *job, bool has_filters)
         job->raster.rows = job->plain;
         return;
     }
-    /* The unfiltered rows go where the later cells were. Reading a line may run on a little. */
-    const size_t rows_offset =
-        has_filters ? arena_span((size_t)job->plain_size + CODED_PADDING) : 0;
-    const size_t rows_size = has_filters ? (size_t)job->raster.pitch * job->raster.height : 0;
-    job->plain = lay(layout, size_max(plain_room(job->plain_size), rows_offset + rows_size));
-    job->raster.rows = job->plain ? job->plain + rows_offset : NULL;
+    const size_t tile_size = CELL_TILE * sizeof(uint16_t);
+    const size_t cell_tiles = ceil_div(job->plain_size, CELL_TILE);
+    job->cleared_tiles =
+        (uint32_t)(cell_tiles + (has_filters ? ceil_div(edges_size(&job->raster), tile_size) : 0));
+    job->plain = lay(layout, job->cleared_tiles * tile_size);
+    if (job->plain) {
+        job->raster.rows = job->plain + has_filters; /* a line begins with its filter */
+        job->edges = (uint64_t *)(job->plain + cell_tiles * tile_size);
+    }
     Inflation *inflation = &job->inflation;
     inflation->starts = lay(layout, inflation->span_count * sizeof(uint32_t));
     inflation->segments =
@@ -81,8 +83,6 @@ void lossless_take_staging(DecodeRecord *record, const DecodeRecord *previous, A
     lay_staging(&(Layout){staging, 0}, self);
     memset(job->coded + job->coded_size, 0, CODED_PADDING);
     *job->counters = (LosslessCounters){0};
-    if (job->band_progress)
-        memset(job->band_progress, 0, progress_size(self));
     if (job->raster.palette)
         memcpy(job->raster.palette, self->palette, sizeof(self->palette));
 }
@@ -101,7 +101,6 @@ void lossless_write_job(Cuda *cuda, const DecodeRecord *record, void *staged)
     job->strips = cuda_uploaded(cuda, job->strips);
     job->counters = cuda_uploaded(cuda, job->counters);
     job->chunks = uploaded_if_any(cuda, job->chunks);
-    job->band_progress = uploaded_if_any(cuda, job->band_progress);
     job->raster.palette = uploaded_if_any(cuda, job->raster.palette);
     job->to = record->to;
     job->irregular = record->irregular;

@@ -38,9 +38,7 @@ static void list_levels(LosslessRecord *self, const PngFile *png)
 
 static void describe(LosslessRecord *self, const PngFile *png, int orientation)
 {
-    const size_t row_size = png_row_size(png);
-    const size_t step_size = (size_t)UNFILTER_PIXELS * imax(png->pixel_bits / 8, 1);
-    const uint32_t size = (uint32_t)((1 + row_size) * png->shape.height);
+    const uint32_t pitch = (uint32_t)(1 + png_row_size(png)), size = pitch * png->shape.height;
     self->has_filters = true;
     self->job = (LosslessJob){
         .compression = COMPRESSED_DEFLATE,
@@ -49,7 +47,7 @@ static void describe(LosslessRecord *self, const PngFile *png, int orientation)
         .strip_size = size,
         .plain_size = size,
         .chunk_count = (uint32_t)png->data_chunks,
-        .raster = {.pitch = (uint32_t)(ceil_div(row_size, step_size) * step_size),
+        .raster = {.pitch = pitch,
                    .width = png->shape.width,
                    .height = png->shape.height,
                    .bits = png->depth,
