@@ -21,7 +21,7 @@ typedef struct GraphicsState {
 
 typedef struct Interpreter {
     PdfReader *reader;
-    Drawing *drawing;
+    PdfDrawing *drawing;
     GraphicsState states[PDF_MAX_DEPTH], *state;
     PdfRect path; /* its bounds */
     bool clips, has_visible_text;
@@ -173,7 +173,7 @@ static imgpipe_status paint(Interpreter *self, const Operation *operation)
 static imgpipe_status draw_image(Interpreter *self, qpdf_oh image)
 {
     const GraphicsState *state = self->state;
-    Drawing *drawing = self->drawing;
+    PdfDrawing *drawing = self->drawing;
     if (drawing->has_image)
         return no_scan("it has more than one image");
     if (state->alpha < 1 || state->is_blended || state->is_masked)
@@ -290,7 +290,7 @@ static imgpipe_status run_streams(Interpreter *self, qpdf_oh streams, qpdf_oh re
     return status;
 }
 
-imgpipe_status pdf_interpret(PdfReader *reader, qpdf_oh page, Drawing *drawing)
+imgpipe_status pdf_interpret(PdfReader *reader, qpdf_oh page, PdfDrawing *drawing)
 {
     const double unit = pdf_number(reader, pdf_key(reader, page, "/UserUnit"), 1);
     const PdfMatrix turned[] = {{unit, 0, 0, -unit, 0, 0},
@@ -306,7 +306,7 @@ imgpipe_status pdf_interpret(PdfReader *reader, qpdf_oh page, Drawing *drawing)
     if (!clip_to(&self, pdf_inherited(reader, page, "/MediaBox")) || unit <= 0)
         return pdf_damaged("a page has no size");
     clip_to(&self, pdf_inherited(reader, page, "/CropBox"));
-    *drawing = (Drawing){.paper = self.state->clip};
+    *drawing = (PdfDrawing){.paper = self.state->clip};
     TRY(run_streams(&self, pdf_key(reader, page, "/Contents"),
                     pdf_inherited(reader, page, "/Resources")));
     if (drawing->has_image)

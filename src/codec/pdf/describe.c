@@ -76,7 +76,7 @@ static imgpipe_status read_palette(PdfReader *self, qpdf_oh space, PdfImage *ima
     return image->palette_size ? IMGPIPE_OK : pdf_damaged("a palette is empty");
 }
 
-static imgpipe_status read_colours(PdfReader *self, const Drawing *drawing, PdfImage *image,
+static imgpipe_status read_colours(PdfReader *self, const PdfDrawing *drawing, PdfImage *image,
                                    Buffer *profile)
 {
     const qpdf_oh space = pdf_key(self, drawing->image, "/ColorSpace");
@@ -151,7 +151,7 @@ static imgpipe_status read_fax(const PdfReader *self, qpdf_oh parameters, PdfIma
                : IMGPIPE_OK;
 }
 
-imgpipe_status pdf_describe(PdfReader *self, const Drawing *drawing, const Filters *filters,
+imgpipe_status pdf_describe(PdfReader *self, const PdfDrawing *drawing, const Filters *filters,
                             PdfImage *image, Buffer *profile)
 {
     const qpdf_oh object = drawing->image;
@@ -182,17 +182,18 @@ imgpipe_status pdf_describe(PdfReader *self, const Drawing *drawing, const Filte
 /* ---- Placing ---- */
 
 /* One axis of the upright image. */
-typedef struct Extent {
+typedef struct PlacedAxis {
     double length, dpi;
     int first, count; /* of the pixels that are shown */
-} Extent;
+} PlacedAxis;
 
 static int hidden_pixels(double overhang, double pixel, int count)
 {
     return overhang > SLIGHT_OVERHANG ? (int)fmin(round(overhang / pixel), count) : 0;
 }
 
-static imgpipe_status place_axis(const Drawing *drawing, int axis, Extent *extent, Margins *margins)
+static imgpipe_status place_axis(const PdfDrawing *drawing, int axis, PlacedAxis *extent,
+                                 Margins *margins)
 {
     const PdfMatrix m = drawing->matrix;
     const int count = extent->count;
@@ -215,7 +216,7 @@ static imgpipe_status place_axis(const Drawing *drawing, int axis, Extent *exten
     return IMGPIPE_OK;
 }
 
-imgpipe_status pdf_place(const Drawing *drawing, PdfImage *image, Margins *margins,
+imgpipe_status pdf_place(const PdfDrawing *drawing, PdfImage *image, Margins *margins,
                          Warnings *warnings)
 {
     /* Along a stored row the page is crossed by (a, b), and down a column by (-c, -d). */
@@ -231,9 +232,9 @@ imgpipe_status pdf_place(const Drawing *drawing, PdfImage *image, Margins *margi
     if (slant > 0.01)
         warnings_add(warnings, "it shows an image at a slant, which is not applied; see deskew");
 
-    Extent stored[2] = {{hypot(m.a, m.b), .count = image->width},
-                        {hypot(m.c, m.d), .count = image->height}};
-    Extent *across = &stored[swaps], *down = &stored[!swaps];
+    PlacedAxis stored[2] = {{hypot(m.a, m.b), .count = image->width},
+                            {hypot(m.c, m.d), .count = image->height}};
+    PlacedAxis *across = &stored[swaps], *down = &stored[!swaps];
     const imgpipe_shape upright = {across->count, down->count, IMGPIPE_GRAY8};
     TRY(place_axis(drawing, 0, across, margins));
     TRY(place_axis(drawing, 1, down, margins));

@@ -104,7 +104,7 @@ static imgpipe_status read_page(PdfReader *self, int index, PdfImage *image, Mar
 {
     const PageId id = ((const PageId *)self->pages.data)[index];
     const qpdf_oh page = self->lib->get_object_by_id(self->file, id.object, id.generation);
-    Drawing drawing;
+    PdfDrawing drawing;
     Filters filters;
     self->data.size = self->profile.size = 0;
     TRY(pdf_interpret(self, page, &drawing));

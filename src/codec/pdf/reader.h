@@ -78,24 +78,24 @@ typedef struct PdfRect {
 
 /* What a page's contents draw. Its lengths are in points, with y going down the page as it is
  * shown. */
-typedef struct Drawing {
+typedef struct PdfDrawing {
     PdfRect paper, clip;
     qpdf_oh image;
     PdfMatrix matrix;
     uint8_t ink[3];
     bool has_image, has_text;
     bool has_marks_beneath; /* text or paths that show unless the image hides them */
-} Drawing;
+} PdfDrawing;
 
 /* Refuses a page that shows anything on top of its image, or that has none or several. */
-imgpipe_status pdf_interpret(PdfReader *self, qpdf_oh page, Drawing *drawing);
+imgpipe_status pdf_interpret(PdfReader *self, qpdf_oh page, PdfDrawing *drawing);
 
 /* Sets the image's coding and colours. `profile`, unless it is NULL, gets its ICC profile. */
-imgpipe_status pdf_describe(PdfReader *self, const Drawing *drawing, const Filters *filters,
+imgpipe_status pdf_describe(PdfReader *self, const PdfDrawing *drawing, const Filters *filters,
                             PdfImage *image, Buffer *profile);
 
 /* Sets the rest. */
-imgpipe_status pdf_place(const Drawing *drawing, PdfImage *image, Margins *margins,
+imgpipe_status pdf_place(const PdfDrawing *drawing, PdfImage *image, Margins *margins,
                          Warnings *warnings);
 
 #endif
