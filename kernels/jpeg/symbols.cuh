@@ -49,7 +49,6 @@ DEVICE uint32_t set_size(CoefficientSet set)
 struct Refinement {
     CoefficientSet added, negative; /* those that were 0 until now */
     uint64_t corrections;           /* a bit for each of the others, with the highest k's lowest */
-    bool is_sound;
 };
 
 DEVICE void corrections_read(TokenReader *reader, uint32_t count, uint64_t *corrections)
@@ -68,19 +67,16 @@ DEVICE void corrections_read(TokenReader *reader, uint32_t count, uint64_t *corr
 DEVICE Refinement refinement_read(TokenReader reader, bool is_in_run, CoefficientSet band,
                                   CoefficientSet old)
 {
-    Refinement refinement = {0, 0, 0, true};
+    Refinement refinement = {};
     for (CoefficientSet ahead = is_in_run ? 0 : band; ahead;) {
         uint32_t bits;
         const uint32_t token = token_read(&reader, &bits);
-        if (token_advance(token) >= BLOCK_AREA) {
-            refinement.is_sound = token != TOKEN_INVALID;
+        if (token_advance(token) >= BLOCK_AREA)
             break;
-        }
         CoefficientSet zeros = ahead & ~old;
         for (uint32_t i = 1; i < token_advance(token); i++)
             zeros &= zeros - 1;
         const CoefficientSet passed = zeros ^ (zeros - 1), place = zeros & passed;
-        refinement.is_sound = zeros != 0;
         if (token_value_bits(token)) {
             refinement.added |= place;
             refinement.negative |= token_raw_value(token, bits) ? 0 : place;

@@ -323,6 +323,13 @@ TEST(auto_starts_the_gpu_only_for_a_large_job, .needs = NEED_GPU)
     ck_assert_ptr_null(strstr(process_as_large((const char *[]){"codec", "opencv", NULL}), "cuda"));
 }
 
+TEST(auto_starts_the_gpu_for_decoding_alone, .needs = NEED_GPU)
+{
+    put_jpegs(10, 30);
+    const char *const options[] = {"jobs", "1", "format", "bmp", NULL};
+    ASSERT_CONTAINS(process_as_large(options), "9.jpg: cuda-jpeg");
+}
+
 TEST(auto_starts_the_gpu_while_others_work, .needs = NEED_GPU)
 {
     put_jpegs(40, 16);
