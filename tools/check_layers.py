@@ -11,7 +11,7 @@ from pathlib import Path
 # Folders that share a place may not include each other.
 LAYERS = (
     "base < kernels < plan < ops codec < cpu cuda < numbers compare < engine"
-    " < diff bench loader < api"
+    " < diff info bench loader < api"
 )
 RANKS = {name: rank for rank, place in enumerate(LAYERS.split("<")) for name in place.split()}
 SOURCES = {".c", ".h", ".cpp", ".cu", ".cuh"}

@@ -314,6 +314,11 @@ IMGPIPE_API imgpipe_status imgpipe_visit(imgpipe_context *context, const char *i
                                          imgpipe_visitor *visitor, imgpipe_listener *listener,
                                          void *user);
 
+/* What `imgpipe info` does: reads as imgpipe_visit does, and tells the listener each file's
+ * figures. */
+IMGPIPE_API imgpipe_status imgpipe_info(imgpipe_context *context, const char *in,
+                                        imgpipe_listener *listener, void *user);
+
 /* Makes the context's work on files return soon. Safe in any thread or signal handler. */
 IMGPIPE_API void imgpipe_interrupt(imgpipe_context *context);
 

@@ -4,6 +4,14 @@
 
 #include "src/engine/events.h"
 
+static const Field *field_named(const Field *fields, const char *name)
+{
+    for (const Field *field = fields; field && field->name; field++)
+        if (!strcmp(name, field->name))
+            return field;
+    return NULL;
+}
+
 static Field find(const imgpipe_event *event, const char *name)
 {
     if (!event || !name)
@@ -12,10 +20,10 @@ static Field find(const imgpipe_event *event, const char *name)
         return (Field){.text = event->kind};
     if (!strcmp(name, "status"))
         return (Field){.text = event->status};
-    for (const Field *field = event->fields; field && field->name; field++)
-        if (!strcmp(name, field->name))
-            return *field;
-    return (Field){0};
+    const Field *field = field_named(event->fields, name);
+    if (!field && !strcmp(event->kind, "summary"))
+        field = field_named(event->events->totals, name);
+    return field ? *field : (Field){0};
 }
 
 const char *imgpipe_event_text(const imgpipe_event *event, const char *field)

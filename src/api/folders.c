@@ -1,7 +1,8 @@
-/* imgpipe_process, imgpipe_visit and imgpipe_diff. */
+/* imgpipe_process, imgpipe_visit, imgpipe_info and imgpipe_diff. */
 #include <string.h>
 
 #include "src/api/context.h"
+#include "src/info/info.h"
 
 static Job job_open(imgpipe_context *context, imgpipe_listener *listener, void *user)
 {
@@ -68,6 +69,15 @@ imgpipe_status imgpipe_visit(imgpipe_context *context, const char *in, imgpipe_v
         return fail(IMGPIPE_ERROR_ARGUMENT, "the input needs a path");
     Job job = job_open(context, listener, user);
     return job_close(context, visit_tree(&job, in, visitor, user));
+}
+
+imgpipe_status imgpipe_info(imgpipe_context *context, const char *in, imgpipe_listener *listener,
+                            void *user)
+{
+    if (!in || !*in)
+        return fail(IMGPIPE_ERROR_ARGUMENT, "the input needs a path");
+    Job job = job_open(context, listener, user);
+    return job_close(context, info_tree(&job, in));
 }
 
 imgpipe_status imgpipe_diff(imgpipe_context *context, const char *expected, const char *actual,

@@ -17,7 +17,14 @@ typedef struct Flag {
     bool is_option; /* of the library's, by the same name */
 } Flag;
 
-enum { R = 1 << RUN, D = 1 << DIFF, H = 1 << HIST, B = 1 << BENCH, ALL = (1 << VERB_COUNT) - 1 };
+enum {
+    R = 1 << RUN,
+    D = 1 << DIFF,
+    H = 1 << HIST,
+    I = 1 << INFO,
+    B = 1 << BENCH,
+    ALL = (1 << VERB_COUNT) - 1
+};
 
 #define OPTION 0, true
 #define OWN(field) offsetof(Arguments, field), false
@@ -27,8 +34,8 @@ static const Flag flags[] = {
     {"ops", "CHAIN", R | B, "op,op:arg,op:key=value; without it, run only converts", OWN(chain)},
     {"variant", "NAME=OPS", R, "more ops, for an output under OUT/NAME/; may be repeated", OPTION},
     {"seed", "N", R, "for the ops that draw; by default 0", OPTION},
-    {"labels", NULL, R | H, "pixels are class ids, to be kept as they are", OPTION},
-    {"no-orient", NULL, R, "leave Exif's orientation unapplied", OPTION},
+    {"labels", NULL, R | H | I, "pixels are class ids, to be kept as they are", OPTION},
+    {"no-orient", NULL, R | I, "leave Exif's orientation unapplied", OPTION},
     {"draft", NULL, R, "decode a JPEG smaller, if the chain begins by shrinking it", OPTION},
     {"device", "NAME", R | B, "auto (the default), cpu, cuda, cuda:N or reference", OPTION},
     {"format", "NAME", R, "png, jpg, tif, webp, bmp, pnm or pdf; by default the input's", OPTION},
@@ -45,15 +52,15 @@ static const Flag flags[] = {
     {"bins", "N", H, "equal bins over all levels; by default 256", OWN(bins)},
     {"plot", "FILE", H, "draw the histogram into an image", OWN(plot)},
     {"json", NULL, H, "print the counts as JSON", OWN(json)},
-    {"strict", NULL, R | D | H, "a warning or a skipped picture fails its file", OPTION},
-    {"codec", "NAME", R | D | H, "auto (the default), or opencv to use only OpenCV's", OPTION},
-    {"max-pixels", "N", R | D | H, "refuse a larger image; by default 2^30", OPTION},
-    {"max-memory", "SIZE", R | D | H, "for the images in hand; by default 4G", OPTION},
+    {"strict", NULL, R | D | H | I, "a warning or a skipped picture fails its file", OPTION},
+    {"codec", "NAME", R | D | H | I, "auto (the default), or opencv to use only OpenCV's", OPTION},
+    {"max-pixels", "N", R | D | H | I, "refuse a larger image; by default 2^30", OPTION},
+    {"max-memory", "SIZE", R | D | H | I, "for the images in hand; by default 4G", OPTION},
     {"jobs", "N", ALL, "threads; by default one for each usable core", OPTION},
     {"plugin", "FILE", R | B | 1 << OPS, "load ops of your own; may be repeated", OPTION},
     {"resume", NULL, R, "redo only what is missing or stale", OPTION},
-    {"shard", "K/N", R, "take share K of N, counting from 0", OPTION},
-    {"files-from", "FILE", R, "take only the files listed, one a line; - is stdin",
+    {"shard", "K/N", R | I, "take share K of N, counting from 0", OPTION},
+    {"files-from", "FILE", R | I, "take only the files listed, one a line; - is stdin",
      BOTH(files_from)},
     {"report", "FILE", R | D, "write a line of JSON for each file; - is stdout", OWN(report)},
     {"dry-run", NULL, R, "list what would be written, and write nothing", BOTH(dry_run)},
@@ -61,7 +68,7 @@ static const Flag flags[] = {
     {"verify", NULL, R, "fail a file if the plain reference gets any pixel different", OPTION},
     {"explain", NULL, R, "print the stages and transfers for the first image", OPTION},
     {"no-fuse", NULL, R | B, "run each op as a stage of its own", OPTION},
-    {"quiet", NULL, R | D | H, "print only failures", OWN(quiet)},
+    {"quiet", NULL, R | D | H | I, "print only failures", OWN(quiet)},
     {"help", NULL, ALL, "print this", OWN(help)},
     {"version", NULL, ALL, "print the version", OWN(version)},
 };
@@ -84,6 +91,7 @@ static const struct {
              "                                  - is stdin or stdout\n"
              "  imgpipe diff EXPECTED ACTUAL    compare two files or two folders\n"
              "  imgpipe hist IN                 the histogram of a file or a folder\n"
+             "  imgpipe info IN                 each file's size, hash and figures, as JSON\n"
              "  imgpipe bench [--ops CHAIN]     from which size the GPU pays\n"
              "  imgpipe ops [NAME]              list the ops, or describe one\n"
              "  imgpipe devices                 list the CPU and the GPUs\n"
@@ -100,6 +108,11 @@ static const struct {
               "Usage: imgpipe hist IN [options]\n"
               "Counts the levels in each channel of a file, or of a whole folder.",
               NULL},
+    [INFO] = {"info",
+              "Usage: imgpipe info IN [options]\n"
+              "Prints a line of JSON for each file, with its size, pixel hash, mean, deviation\n"
+              "and sharpness, and last a summary with the set's mean and deviation.",
+              "Exit status: 0 all well; 1 a file failed; 2 could not start; 130 interrupted."},
     [BENCH] = {"bench",
                "Usage: imgpipe bench [options]\n"
                "Times a chain, by default gray,thresh, on the CPU and the GPU by size.",

@@ -6,7 +6,7 @@
 
 #include "imgpipe/imgpipe.h"
 
-typedef enum Verb { RUN, DIFF, HIST, BENCH, OPS, DEVICES, VERB_COUNT } Verb;
+typedef enum Verb { RUN, DIFF, HIST, INFO, BENCH, OPS, DEVICES, VERB_COUNT } Verb;
 
 typedef struct Arguments {
     Verb verb;

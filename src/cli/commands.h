@@ -6,6 +6,6 @@
 /* Returns the exit status. */
 typedef int Command(imgpipe_context *context, const Arguments *arguments);
 
-Command command_run, command_diff, command_hist, command_bench;
+Command command_run, command_diff, command_hist, command_info, command_bench;
 
 #endif

@@ -36,8 +36,9 @@ static int command_devices(imgpipe_context *context, const Arguments *arguments)
 }
 
 static Command *const commands[VERB_COUNT] = {
-    [RUN] = command_run,     [DIFF] = command_diff, [HIST] = command_hist,
-    [BENCH] = command_bench, [OPS] = command_ops,   [DEVICES] = command_devices};
+    [RUN] = command_run,        [DIFF] = command_diff,   [HIST] = command_hist,
+    [INFO] = command_info,      [BENCH] = command_bench, [OPS] = command_ops,
+    [DEVICES] = command_devices};
 
 static int dispatch(imgpipe_context *context, int argc, char **argv)
 {

@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <time.h>
@@ -85,4 +86,14 @@ void progress_clear(void)
     if (bar_is_shown)
         dprintf(STDERR_FILENO, "\r\033[K");
     bar_is_shown = false;
+}
+
+int run_exit_status(imgpipe_status status, bool has_failed_files)
+{
+    if (status && !(status == IMGPIPE_ERROR_FILES && has_failed_files))
+        message("%s", imgpipe_error());
+    return !status                               ? EXIT_SUCCESS
+           : status == IMGPIPE_ERROR_FILES       ? EXIT_FILE_FAILED
+           : status == IMGPIPE_ERROR_INTERRUPTED ? EXIT_INTERRUPTED
+                                                 : EXIT_USAGE;
 }

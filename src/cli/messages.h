@@ -2,7 +2,9 @@
 #ifndef CLI_MESSAGES_H
 #define CLI_MESSAGES_H
 
-#include <stdint.h>
+#include <stdbool.h>
+
+#include "imgpipe/imgpipe.h"
 
 enum { EXIT_FILE_FAILED = 1, EXIT_USAGE = 2, EXIT_INTERRUPTED = 130 };
 
@@ -11,6 +13,9 @@ void messages_silence_libraries(void);
 
 /* Prints "imgpipe: ..." as one line, whatever bytes a file's name has. */
 __attribute__((format(printf, 1, 2))) void message(const char *format, ...);
+
+/* Of a run over files. It prints the cause, unless the files' own lines have told it. */
+int run_exit_status(imgpipe_status status, bool has_failed_files);
 
 /* From a clock that never goes back. */
 double clock_seconds(void);

@@ -9,7 +9,7 @@
 #include "src/cli/messages.h"
 #include "src/cli/text.h"
 
-enum { REPORT_VERSION = 1, DIFF_REPORT_VERSION = 1 };
+enum { REPORT_VERSION = 1, DIFF_REPORT_VERSION = 1, INFO_VERSION = 1 };
 
 /* Also one that is damaged, or that can't be read here. */
 static bool is_image(const char *path)
@@ -78,14 +78,21 @@ static void put_number(FILE *report, const imgpipe_event *event, const char *nam
     (void)fprintf(report, isfinite(number) ? ",\"%s\":%.12g" : ",\"%s\":null", name, number);
 }
 
-static void put_transform(FILE *report, const imgpipe_event *event)
+/* The fields NAME_0, NAME_1 and so on. */
+static void put_list(FILE *report, const imgpipe_event *event, const char *name)
 {
-    char name[] = "transform_0", *digit = strchr(name, '0');
-    const bool has_one = !isnan(imgpipe_event_number(event, name));
-    (void)fprintf(report, ",\"transform\":%s", has_one ? "[" : "null");
-    for (; has_one && *digit <= '8'; ++*digit) /* adding 0 takes the sign off -0 */
-        (void)fprintf(report, "%.15g%c", imgpipe_event_number(event, name) + 0.0,
-                      *digit < '8' ? ',' : ']');
+    (void)fprintf(report, ",\"%s\":", name);
+    for (int i = 0;; i++) {
+        char field[32];
+        (void)snprintf(field, sizeof(field), "%s_%d", name, i);
+        const double number = imgpipe_event_number(event, field);
+        if (isnan(number)) {
+            (void)fputs(i ? "]" : "null", report);
+            return;
+        }
+        (void)fprintf(report, "%c%.15g", i ? ',' : '[',
+                      number + 0.0); /* which takes the sign off -0 */
+    }
 }
 
 static void end_line(FILE *report, const char *end)
@@ -108,7 +115,7 @@ void report_file(FILE *report, const imgpipe_event *event)
         put_number(report, event, sizes[i]);
     (void)fputc(',', report);
     put_field(report, "resolved", imgpipe_event_text(event, "resolved"), false);
-    put_transform(report, event);
+    put_list(report, event, "transform");
     end_line(report, "}\n");
 }
 
@@ -117,7 +124,7 @@ static void start_summary(FILE *report, const imgpipe_event *event, int version,
 {
     const char *const counts[] = {"total", "ok", "failed", "skipped", own_count};
     (void)fprintf(report, "{\"summary\":{\"version\":%d", version);
-    for (size_t i = 0; i < sizeof(counts) / sizeof(counts[0]); i++)
+    for (size_t i = 0; i < sizeof(counts) / sizeof(counts[0]) && counts[i]; i++)
         (void)fprintf(report, ",\"%s\":%" PRId64, counts[i], imgpipe_event_count(event, counts[i]));
 }
 
@@ -159,5 +166,35 @@ void report_pair(FILE *report, const imgpipe_event *event)
 void report_diff_summary(FILE *report, const imgpipe_event *event, double seconds)
 {
     start_summary(report, event, DIFF_REPORT_VERSION, "updated");
+    end_summary(report, seconds);
+}
+
+void report_info(FILE *report, const imgpipe_event *event)
+{
+    static const char *const texts[] = {"input", "status", "error"};
+    static const char *const numbers[] = {"width", "height", "channels", "bits", "pages"};
+    for (size_t i = 0; i < sizeof(texts) / sizeof(texts[0]); i++) {
+        (void)fputc(i ? ',' : '{', report);
+        put_field(report, texts[i], imgpipe_event_text(event, texts[i]), !i);
+    }
+    put_warnings(report, event);
+    (void)fputc(',', report);
+    put_field(report, "format", imgpipe_event_text(event, "format"), false);
+    for (size_t i = 0; i < sizeof(numbers) / sizeof(numbers[0]); i++)
+        put_number(report, event, numbers[i]);
+    (void)fputc(',', report);
+    put_field(report, "pixel_hash", imgpipe_event_text(event, "pixel_hash"), false);
+    put_list(report, event, "mean");
+    put_list(report, event, "std");
+    put_number(report, event, "sharpness");
+    end_line(report, "}\n");
+}
+
+void report_info_summary(FILE *report, const imgpipe_event *event, double seconds)
+{
+    start_summary(report, event, INFO_VERSION, NULL);
+    put_list(report, event, "mean");
+    put_list(report, event, "std");
+    put_warnings(report, event);
     end_summary(report, seconds);
 }

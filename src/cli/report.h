@@ -20,4 +20,8 @@ void report_summary(FILE *report, const imgpipe_event *event, double seconds, bo
 void report_pair(FILE *report, const imgpipe_event *event);
 void report_diff_summary(FILE *report, const imgpipe_event *event, double seconds);
 
+/* And for info. */
+void report_info(FILE *report, const imgpipe_event *event);
+void report_info_summary(FILE *report, const imgpipe_event *event, double seconds);
+
 #endif

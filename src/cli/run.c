@@ -128,16 +128,6 @@ static bool can_start(const Arguments *arguments)
     return false;
 }
 
-static int exit_status(const Display *display, imgpipe_status status)
-{
-    if (status && !(status == IMGPIPE_ERROR_FILES && display->has_failed_files))
-        message("%s", imgpipe_error());
-    return !status                               ? EXIT_SUCCESS
-           : status == IMGPIPE_ERROR_FILES       ? EXIT_FILE_FAILED
-           : status == IMGPIPE_ERROR_INTERRUPTED ? EXIT_INTERRUPTED
-                                                 : EXIT_USAGE;
-}
-
 int command_run(imgpipe_context *context, const Arguments *arguments)
 {
     if (!can_start(arguments))
@@ -153,7 +143,8 @@ int command_run(imgpipe_context *context, const Arguments *arguments)
                                  &display);
         signals_interrupt(NULL);
     }
-    const int code = display.report_refused ? EXIT_USAGE : exit_status(&display, status);
+    const int code =
+        display.report_refused ? EXIT_USAGE : run_exit_status(status, display.has_failed_files);
     imgpipe_pipeline_free(pipeline);
 
     const bool reported = !display.report || report_close(display.report, arguments->report);

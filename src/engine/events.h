@@ -11,7 +11,8 @@ typedef struct Events {
     void *user;
     pthread_mutex_t lock;
     int64_t total, counts[VERDICT_COUNT];
-    Warnings warnings; /* of the run as a whole, for its summary */
+    Warnings warnings;          /* of the run as a whole, for its summary */
+    const struct Field *totals; /* more fields for that, or NULL */
 } Events;
 
 /* A text that is NULL, or a number that is NaN, stands for a field that the event lacks. */

@@ -23,6 +23,7 @@ void item_release(Item *item)
     buffer_free(&item->trace.resolved);
     buffer_free(&item->pdf_info);
     tar_member_free(&item->member);
+    buffer_free(&item->notes);
     image_release(&item->decoded);
     for (int i = 0; i < item->output_count; i++) {
         Output *output = &item->outputs[i];
@@ -61,6 +62,7 @@ void item_reset(Item *item)
                    .bytes = emptied(item->bytes),
                    .member = {emptied(item->member.name), .link = emptied(item->member.link)},
                    .trace.resolved = emptied(item->trace.resolved),
+                   .notes = emptied(item->notes),
                    .outputs = item->outputs,
                    .output_count = item->output_count};
 }

@@ -71,6 +71,7 @@ struct Item {
     imgpipe_status (*convert)(imgpipe_image *decoded);
     imgpipe_image decoded;
     Trace trace;
+    Buffer notes; /* the sink's, to gather what the item's parts come to */
     Output *outputs;
     int output_count;
 

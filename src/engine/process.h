@@ -4,6 +4,8 @@
 
 #include "src/engine/events.h"
 #include "src/engine/options.h"
+#include "src/engine/sink.h"
+#include "src/engine/tree.h"
 
 /* What every such run is given. */
 typedef struct Job {
@@ -16,6 +18,10 @@ typedef struct Job {
  */
 imgpipe_status process_tree(Job *job, const imgpipe_pipeline *pipeline, const char *const *variants,
                             const char *in, const char *out);
+
+/* Walks `in` into the zeroed tree, and decodes its files for the sink. select_conclude is left to
+ * do. */
+imgpipe_status read_tree(Job *job, const char *in, Tree *tree, Sink *sink);
 
 /* imgpipe_visit. */
 imgpipe_status visit_tree(Job *job, const char *in, imgpipe_visitor *visitor, void *user);

@@ -35,23 +35,22 @@ static void put(Sink *sink, Item *item, Worker *worker)
     events_item(&self->job->events, item, input, NULL);
 }
 
-static imgpipe_status run(VisitSink *self, const char *in)
+imgpipe_status read_tree(Job *job, const char *in, Tree *tree, Sink *sink)
 {
-    Job *job = self->job;
     TreeSource source;
-    TRY(tree_walk(&self->tree, in, NULL, job->interrupted));
-    TRY(tree_source_open(&source, &self->tree, &job->options));
+    TRY(tree_walk(tree, in, NULL, job->interrupted));
+    TRY(tree_source_open(&source, tree, &job->options));
     events_start(&job->events, source.source.count);
-    const Engine engine = {&job->options, NULL, job->interrupted, &source.source,
-                           .sink = &self->sink};
-    TRY(engine_run_once(engine));
-    return select_conclude(&self->tree, &job->options, &job->events, *job->interrupted);
+    const Engine engine = {&job->options, NULL, job->interrupted, &source.source, .sink = sink};
+    return engine_run_once(engine);
 }
 
 imgpipe_status visit_tree(Job *job, const char *in, imgpipe_visitor *visitor, void *user)
 {
     VisitSink self = {{.put = put, .wants_rgb = true}, job, .visitor = visitor, .user = user};
-    const imgpipe_status status = run(&self, in);
+    imgpipe_status status = read_tree(job, in, &self.tree, &self.sink);
+    if (!status)
+        status = select_conclude(&self.tree, &job->options, &job->events, *job->interrupted);
     tree_free(&self.tree);
     return status;
 }
