@@ -101,8 +101,8 @@ IMGPIPE_API size_t imgpipe_pixel_size(imgpipe_format format);
 /*
  * A context holds options, and the threads and GPU memory that calls reuse. It serves one thread
  * at a time, but threads may share it for imgpipe_parse, imgpipe_run, imgpipe_run_batch,
- * imgpipe_inspect and imgpipe_decode while none changes it. Wherever a call only takes options from
- * it, NULL stands for the defaults.
+ * imgpipe_inspect, imgpipe_decode, imgpipe_encode and imgpipe_write while none changes it. Wherever
+ * a call only takes options from it, NULL stands for the defaults.
  */
 typedef struct imgpipe_context imgpipe_context;
 

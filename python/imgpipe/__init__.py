@@ -8,7 +8,8 @@ name are the library's options, with _ for -: device="cuda", max_pixels="64M", f
 
 from . import _library
 from ._batch import Batch
-from ._decode import decode, imread
+from ._decode import Header, decode, imread, inspect
+from ._encode import encode, imwrite
 from ._error import Error, Status, Warning
 from ._folders import diff, run
 from ._loader import Loader
@@ -21,6 +22,7 @@ __all__ = [
     "Batch",
     "Error",
     "File",
+    "Header",
     "Loader",
     "Note",
     "Pair",
@@ -31,6 +33,9 @@ __all__ = [
     "apply",
     "decode",
     "diff",
+    "encode",
     "imread",
+    "imwrite",
+    "inspect",
     "run",
 ]

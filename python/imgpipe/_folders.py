@@ -1,9 +1,11 @@
 """What the command does: run and diff."""
 
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from dataclasses import fields
+from tempfile import NamedTemporaryFile
 from typing import Any
 
 from ._context import Context, Option, Settings, Strict, StrPath, fails_warnings, settings_of
@@ -18,7 +20,7 @@ from ._library import (
     library,
     lookups,
 )
-from ._pipeline import Chain
+from ._pipeline import Chain, Ops, Pipeline, state_of
 from ._report import Entry, File, Note, Pair, Report, Transform
 
 POLL_SECONDS = 0.05
@@ -89,21 +91,47 @@ def warn_of(notes: list[Note]) -> None:
             warnings.warn(Warning(f"{note.input}: {note.text}"), stacklevel=3)
 
 
-def settings_of_variants(variants: Mapping[str, str]) -> Settings:
+@contextmanager
+def as_list_file(names: Option) -> Iterator[Option]:
+    """files_from may be the list itself, but the library takes it as a file."""
+    if not isinstance(names, (list, tuple)):
+        yield names
+        return
+    lines = [c_text(name) for name in names]
+    if any(b"\n" in line for line in lines):
+        raise Error("files_from can't list a name that has a line feed")
+    with NamedTemporaryFile() as file:
+        file.writelines(line + b"\n" for line in lines)
+        file.flush()
+        yield file.name
+
+
+def settings_of_variants(variants: Mapping[str, Ops]) -> Settings:
     if not isinstance(variants, Mapping) or not all(
-        isinstance(name, str) and "=" not in name and isinstance(chain, str)
+        isinstance(name, str)
+        and "=" not in name
+        and isinstance(chain, (str, list, tuple, Pipeline))
         for name, chain in variants.items()
     ):
         raise Error('variants is a dict of names and chains, such as {"small": "fit:200x200"}')
-    return tuple(("variant", f"{name}={chain}") for name, chain in variants.items())
+    settings = list[tuple[str, str]]()
+    for name, ops in variants.items():
+        chain, _, brought, _ = state_of(ops)
+        settings += [
+            *(each for each in brought if each[0] == "plugin"),
+            ("variant", f"{name}={chain}"),
+        ]
+        if ("labels", "yes") in brought:
+            raise Error(f"labels is for the whole run, and not for the variant {name} alone")
+    return tuple(settings)
 
 
 def run(
     in_dir: StrPath,
     out_dir: StrPath,
-    ops: str = "",
+    ops: Ops = "",
     *,
-    variants: Mapping[str, str] | None = None,
+    variants: Mapping[str, Ops] | None = None,
     strict: Strict = True,
     **options: Option,
 ) -> Report[File]:
@@ -113,13 +141,18 @@ def run(
     A file that fails does not stop the others. Afterwards it raises an Error that holds the report,
     unless strict=False. With strict="all", a warning or a skipped picture fails its file too.
     """
-    settings = settings_of({**options, "strict": fails_warnings(strict)}, FOR_RUN)
-    context = Context(settings + settings_of_variants(variants or {}))
-    chain = Chain(ops, context)
-    chain.warn(stacklevel=2)
-    report: Report[File] = Report()
-    arguments = chain.handle, c_text(in_dir), c_text(out_dir), listener_for(report, File), None
-    error = call_interruptibly(context, library.imgpipe_process, *arguments)
+    with as_list_file(options.get("files_from")) as listed:
+        settings = settings_of(
+            {**options, "files_from": listed, "strict": fails_warnings(strict)}, FOR_RUN
+        )
+        text, _, settings, seed = state_of(ops, settings=settings)
+        settings = (("seed", str(seed)), *settings)
+        context = Context(settings + settings_of_variants(variants or {}))
+        chain = Chain(text, context)
+        chain.warn(stacklevel=2)
+        report: Report[File] = Report()
+        arguments = chain.handle, c_text(in_dir), c_text(out_dir), listener_for(report, File), None
+        error = call_interruptibly(context, library.imgpipe_process, *arguments)
     report.files.sort(key=lambda file: file.input)
     warn_of(report.notes)
     if error and error.status != Status.FILES:

@@ -35,6 +35,9 @@ class Framework(ABC):
         """On the host it shares the memory. A small array goes to a GPU without a wait."""
         return array
 
+    def to_numpy(self, array: Any) -> Any:
+        return array
+
     def for_current_stream(self, array: Any) -> Any:
         """Keeps the stream on which a complete array was allocated from reusing it too soon."""
         raise NotImplementedError
@@ -87,6 +90,9 @@ class Torch(Framework):
     def from_numpy(self, array: Any, gpu: int | None) -> Any:
         return self.torch.from_numpy(array).to(self.device(gpu), non_blocking=True)
 
+    def to_numpy(self, array: Any) -> Any:
+        return array.cpu().numpy()
+
     def for_current_stream(self, array: Any) -> Any:
         array.record_stream(self.torch.cuda.current_stream(array.device))
         return array
@@ -126,6 +132,10 @@ class CuPy(Framework):
     def from_numpy(self, array: Any, gpu: int | None) -> Any:
         with self.cupy.cuda.Device(gpu):
             return self.cupy.asarray(array)
+
+    def to_numpy(self, array: Any) -> Any:
+        with array.device:
+            return array.get()
 
     def for_current_stream(self, array: Any) -> Any:
         with array.device:

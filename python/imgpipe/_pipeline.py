@@ -15,7 +15,18 @@ from ._dlpack import bytes_at
 from ._error import Error, Warning
 from ._frameworks import framework_of
 from ._library import BATCH, VIEW, c_text, check, event_text, library, lookups
-from ._views import Order, Place, Shape, View, describe, order_bit, overlaps_itself
+from ._views import (
+    Order,
+    Place,
+    Shape,
+    View,
+    describe,
+    is_batch,
+    order_bit,
+    overlaps_itself,
+    packed_layout,
+    read_layout,
+)
 
 
 class Array(Protocol):
@@ -82,8 +93,12 @@ class Pipeline:
 
     __module__ = "imgpipe"
 
-    def __init__(self, ops: str, *, order: Order = "bgr", seed: int = 0, **options: Option) -> None:
-        self.__setstate__((ops, order, settings_of(options, FOR_ARRAYS), checked_seed(seed)))
+    def __init__(
+        self, ops: "Ops", *, order: Order = "bgr", seed: int = 0, **options: Option
+    ) -> None:
+        self.__setstate__(
+            state_of(ops, order, settings_of(options, FOR_ARRAYS), checked_seed(seed))
+        )
         self._chain.warn(stacklevel=2)
 
     def __getstate__(self) -> State:
@@ -112,18 +127,31 @@ class Pipeline:
     ) -> list[Image]: ...
 
     def __call__(self, image: Any, out: Any = None, *, seed: int | None = None) -> Any:
-        """Runs the chain on an image, or on a list of them as one batch.
+        """Runs the chain on an image, or on a list or an NHWC stack of them as one batch.
 
         The result is the same kind of array on the same device, or `out`, which may be or overlap
         the input. On a GPU the work is queued on the current stream, and the call returns. With a
         `seed`, the draws depend only on that and on an image's place in the list.
         """
         seed = next(self._seeds) % (1 << 64) if seed is None else checked_seed(seed)
-        if not isinstance(image, (list, tuple)):
+        if not is_batch(image):
             return self._run((image,), None if out is None else (out,), seed)[0]
-        if out is not None and (not isinstance(out, (list, tuple)) or len(out) != len(image)):
+        if out is None and not isinstance(image, (list, tuple)):
+            out = self._stack_for(image)
+        if out is not None and (not is_batch(out) or len(out) != len(image)):
             raise Error(f"out must be a list with an array for each of the {len(image)} images")
-        return self._run(image, out, seed) if image else []
+        results = self._run([*image], None if out is None else [*out], seed) if len(image) else []
+        return results if out is None or isinstance(out, (list, tuple)) else out
+
+    def _stack_for(self, stack: Any) -> Any:
+        """None if each result has a size of its own, or if the run will fail."""
+        framework = framework_of(stack.__class__)
+        _, sides, strides, size, gpu = framework.layout(stack)
+        shape = self._output_shape(read_layout(sides[1:], strides[1:], size or 1, self._order)[0])
+        if shape is None:
+            return None
+        made, size, _ = packed_layout(shape)
+        return framework.empty((len(stack), *made, 1)[:4], size, gpu)[0]
 
     def _run(self, images: Sequence[Any], outs: Sequence[Any] | None, seed: int) -> list[Any]:
         place = Place(framework_of(images[0].__class__), self._order)
@@ -172,6 +200,29 @@ class Pipeline:
         return list(outs)
 
 
+Ops = str | Pipeline | Sequence[str | Pipeline]
+
+
+def state_of(ops: Ops, order: Order = "bgr", settings: Settings = (), seed: int = 0) -> State:
+    """A Pipeline among the ops brings its options, order and seed, but for those that are given."""
+    if isinstance(ops, str):
+        return ops, order, settings, seed
+    parts = ops if isinstance(ops, (list, tuple)) else [ops]
+    texts, brought = [], list[tuple[str, str]]()
+    for part in parts:
+        if isinstance(part, Pipeline):
+            text, own_order, own_settings, own_seed = part._state
+            order, seed = own_order if order == "bgr" else order, seed or own_seed
+            brought += [each for each in own_settings if each not in (*brought, *settings)]
+            texts.append(text)
+        elif isinstance(part, str):
+            texts.append(part)
+        else:
+            kind = type(part).__name__
+            raise Error(f"the chain comes first, as text, a list or a Pipeline, not as a {kind}")
+    return ",".join(filter(str.strip, texts)), order, (*brought, *settings), seed
+
+
 def take(place: Place, out: Any, shape: Shape) -> tuple[Any, View]:
     """The caller's output, or a stand-in for one that no view can express."""
     view = place.view(out)
@@ -197,12 +248,12 @@ recent_pipeline = lru_cache(maxsize=64)(pipeline_of)
 
 @lru_cache(maxsize=64)
 def recent_seeds(state: State) -> "count[int]":
-    return count(0, SEED_STEP)
+    return count(state[3], SEED_STEP)
 
 
 @overload
 def apply(
-    ops: str,
+    ops: Ops,
     image: Image,
     out: Image | None = None,
     *,
@@ -212,7 +263,7 @@ def apply(
 ) -> Image: ...
 @overload
 def apply(
-    ops: str,
+    ops: Ops,
     image: Images[Image],
     out: Images[Image] | None = None,
     *,
@@ -223,7 +274,7 @@ def apply(
 
 
 def apply(
-    ops: str,
+    ops: Ops,
     image: Any,
     out: Any = None,
     *,
@@ -232,10 +283,10 @@ def apply(
     **options: Option,
 ) -> Any:
     """Calls Pipeline(ops, order=order, **options), with recent chains kept parsed."""
-    if not isinstance(ops, str):
-        raise Error(f"the chain comes first, as text, not as a {type(ops).__name__}")
-    state = ops, order, settings_of(options, FOR_ARRAYS), 0
-    if "@" not in ops:
+    state = state_of(ops, order, settings_of(options, FOR_ARRAYS))
+    if isinstance(ops, Pipeline) and state == ops._state:
+        return ops(image, out, seed=seed)
+    if "@" not in state[0]:
         return recent_pipeline(state)(image, out, seed=seed)
     pipeline = pipeline_of(state)  # an operand's file may have changed since the last call
     pipeline._seeds = recent_seeds(state)

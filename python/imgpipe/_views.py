@@ -64,6 +64,11 @@ def packed_layout(shape: Shape) -> tuple[tuple[int, ...], int, int]:
     return sides, size, width * channels * size
 
 
+def is_batch(images: Any) -> bool:
+    """A list of images, or a stack: (count, height, width, channels)."""
+    return isinstance(images, (list, tuple)) or getattr(images, "ndim", 0) == 4
+
+
 def describe(shape: Shape) -> str:
     sides, size, _ = packed_layout(shape)
     return f"{sides} uint{8 * size}"
@@ -119,6 +124,10 @@ class Place:
         copy, view = self.empty(shape, array)
         self.framework.assign(copy, array)
         return copy, view
+
+    def view_or_copy(self, array: Any) -> tuple[Any, View]:
+        view = self.view(array)
+        return (array, view) if view[1] else self.copy(array, view[2])
 
     def stream(self) -> int | None:
         return None if self.gpu is None else self.framework.stream(self.gpu) or CUDA_STREAM_LEGACY

@@ -226,7 +226,7 @@ def test_refuses_with_a_status():
         refuses(Status.ARGUMENT, words, function, *arguments)
     refuses(Status.ARGUMENT, "no option 'job'", Pipeline, "", job=2)
     refuses(Status.ARGUMENT, "no option 'verify'", Pipeline, "", verify=True)
-    refuses(Status.ARGUMENT, "not a list", imgpipe.run, "in", "out", files_from=[])
+    refuses(Status.ARGUMENT, "not a list", imgpipe.run, "in", "out", shard=[0, 2])
     assert "jobs='2'" in repr(Pipeline("", jobs=2.0))
     refuses(Status.ARGUMENT, "jobs must be", Pipeline, "", jobs=0)
     refuses(Status.ARGUMENT, "order must be", Pipeline, "", order="gbr")

@@ -6,13 +6,16 @@ import inspect
 import os
 
 import imgpipe
-from imgpipe import _decode, _folders, _loader, _pipeline
+from imgpipe import _decode, _encode, _folders, _loader, _pipeline
 
 OPTIONS = {
     "Loader": _loader.FOR_LOADING,
     "Pipeline": _pipeline.FOR_ARRAYS,
     "decode": _decode.FOR_DECODING,
     "diff": _folders.FOR_DIFF,
+    "encode": _encode.FOR_ENCODING,
+    "imwrite": _encode.FOR_WRITING,
+    "inspect": _decode.FOR_INSPECTING,
     "run": _folders.FOR_RUN,
 }
 
