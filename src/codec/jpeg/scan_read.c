@@ -125,7 +125,7 @@ bool jpeg_scan_lay_out(JpegScan *scan, const ScanPlanes *planes, uint32_t restar
     const uint32_t interval = restart_interval ? restart_interval : mcus,
                    mcu_blocks = layout->slots[MAX_PLANES];
     layout->blocks = mcus * mcu_blocks;
-    layout->intervals = (uint32_t)ceil_div(mcus, interval);
+    layout->intervals = restart_interval ? (uint32_t)ceil_div(mcus, restart_interval) : 1;
     layout->interval_blocks = interval * mcu_blocks;
 
     TableCycle *cycle = &layout->cycle;
