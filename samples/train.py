@@ -6,6 +6,7 @@ class of its own, and the task is to tell from which one a patch was cut.
 
 import argparse
 import tempfile
+from itertools import product
 from pathlib import Path
 
 import torch
@@ -17,14 +18,13 @@ SIDE, PATCH, GRID = 32, 64, 6
 
 
 def cut_patches(photos: Path, root: Path) -> None:
-    cells = [(x, y) for y in range(GRID) for x in range(GRID)]
-    crops = {f"{x}-{y}": f"crop:{PATCH}x{PATCH}:{x * PATCH}:{y * PATCH}" for x, y in cells}
-    side, square = GRID * PATCH, root / ".square.png"  # the loader skips hidden files
+    side = GRID * PATCH
     for photo in sorted(photos.glob("*.jpg")):
-        imgpipe.run(photo, square, f"shorter:{side},centercrop:{side}x{side}")
+        square = imgpipe.apply(f"shorter:{side},centercrop:{side}x{side}", imgpipe.imread(photo))
         (root / photo.stem).mkdir()
-        for name, crop in crops.items():
-            imgpipe.run(square, root / photo.stem / f"{name}.jpg", crop)
+        for y, x in product(range(0, side, PATCH), repeat=2):
+            patch = square[y : y + PATCH, x : x + PATCH]
+            imgpipe.imwrite(root / photo.stem / f"{x}-{y}.jpg", patch)
 
 
 def small_network(classes: int) -> nn.Module:

@@ -22,7 +22,7 @@ from ._error import Error, Warning
 from ._folders import call_interruptibly
 from ._frameworks import framework_named
 from ._library import c_text, check, event_text, library, lookups
-from ._pipeline import checked_seed
+from ._pipeline import Ops, checked_seed, state_of
 
 FOR_LOADING = {"codec", "device", "draft", "fuse", "jobs", "max_memory", "max_pixels"}
 FOR_LOADING |= {"orient", "plugin", "seed", "strict"}
@@ -139,7 +139,7 @@ class Loader:
     def __init__(
         self,
         source: StrPath | Iterable[StrPath],
-        ops: str = "",
+        ops: Ops = "",
         batch_size: int = 32,
         *,
         shuffle: bool = False,
@@ -161,8 +161,9 @@ class Loader:
             raise Error(f"dtype is one of {', '.join(DTYPES)}, and layout is nchw or nhwc")
         if self._dtype == "bfloat16" and to != "torch":
             raise Error(f"{to} has no bfloat16; it needs to='torch'")
-        options = {**options, "seed": checked_seed(seed), "strict": fails_warnings(strict)}
-        settings = settings_of(options, FOR_LOADING)
+        settings = settings_of({**options, "strict": fails_warnings(strict)}, FOR_LOADING)
+        chain, _, settings, seed = state_of(ops, settings=settings, seed=checked_seed(seed))
+        settings = (("seed", str(seed)), *settings)
         Context(settings)  # first, since the library checks the options
         self._gpu = framework_named(to).gpu_for(dict(settings).get("device", "auto").lower())
         if self._gpu is not None:
@@ -185,7 +186,7 @@ class Loader:
         self._recipe = Recipe(
             settings,
             [c_text(path) for path in ([source] if isinstance(source, (str, bytes)) else paths)],
-            c_text(ops),
+            c_text(chain),
             None if masks is None else c_text(masks),
             numbers,
         )

@@ -22,7 +22,9 @@ imgpipe_status loader_start(imgpipe_loader *self, uint64_t epoch)
         TRY(order_shuffle(&self->order, &self->set, self->options.seed, epoch));
     self->epoch = epoch;
     self->queued = self->taken = 0;
-    self->is_stopping = self->has_ended = self->engine.scheduler.is_stopped = false;
+    self->has_ended = false;
+    self->is_stopping = false;
+    self->engine.scheduler.is_stopped = false;
     feed_reset(self);
     scheduler_allow(&self->engine.scheduler, 0);
     if (pthread_create(&self->thread, NULL, run_engine, self))

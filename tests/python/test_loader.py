@@ -256,6 +256,27 @@ def test_mistakes_are_told(options, message):
         list(Loader(**{"source": "set", **options}))
 
 
+def test_the_chain_may_be_a_list_or_a_pipeline():
+    put_classes(4)
+    [expected] = Loader("set", AUGMENT, seed=3)
+    [listed] = Loader("set", AUGMENT.split(","), seed=3)
+    [piped] = Loader("set", imgpipe.Pipeline(AUGMENT, seed=3))
+    assert listed.resolved == piped.resolved == expected.resolved
+
+
+def test_what_a_folder_leaves_out_or_unlabelled_is_told():
+    names = put_classes(3)
+    save(picture(0), "set/loose.jpg")
+    save(picture(0), "set/licence.pdf")
+    with pytest.warns(imgpipe.Warning) as heard:
+        [batch] = Loader("set", AUGMENT)
+    assert (batch.names, batch.labels.tolist()) == (["loose.jpg", *names], [-1, 0, 1, 2])
+    assert [str(each.message) for each in heard] == [
+        "set: files were skipped, since a PDF among other files is not read here",
+        "set: the images beside its subfolders have the label -1",
+    ]
+
+
 def test_loaders_and_batches_pickle():
     put_classes(4)
     loader = Loader("set", AUGMENT, shuffle=True)
