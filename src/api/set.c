@@ -210,13 +210,17 @@ static bool parse_path(const char *value, void *field)
     return true;
 }
 
+/* Adds to the list. An empty value clears it. */
 static bool parse_extensions(const char *value, void *field)
 {
-    const size_t length = strlen(value);
-    if (length >= sizeof(((Options *)NULL)->copy) || strpbrk(value, "/*? ") ||
+    char *list = field;
+    const size_t used = *value ? strlen(list) : 0, length = strlen(value);
+    if (used + 1 + length >= sizeof(((Options *)NULL)->copy) || strpbrk(value, "/*? ") ||
         (length && strspn(value, ",.") == length))
         return false;
-    memcpy(field, value, length + 1);
+    if (used)
+        list[used] = ',';
+    memcpy(list + used + (used > 0), value, length + 1);
     return true;
 }
 

@@ -174,13 +174,36 @@ static imgpipe_status name_temporary(const char *folder, size_t length, const ch
                          folder, length && folder[length - 1] != '/' ? "/" : "", owner, tag);
 }
 
-imgpipe_status temporary_open(Temporary *self, const char *path, const char *owner)
+#define OPEN_FILES "/proc/self/fd"
+
+/* NFS and many FUSE mounts have no such files. */
+static int open_unnamed(const char *path)
+{
+    Buffer folder = {0};
+    const int file = access(OPEN_FILES, X_OK) ||
+                             buffer_printf(&folder, "%.*s.", (int)(path_name(path) - path), path)
+                         ? -1
+                         : open(buffer_text(&folder), O_RDWR | O_TMPFILE | O_CLOEXEC, 0666);
+    buffer_free(&folder);
+    return file;
+}
+
+static bool link_unnamed(const Temporary *self)
+{
+    char link[sizeof(OPEN_FILES) + 16];
+    (void)snprintf(link, sizeof(link), OPEN_FILES "/%d", self->file);
+    return !linkat(AT_FDCWD, link, AT_FDCWD, buffer_text(&self->path), AT_SYMLINK_FOLLOW);
+}
+
+imgpipe_status temporary_open(Temporary *self, const char *path, const char *owner, bool lasts)
 {
     self->file = -1;
     TRY(buffer_printf(&self->intention, "%s", path));
     TRY(name_temporary(path, (size_t)(path_name(path) - path), owner ? owner : "file",
                        &self->path));
-    self->file = open(buffer_text(&self->path), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    self->is_unnamed = lasts && (self->file = open_unnamed(path)) >= 0;
+    if (!self->is_unnamed)
+        self->file = open(buffer_text(&self->path), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (self->file >= 0)
         return IMGPIPE_OK;
     self->path.size = 0;
@@ -209,7 +232,7 @@ imgpipe_status temporary_commit(Temporary *self, const char *path, Writing how)
     const int file = self->file;
     if (how.mode)
         (void)fchmod(file, how.mode); /* some file systems have no permissions */
-    if (how.sync && fsync(file))
+    if ((self->is_unnamed && !link_unnamed(self)) || (how.sync && fsync(file)))
         return fail_errno("can't write %s", path);
     self->file = -1;
     if (close(file))
@@ -234,7 +257,7 @@ imgpipe_status file_write(const char *path, const Buffer *bytes, Writing how)
     if (!how.guard)
         TRY(check_replaceable(path, &how));
     Temporary temporary = {0};
-    imgpipe_status status = temporary_open(&temporary, path, how.owner);
+    imgpipe_status status = temporary_open(&temporary, path, how.owner, false);
     if (!status)
         status = temporary_write(&temporary, bytes);
     if (!status)

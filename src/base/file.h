@@ -56,12 +56,15 @@ imgpipe_status file_write(const char *path, const Buffer *bytes, Writing how);
 
 /* The same in steps, for a file that is written piece by piece. A zeroed one is closed. */
 typedef struct Temporary {
-    Buffer path;      /* empty unless the file is there */
+    Buffer path;      /* empty unless the file is there, or is to get this name */
     Buffer intention; /* the path that it is for */
     int file;
+    bool is_unnamed;
 } Temporary;
 
-imgpipe_status temporary_open(Temporary *self, const char *path, const char *owner);
+/* One that `lasts` has no name meanwhile, where that can be, so that a kill leaves nothing large.
+ */
+imgpipe_status temporary_open(Temporary *self, const char *path, const char *owner, bool lasts);
 imgpipe_status temporary_write(const Temporary *self, const Buffer *bytes);
 
 /* Replaces the buffer's contents with some of what was written. */

@@ -72,7 +72,7 @@ static imgpipe_status explain_item(Process *self, Source *source, Item *item, Bu
     const Options *options = &self->job->options;
     item->hints = options->codec;
     if (item_is_pending(item) && source->read)
-        TRY(source->read(source, item, SIZE_MAX));
+        item_settle(item, source->read(source, item, SIZE_MAX));
     if (item->parts)
         return explain_parts(self, item, text);
     if (!item_is_pending(item))

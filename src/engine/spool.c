@@ -10,7 +10,7 @@ enum { PIECE_SIZE = 64 << 10 };
 imgpipe_status spool_open(Spool *spool, const char *path, const char *owner)
 {
     spool->is_stdout = path_is_standard_stream(path);
-    return spool->is_stdout ? IMGPIPE_OK : temporary_open(&spool->file, path, owner);
+    return spool->is_stdout ? IMGPIPE_OK : temporary_open(&spool->file, path, owner, true);
 }
 
 static imgpipe_status write_through(Spool *spool, const void *bytes, size_t size)

@@ -1,5 +1,6 @@
 /* Tar files in and out. GNU tar makes the inputs, and is the judge of the outputs. */
-#include <string.h>
+#include <fcntl.h>
+#include <unistd.h>
 
 #include "tests/harness/files.h"
 
@@ -189,6 +190,18 @@ TEST(that_can_not_be_written_leaves_nothing)
     assert_files("out", "");
 }
 
+TEST(that_is_unfinished_has_no_name)
+{
+    put_shard();
+    expect_exit(0, "mkdir out && mkfifo pipe && { imgpipe - out/a.tar --report r <pipe & } && "
+                   "exec 3>pipe && head -c 9216 in/a.tar >&3 && "
+                   "until grep -qs 2.jpg r; do sleep 0.01; done && kill -9 $! && ! wait $!");
+    ck_assert(!exists("out/a.tar"));
+    const int unnamed = open(scratch_path("out"), O_RDWR | O_TMPFILE, 0600);
+    if (unnamed >= 0 && !close(unnamed)) /* other file systems keep a hidden one */
+        assert_files("out", "");
+}
+
 TEST(is_counted_as_its_files_are)
 {
     put_shard();
@@ -202,7 +215,7 @@ TEST(copies_files_along)
     put_picture("in/a.seg.png");
     put_text("in/d/a.txt", "one");
     put_text("in/a.md", "left");
-    const char *command = "imgpipe in out --ops invert --copy txt,.seg.png --resume";
+    const char *command = "imgpipe in out --ops invert --copy txt,cls --copy .seg.png --resume";
     ASSERT_CONTAINS(expect_exit(0, command).err, "3 written, 0 failed, 1 skipped");
     assert_files("out", "a.jpg a.seg.png d/a.txt");
     put_text("in/d/a.txt", "other");

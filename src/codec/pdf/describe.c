@@ -182,17 +182,17 @@ imgpipe_status pdf_describe(PdfReader *self, const PdfDrawing *drawing, const Fi
 /* ---- Placing ---- */
 
 /* One axis of the upright image. */
-typedef struct PlacedAxis {
+typedef struct PageAxis {
     double length, dpi;
     int first, count; /* of the pixels that are shown */
-} PlacedAxis;
+} PageAxis;
 
 static int hidden_pixels(double overhang, double pixel, int count)
 {
     return overhang > SLIGHT_OVERHANG ? (int)fmin(round(overhang / pixel), count) : 0;
 }
 
-static imgpipe_status place_axis(const PdfDrawing *drawing, int axis, PlacedAxis *extent,
+static imgpipe_status place_axis(const PdfDrawing *drawing, int axis, PageAxis *extent,
                                  Margins *margins)
 {
     const PdfMatrix m = drawing->matrix;
@@ -232,9 +232,9 @@ imgpipe_status pdf_place(const PdfDrawing *drawing, PdfImage *image, Margins *ma
     if (slant > 0.01)
         warnings_add(warnings, "it shows an image at a slant, which is not applied; see deskew");
 
-    PlacedAxis stored[2] = {{hypot(m.a, m.b), .count = image->width},
-                            {hypot(m.c, m.d), .count = image->height}};
-    PlacedAxis *across = &stored[swaps], *down = &stored[!swaps];
+    PageAxis stored[2] = {{hypot(m.a, m.b), .count = image->width},
+                          {hypot(m.c, m.d), .count = image->height}};
+    PageAxis *across = &stored[swaps], *down = &stored[!swaps];
     const imgpipe_shape upright = {across->count, down->count, IMGPIPE_GRAY8};
     TRY(place_axis(drawing, 0, across, margins));
     TRY(place_axis(drawing, 1, down, margins));
