@@ -111,7 +111,7 @@ DEVICE void make_codes_together(BlockCodes &codes)
     __syncthreads();
 }
 
-struct DeflateToken {
+struct InflateToken {
     uint32_t size, cell;
     Meaning stop; /* IS_END, IS_INVALID or 0 */
 };
@@ -119,7 +119,7 @@ struct DeflateToken {
 enum { LONGEST_TOKEN = 48 };
 
 /* Moves `bit` forward, unless the token is invalid. */
-DEVICE DeflateToken read_token(const BlockCodes &codes, const uint32_t *words, uint32_t &bit)
+DEVICE InflateToken read_token(const BlockCodes &codes, const uint32_t *words, uint32_t &bit)
 {
     uint32_t bits = peek(words, bit);
     Meaning litlen = codes.litlens[low_bits(bits, LITLEN_TABLE_BITS)];

@@ -22,7 +22,10 @@ DEVICE void load_section(uint32_t *words, const LosslessJob &job, uint32_t begin
 struct SegmentReader {
     const LosslessJob &job;
     uint32_t bit, limit, size;
+    int spare_rounds; /* for readers to fall into step. Some streams keep them out of it. */
 };
+
+enum { FIRST_ROUNDS = 4 * SECTION_THREADS, ROUNDS_PER_SECTION = 32 };
 
 DEVICE bool is_found_header(const Inflation &inflation, uint32_t bit)
 {
@@ -88,7 +91,7 @@ DEVICE Passage pass_tokens(const BlockCodes &codes, const uint32_t *words, uint3
 {
     uint32_t size = 0;
     while (bit < end) {
-        const DeflateToken token = read_token(codes, words, bit);
+        const InflateToken token = read_token(codes, words, bit);
         if (token.stop)
             return {bit, size, token.stop};
         size += token.size;
@@ -127,7 +130,11 @@ DEVICE Meaning measure_section(SegmentReader &reader, const BlockCodes &codes)
         const uint32_t handed = self && has_bits ? exits[self - 1] : NOWHERE;
         is_stale = handed != NOWHERE && handed != entry;
         entry = is_stale ? handed : entry;
+        reader.spare_rounds--;
     } while (__syncthreads_or(is_stale));
+    reader.spare_rounds += ROUNDS_PER_SECTION;
+    if (reader.spare_rounds < 0)
+        return IS_INVALID;
 
     if (own.stop || (has_bits && (self + 1) * share >= way))
         atomicMin(&first_stop, self);
@@ -181,7 +188,7 @@ static __global__ __launch_bounds__(SECTION_THREADS) void measure_segments(const
     const bool is_guess = blockIdx.x < inflation.span_count;
     const CodedStrip *strip = is_guess ? nullptr : &job.strips[blockIdx.x - inflation.span_count];
     SegmentReader reader = {job, is_guess ? inflation.starts[blockIdx.x] : strip->begin * 8,
-                            (is_guess ? job.coded_size : strip->end) * 8, 0};
+                            (is_guess ? job.coded_size : strip->end) * 8, 0, FIRST_ROUNDS};
     bool is_sound = true, is_final = false;
     for (bool goes_on = is_guess; is_sound && !is_final; goes_on = false) {
         if (!goes_on && is_found_header(inflation, reader.bit))
@@ -311,7 +318,7 @@ static __global__ __launch_bounds__(SECTION_THREADS) void write_cells(const Loss
                          0};
     bool reaches_out = false;
     while (at < end) {
-        const DeflateToken token = read_token(codes, words, bit);
+        const InflateToken token = read_token(codes, words, bit);
         reaches_out |= token.cell < LITERAL_CELL && token.cell > at - segment.strip_place;
         writer.put(at, token.cell);
         const uint32_t next_stretch = (at | (CELL_STRETCH - 1)) + 1;

@@ -18,7 +18,7 @@ struct SlantedTile {
     uint32_t pixels[BAND_ROWS][WARP + 1]; /* so that a column lies in different banks */
 };
 
-struct Band {
+struct FilterBand {
     uint8_t *bytes; /* of its first pixel */
     uint32_t pitch, rows, width, pixel_size, part_size;
     volatile uint64_t *edge_above, *edge_below; /* NULL if there is no need */
@@ -45,7 +45,7 @@ struct RowState {
     uint32_t filter, left, corner;
 };
 
-DEVICE void unfilter_tile(const Band &band, SlantedTile &tile, uint32_t index, RowState &row)
+DEVICE void unfilter_tile(const FilterBand &band, SlantedTile &tile, uint32_t index, RowState &row)
 {
     const uint32_t lane = threadIdx.x;
     const auto mask_if = [&](uint32_t filter) { return row.filter == filter ? ~0U : 0; };
@@ -77,7 +77,7 @@ DEVICE uint32_t await_pixel(const volatile uint64_t *edge)
 }
 
 /* The tile that was two before this one goes out, and this one takes its place. */
-DEVICE void exchange_tile(const Band &band, SlantedTile &tile, uint32_t index)
+DEVICE void exchange_tile(const FilterBand &band, SlantedTile &tile, uint32_t index)
 {
     const uint32_t lane = threadIdx.x % WARP, top = (threadIdx.x / WARP - 1) * ROWS_EACH;
     const auto each_byte = [&](uint32_t column, auto function) {
@@ -125,14 +125,14 @@ static __global__ __launch_bounds__(BAND_THREADS) void unfilter(const LosslessJo
     const uint32_t width = filter_width(&raster);
     uint8_t *lines = job.plain + (size_t)top * raster.pitch;
     const bool follows = top && *lines >= FILTER_UP;
-    const Band band = {lines + 1 + first_byte,
-                       raster.pitch,
-                       least(rows_left, BAND_ROWS),
-                       width,
-                       pixel_size,
-                       least(pixel_size - first_byte, 4),
-                       follows ? job.edges + (size_t)(ticket - parts) * width : nullptr,
-                       rows_left > BAND_ROWS ? job.edges + (size_t)ticket * width : nullptr};
+    const FilterBand band = {lines + 1 + first_byte,
+                             raster.pitch,
+                             least(rows_left, BAND_ROWS),
+                             width,
+                             pixel_size,
+                             least(pixel_size - first_byte, 4),
+                             follows ? job.edges + (size_t)(ticket - parts) * width : nullptr,
+                             rows_left > BAND_ROWS ? job.edges + (size_t)ticket * width : nullptr};
     const uint32_t count = (width + band.rows - 1 + WARP - 1) / WARP;
     RowState row = {threadIdx.x < band.rows ? lines[(size_t)threadIdx.x * band.pitch] : 0U, 0, 0};
     if (row.filter > FILTER_PAETH)

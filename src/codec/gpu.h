@@ -10,6 +10,9 @@
 /* For PNG and TIFF. Their kernels count coded bits, and decompressed bytes, in 32 bits. */
 enum { GPU_MAX_CODED_SIZE = 1 << 28, GPU_MAX_PLAIN_SIZE = 1 << 30 };
 
+/* Filters and predictors go along a side in order, which a core does faster. */
+enum { GPU_MAX_SIDE = 1 << 17 };
+
 /* What a file that is compressed without loss asks of either device. */
 typedef struct LosslessLoad {
     size_t coded_size, plain_size;

@@ -11,15 +11,15 @@ enum { SMALLEST_SEARCHED_STRIP = 4 * SPAN_SIZE };
 enum { BYTES_PER_SECTION = 4096, SECTIONS_PER_STRIP = 2, SPARE_SECTIONS = 64 };
 
 /* Gives a block of the arena. Without one, it only adds up the spans. */
-typedef struct Layout {
+typedef struct ArenaPlan {
     Arena *arena;
     size_t size;
-} Layout;
+} ArenaPlan;
 
-static void *lay(Layout *layout, size_t size)
+static void *lay(ArenaPlan *plan, size_t size)
 {
-    layout->size += arena_span(size);
-    return layout->arena && size ? arena_take(layout->arena, size) : NULL;
+    plan->size += arena_span(size);
+    return plan->arena && size ? arena_take(plan->arena, size) : NULL;
 }
 
 static size_t edges_size(const Raster *raster)
@@ -28,20 +28,20 @@ static size_t edges_size(const Raster *raster)
            sizeof(uint64_t);
 }
 
-static void lay_staging(Layout *layout, LosslessRecord *record)
+static void lay_staging(ArenaPlan *plan, LosslessRecord *record)
 {
     LosslessJob *job = &record->job;
-    job->coded = lay(layout, (size_t)job->coded_size + CODED_PADDING);
-    job->strips = lay(layout, job->strip_count * sizeof(CodedStrip));
-    job->chunks = lay(layout, job->chunk_count * sizeof(DataChunk));
-    job->counters = lay(layout, sizeof(LosslessCounters));
-    job->raster.palette = lay(layout, job->raster.palette_size ? sizeof(record->palette) : 0);
+    job->coded = lay(plan, (size_t)job->coded_size + CODED_PADDING);
+    job->strips = lay(plan, job->strip_count * sizeof(CodedStrip));
+    job->chunks = lay(plan, job->chunk_count * sizeof(DataChunk));
+    job->counters = lay(plan, sizeof(LosslessCounters));
+    job->raster.palette = lay(plan, job->raster.palette_size ? sizeof(record->palette) : 0);
 }
 
-static void lay_scratch(Layout *layout, LosslessJob *job, bool has_filters)
+static void lay_scratch(ArenaPlan *plan, LosslessJob *job, bool has_filters)
 {
     if (job->compression != COMPRESSED_DEFLATE) {
-        job->plain = job->compression ? lay(layout, job->plain_size) : job->coded;
+        job->plain = job->compression ? lay(plan, job->plain_size) : job->coded;
         job->raster.rows = job->plain;
         return;
     }
@@ -49,16 +49,16 @@ static void lay_scratch(Layout *layout, LosslessJob *job, bool has_filters)
     const size_t cell_tiles = ceil_div(job->plain_size, CELL_TILE);
     job->cleared_tiles =
         (uint32_t)(cell_tiles + (has_filters ? ceil_div(edges_size(&job->raster), tile_size) : 0));
-    job->plain = lay(layout, job->cleared_tiles * tile_size);
+    job->plain = lay(plan, job->cleared_tiles * tile_size);
     if (job->plain) {
         job->raster.rows = job->plain + has_filters; /* a line begins with its filter */
         job->edges = (uint64_t *)(job->plain + cell_tiles * tile_size);
     }
     Inflation *inflation = &job->inflation;
-    inflation->starts = lay(layout, inflation->span_count * sizeof(uint32_t));
+    inflation->starts = lay(plan, inflation->span_count * sizeof(uint32_t));
     inflation->segments =
-        lay(layout, ((size_t)inflation->span_count + job->strip_count) * sizeof(DeflateSegment));
-    inflation->sections = lay(layout, inflation->section_limit * sizeof(Section));
+        lay(plan, ((size_t)inflation->span_count + job->strip_count) * sizeof(DeflateSegment));
+    inflation->sections = lay(plan, inflation->section_limit * sizeof(Section));
 }
 
 void lossless_measure(LosslessRecord *record)
@@ -68,7 +68,7 @@ void lossless_measure(LosslessRecord *record)
         job->inflation.span_count = (uint32_t)ceil_div(job->coded_size, SPAN_SIZE);
     job->inflation.section_limit = job->coded_size / BYTES_PER_SECTION +
                                    job->strip_count * SECTIONS_PER_STRIP + SPARE_SECTIONS;
-    Layout staging = {0}, scratch = {0};
+    ArenaPlan staging = {0}, scratch = {0};
     lay_staging(&staging, record);
     lay_scratch(&scratch, job, record->has_filters);
     record->base.staged = staging.size;
@@ -80,7 +80,7 @@ void lossless_take_staging(DecodeRecord *record, const DecodeRecord *previous, A
     (void)previous;
     LosslessRecord *self = (LosslessRecord *)record;
     LosslessJob *job = &self->job;
-    lay_staging(&(Layout){staging, 0}, self);
+    lay_staging(&(ArenaPlan){staging, 0}, self);
     memset(job->coded + job->coded_size, 0, CODED_PADDING);
     *job->counters = (LosslessCounters){0};
     if (job->raster.palette)
@@ -104,7 +104,7 @@ void lossless_write_job(Cuda *cuda, const DecodeRecord *record, void *staged)
     job->raster.palette = uploaded_if_any(cuda, job->raster.palette);
     job->to = record->to;
     job->irregular = record->irregular;
-    lay_scratch(&(Layout){&cuda->scratch, 0}, job, self->has_filters);
+    lay_scratch(&(ArenaPlan){&cuda->scratch, 0}, job, self->has_filters);
 }
 
 static cudaError_t inflate_all(const LosslessLaunch *batch)

@@ -19,7 +19,7 @@ void lossless_measure(LosslessRecord *record);
 /* It is left to `stage` to fill in the coded data, the strips and the chunks. */
 void lossless_take_staging(DecodeRecord *record, const DecodeRecord *previous, Arena *staging);
 
-void lossless_write_job(Cuda *cuda, const DecodeRecord *record, void *job);
+void lossless_write_job(Cuda *cuda, const DecodeRecord *record, void *staged);
 
 /* From the coded data to the plain. */
 cudaError_t lossless_decompress(const LosslessLaunch *batch);

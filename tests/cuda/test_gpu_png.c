@@ -214,6 +214,17 @@ TEST(each_flaw_is_left_to_the_cpu, .needs = NEED_GPU)
     ck_assert_str_eq(gpu_decode_all(files, COUNT, &rng), "ynnnnnnnnn");
 }
 
+TEST(a_very_long_row_is_not_offered, .needs = NEED_GPU)
+{
+    Rng rng = {23};
+    Buffer files[2];
+    for (int i = 0; i < 2; i++) {
+        const PngForm form = {0, 1, (1 << 17) + i, .height = 1};
+        files[i] = wrap(form, by_libdeflate(make_lines(form, PATCHES, &rng), 6), &rng);
+    }
+    ck_assert_str_eq(gpu_decode_all(files, 2, &rng), "y-");
+}
+
 /* The CRCs are right, so the damage reaches inflate. */
 TEST(damage_harms_no_neighbour, .needs = NEED_GPU, .count = 2)
 {
@@ -237,7 +248,7 @@ TEST(damage_harms_no_neighbour, .needs = NEED_GPU, .count = 2)
     ck_assert_ptr_nonnull(strchr(letters, 'n'));
 }
 
-/* Interlaced files have an i there, and damaged ones begin with x. */
+/* A name's fourth letter is i if the file is interlaced, and its first is x if it is damaged. */
 TEST(pngsuite, .needs = NEED_GPU | NEED_SHARED)
 {
     const char *letters = gpu_decode_shared(test_is_light() ? "data/formats/pngsuite/[btz]??n*.png"

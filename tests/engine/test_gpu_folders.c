@@ -94,6 +94,8 @@ TEST(gives_the_cpus_files_and_verdicts, .needs = NEED_GPU, .count = 4)
     for (int i = 0; i < 12; i++)
         ASSERT_CONTAINS(log, test_printf("%d.jpg: cuda-jpeg, %s\n", i, encoders[_i]));
     ASSERT_CONTAINS(log, test_printf("progressive.jpg: cuda-jpeg, %s\n", encoders[_i]));
+    ASSERT_CONTAINS(log, test_printf("picture.png: cuda-png, %s\n", encoders[_i]));
+    ASSERT_CONTAINS(log, "cuda-tiff");
     ASSERT_CONTAINS(log, test_printf("unended.jpg: libjpeg-turbo, %s\n", encoders[_i]));
     ASSERT_CONTAINS(log, "cut.jpg: libjpeg-turbo, can't read this JPEG: the file is cut short");
     ASSERT_CONTAINS(log, "corrupt.jpg: libjpeg-turbo, can't read this JPEG");

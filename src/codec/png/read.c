@@ -45,6 +45,7 @@ static bool has_sound_colours(const PngFile *file)
 bool png_suits_gpu(const PngFile *file)
 {
     if (file->is_interlaced || file->has_more_frames || file->data_size > GPU_MAX_CODED_SIZE ||
+        imax(file->shape.width, file->shape.height) > GPU_MAX_SIDE ||
         png_row_size(file) >= GPU_MAX_PLAIN_SIZE / (size_t)file->shape.height)
         return false;
     return file->is_plain ||

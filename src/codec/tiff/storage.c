@@ -33,7 +33,8 @@ static bool measure_blocks(const TiffReader *reader, TiffStorage *storage)
     enum { SLACK = 1 << 20, SMALLEST_BLOCK = 512, FEW_BLOCKS = 256 };
     TIFF *tiff = reader->file.tiff;
     const imgpipe_shape shape = reader->header.shape;
-    if (shape.width < 1 || shape.height < 1 || !reader->block_width || !reader->block_height)
+    if (shape.width < 1 || shape.height < 1 || !reader->block_width || !reader->block_height ||
+        reader->block_width > GPU_MAX_SIDE)
         return false;
     const uint64_t across = ceil_div(shape.width, reader->block_width);
     const uint64_t down = ceil_div(shape.height, reader->block_height);
