@@ -55,8 +55,8 @@ Item *packing_holder(const FolderSink *self, Item *item);
 /* A failure to write is the holder's, and ends its parts. */
 void packing_put(FolderSink *self, Item *holder, Item *item);
 
-/* What an image's output is to be encoded as. */
-FileType paging_type(const FolderSink *self, const Item *item, int output);
+/* What an image's output `i` is to be encoded as. */
+FileType paging_type(const FolderSink *self, const Item *item, int i);
 
 /* Adds a page, or an image that becomes one, to its file. Completes a PDF that is in memory. */
 imgpipe_status paging_put(FolderSink *self, Item *item);

@@ -4,8 +4,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "src/base/error.h"
 #include "src/base/file.h"
 #include "src/base/hash.h"
+#include "src/engine/stamp.h"
 #include "tests/harness/alloc_fail.h"
 #include "tests/harness/files.h"
 
@@ -67,9 +69,10 @@ TEST(chains, .count = COUNT_OF(DEVICES))
 {
     put_picture("a.png");
     put_picture("b.png");
-    const char *chain = test_printf("absdiff:@%s,conv:0/1/0/1/4/1/0/1/0:8,absdiff:(blur:5),pad:50x40,"
-                                    "trim,flip:h:p=0.5,rotate:10,fit:20x20,clahe:2:2,otsu,open",
-                                    scratch_path("b.png"));
+    const char *chain =
+        test_printf("absdiff:@%s,conv:0/1/0/1/4/1/0/1/0:8,absdiff:(blur:5),pad:50x40,"
+                    "trim,flip:h:p=0.5,rotate:10,fit:20x20,clahe:2:2,otsu,open",
+                    scratch_path("b.png"));
     assert_survives_failed_allocations(
         convert, &(Conversion){DEVICES[_i], chain, scratch_path("a.png"), scratch_path("c.png")});
 }
@@ -142,6 +145,39 @@ TEST(folder_runs, .count = COUNT_OF(DEVICES))
 {
     put_folder();
     assert_survives_failed_allocations(process, DEVICES[_i]);
+}
+
+/* A folder into a PDF, that into another, and both through tar files. */
+static imgpipe_status pack(const void *user, uint64_t *digest)
+{
+    (void)user;
+    static const char *const steps[][2] = {
+        {"in", "a.pdf"}, {"a.pdf", "b.pdf"}, {"b.pdf", "a.tar"}, {"in.tar", "b.tar"}};
+    imgpipe_context *context = NULL;
+    imgpipe_pipeline *pipeline = NULL;
+    int failures = 0;
+    imgpipe_status status = open_context("cpu", &context);
+    if (!status)
+        status = imgpipe_parse(context, "", &pipeline);
+    for (size_t i = 0; i < COUNT_OF(steps) && !status; i++) {
+        Stamp stamp;
+        (void)remove(steps[i][1]);
+        status =
+            imgpipe_process(context, pipeline, steps[i][0], steps[i][1], count_failures, &failures);
+        if (!status && !stamp_read(steps[i][1], true, &stamp))
+            status = fail_memory();
+        *digest += status ? 0 : i == 2 ? stamp.size : stamp.crc; /* a.tar has b.pdf's time */
+    }
+    imgpipe_pipeline_free(pipeline);
+    imgpipe_context_free(context);
+    return folder_status(status, failures);
+}
+
+TEST(runs_into_containers)
+{
+    put_folder();
+    expect_exit(0, "tar -cf in.tar in");
+    assert_survives_failed_allocations(pack, NULL);
 }
 
 static imgpipe_status add_digest(const imgpipe_view *pixels, void *sum)

@@ -16,11 +16,10 @@ static void copy(const Buffer *file, bool is_sound, Buffer *written, Buffer *con
     Buffer bytes = {0}, name = {0};
     bool has_ended = false;
     REQUIRE(!tar_create(NULL, buffer_consume, written, &writer));
-    imgpipe_status status = tar_open(NULL, file, &reader);
-    for (int i = 0; !status && i <= MOST_MEMBERS; i++) {
-        if ((status = tar_next(reader, &member, &has_ended)) || has_ended || i == MOST_MEMBERS ||
-            (status = tar_read(reader, &member, LARGEST_MEMBER, &bytes)))
-            break;
+    const bool is_open = !tar_open(NULL, file, &reader);
+    for (int i = 0; is_open && !tar_next(reader, &member, &has_ended) && !has_ended &&
+                    i < MOST_MEMBERS && !tar_read(reader, &member, LARGEST_MEMBER, &bytes);
+         i++) {
         REQUIRE(bytes.size == member.size);
         const char *input = buffer_text(&member.name);
         if (member.kind != MEMBER_FILE || input[member.name.size - 1] == '/')

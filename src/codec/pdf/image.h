@@ -78,10 +78,10 @@ typedef struct RowMapper {
 } RowMapper;
 
 imgpipe_format pdf_image_format(const PdfImage *image, int components, bool is_16bit);
-void row_mapper_init(RowMapper *mapper);
+void row_mapper_init(RowMapper *self);
 
 /* Ignores a row that is not shown. */
-void row_mapper_put(const RowMapper *mapper, const uint8_t *row, int y);
+void row_mapper_put(const RowMapper *self, const uint8_t *row, int y);
 
 /* ---- JPEG ---- */
 

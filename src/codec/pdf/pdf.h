@@ -23,22 +23,22 @@ typedef struct PdfReader PdfReader;
 /* Reads the file as it is needed or, with no path, borrows the bytes. Close it even if this fails.
  */
 imgpipe_status pdf_open(const char *path, const Probe *bytes, PdfReader **reader);
-void pdf_close(PdfReader *reader); /* accepts NULL */
+void pdf_close(PdfReader *self); /* accepts NULL */
 
-int pdf_page_count(const PdfReader *reader);
+int pdf_page_count(const PdfReader *self);
 
 /*
  * Refuses the file unless every page is a scan. `losses` hears of what it has beside the images,
  * and `info` gets its title and the like, for pdf_finish.
  */
-imgpipe_status pdf_survey(PdfReader *reader, Warnings *losses, Buffer *info);
+imgpipe_status pdf_survey(PdfReader *self, Warnings *losses, Buffer *info);
 
 /* The probe borrows the bytes. */
-imgpipe_status pdf_extract(PdfReader *reader, int page, Buffer *bytes, Probe *probe,
+imgpipe_status pdf_extract(PdfReader *self, int page, Buffer *bytes, Probe *probe,
                            Margins *margins);
 
 /* What was wrong with the file or the pages read so far, and yet let them be read. */
-const Warnings *pdf_warnings(const PdfReader *reader);
+const Warnings *pdf_warnings(const PdfReader *self);
 
 /* Whether a file or an extracted page has JPEG's coding. */
 bool pdf_is_jpeg(const Probe *probe);
@@ -65,10 +65,10 @@ typedef struct PdfSheet {
 /* Whether a JPEG can be a page as it is. */
 bool pdf_takes_jpeg(const Probe *jpeg);
 
-imgpipe_status pdf_add_page(PdfWriter *writer, const PdfSheet *sheet);
+imgpipe_status pdf_add_page(PdfWriter *self, const PdfSheet *sheet);
 
 /* `info` is from pdf_survey, or empty. */
-imgpipe_status pdf_finish(PdfWriter *writer, const Buffer *info);
-void pdf_writer_free(PdfWriter *writer);
+imgpipe_status pdf_finish(PdfWriter *self, const Buffer *info);
+void pdf_writer_free(PdfWriter *self);
 
 #endif

@@ -88,7 +88,7 @@ typedef struct PdfDrawing {
 } PdfDrawing;
 
 /* Refuses a page that shows anything on top of its image, or that has none or several. */
-imgpipe_status pdf_interpret(PdfReader *self, qpdf_oh page, PdfDrawing *drawing);
+imgpipe_status pdf_interpret(PdfReader *reader, qpdf_oh page, PdfDrawing *drawing);
 
 /* Sets the image's coding and colours. `profile`, unless it is NULL, gets its ICC profile. */
 imgpipe_status pdf_describe(PdfReader *self, const PdfDrawing *drawing, const Filters *filters,

@@ -61,25 +61,25 @@ typedef struct TarReader TarReader;
  * path, they are the whole file. Close the reader even if this fails.
  */
 imgpipe_status tar_open(const char *path, const Buffer *start, TarReader **reader);
-void tar_close(TarReader *reader); /* accepts NULL */
+void tar_close(TarReader *self); /* accepts NULL */
 
 /* Reads the next header, or sets `has_ended`. After a failure the reader can only be closed. */
-imgpipe_status tar_next(TarReader *reader, TarMember *member, bool *has_ended);
+imgpipe_status tar_next(TarReader *self, TarMember *member, bool *has_ended);
 
 /*
  * Reads a member's bytes, unless they are more than `limit`. One with an offset can be read at any
  * time and on any thread, and any other only before the next tar_next.
  */
-imgpipe_status tar_read(TarReader *reader, const TarMember *member, uint64_t limit, Buffer *bytes);
+imgpipe_status tar_read(TarReader *self, const TarMember *member, uint64_t limit, Buffer *bytes);
 
 /* The share of the file that has been read, from 0 to 1. A pipe is always half read. */
-double tar_progress(const TarReader *reader);
+double tar_progress(const TarReader *self);
 
 /* Of the file as a whole, once it has ended. */
-const Warnings *tar_warnings(const TarReader *reader);
+const Warnings *tar_warnings(const TarReader *self);
 
 /* Whether any member so far has had extended attributes or an ACL, which TarMember lacks. */
-bool tar_has_attributes(const TarReader *reader);
+bool tar_has_attributes(const TarReader *self);
 
 /* ---- Writing ---- */
 
@@ -90,12 +90,12 @@ imgpipe_status tar_create(const char *compression, Consumer *output, void *owner
                           TarWriter **writer);
 
 /* A header with the member's other fields. Exactly `size` bytes must be written after it. */
-imgpipe_status tar_add(TarWriter *writer, const TarMember *member, const char *name,
-                       const char *link, uint64_t size);
+imgpipe_status tar_add(TarWriter *self, const TarMember *member, const char *name, const char *link,
+                       uint64_t size);
 imgpipe_status tar_write(void *writer, const void *bytes, size_t size); /* a Consumer */
-imgpipe_status tar_finish(TarWriter *writer);
+imgpipe_status tar_finish(TarWriter *self);
 
 /* Accepts NULL. A file that was not finished gets no end mark. */
-void tar_writer_free(TarWriter *writer);
+void tar_writer_free(TarWriter *self);
 
 #endif
