@@ -32,7 +32,7 @@ bool jpeg_frame_find(const struct jpeg_decompress_struct *info, JpegFrame *frame
         (info->jpeg_color_space != JCS_GRAYSCALE && info->jpeg_color_space != JCS_YCbCr))
         return false;
     *frame = (JpegFrame){(int)info->image_width, (int)info->image_height,
-                         .plane_count = info->num_components};
+                         .plane_count = info->jpeg_color_space == JCS_GRAYSCALE ? 1 : MAX_PLANES};
     JpegPlane *planes = frame->planes;
     for (int i = 0; i < MAX_PLANES; i++) {
         if (i < frame->plane_count && !find_plane(info, i, &planes[i]))
