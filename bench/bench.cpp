@@ -102,6 +102,16 @@ cv::Mat_<float> matrix_argument(const std::string &op, int position)
     return column.reshape(1, cvRound(std::sqrt(column.rows)));
 }
 
+cv::Matx33d warp_argument(const std::string &op)
+{
+    cv::Matx33d matrix = cv::Matx33d::eye();
+    std::istringstream items(op.substr(op.find(':') + 1));
+    char after = '/';
+    for (int i = 0; i < 9 && items && after == '/'; i++)
+        items >> matrix.val[i] >> after;
+    return matrix;
+}
+
 static constexpr std::pair<int, imgpipe_format> NUMBER_TYPES[] = {
     {CV_32S, IMGPIPE_INT32}, {CV_32F, IMGPIPE_FLOAT}, {CV_64F, IMGPIPE_DOUBLE}};
 

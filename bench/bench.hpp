@@ -67,6 +67,12 @@ constexpr const char *SEPIA = "matrix:0.393/0.769/0.189/0.349/0.686/0.168/0.272/
 /* An op's argument, counted from 1, as a square matrix. */
 cv::Mat_<float> matrix_argument(const std::string &op, int position);
 
+constexpr const char *AFFINE = "affine:1.05/-0.2/90/0.15/1.1/-200";
+constexpr const char *PERSPECTIVE = "perspective:1.1/0.1/-60/0.03/1.2/-50/1e-5/2e-5/1";
+
+/* The matrix of either of those, with a third row. */
+cv::Matx33d warp_argument(const std::string &op);
+
 imgpipe_view view_of(const cv::Mat &mat);
 cv::Mat mat_for(imgpipe_shape shape, void *memory = nullptr);
 

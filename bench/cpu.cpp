@@ -90,6 +90,8 @@ void bench_cpu(const Photos &photos, const Settings &settings)
                   1.2, LOWEST);
     print_summary(table("colour spaces and arithmetic", colour_peers(), 1, frames, settings), 1.5,
                   1);
+    print_summary(table("warps and the bilateral filter", warp_peers(), 1, frames, settings), 1.5,
+                  1);
     table("chains", chain_peers(), 1.5, frames, settings);
     bench_cpu_jpeg(photos, settings);
     bench_cpu_histograms(frames.at(RGB)[0], settings);

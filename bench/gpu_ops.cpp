@@ -45,6 +45,19 @@ std::vector<Case> colour_cases()
     };
 }
 
+std::vector<Case> warp_cases()
+{
+    return {
+        {"rotate:2:white:same"},
+        {AFFINE},
+        {AFFINE + std::string(":same:nearest")},
+        {PERSPECTIVE},
+        {PERSPECTIVE + std::string(":same:nearest")},
+        {"bilateral:5:50:50"},
+        {"bilateral:9:75:75"},
+    };
+}
+
 std::vector<Case> chain_cases()
 {
     return {{"gray,thresh", RGB, 0.9, 1.6}, {CLEAN, RGB, 0, 3}};
@@ -296,6 +309,7 @@ int bench_gpu_ops(const Gpu &gpu, const cv::Mat &rgb, const Settings &settings)
     Bench bench(gpu, rgb, settings);
     bench.table("Levels", level_cases());
     print_summary(bench.table("Colour spaces and arithmetic", colour_cases()), 1.5, 1);
+    print_summary(bench.table("Warps and the bilateral filter", warp_cases()), 1.5, 1);
     bench.table("Chains", chain_cases());
     print_summary(bench.table("Layout, geometry, filters and morphology", spatial_cases(rgb.cols)),
                   1.5, 1);

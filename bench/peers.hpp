@@ -16,6 +16,7 @@ struct Peer {
 std::vector<Peer> level_peers();
 std::vector<Peer> spatial_peers(); /* filters, morphology, geometry and layout, for 1920x1080 */
 std::vector<Peer> colour_peers();  /* colour spaces, and arithmetic on two images */
+std::vector<Peer> warp_peers();    /* warps, and the bilateral filter */
 std::vector<Peer> chain_peers();
 
 #endif

@@ -3,6 +3,7 @@
 #define KERNELS_KERNEL_H
 
 #include "kernels/adjust.h"
+#include "kernels/bilateral.h"
 #include "kernels/bounds.h"
 #include "kernels/canny.h"
 #include "kernels/clahe.h"
@@ -10,6 +11,7 @@
 #include "kernels/geometry.h"
 #include "kernels/overlay.h"
 #include "kernels/resample.h"
+#include "kernels/warp.h"
 
 typedef enum KernelKind {
     KERNEL_NONE, /* the stage is only its map */
@@ -18,12 +20,13 @@ typedef enum KernelKind {
     KERNEL_OVERLAY,
     KERNEL_SPACE,
     KERNEL_ADJUST,
+    KERNEL_BILATERAL,
     KERNEL_CANNY,
     KERNEL_CLAHE,
     KERNEL_RESIZE,
     KERNEL_RESAMPLE,
     KERNEL_MOVE,
-    KERNEL_ROTATE,
+    KERNEL_WARP,
     KERNEL_CONVERT, /* to another layout or to 16 bits. Alpha that it adds has no meaning */
     KERNEL_ALPHA,   /* multiplies the colours by alpha, or divides them */
     KERNEL_BOUNDS,  /* only measures */
@@ -41,11 +44,12 @@ typedef struct Kernel {
         Combine combine;
         Overlay overlay;
         Space space;
+        Bilateral bilateral;
         Canny canny;
         Clahe clahe;
         Filter filter;
         Resample resample;
-        Fill fill; /* of a move or a rotation */
+        Fill fill; /* of a move or a warp */
         bool divides;
         int fuzz;
         const PluginCall *call;
@@ -59,7 +63,7 @@ typedef struct Numbers {
     union {
         Adjustment adjustment;
         Move move;
-        Rotation rotation;
+        Warping warp;
     };
 } Numbers;
 
@@ -80,7 +84,7 @@ HOST_DEVICE bool kernel_works_in_place(KernelKind kind)
 HOST_DEVICE bool kernel_resizes(KernelKind kind)
 {
     return kind == KERNEL_RESIZE || kind == KERNEL_RESAMPLE || kind == KERNEL_MOVE ||
-           kind == KERNEL_ROTATE || kind == KERNEL_PLUGIN;
+           kind == KERNEL_WARP || kind == KERNEL_PLUGIN;
 }
 
 #endif

@@ -49,6 +49,20 @@ struct GeometryMaker : Maker {
         };
     }
 
+    /* These too leave what the image does not cover as it was. */
+    template <class Function>
+    Pass warp(Function function, const std::string &chain) const
+    {
+        const cv::Matx33d matrix = warp_argument(chain);
+        const int filter =
+            chain.find("nearest") == std::string::npos ? NPPI_INTER_LINEAR : NPPI_INTER_NN;
+        return [=, context = context](Image from, Image to) {
+            npp(function(from.data(), roi(from), step(from), whole(from), to.data(), step(to),
+                         whole(to), reinterpret_cast<const double(*)[3]>(matrix.val), filter,
+                         context));
+        };
+    }
+
     Pass quarter_turn() const
     {
         return through(like(in), mirror(NPP_HORIZONTAL_AXIS), plain(FOR(in, Transpose)));
@@ -77,6 +91,10 @@ struct GeometryMaker : Maker {
             return {WAY("Rotate", rotate(90)), WAY("Mirror, Transpose", quarter_turn())};
         if (op == "rotate")
             return {WAY("Rotate", rotate(number))};
+        if (op == "affine")
+            return {WAY("WarpAffine", warp(FOR(in, WarpAffine), chain))};
+        if (op == "perspective")
+            return {WAY("WarpPerspective", warp(FOR(in, WarpPerspective), chain))};
         const std::string last = chain.substr(chain.rfind(':') + 1);
         if (last.rfind("pil-", 0) == 0) /* NPP's filters don't widen as they shrink */
             return {};

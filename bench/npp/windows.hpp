@@ -32,6 +32,14 @@ struct WindowMaker : Maker {
                                           divisor.empty() ? 1 : divisor(0), BORDER));
     }
 
+    /* NPP's window is square, and it takes the squares of the sigmas. */
+    Pass bilateral(const std::string &op, int size) const
+    {
+        const float colour = matrix_argument(op, 2)(0), space = matrix_argument(op, 3)(0);
+        return bordered(FOR(in, FilterBilateralGaussBorder), size / 2, 1, colour * colour,
+                        space * space, BORDER);
+    }
+
     Pass box(int size) const
     {
         return bordered(FOR(in, FilterBoxBorder), NppiSize{size, size},
@@ -195,6 +203,8 @@ struct WindowMaker : Maker {
             return {WAY("FilterGaussAdvancedBorder", gauss(size))};
         if (op == "adaptive" || op == "sauvola")
             return {WAY("FilterThresholdAdaptiveBoxBorder", adaptive(size))};
+        if (op == "bilateral")
+            return {WAY("FilterBilateralGaussBorder", bilateral(chain, size))};
         if (op == "median")
             return {WAY("FilterMedianBorder", median(size))};
         if (op == "sharpen")

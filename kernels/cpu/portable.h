@@ -59,6 +59,11 @@ HOST_DEVICE Vector load_blocks(const void *from, ptrdiff_t step)
     return vector_load(from);
 }
 
+HOST_DEVICE Vector gather_blocks(const uint8_t *const *starts, ptrdiff_t offset)
+{
+    return vector_load(*starts + offset);
+}
+
 HOST_DEVICE void store_blocks(void *to, ptrdiff_t step, Vector v)
 {
     (void)step;

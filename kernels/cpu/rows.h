@@ -79,8 +79,9 @@ RowStep PER_ISA(row_curve), PER_ISA(row_luma_curve), PER_ISA(row_gray), PER_ISA(
     PER_ISA(row_flatten), PER_ISA(row_alpha), PER_ISA(row_mix_fixed), PER_ISA(row_mix_float);
 extern const CpuKernel PER_ISA(cpu_stencil), PER_ISA(cpu_combine), PER_ISA(cpu_canny),
     PER_ISA(cpu_clahe), PER_ISA(cpu_resize), PER_ISA(cpu_resample), PER_ISA(cpu_move),
-    PER_ISA(cpu_rotate), PER_ISA(cpu_convert), PER_ISA(cpu_alpha), PER_ISA(cpu_bounds);
-extern const CpuKernel PER_ISA(cpu_overlay), PER_ISA(cpu_space), PER_ISA(cpu_adjust);
+    PER_ISA(cpu_warp), PER_ISA(cpu_convert), PER_ISA(cpu_alpha), PER_ISA(cpu_bounds);
+extern const CpuKernel PER_ISA(cpu_overlay), PER_ISA(cpu_space), PER_ISA(cpu_adjust),
+    PER_ISA(cpu_bilateral);
 RowMeasure PER_ISA(row_count_levels), PER_ISA(row_count_luma), PER_ISA(row_find_range);
 RowReorder PER_ISA(row_reorder);
 

@@ -62,6 +62,8 @@ HOST_DEVICE void vector_store(void *to, Vector vector)
 /* Each block has its own place, `step` bytes after the last one's. */
 HOST_DEVICE Vector load_blocks(const void *from, ptrdiff_t step);
 HOST_DEVICE void store_blocks(void *to, ptrdiff_t step, Vector v);
+/* Block i comes from starts[i] + offset. */
+HOST_DEVICE Vector gather_blocks(const uint8_t *const *starts, ptrdiff_t offset);
 /* Reads half a vector, and widens each number. */
 HOST_DEVICE VecU16 load_u8_as_u16(const uint8_t *from);
 HOST_DEVICE VecU32 load_u16_as_u32(const uint16_t *from);

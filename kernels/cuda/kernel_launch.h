@@ -54,8 +54,8 @@ typedef cudaError_t KernelLauncher(const KernelLaunch *batch, cudaStream_t strea
 KernelLauncher launch_small_stencil, launch_mask_stencil, launch_sums, launch_separable,
     launch_histogram_median, launch_any_stencil;
 KernelLauncher launch_combine, launch_canny, launch_clahe, launch_resize, launch_resample,
-    launch_move, launch_rotate, launch_convert, launch_alpha, launch_bounds;
-KernelLauncher launch_overlay, launch_space, launch_adjust;
+    launch_move, launch_warp, launch_convert, launch_alpha, launch_bounds;
+KernelLauncher launch_overlay, launch_space, launch_adjust, launch_bilateral;
 
 #ifdef __cplusplus
 }

@@ -88,10 +88,10 @@ static KernelLauncher *launcher_of(const Stage *stage)
         [KERNEL_COMBINE] = launch_combine,   [KERNEL_CANNY] = launch_canny,
         [KERNEL_CLAHE] = launch_clahe,       [KERNEL_RESIZE] = launch_resize,
         [KERNEL_RESAMPLE] = launch_resample, [KERNEL_MOVE] = launch_move,
-        [KERNEL_ROTATE] = launch_rotate,     [KERNEL_CONVERT] = launch_convert,
+        [KERNEL_WARP] = launch_warp,         [KERNEL_CONVERT] = launch_convert,
         [KERNEL_ALPHA] = launch_alpha,       [KERNEL_BOUNDS] = launch_bounds,
         [KERNEL_OVERLAY] = launch_overlay,   [KERNEL_SPACE] = launch_space,
-        [KERNEL_ADJUST] = launch_adjust};
+        [KERNEL_ADJUST] = launch_adjust,     [KERNEL_BILATERAL] = launch_bilateral};
     const Kernel *kernel = &stage->kernel;
     return kernel->kind != KERNEL_STENCIL ? kinds[kernel->kind]
            : kernel->stencil.on_mask      ? launch_mask_stencil

@@ -32,10 +32,11 @@ static const char *stage_name(const Stage *stage)
         [KERNEL_COMBINE] = "map",       [KERNEL_CANNY] = "whole-image",
         [KERNEL_CLAHE] = "whole-image", [KERNEL_RESIZE] = "resample",
         [KERNEL_RESAMPLE] = "resample", [KERNEL_MOVE] = "geometry",
-        [KERNEL_ROTATE] = "resample",   [KERNEL_CONVERT] = "map",
+        [KERNEL_WARP] = "resample",     [KERNEL_CONVERT] = "map",
         [KERNEL_ALPHA] = "map",         [KERNEL_BOUNDS] = "measure",
         [KERNEL_PLUGIN] = "plugin",     [KERNEL_OVERLAY] = "map",
-        [KERNEL_SPACE] = "map",         [KERNEL_ADJUST] = "whole-image"};
+        [KERNEL_SPACE] = "map",         [KERNEL_ADJUST] = "whole-image",
+        [KERNEL_BILATERAL] = "stencil"};
     return stage->measure && !stage->kernel.kind ? "reduce" : names[stage->kernel.kind];
 }
 
@@ -57,7 +58,8 @@ static imgpipe_status explain_kernel(Buffer *text, const Kernel *kernel)
                                                      [KERNEL_RESIZE] = "resize",
                                                      [KERNEL_RESAMPLE] = "resize by tables",
                                                      [KERNEL_MOVE] = "move",
-                                                     [KERNEL_ROTATE] = "turn",
+                                                     [KERNEL_WARP] = "warp",
+                                                     [KERNEL_BILATERAL] = "bilateral mean",
                                                      [KERNEL_CONVERT] = "convert",
                                                      [KERNEL_ALPHA] = "weigh by alpha",
                                                      [KERNEL_BOUNDS] = "box within the margins",

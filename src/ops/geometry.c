@@ -4,8 +4,7 @@
 #include "src/base/error.h"
 #include "src/ops/colour.h"
 
-/* With no colour, it is all zeros: black, and transparent where there is alpha. */
-static Fill fill_of(const Op *op, int param, imgpipe_format format)
+Fill fill_of(const Op *op, int param, imgpipe_format format)
 {
     const Arg *colour = &op->args[param];
     Fill fill = {0};
@@ -20,7 +19,7 @@ static Fill fill_of(const Op *op, int param, imgpipe_format format)
     return fill;
 }
 
-static bool is_black_or_white(const Arg *colour)
+bool is_black_or_white(const Arg *colour)
 {
     const double *rgb = colour->items;
     return rgb[0] == ARG_UNSET || (rgb[0] == rgb[1] && rgb[1] == rgb[2] && fmod(rgb[0], 255) == 0);
@@ -155,7 +154,7 @@ static bool is_move(const Op *op)
 
 static Kernel rotate(const Op *op, imgpipe_format format)
 {
-    return (Kernel){is_move(op) ? KERNEL_MOVE : KERNEL_ROTATE, .fill = fill_of(op, 1, format)};
+    return (Kernel){is_move(op) ? KERNEL_MOVE : KERNEL_WARP, .fill = fill_of(op, 1, format)};
 }
 
 static Numbers rotate_numbers(const Op *op)
@@ -165,9 +164,9 @@ static Numbers rotate_numbers(const Op *op)
         return (Numbers){.move.orientation = orientations[op_whole(op, 0) / 90 & 3]};
     const double angle = op_number(op, 0) * M_PI / 180;
     return (Numbers){.is_idle = fmod(op_number(op, 0), 180) == 0,
-                     .rotation = {(int32_t)rint(ldexp(cos(angle), ROTATION_BITS)),
-                                  (int32_t)rint(ldexp(sin(angle), ROTATION_BITS)),
-                                  .is_nearest = op->traits & OP_ON_LABELS}};
+                     .warp = {WARP_ROTATION, op->traits & OP_ON_LABELS,
+                              .rotation = {(int32_t)rint(ldexp(cos(angle), ROTATION_BITS)),
+                                           (int32_t)rint(ldexp(sin(angle), ROTATION_BITS))}}};
 }
 
 static unsigned rotate_traits(const Op *op)
@@ -185,18 +184,13 @@ static imgpipe_status rotate_size(const Op *op, imgpipe_shape *shape)
         *shape = shape_upright(*shape, numbers.move.orientation);
         return IMGPIPE_OK;
     }
-    const double along = ldexp(fabs((double)numbers.rotation.cos), -ROTATION_BITS);
-    const double across = ldexp(fabs((double)numbers.rotation.sin), -ROTATION_BITS);
+    const double along = ldexp(fabs((double)numbers.warp.rotation.cos), -ROTATION_BITS);
+    const double across = ldexp(fabs((double)numbers.warp.rotation.sin), -ROTATION_BITS);
     *shape = (imgpipe_shape){
         (int)fmin(ceil(shape->width * along + shape->height * across), INT32_MAX),
         (int)fmin(ceil(shape->height * along + shape->width * across), INT32_MAX), shape->format};
     return IMGPIPE_OK;
 }
-
-#define FILL                                                                                       \
-    {                                                                                              \
-        "colour", PARAM_COLOUR, "clear", "clear is black, or transparent with alpha", 0, 255, NULL \
-    }
 
 const OpType geometry_ops[] = {
     {

@@ -32,12 +32,13 @@ static int edit_distance(Span typed, const char *name)
 
 static bool is_other_spelling(Span text, const char *word)
 {
-    static const char *const twins[][2] = {
-        {"color", "colour"},   {"center", "centre"},     {"grayscale", "gray"},
-        {"greyscale", "gray"}, {"bilinear", "linear"},   {"horizontal", "h"},
-        {"vertical", "v"},     {"transparent", "clear"}, {"rectangle", "rect"},
-        {"red", "r"},          {"green", "g"},           {"blue", "b"},
-        {"alpha", "a"}};
+    static const char *const twins[][2] = {{"color", "colour"},    {"center", "centre"},
+                                           {"grayscale", "gray"},  {"greyscale", "gray"},
+                                           {"bilinear", "linear"}, {"horizontal", "h"},
+                                           {"vertical", "v"},      {"transparent", "clear"},
+                                           {"rectangle", "rect"},  {"red", "r"},
+                                           {"green", "g"},         {"blue", "b"},
+                                           {"alpha", "a"},         {"color-sigma", "colour-sigma"}};
     for (size_t i = 0; i < COUNT_OF(twins); i++)
         if (!strcmp(word, twins[i][1]) && !edit_distance(text, twins[i][0]))
             return true;

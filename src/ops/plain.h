@@ -7,14 +7,14 @@
 
 imgpipe_status plain_stencil(const Stencil *stencil, const imgpipe_view *in,
                              const imgpipe_view *out);
+void plain_bilateral(Bilateral filter, const imgpipe_view *in, const imgpipe_view *out);
 imgpipe_status plain_canny(Canny canny, const imgpipe_view *in, const imgpipe_view *out);
 imgpipe_status plain_clahe(Clahe clahe, const imgpipe_view *in, const imgpipe_view *out);
 void plain_resize(Filter filter, const imgpipe_view *in, const imgpipe_view *out);
 imgpipe_status plain_resample(Filter filter, const imgpipe_view *in, const imgpipe_view *out);
 void plain_tensor(const Tensor *tensor, const imgpipe_view *in, void *element);
 void plain_move(const Move *move, Fill fill, const imgpipe_view *in, const imgpipe_view *out);
-void plain_rotate(const Rotation *rotation, Fill fill, const imgpipe_view *in,
-                  const imgpipe_view *out);
+void plain_warp(const Warping *warp, Fill fill, const imgpipe_view *in, const imgpipe_view *out);
 void plain_space(Space space, const imgpipe_view *in, const imgpipe_view *out);
 void plain_adjust(const Adjustment *adjustment, const imgpipe_view *in, const imgpipe_view *out);
 void plain_overlay(Overlay overlay, const imgpipe_view *in, const imgpipe_view *upper,

@@ -67,21 +67,18 @@ static int sample_or_fill(const imgpipe_view *in, int64_t x, int64_t y, int c, F
                : fill.samples[c];
 }
 
-void plain_rotate(const Rotation *rotation, Fill fill, const imgpipe_view *in,
-                  const imgpipe_view *out)
+void plain_warp(const Warping *warp, Fill fill, const imgpipe_view *in, const imgpipe_view *out)
 {
+    const bool in_floats = warp_blends_floats(warp->kind, format_is_16bit(in->shape.format));
     for (int y = 0; y < out->shape.height; y++) {
         for (int x = 0; x < out->shape.width; x++) {
-            const Spot spot = rotation_spot(rotation, in->shape, out->shape, x, y);
+            const Spot spot = warp_spot(warp, warp->kind, in->shape, out->shape, x, y);
             for (int c = 0; c < format_channels(in->shape.format); c++) {
                 int corners[2][2];
                 for (int i = 0; i < 4; i++)
-                    corners[i / 2][i % 2] =
-                        sample_or_fill(in, (spot.x >> ROTATION_BITS) + i % 2,
-                                       (spot.y >> ROTATION_BITS) + i / 2, c, fill);
-                view_set(out, x, y, c,
-                         rotation_level(corners, rotation_share(rotation, spot.x),
-                                        rotation_share(rotation, spot.y)));
+                    corners[i / 2][i % 2] = sample_or_fill(in, (int64_t)spot.x + i % 2,
+                                                           (int64_t)spot.y + i / 2, c, fill);
+                view_set(out, x, y, c, warp_level(corners, spot.right, spot.down, in_floats));
             }
         }
     }

@@ -52,6 +52,9 @@ static imgpipe_status apply_kernel(const Kernel *kernel, Node *node, const imgpi
     switch (kernel->kind) {
     case KERNEL_STENCIL:
         return plain_stencil(&kernel->stencil, in, out);
+    case KERNEL_BILATERAL:
+        plain_bilateral(kernel->bilateral, in, out);
+        return IMGPIPE_OK;
     case KERNEL_CANNY:
         return plain_canny(kernel->canny, in, out);
     case KERNEL_CLAHE:
@@ -76,8 +79,8 @@ static imgpipe_status apply_kernel(const Kernel *kernel, Node *node, const imgpi
     case KERNEL_MOVE:
         plain_move(&node->numbers.move, kernel->fill, in, out);
         return IMGPIPE_OK;
-    case KERNEL_ROTATE:
-        plain_rotate(&node->numbers.rotation, kernel->fill, in, out);
+    case KERNEL_WARP:
+        plain_warp(&node->numbers.warp, kernel->fill, in, out);
         return IMGPIPE_OK;
     case KERNEL_BOUNDS:
         node->findings.bounds = plain_bounds(kernel->fuzz, in);

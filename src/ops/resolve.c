@@ -5,6 +5,7 @@
 
 #include "src/base/error.h"
 #include "src/base/hash.h"
+#include "src/ops/geometry.h"
 #include "src/ops/spell.h"
 
 uint64_t draw_seed(uint64_t seed, uint64_t epoch, const char *name, size_t length)
@@ -166,6 +167,14 @@ typedef struct Homography {
     double at[3][3];
 } Homography;
 
+static Homography product(Homography a, Homography b)
+{
+    Homography result = {0};
+    for (int i = 0; i < 27; i++)
+        result.at[i / 9][i / 3 % 3] += a.at[i / 9][i % 3] * b.at[i % 3][i / 3 % 3];
+    return result;
+}
+
 static Homography matrix_of_move(const Move *move, imgpipe_shape from, imgpipe_shape to)
 {
     const imgpipe_shape oriented = shape_upright(from, move->orientation);
@@ -189,7 +198,16 @@ static Homography matrix_of_rotation(const Rotation *rotation, imgpipe_shape fro
                          {0, 0, 1}}};
 }
 
-/* An op that neither moves nor rotates is taken to scale the image to its result's size. */
+static Homography matrix_of_warp(const Op *op)
+{
+    const Homography to_centres = {{{1, 0, -0.5}, {0, 1, -0.5}, {0, 0, 1}}},
+                     to_corners = {{{1, 0, 0.5}, {0, 1, 0.5}, {0, 0, 1}}};
+    Homography given;
+    warp_matrix(op, given.at);
+    return product(to_corners, product(given, to_centres));
+}
+
+/* An op that neither moves nor warps is taken to scale the image to its result's size. */
 static Homography matrix_of(const Resolver *resolver, int node)
 {
     const Op *op = pipeline_op(resolver->pipeline, node);
@@ -199,18 +217,12 @@ static Homography matrix_of(const Resolver *resolver, int node)
         op->type->numbers ? op->type->kernel(op, from.format).kind : KERNEL_NONE;
     if (kind == KERNEL_MOVE)
         return matrix_of_move(&own->numbers.move, from, to);
-    if (kind == KERNEL_ROTATE)
-        return matrix_of_rotation(&own->numbers.rotation, from, to);
+    if (kind == KERNEL_WARP)
+        return own->numbers.warp.kind == WARP_ROTATION
+                   ? matrix_of_rotation(&own->numbers.warp.rotation, from, to)
+                   : matrix_of_warp(op);
     return (Homography){
         {{(double)to.width / from.width}, {0, (double)to.height / from.height}, {0, 0, 1}}};
-}
-
-static Homography product(Homography a, Homography b)
-{
-    Homography result = {0};
-    for (int i = 0; i < 27; i++)
-        result.at[i / 9][i / 3 % 3] += a.at[i / 9][i % 3] * b.at[i % 3][i / 3 % 3];
-    return result;
 }
 
 static Homography transform_of(const Resolver *resolver, int output)

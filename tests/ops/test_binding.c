@@ -133,6 +133,8 @@ static const char *const moves[] = {"flip:h",
                                     "rotate:180,pad:99x77",
                                     "resize:200x50,crop:190x45",
                                     "rotate:25",
+                                    "flip:v,perspective:2/0/3/0.1/1.4/0/0.002/0.003/1",
+                                    "affine:2/0.3/4/-0.2/1.5/7:90x60",
                                     "absdiff:(flip:h,bc:0),rotate:-100,resize:70%"};
 
 TEST(the_transform_follows_a_spot, .count = COUNT_OF(moves))
@@ -149,9 +151,10 @@ TEST(the_transform_follows_a_spot, .count = COUNT_OF(moves))
             centre[0] += level * (x + 0.5);
             centre[1] += level * (y + 0.5);
         }
+    const double *last = result->trace.transform + 6, w = last[0] * 16 + last[1] * 11 + last[2];
     for (size_t i = 0; i < 2; i++) {
         const double *row = result->trace.transform + 3 * i;
-        ck_assert_double_eq_tol(row[0] * 16 + row[1] * 11 + row[2], centre[i] / mass, 0.1);
+        ck_assert_double_eq_tol((row[0] * 16 + row[1] * 11 + row[2]) / w, centre[i] / mass, 0.1);
     }
 }
 

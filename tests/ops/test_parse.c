@@ -122,6 +122,13 @@ static const struct {
     {"crop:5x5:middle", 10, "or centre, not"},
     {"resize:100001%", 8, "from 0.001% to 100000%"},
     {"flip:x", 6, "h or v"},
+    {"affine:1/0/0/0/1", 1, "6 numbers"},
+    {"affine:0.1/0.2/5/0.3/0.6/7", 1, "no inverse"},
+    {"affine:1e-200/0/0/0/1e-200/0", 1, "no inverse"},
+    {"perspective:1/0/0/0/1/0", 1, "9 numbers"},
+    {"perspective:1/2/3/4/5/6/7/8/9", 1, "no inverse"},
+    {"bilateral:33:50:50", 11, "from 0 to 31"},
+    {"bilateral:0:50:50", 1, "needs a size"},
     {"rotate:361", 8, "from -360 to 360"},
     {"depth:12", 7, "8 or 16"},
 };

@@ -72,6 +72,19 @@ static const char *draw_list(Rng *rng)
     return text;
 }
 
+/* Six or nine numbers, mostly near the identity, so that some of the image stays in sight. */
+static const char *draw_warp(Rng *rng)
+{
+    const double spread = one_in(rng, 4) ? 2 : one_in(rng, 2) ? 0.3 : 0.02;
+    const char *text = "";
+    for (int i = 0, count = one_in(rng, 2) ? 6 : 9; i < count; i++) {
+        const double unit = i >= 6 ? 0.01 : i % 3 == 2 ? 30 : 1;
+        text = test_printf("%s%s%.3g", text, i ? "/" : "",
+                           (i % 4 == 0) + unit * rng_real(rng, -spread, spread));
+    }
+    return text;
+}
+
 static const char *draw_chain(Rng *rng, int depth);
 
 static const char *draw_arg(Rng *rng, const Param *param, int depth)
@@ -106,7 +119,7 @@ static const char *draw_arg(Rng *rng, const Param *param, int depth)
         text = test_printf("%s/%.3f", text, draw_number(rng, param));
         break;
     case PARAM_LIST:
-        text = draw_list(rng);
+        text = strcmp(param->name, "matrix") ? draw_list(rng) : draw_warp(rng);
         break;
     case PARAM_NUMBER:
         text = test_printf("%.3f", draw_number(rng, param));
@@ -175,6 +188,8 @@ static double cost_of(const Op *op, imgpipe_shape shape)
     if (kernel.kind == KERNEL_CLAHE)
         return 8 * samples +
                2.0 * kernel.clahe.tiles * kernel.clahe.tiles * format_max(shape.format);
+    if (kernel.kind == KERNEL_BILATERAL)
+        return samples * 16 * kernel.bilateral.radius * kernel.bilateral.radius;
     const bool is_stencil = kernel.kind == KERNEL_STENCIL;
     const int side = is_stencil                                ? kernel.stencil.size
                      : op->type->params[0].kind == PARAM_WHOLE ? op_whole(op, 0)

@@ -51,6 +51,8 @@ static const struct {
     {"crop:2x1:300:0", IMGPIPE_ERROR_CHAIN, "2x1 from x=300 y=0"},
     {"crop:2x10:300", IMGPIPE_ERROR_CHAIN, "2x10 from x=300 y=95"},
     {"crop:1x1:0:200", IMGPIPE_ERROR_CHAIN, "outside"},
+    {"affine:1e-5/0/0/0/1/0", IMGPIPE_ERROR_LIMIT, "shrinks or shifts"},
+    {"affine:1/0/0/0/1/1e12", IMGPIPE_ERROR_LIMIT, "shrinks or shifts"},
     {"rotate:90,crop:301x200", IMGPIPE_ERROR_CHAIN, "outside the 200x301 image"},
     {"pad:300x999", IMGPIPE_ERROR_CHAIN, "fit it first"},
     {"resize:1000000x1000000,resize:1x1", IMGPIPE_ERROR_LIMIT, "too large"},

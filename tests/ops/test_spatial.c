@@ -100,6 +100,10 @@ FAMILY(median, OP("median:1"), OP("median:3"), OP("median:5"), OP("median:7", .n
 FAMILY(sharpen, OP("sharpen:1:1"), OP("sharpen:0.5:0.6"), OP("sharpen:1.5:3"), OP("sharpen:0:1"),
        OP("sharpen:0.7:1.3", SLOW), OP("sharpen:100:0.01", SLOW), OP("sharpen:2:30", SLOW))
 
+FAMILY(bilateral, OP("bilateral:1:30:1"), OP("bilateral:5:50:50"), OP("bilateral:9:75:2", SLOW),
+       OP("bilateral:0:12.5:1.7", SLOW), OP("bilateral:4:0.01:0.01", SLOW),
+       OP("bilateral:3:10000:10000"), OP("bilateral:31:150:9", .most_samples = 900))
+
 static const char *draw_conv(Rng *rng, int side, int least, int most)
 {
     const char *weights = "";
@@ -335,12 +339,63 @@ FAMILY(turns, OP("rotate:1.5:white"), OP("rotate:-0.01:clear", SLOW),
        OP("rotate:-187.3:black", SLOW), OP("rotate:-7:white:same"), OP("rotate:90:white:same"),
        OP("rotate:180:white:same"))
 
-/* Large enough for tiles that a GPU turns without bounds. */
-TEST(turns_a_large_image, .count = 4, .backends = FAST_BACKENDS)
+/* Half have round numbers, whose spots are often ties. */
+static const char *draw_warp(Rng *rng, imgpipe_shape shape, bool is_affine)
 {
-    static const char *const ops[] = {"rotate:10:clear", "rotate:45:white", "rotate:-0.3:black",
-                                      "rotate:207:clear"};
-    Bench bench = {backend_open(backend, 3), OP(ops[_i]), {(uint64_t)_i}};
-    for (int f = _i; f < (test_is_light() ? 4 : FORMAT_COUNT); f += 4)
-        try_on(&bench, (Extent){330, 270}, ALL_FORMATS[f], view_noise);
+    static const char *const colours[] = {"clear", "white", "10/200/77.5"};
+    const double grain = rng_int(rng, 0, 1) ? 1e-9 : rng_int(rng, 0, 1) ? 0.05 : 1.0 / 64;
+    const double spread = rng_int(rng, 0, 1) ? 0.1 : 0.45, scale = rng_int(rng, 0, 3) ? 1 : -0.55;
+    const char *op = is_affine ? "affine" : "perspective";
+    for (int i = 0; i < 6; i++) {
+        const double side = i < 3 ? shape.width : shape.height, x = rng_real(rng, -spread, spread);
+        const double entry = i % 3 == 2 ? side * (x + (scale < 0)) : scale * (x + (i % 4 == 0));
+        op = test_printf("%s%c%.9g", op, i ? '/' : ':', rint(entry / grain) * grain);
+    }
+    for (int i = 0; i < 2 && !is_affine; i++)
+        op = test_printf("%s/%.1g%s", op,
+                         rng_real(rng, -2, 2) * spread / (i ? shape.height : shape.width),
+                         i ? "/1" : "");
+    const int width = rng_int(rng, 1, 300), height = rng_int(rng, 1, 30);
+    op =
+        test_printf("%s:%s", op, rng_int(rng, 0, 2) ? "same" : test_printf("%dx%d", width, height));
+    op = test_printf("%s:%s", op, rng_int(rng, 0, 2) ? "linear" : "nearest");
+    return test_printf("%s:%s", op, colours[rng_int(rng, 0, 2)]);
+}
+
+static const char *draw_affine(Rng *rng, imgpipe_shape shape)
+{
+    return draw_warp(rng, shape, true);
+}
+
+static const char *draw_perspective(Rng *rng, imgpipe_shape shape)
+{
+    return draw_warp(rng, shape, false);
+}
+
+/* The last two have the horizon in sight, and a row of pixels just on it. */
+FAMILY(warps, DRAWN(draw_affine), DRAWN(draw_affine), DRAWN(draw_perspective),
+       DRAWN(draw_perspective), OP("affine:1/0/0.5/0/1/-0.5:same:nearest:white"),
+       OP("affine:0.001/0/0/0/900/0:same:linear:white"),
+       OP("perspective:1/0/0/0/1/0/0/0.5/1:same:linear:white"),
+       OP("perspective:1e-9/0/0/0/1/0/0.25/0/1:same:nearest:white"))
+
+/* Large enough for tiles that lie well within the source. */
+static const char *const LARGE_WARPS[] = {
+    "rotate:10:clear",
+    "rotate:45:white",
+    "rotate:-0.3:black",
+    "rotate:207:clear",
+    "affine:0.98/-0.3/40/0.31/1.1/-60:same:linear:white",
+    "affine:0.6/0.01/5/0/0.7/9:same:linear:clear",
+    "affine:0.1/1.5/-50/-2/0/500:same:nearest:clear",
+    "perspective:1.1/0.2/-20/0.05/1.2/-9/0.0004/0.0006/1:same:linear:white",
+    "perspective:-1.5/0/0/0/-1.5/0/0/-0.001/-1:same:nearest:clear"};
+
+TEST(warps_a_large_image, .count = COUNT_OF(LARGE_WARPS), .backends = FAST_BACKENDS)
+{
+    Bench bench = {backend_open(backend, 3), OP(LARGE_WARPS[_i]), {(uint64_t)_i}};
+    const imgpipe_format formats[] = {IMGPIPE_GRAY8, ALL_FORMATS[(_i + 3) % FORMAT_COUNT],
+                                      IMGPIPE_RGB8, ALL_FORMATS[(_i + 6) % FORMAT_COUNT]};
+    for (size_t f = 0; f < (test_is_light() ? 2 : COUNT_OF(formats)); f++)
+        try_on(&bench, (Extent){331, 200}, formats[f], view_noise);
 }

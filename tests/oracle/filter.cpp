@@ -19,6 +19,42 @@ void blur(Image &image, const Args &args)
     cv::GaussianBlur(image.colour.clone(), image.colour, square(args.at(0)), stod(args.at(1)));
 }
 
+/* OpenCV takes no 16 bits, and its floats have a coarse table, so there the weights are spelt out.
+ */
+cv::Mat wide_bilateral(const cv::Mat &from, int radius, double colour_sigma, double space_sigma)
+{
+    const int channels = from.channels();
+    const cv::Mat own = converted(from, CV_64F);
+    cv::Mat padded, sums = own * 0, weights = own * 0;
+    cv::copyMakeBorder(own, padded, radius, radius, radius, radius, cv::BORDER_REFLECT_101);
+    for (int dy = -radius; dy <= radius; dy++)
+        for (int dx = -radius; dx <= radius; dx++) {
+            if (std::hypot(dx, dy) > radius)
+                continue;
+            const cv::Mat other = padded(cv::Rect({radius + dx, radius + dy}, own.size()));
+            cv::Mat distance, weight;
+            cv::transform(cv::abs(other - own), distance,
+                          cv::Mat::ones(channels, channels, CV_64F) / colour_sigma);
+            cv::exp(distance.mul(distance) * -0.5, weight);
+            weight *= std::exp(-0.5 * std::pow(std::hypot(dx, dy) / space_sigma, 2));
+            sums += weight.mul(other);
+            weights += weight;
+        }
+    return converted(sums / weights, CV_16U);
+}
+
+void bilateral(Image &image, const Args &args)
+{
+    const int size = stoi(args.at(0));
+    const double colour_sigma = image.level(stod(args.at(1))), space_sigma = stod(args.at(2));
+    const int radius = std::max(size ? size / 2 : cvRound(1.5 * space_sigma), 1);
+    if (image.wide())
+        image.colour = wide_bilateral(image.colour, radius, colour_sigma, space_sigma);
+    else
+        cv::bilateralFilter(image.colour.clone(), image.colour, size, colour_sigma, space_sigma);
+    image.allow(image.wide() ? 91 : 1);
+}
+
 /* Beyond these sizes, OpenCV rounds near ties by the column that they fall in. */
 bool box_has_one_answer(int size)
 {
@@ -163,6 +199,7 @@ Family filter_family()
 {
     return {
         {"blur", blur},
+        {"bilateral", bilateral},
         {"box", box},
         {"median", median},
         {"sharpen", sharpen},

@@ -265,19 +265,38 @@ void rotate(Image &image, const Args &args)
         });
 }
 
+void warp_by_matrix(Image &image, const Args &args, int rows)
+{
+    const Mat matrix = numbers(args.at(0), rows);
+    const Args sides = split(args.at(1), 'x');
+    const cv::Size size =
+        args.at(1) == "same" ? image.colour.size() : cv::Size(stoi(sides.at(0)), stoi(sides.at(1)));
+    const int filter = args.at(2) == "nearest" ? cv::INTER_NEAREST : cv::INTER_LINEAR;
+    const auto warp = [&](const Mat &from, Mat &to, const Scalar &paint) {
+        if (rows == 2)
+            cv::warpAffine(from, to, matrix, size, filter, cv::BORDER_CONSTANT, paint);
+        else
+            cv::warpPerspective(from, to, matrix, size, filter, cv::BORDER_CONSTANT, paint);
+    };
+    move_both(image, warp, args.at(3));
+}
+
 } // namespace
 
 Family geometry_family()
 {
-    return {{"resize", resize},
-            {"fit", fit},
-            {"cover", cover},
-            {"shorter", shorter},
-            {"letterbox", letterbox},
-            {"centercrop", centercrop},
-            {"crop", crop},
-            {"trim", trim},
-            {"pad", pad},
-            {"flip", flip},
-            {"rotate", rotate}};
+    return {
+        {"resize", resize},
+        {"fit", fit},
+        {"cover", cover},
+        {"shorter", shorter},
+        {"letterbox", letterbox},
+        {"centercrop", centercrop},
+        {"crop", crop},
+        {"trim", trim},
+        {"pad", pad},
+        {"flip", flip},
+        {"rotate", rotate},
+        {"affine", [](Image &image, const Args &args) { warp_by_matrix(image, args, 2); }},
+        {"perspective", [](Image &image, const Args &args) { warp_by_matrix(image, args, 3); }}};
 }

@@ -9,6 +9,12 @@ HOST_DEVICE Vector load_blocks(const void *from, ptrdiff_t step)
     return load_two_blocks(from, step);
 }
 
+HOST_DEVICE Vector gather_blocks(const uint8_t *const *starts, ptrdiff_t offset)
+{
+    return _mm256_loadu2_m128i((const void *)(starts[1] + offset),
+                               (const void *)(starts[0] + offset));
+}
+
 HOST_DEVICE void store_blocks(void *to, ptrdiff_t step, Vector v)
 {
     store_two_blocks(to, step, v);

@@ -11,6 +11,14 @@ HOST_DEVICE Vector load_blocks(const void *from, ptrdiff_t step)
     return _mm512_inserti64x4(_mm512_castsi256_si512(low), high, 1);
 }
 
+HOST_DEVICE Vector gather_blocks(const uint8_t *const *starts, ptrdiff_t offset)
+{
+    Vector v = _mm512_castsi128_si512(_mm_loadu_si128((const void *)(starts[0] + offset)));
+    v = _mm512_inserti32x4(v, _mm_loadu_si128((const void *)(starts[1] + offset)), 1);
+    v = _mm512_inserti32x4(v, _mm_loadu_si128((const void *)(starts[2] + offset)), 2);
+    return _mm512_inserti32x4(v, _mm_loadu_si128((const void *)(starts[3] + offset)), 3);
+}
+
 HOST_DEVICE void store_blocks(void *to, ptrdiff_t step, Vector v)
 {
     store_two_blocks(to, step, _mm512_castsi512_si256(v));
