@@ -16,17 +16,17 @@ typedef enum CurveForm {
 } CurveForm;
 
 /* (x & keep) ^ flip: a constant, x itself, or its negative. */
-typedef struct Piece {
+typedef struct CurvePiece {
     uint16_t keep, flip;
-} Piece;
+} CurvePiece;
 
 /* Any function of one level. */
 typedef struct Curve {
     /* An output sample for each input level, or NULL for the table that the reduce before made. */
     const void *table;
     CurveForm form;
-    uint16_t lo, hi;       /* the band, both ends included */
-    Piece inside, outside; /* a CURVE_PIECE is all outside */
+    uint16_t lo, hi;            /* the band, both ends included */
+    CurvePiece inside, outside; /* a CURVE_PIECE is all outside */
     float gain, offset;
 } Curve;
 

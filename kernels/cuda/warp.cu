@@ -11,7 +11,7 @@ enum { LANES_ACROSS = 16 };
 enum { PATCH_SIZE = 32 * 1024 };
 
 /* The part of the source that is in shared memory. */
-struct SourcePatch {
+struct WarpSource {
     int left, top, width, height;
     int pitch, start; /* in bytes. They keep each row's alignment */
 };
@@ -27,7 +27,7 @@ DEVICE bool is_before_horizon(const Warping &warp, Corner corner, TileSize size)
 
 /* Returns false, to all the block's threads alike, if the tile can have no patch. */
 template <WarpKind KIND, int SIZE>
-DEVICE bool find_patch(SourcePatch *patch, const KernelJob &job, Corner corner, TileSize size)
+DEVICE bool find_patch(WarpSource *patch, const KernelJob &job, Corner corner, TileSize size)
 {
     const Warping &warp = job.numbers.warp;
     const unsigned lane = threadIdx.x % WARP;
@@ -57,7 +57,7 @@ DEVICE bool find_patch(SourcePatch *patch, const KernelJob &job, Corner corner, 
 }
 
 template <int SIZE>
-DEVICE void load_patch(const SourcePatch &patch, const imgpipe_view &from)
+DEVICE void load_patch(const WarpSource &patch, const imgpipe_view &from)
 {
     enum { ACROSS = 16 };
     const uint8_t *first = row_of(from, patch.top) + (size_t)patch.left * SIZE;
@@ -185,7 +185,7 @@ __launch_bounds__(BLOCK_THREADS, KIND == WARP_PERSPECTIVE
     const KernelJob job = job_of(launch);
     const bool is_nearest = job.numbers.warp.is_nearest;
     Corner corner;
-    SourcePatch patch;
+    WarpSource patch;
     if (!find_tile(&corner, job, size))
         return;
     if (!find_patch<KIND, SIZE>(&patch, job, corner, size))

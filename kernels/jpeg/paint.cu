@@ -20,14 +20,14 @@ HOST_DEVICE unsigned tiles_along(int pixels)
 }
 
 /* A thread's pixels from (x, y), and their place in the tile. */
-struct Patch {
+struct PaintedPatch {
     int x, y, width, height;
     uint8_t *to;
     int x_step, y_step;
 };
 
 template <int CHANNELS>
-DEVICE void put_row(const Patch &patch, int row, const uint32_t *words)
+DEVICE void put_row(const PaintedPatch &patch, int row, const uint32_t *words)
 {
     uint8_t *to = patch.to + row * patch.y_step;
     if (patch.x_step == CHANNELS) { /* what passes the image's edge stays in the tile */
@@ -42,7 +42,7 @@ DEVICE void put_row(const Patch &patch, int row, const uint32_t *words)
             to[i / CHANNELS * patch.x_step + i % CHANNELS] = (uint8_t)(words[i / 4] >> i % 4 * 8);
 }
 
-DEVICE uint2 luma_row(const JpegPlaneJob &plane, const Patch &patch, int row)
+DEVICE uint2 luma_row(const JpegPlaneJob &plane, const PaintedPatch &patch, int row)
 {
     return *(const uint2 *)(plane.samples + (size_t)(patch.y + row) * plane.pitch + patch.x);
 }
@@ -80,7 +80,7 @@ DEVICE void chroma_row(uint32_t pairs[PATCH_WIDTH], const JpegDecodeJob &job, in
 }
 
 template <int X_SHIFT, int Y_SHIFT, bool BLENDS>
-DEVICE void paint_colour(const JpegDecodeJob &job, const Patch &patch)
+DEVICE void paint_colour(const JpegDecodeJob &job, const PaintedPatch &patch)
 {
     uint32_t rows[PATCH_HEIGHT][PATCH_WIDTH] = {};
 #pragma unroll
@@ -117,7 +117,7 @@ DEVICE void paint_colour(const JpegDecodeJob &job, const Patch &patch)
 }
 
 template <int X_SHIFT, int Y_SHIFT>
-DEVICE void paint_halved(const JpegDecodeJob &job, const Patch &patch)
+DEVICE void paint_halved(const JpegDecodeJob &job, const PaintedPatch &patch)
 {
     if (job.chroma.repeats)
         paint_colour<X_SHIFT, Y_SHIFT, false>(job, patch);
@@ -125,7 +125,7 @@ DEVICE void paint_halved(const JpegDecodeJob &job, const Patch &patch)
         paint_colour<X_SHIFT, Y_SHIFT, true>(job, patch);
 }
 
-DEVICE void paint_patch(const JpegDecodeJob &job, const Patch &patch)
+DEVICE void paint_patch(const JpegDecodeJob &job, const PaintedPatch &patch)
 {
     if (job.frame.plane_count == 1) {
         for (int y = 0; y < patch.height; y++) {

@@ -33,14 +33,14 @@ struct Maps {
     BlockMap blocks[THREADS + 1];
 };
 
-struct Stretch {
+struct RefinementWalk {
     alignas(16) HuffmanToken by_prefix[PREFIXES];
     Maps maps;
     uint32_t words[WINDOW / 32 + 1];
     uint32_t blocks, run; /* where the walk has stopped */
 };
 
-DEVICE void lay_out_symbols(Stretch &stretch, const HuffmanCodes *codes, uint32_t last)
+DEVICE void lay_out_symbols(RefinementWalk &stretch, const HuffmanCodes *codes, uint32_t last)
 {
     for (uint32_t bit = 4 * threadIdx.x; bit < last + MAX_STEP; bit += 4 * THREADS) {
         const uint32_t bits = stream_peek(stretch.words, 1, bit);
@@ -174,7 +174,7 @@ struct Walker {
 };
 
 /* Passes over `count` blocks, or until the bit `last`. Returns false at bits that are no code. */
-DEVICE bool walk(Stretch &stretch, const HuffmanCodes *codes, uint32_t first, uint32_t run,
+DEVICE bool walk(RefinementWalk &stretch, const HuffmanCodes *codes, uint32_t first, uint32_t run,
                  uint32_t count, uint32_t last)
 {
     const MapBytes maps(stretch.maps);
@@ -207,7 +207,7 @@ DEVICE bool walk(Stretch &stretch, const HuffmanCodes *codes, uint32_t first, ui
 
 /* One scan's share of the work. All its threads hold the same numbers. */
 struct Refiner {
-    Stretch &stretch;
+    RefinementWalk &stretch;
     JpegScanJob &scan;
     const JpegScanJob *earlier; /* the plane's last refinement before this, or NULL */
     bool has_later;
@@ -293,7 +293,7 @@ struct Refiner {
  */
 static __global__ __launch_bounds__(THREADS) void walk_refinements(JpegDecodeJob *jobs)
 {
-    __shared__ Stretch stretch;
+    __shared__ RefinementWalk stretch;
     __shared__ uint32_t ticket;
     JpegDecodeJob &job = jobs[blockIdx.y];
     if (blockIdx.x >= job.refinements)

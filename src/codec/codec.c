@@ -71,6 +71,7 @@ static Probe probe_for(const CodecOptions *options, const Probe *probe)
 {
     Probe asking = *probe;
     asking.wants_ids = options->labels;
+    asking.is_reference = options->is_reference;
     return asking;
 }
 
@@ -160,7 +161,7 @@ Encoding codec_encoding(const CodecOptions *options, const imgpipe_image *image,
         kept->profile = (Buffer){0};
     if (!options->keep_exif)
         kept->exif = (Buffer){0};
-    return (Encoding){type, options->quality, image_is_bilevel(image, format), kept, NULL};
+    return (Encoding){type, options->quality, image_is_bilevel(image, format), .metadata = kept};
 }
 
 imgpipe_status codec_encode(const CodecOptions *options, const imgpipe_image *image, FileType type,
@@ -182,6 +183,7 @@ imgpipe_status codec_encode(const CodecOptions *options, const imgpipe_image *im
     Metadata kept;
     Encoding encoding = codec_encoding(options, image, type, format, &kept);
     encoding.encoder = encoder;
+    encoding.is_reference = options->is_reference;
     palette_cover(&kept.palette, &image->view);
     if (format == shape.format)
         return codec->encode(image, &encoding, bytes);

@@ -13,8 +13,9 @@ enum { MAX_REDUCTION = 3 };
 enum { USUAL_PIXEL_COST = 5 };
 
 typedef struct CodecOptions {
-    bool only_opencv; /* --codec opencv */
-    bool labels;      /* pixels are class ids, which stay the numbers that they are */
+    bool only_opencv;  /* --codec opencv */
+    bool is_reference; /* libjpeg does what our own JPEG kernels would, so that it can check them */
+    bool labels;       /* pixels are class ids, which stay the numbers that they are */
     /* Decoding */
     bool as_stored; /* Exif's orientation is not applied */
     uint64_t max_pixels;
@@ -117,6 +118,7 @@ typedef struct Encoding {
     /* To write: a profile that still fits, and Exif only if asked for, and with orientation 1. */
     const Metadata *metadata;
     const char **encoder; /* or NULL; a codec that has a second encoder names it there */
+    bool is_reference;
 } Encoding;
 
 /* For an image that goes to the file as `format`. The result points to `kept`, which borrows. */

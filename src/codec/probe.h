@@ -16,8 +16,9 @@ typedef struct Probe {
     size_t size;
     FileType type;
     Bookmark bookmark;
-    bool wants_ids;   /* a codec is to give a palette's indices, and make no colour transparent */
-    bool like_pillow; /* a JPEG's CMYK becomes RGB by Pillow's formula, and not by OpenCV's */
+    bool wants_ids;    /* a codec is to give a palette's indices, and make no colour transparent */
+    bool like_pillow;  /* a JPEG's CMYK becomes RGB by Pillow's formula, and not by OpenCV's */
+    bool is_reference; /* as in CodecOptions */
 } Probe;
 
 /* Fails if the bytes are of no known type. */

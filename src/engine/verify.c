@@ -16,8 +16,10 @@ static imgpipe_status verify_output(Sink *sink, Item *item, int index, Output *e
     }
     if (!actual->is_encoded)
         return IMGPIPE_OK;
+    CodecOptions options = *actual->options;
+    options.is_reference = true;
     expected->type = actual->type;
-    expected->options = actual->options;
+    expected->options = &options;
     TRY(output_encode(expected));
     if (expected->bytes.size != actual->bytes.size ||
         memcmp(expected->bytes.data, actual->bytes.data, actual->bytes.size) != 0)
@@ -33,6 +35,7 @@ static imgpipe_status verify_with(Worker *worker, Item *item, Item *twin)
     twin->page = item->page;
     twin->header = item->header;
     twin->hints = item->hints;
+    twin->hints.is_reference = true;
     twin->seed = item->seed;
     TRY(item_decode(twin));
     TRY(compute(worker->engine, worker->reference, &twin, 1, NULL));

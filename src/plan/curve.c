@@ -8,18 +8,18 @@ static int entry(const Step *step, int x)
 }
 
 /* The first level from x on that the piece gets wrong, or one past the last. */
-static int piece_end(const Step *step, Piece piece, int x)
+static int piece_end(const Step *step, CurvePiece piece, int x)
 {
     while (x <= format_max(step->in) && ((x & piece.keep) ^ piece.flip) == entry(step, x))
         x++;
     return x;
 }
 
-static Piece longest_piece(const Step *step, int start)
+static CurvePiece longest_piece(const Step *step, int start)
 {
     const uint16_t max = (uint16_t)format_max(step->in);
-    const Piece pieces[] = {{0, (uint16_t)entry(step, start)}, {max, 0}, {max, max}};
-    Piece best = pieces[0];
+    const CurvePiece pieces[] = {{0, (uint16_t)entry(step, start)}, {max, 0}, {max, max}};
+    CurvePiece best = pieces[0];
     for (size_t i = 1; i < COUNT_OF(pieces); i++)
         if (piece_end(step, pieces[i], start) > piece_end(step, best, start))
             best = pieces[i];

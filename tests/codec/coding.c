@@ -8,8 +8,10 @@
 
 static CodecOptions options_with(const char *codec)
 {
-    return (CodecOptions){
-        .only_opencv = !strcmp(codec, "opencv"), .max_pixels = 1 << 25, .keep_exif = true};
+    return (CodecOptions){.only_opencv = !strcmp(codec, "opencv"),
+                          .is_reference = !strcmp(codec, "reference"),
+                          .max_pixels = 1 << 25,
+                          .keep_exif = true};
 }
 
 static void release_image(void *image)

@@ -18,6 +18,7 @@ static void assert_as_libjpeg(const Decode *asked, const Canvas *canvas, Buffer 
 {
     CodecOptions options = options_default().codec;
     options.reduction = asked->reduction;
+    options.is_reference = true;
     Reading *reading = coding_read_with(options, file, 0);
     ASSERT_OK(reading->status);
     ck_assert_pstr_eq(warnings_text(&asked->warnings), warnings_text(&reading->remarks.warnings));

@@ -28,7 +28,7 @@ static void assert_same_files(const imgpipe_image *images, size_t count, FileTyp
     Executor *cuda = backend_open(BACKEND_CUDA, 2);
     ASSERT_OK(cuda->encode(cuda, asked, count, NULL));
     for (size_t i = 0; i < count; i++) {
-        const Buffer expected = coding_write("auto", &images[i], type, quality),
+        const Buffer expected = coding_write("reference", &images[i], type, quality),
                      *got = asked[i].bytes;
         const imgpipe_shape shape = images[i].view.shape;
         ck_assert_msg(asked[i].is_done && got->size == expected.size &&

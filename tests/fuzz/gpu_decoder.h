@@ -12,7 +12,8 @@
 static inline void fuzz_gpu_decoder(const uint8_t *data, size_t size, FileType type)
 {
     /* The size chooses the hints, so that an input is a whole file. */
-    const CodecOptions options = {.max_pixels = 1 << 16,
+    const CodecOptions options = {.is_reference = true,
+                                  .max_pixels = 1 << 16,
                                   .reduction = (int)(size % (MAX_REDUCTION + 1))};
     const Box region = type == FILE_JPEG && size % 3 == 0 ? (Box){0, 0, 1, 1} : (Box){0};
     Probe probe;

@@ -423,7 +423,8 @@ imgpipe_status jpeg_decode_with(Isa isa, const Probe *probe, Portion portion, im
 imgpipe_status jpeg_decode(const Probe *probe, Portion portion, imgpipe_image *image,
                            Remarks *remarks)
 {
-    return jpeg_decode_with(isa_best(), probe, portion, image, remarks);
+    return jpeg_decode_with(probe->is_reference ? ISA_PORTABLE : isa_best(), probe, portion, image,
+                            remarks);
 }
 
 imgpipe_status jpeg_check(const Probe *probe, Remarks *remarks, size_t *data_end)

@@ -149,5 +149,6 @@ imgpipe_status jpeg_encode_with(Isa isa, const imgpipe_view *view, const Encodin
 
 imgpipe_status jpeg_encode(const imgpipe_image *image, const Encoding *encoding, Buffer *bytes)
 {
-    return jpeg_encode_with(isa_best(), &image->view, encoding, bytes);
+    return jpeg_encode_with(encoding->is_reference ? ISA_PORTABLE : isa_best(), &image->view,
+                            encoding, bytes);
 }
