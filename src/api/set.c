@@ -84,6 +84,16 @@ static bool parse_opposite(const char *value, void *field)
     return true;
 }
 
+static bool parse_keep_exif(const char *value, void *field)
+{
+    bool yes;
+    if (!parse_switch(value, &yes))
+        return false;
+    unsigned *keep = field;
+    *keep = (*keep & ~(KEEP_EXIF | KEEP_GPS)) | (yes ? KEEP_EXIF | KEEP_GPS : 0);
+    return true;
+}
+
 static bool parse_either(const char *value, const char *off, const char *on, bool *field)
 {
     const bool is_on = !strcasecmp(value, on);
@@ -247,7 +257,7 @@ static const struct {
     {"ignore", FIELD(diff.leniency.ignored), parse_ignored,
      "WxH:x:y, such as 200x30:0:10, at most 256 times"},
     {"jobs", FIELD(options.jobs), parse_jobs, "a whole number from 1 to 1024"},
-    {"keep-exif", FIELD(options.codec.keep_exif), parse_switch, "yes or no"},
+    {"keep-exif", FIELD(options.codec.keep), parse_keep_exif, "yes or no"},
     {"labels", FIELD(options.codec.labels), parse_switch, "yes or no"},
     {"max-memory", FIELD(options.max_memory), parse_amount, "a size such as 512M or 4G"},
     {"max-pixels", FIELD(options.codec.max_pixels), parse_amount,

@@ -9,7 +9,9 @@ imgpipe_status image_adopt_pixels(imgpipe_image *image, imgpipe_shape shape)
     TRY(shape_check(shape));
     image->view = view_packed(image->pixels.data, shape, IMGPIPE_HOST);
     image->metadata.x_dpi = image->metadata.y_dpi = 0;
-    image->metadata.profile.size = image->metadata.exif.size = 0;
+    image->metadata.x_zoom = image->metadata.y_zoom = 0;
+    image->metadata.profile.size = image->metadata.exif.size = image->metadata.iptc.size = 0;
+    image->metadata.xmp.size = image->metadata.extended_xmp.size = 0;
     image->metadata.colour = (ColourTags){0};
     image->metadata.palette.count = image->metadata.palette.alpha_count = 0;
     image->is_mask = false;
@@ -37,22 +39,34 @@ void image_release(imgpipe_image *image)
     buffer_free(&image->pixels);
     buffer_free(&image->metadata.profile);
     buffer_free(&image->metadata.exif);
+    buffer_free(&image->metadata.xmp);
+    buffer_free(&image->metadata.iptc);
+    buffer_free(&image->metadata.extended_xmp);
     *image = (imgpipe_image){0};
+}
+
+static imgpipe_status copy_bytes(Buffer *to, const Buffer *from)
+{
+    return buffer_append(to, from->data, from->size);
 }
 
 imgpipe_status image_copy_metadata(imgpipe_image *to, const imgpipe_image *from)
 {
     to->metadata.x_dpi = from->metadata.x_dpi;
     to->metadata.y_dpi = from->metadata.y_dpi;
-    TRY(buffer_append(&to->metadata.exif, from->metadata.exif.data, from->metadata.exif.size));
+    to->metadata.x_zoom = from->metadata.x_zoom;
+    to->metadata.y_zoom = from->metadata.y_zoom;
+    TRY(copy_bytes(&to->metadata.exif, &from->metadata.exif));
+    TRY(copy_bytes(&to->metadata.xmp, &from->metadata.xmp));
+    TRY(copy_bytes(&to->metadata.iptc, &from->metadata.iptc));
+    TRY(copy_bytes(&to->metadata.extended_xmp, &from->metadata.extended_xmp));
     to->metadata.colour = from->metadata.colour;
     if (to->view.shape.format == from->view.shape.format)
         to->metadata.palette = from->metadata.palette;
     /* A profile describes either gray or colour. */
     if (format_colours(to->view.shape.format) != format_colours(from->view.shape.format))
         return IMGPIPE_OK;
-    const Buffer *profile = &from->metadata.profile;
-    return buffer_append(&to->metadata.profile, profile->data, profile->size);
+    return copy_bytes(&to->metadata.profile, &from->metadata.profile);
 }
 
 imgpipe_status image_replace(imgpipe_image *image, imgpipe_image *result, imgpipe_status status)

@@ -46,6 +46,9 @@ typedef struct Metadata {
     double x_dpi, y_dpi; /* 0 if not known */
     Buffer profile;      /* ICC; empty if there is none */
     Buffer exif; /* from its TIFF header on, with the image's own size and no thumbnail; or empty */
+    Buffer xmp, iptc;      /* a packet in UTF-8, and IIM's datasets: as they were read */
+    Buffer extended_xmp;   /* a second packet, for what one of JPEG's segments could not hold */
+    double x_zoom, y_zoom; /* how many pixels stand for one of the file's; 0 for 1 */
     ColourTags colour;
     Palette palette; /* empty unless the pixels are its indices */
 } Metadata;

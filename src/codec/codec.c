@@ -159,9 +159,14 @@ Encoding codec_encoding(const CodecOptions *options, const imgpipe_image *image,
         kept->palette.count = 0;
     if (!profile_fits(&kept->profile, kept->palette.count ? IMGPIPE_RGB8 : format))
         kept->profile = (Buffer){0};
-    if (!options->keep_exif)
+    if (!(options->keep & KEEP_EXIF))
         kept->exif = (Buffer){0};
-    return (Encoding){type, options->quality, image_is_bilevel(image, format), .metadata = kept};
+    return (Encoding){type,
+                      options->quality,
+                      image_is_bilevel(image, format),
+                      .metadata = kept,
+                      .chroma = options->chroma,
+                      .progressive = options->progressive};
 }
 
 imgpipe_status codec_encode(const CodecOptions *options, const imgpipe_image *image, FileType type,

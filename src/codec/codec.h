@@ -7,10 +7,13 @@
 #include "src/base/warnings.h"
 #include "src/codec/probe.h"
 
-enum { MAX_REDUCTION = 3 };
+enum { MAX_REDUCTION = 3, DPI_SCALE = -1 };
 
 /* Roughly the nanoseconds that a core takes to decode or encode a pixel, as of a baseline JPEG. */
 enum { USUAL_PIXEL_COST = 5 };
+
+/* What --keep carries from an input to its outputs. */
+enum { KEEP_EXIF = 1, KEEP_GPS = 2, KEEP_XMP = 4, KEEP_IPTC = 8, KEEP_MTIME = 16 };
 
 typedef struct CodecOptions {
     bool only_opencv;  /* --codec opencv */
@@ -28,7 +31,10 @@ typedef struct CodecOptions {
     /* Encoding */
     FileType format; /* FILE_UNKNOWN leaves it to the input, or to the output's name */
     int quality;     /* 0 for the format's default */
-    bool keep_exif;
+    int chroma;      /* 420, 422 or 444; 0 for the format's default */
+    bool progressive;
+    unsigned keep; /* a set of KEEP_* */
+    int dpi;       /* 0 for the input's, or DPI_SCALE */
 } CodecOptions;
 
 /* What a page's header tells, before any memory is taken for its pixels. */
@@ -41,9 +47,10 @@ typedef struct Header {
     /* If so: roughly the nanoseconds that a core takes for a pixel, and the GPU's scratch. */
     double decode_cost;
     uint64_t gpu_scratch;
-    int reduction;      /* the options', if the codec can do it */
-    imgpipe_shape full; /* the shape without that */
-    bool is_serial;     /* a GPU takes about as long over one such file as over many */
+    int reduction;              /* the options', if the codec can do it */
+    imgpipe_shape full;         /* the shape without that */
+    bool is_serial;             /* a GPU takes about as long over one such file as over many */
+    bool is_lossy, has_palette; /* so the same pixels may take far more bytes in an output */
 } Header;
 
 static inline imgpipe_shape header_full_shape(const Header *header)
@@ -115,13 +122,18 @@ typedef struct Encoding {
     FileType type;
     int quality;  /* 0 for the default */
     bool bilevel; /* the image is a one-channel mask */
-    /* To write: a profile that still fits, and Exif only if asked for, and with orientation 1. */
+    /* To write: a profile that still fits, and what --keep asks for. */
     const Metadata *metadata;
     const char **encoder; /* or NULL; a codec that has a second encoder names it there */
     bool is_reference;
+    int chroma;
+    bool progressive;
 } Encoding;
 
-/* For an image that goes to the file as `format`. The result points to `kept`, which borrows. */
+/*
+ * For an image that goes to the file as `format`. The result points to `kept`, which borrows, and
+ * has no Exif, XMP or IPTC: keep.h adds those.
+ */
 Encoding codec_encoding(const CodecOptions *options, const imgpipe_image *image, FileType type,
                         imgpipe_format format, Metadata *kept);
 
@@ -151,7 +163,7 @@ typedef struct Codec {
 } Codec;
 
 extern const Codec opencv_codec, jpeg_codec, png_codec, tiff_codec, webp_codec, gif_codec,
-    pnm_codec, bmp_codec, pdf_codec;
+    pnm_codec, bmp_codec, pdf_codec, avif_codec, heif_codec;
 
 /* NULL for a type that only OpenCV reads. */
 const Codec *codec_direct_reader(FileType type);

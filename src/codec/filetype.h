@@ -34,7 +34,7 @@ typedef struct FileTraits {
     bool lossy, alpha, is_16bit;
 } FileTraits;
 
-#define WRITABLE_TYPES "png, jpg, tif, webp, bmp, pnm or pdf"
+#define WRITABLE_TYPES "png, jpg, tif, webp, avif, bmp, pnm or pdf"
 
 /* filetype_of_content looks at no more bytes than this. */
 enum { SIGNATURE_SIZE = 32 };

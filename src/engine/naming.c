@@ -116,7 +116,7 @@ void naming_check_options(const Naming *namings, int count, Warnings *warnings)
     if (naming->out_is_file && (named ? named != naming->format : filetype_is_foreign(naming->out)))
         warnings_add(warnings, "--format makes it a %s, in spite of the extension %s",
                      filetype_traits(naming->format)->name, strrchr(naming->out, '.'));
-    if (naming->format == FILE_PDF && naming->codec->keep_exif)
+    if (naming->format == FILE_PDF && (naming->codec->keep & KEEP_EXIF))
         warnings_add(warnings, "a PDF can't keep Exif");
     while (naming->codec->quality && !has_lossy_output(naming) && --count)
         naming++;

@@ -23,7 +23,7 @@ imgpipe_status record_start(Record *record, const Naming *naming, size_t index,
     hash = hash_text(hash, traits->extensions[0]);
     hash = hash_number(hash, traits->lossy ? (uint64_t)naming->codec->quality : 0);
     hash = hash_number(hash, (uint64_t)naming->codec->only_opencv |
-                                 (uint64_t)naming->codec->keep_exif << 1);
+                                 (uint64_t)(naming->codec->keep & KEEP_EXIF) << 1);
     if (naming->codec->labels)
         hash = hash_text(hash, "labels");
     if (naming->codec->as_stored)

@@ -11,7 +11,7 @@ static CodecOptions options_with(const char *codec)
     return (CodecOptions){.only_opencv = !strcmp(codec, "opencv"),
                           .is_reference = !strcmp(codec, "reference"),
                           .max_pixels = 1 << 25,
-                          .keep_exif = true};
+                          .keep = KEEP_EXIF | KEEP_GPS};
 }
 
 static void release_image(void *image)

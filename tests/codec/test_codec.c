@@ -79,7 +79,7 @@ TEST(reads_other_kinds_on_a_stack_of_128_kb)
 static void assert_lost_in(const imgpipe_image *image, unsigned types, const char *words)
 {
     CodecOptions options = options_default().codec;
-    options.keep_exif = true;
+    options.keep = KEEP_EXIF | KEEP_GPS;
     for (FileType type = 0; type < FILE_TYPE_COUNT; type++) {
         Warnings warnings = {""};
         if (filetype_is_writable(type))

@@ -466,9 +466,9 @@ TEST(refuses_exif_that_does_not_fit)
     assert_same_bytes(image.metadata.exif, coding_read_well("auto", file)->image.metadata.exif);
     image.metadata.exif.size++;
     const char *encoder;
-    ASSERT_FAILS(
-        codec_encode(&(CodecOptions){.keep_exif = true}, &image, FILE_JPEG, &(Buffer){0}, &encoder),
-        IMGPIPE_ERROR_UNSUPPORTED, "Exif");
+    ASSERT_FAILS(codec_encode(&(CodecOptions){.keep = KEEP_EXIF | KEEP_GPS}, &image, FILE_JPEG,
+                              &(Buffer){0}, &encoder),
+                 IMGPIPE_ERROR_UNSUPPORTED, "Exif");
 }
 
 /* ---- Writing ---- */

@@ -12,7 +12,7 @@ static void assert_same_files(const imgpipe_image *images, size_t count, FileTyp
 {
     CodecOptions options = options_default().codec;
     options.quality = quality;
-    options.keep_exif = true;
+    options.keep = KEEP_EXIF | KEEP_GPS;
     imgpipe_image placed[MOST];
     Encode asked[MOST];
     for (size_t i = 0; i < count; i++) {
