@@ -40,8 +40,8 @@ void gpu_welcome(Header *header, LosslessLoad load)
     header->decode_cost =
         ((double)load.coded_size * load.coded_cost + (double)load.plain_size * load.plain_cost) /
         (double)shape_pixels(header->shape);
-    /* Inflate keeps two bytes for each, and notes on the coded data that are nearly its size. */
-    header->gpu_scratch = (load.coded_size + load.plain_size) * (load.is_deflated ? 2 : 1);
+    /* Inflate keeps two bytes for each, and its notes on the blocks. */
+    header->gpu_scratch = (load.coded_size + load.plain_size) * (load.is_deflated ? 5 : 2) / 2;
 }
 
 bool gpu_suits_encoding(const CodecOptions *options, imgpipe_shape shape, FileType type)

@@ -7,8 +7,10 @@
 /* A strip of less has few blocks, and looking for them would take longer than reading on. */
 enum { SMALLEST_SEARCHED_STRIP = 4 * SPAN_SIZE };
 
-/* Encoders make far larger blocks, unless they flush all the time. That is left to the CPU. */
-enum { BYTES_PER_SECTION = 4096, SECTIONS_PER_STRIP = 2, SPARE_SECTIONS = 64 };
+/* Encoders make larger blocks than these, unless they flush all the time, which the CPU can have.
+ */
+enum { CODED_PER_SECTION = 2048, PLAIN_PER_SECTION = 32768 };
+enum { SECTIONS_PER_STRIP = 2, SPARE_SECTIONS = 64 };
 
 /* Gives a block of the arena. Without one, it only adds up the spans. */
 typedef struct ArenaPlan {
@@ -66,7 +68,8 @@ void lossless_measure(LosslessRecord *record)
     LosslessJob *job = &record->job;
     if (job->coded_size / job->strip_count >= SMALLEST_SEARCHED_STRIP)
         job->inflation.span_count = (uint32_t)ceil_div(job->coded_size, SPAN_SIZE);
-    job->inflation.section_limit = job->coded_size / BYTES_PER_SECTION +
+    job->inflation.section_limit = job->coded_size / CODED_PER_SECTION +
+                                   job->plain_size / PLAIN_PER_SECTION +
                                    job->strip_count * SECTIONS_PER_STRIP + SPARE_SECTIONS;
     ArenaPlan staging = {0}, scratch = {0};
     lay_staging(&staging, record);

@@ -154,10 +154,12 @@ TEST(many_blocks_of_each_encoder, .needs = NEED_GPU, .count = PATTERN_COUNT)
     const PngForm form = {6, 16, test_is_light() ? 130 : 1300, test_is_light() ? 100 : 700,
                           .chunk_size = 8192};
     const Buffer lines = make_lines(form, _i, &rng);
-    const Buffer streams[] = {
-        by_zlib(lines, 0, 8, Z_DEFAULT_STRATEGY, SIZE_MAX), by_zlib(lines, 1, 8, Z_RLE, 30000),
-        by_zlib(lines, 6, 8, Z_FILTERED, SIZE_MAX),         by_zlib(lines, 4, 9, Z_FIXED, SIZE_MAX),
-        by_zlib(lines, 6, 9, Z_HUFFMAN_ONLY, SIZE_MAX),     by_libdeflate(lines, 6)};
+    const Buffer streams[] = {by_zlib(lines, 0, 8, Z_DEFAULT_STRATEGY, SIZE_MAX),
+                              by_zlib(lines, 1, 8, Z_RLE, lines.size / 4),
+                              by_zlib(lines, 6, 8, Z_FILTERED, SIZE_MAX),
+                              by_zlib(lines, 4, 9, Z_FIXED, SIZE_MAX),
+                              by_zlib(lines, 6, 9, Z_HUFFMAN_ONLY, SIZE_MAX),
+                              by_libdeflate(lines, 6)};
     Buffer files[COUNT_OF(streams)];
     for (size_t i = 0; i < COUNT_OF(files); i++)
         files[i] = wrap(form, streams[i], &rng);
@@ -170,6 +172,16 @@ TEST(our_own_files, .needs = NEED_GPU)
     const int side = test_is_light() ? 150 : 2000;
     imgpipe_image image = {.view = view_varied((imgpipe_shape){side, side, IMGPIPE_RGB8}, &rng)};
     const Buffer file = coding_write("auto", &image, FILE_PNG, 0);
+    assert_gpu_decodes_all(&file, 1, &rng);
+}
+
+/* Of under 3 KB each, as libdeflate too may make them. */
+TEST(small_blocks, .needs = NEED_GPU)
+{
+    Rng rng = {24};
+    const PngForm form = {6, 16, 500, .height = 500};
+    const Buffer file =
+        wrap(form, by_zlib(make_lines(form, GRAIN, &rng), 1, 7, Z_HUFFMAN_ONLY, SIZE_MAX), &rng);
     assert_gpu_decodes_all(&file, 1, &rng);
 }
 
