@@ -231,9 +231,9 @@ IMGPIPE_API imgpipe_status imgpipe_inspect(const imgpipe_context *context, const
 
 /*
  * Decodes the first page of `count` files. Each output must have the shape that imgpipe_inspect
- * gives, in RGB or BGR. The device is chosen as for imgpipe_run. A GPU decodes baseline JPEGs
- * itself, and the CPU does the rest for it. The work follows whatever was queued on `stream`, and
- * the call returns when the outputs are complete.
+ * gives, in RGB or BGR. The device is chosen as for imgpipe_run. A GPU decodes most JPEGs, PNGs
+ * and TIFFs, and the CPU does the rest for it. The work follows whatever was queued on `stream`,
+ * and the call returns when the outputs are complete.
  *
  * A bad file does not harm the others. The result is the first failure, and `statuses`, unless it
  * is NULL, gets each file's own.
