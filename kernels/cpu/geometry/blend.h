@@ -149,14 +149,12 @@ HOST_DEVICE bool find_windows(BlockWindows *restrict windows, const Spots *spots
         windows->within[half] = pixel - windows->corner[half];
         most = max_u8(most, (Vector)windows->within[half]);
     }
-    const VecU16 extent = ~least_in_block(~(VecU16)most);
-    int columns = 0;
-    windows->rows = 0;
-    for (int block = 0; block < BLOCKS; block++) {
-        columns = imax(columns, (extent[8 * block] & UINT8_MAX) + 1);
-        windows->rows = imax(windows->rows, (extent[8 * block] >> 8) + 1);
+    for (windows->rows = 2; windows->rows <= WINDOW_MAX_ROWS; windows->rows++) {
+        const VecU16 limit = (VecU16){0} + (uint16_t)((windows->rows - 1) << 8 | (BLOCK_SIZE - 2));
+        if (!any_bit_set((Vector)subtract_saturated_u8((VecU8)most, (VecU8)limit)))
+            return true;
     }
-    return columns < BLOCK_SIZE && windows->rows <= WINDOW_MAX_ROWS;
+    return false;
 }
 
 HOST_DEVICE Corners load_window(const BlockWindows *windows, size_t half, const uint8_t *first,
@@ -183,14 +181,17 @@ HOST_DEVICE Corners load_window(const BlockWindows *windows, size_t half, const 
 
 /* `first` is the pixel that the spots count from. */
 HOST_DEVICE void blend_windows(uint8_t *restrict to, const BlockWindows *windows,
-                               const uint8_t *first, ptrdiff_t stride, int rows)
+                               const uint8_t *first, ptrdiff_t stride, int rows, bool is_nearest)
 {
     for (size_t i = 0; i < GRAY_HALVES; i += 2) {
         Vector halves[2];
 #pragma GCC unroll 2
-        for (size_t half = 0; half < 2; half++)
-            halves[half] = blend_gray_half(load_window(windows, i + half, first, stride, rows),
-                                           windows->x[i + half], windows->y[i + half]);
+        for (size_t half = i; half < i + 2; half++) {
+            const Corners corners = load_window(windows, half, first, stride, rows);
+            halves[half - i] = is_nearest
+                                   ? (Vector)((VecU16)corners.above & UINT8_MAX)
+                                   : blend_gray_half(corners, windows->x[half], windows->y[half]);
+        }
         vector_store(to + half_start(i), pack_i16_to_u8(halves[0], halves[1]));
     }
 }

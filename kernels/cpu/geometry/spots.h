@@ -10,7 +10,7 @@ enum { RUN_PIXELS = PERSPECTIVE_BLOCK };
 typedef struct RunColumns {
     _Alignas(CACHE_LINE) int32_t x[RUN_PIXELS];
     int32_t y[RUN_PIXELS];
-    double steps[RUN_PIXELS];
+    float steps[RUN_PIXELS];
     int left, count;
 } RunColumns;
 
@@ -19,7 +19,7 @@ typedef struct Spots {
     _Alignas(CACHE_LINE) int32_t x[RUN_PIXELS];
     int32_t y[RUN_PIXELS];
     int64_t left, top;
-    int across, down; /* the most that their whole parts come to */
+    int across, down; /* their whole parts are no more than this */
 } Spots;
 
 _Static_assert(SHARE_BITS == 8, "a share must be a byte");
@@ -42,7 +42,7 @@ static inline void find_columns(RunColumns *restrict columns, const Warping *war
         }
     } else {
         for (int i = 0; i < RUN_PIXELS; i++)
-            columns->steps[i] = imin(i, count - 1);
+            columns->steps[i] = (float)imin(i, count - 1);
     }
 }
 
@@ -71,25 +71,95 @@ HOST_DEVICE int spread_places(int32_t *spots, int64_t *least)
     return (high >> SHARE_BITS) - (low >> SHARE_BITS);
 }
 
-HOST_DEVICE void project_run(Spots *restrict spots, const RunColumns *restrict columns,
-                             const Warping *restrict warp, int block, int y, bool is_nearest)
+static inline void project_each(Spots *restrict spots, const RunColumns *columns,
+                                const Warping *warp, int block, int y)
 {
-    uint64_t strays = 0;
-    for (int i = 0; i < RUN_PIXELS; i++) {
-        const FixedPoint place = perspective_divide(
-            perspective_ray(warp, columns->left, columns->steps[i], y), is_nearest, &strays);
-        spots->x[i] = (int32_t)place.x;
-        spots->y[i] = (int32_t)place.y;
-    }
-    for (int i = 0; (strays || block != RUN_PIXELS) && i < RUN_PIXELS; i++) {
+    for (int i = 0, steps = columns->left % block; i < RUN_PIXELS; i++) {
         const int x = columns->left + imin(i, columns->count - 1);
         const FixedPoint place =
-            perspective_place(perspective_ray(warp, x - x % block, x % block, y), is_nearest);
+            perspective_place(perspective_ray(warp, x - steps, steps, y), warp->is_nearest);
         spots->x[i] = (int32_t)place.x;
         spots->y[i] = (int32_t)place.y;
+        if (i + 1 < columns->count)
+            steps = steps + 1 < block ? steps + 1 : 0;
     }
     spots->across = spread_places(spots->x, &spots->left);
     spots->down = spread_places(spots->y, &spots->top);
+}
+
+/*
+ * In perspective, a coordinate is start + slope * t, with t = i / (1 + bend * i). Within a run,
+ * floats come so near to that that only spots beside a line of the grid need the exact formula.
+ */
+enum { ESTIMATE_BITS = 20, ESTIMATE_MAX_SPAN = 1024 };
+
+typedef struct Estimate {
+    float start, slope; /* with ESTIMATE_BITS after the point */
+    int32_t doubt;      /* the most that it may be off */
+} Estimate;
+
+/* Returns how far the spots spread, or -1 if that is too far. `start` has the rounding added. */
+HOST_DEVICE int estimate_axis(Estimate *estimate, int64_t *least, double start, double slope,
+                              double last_t)
+{
+    const double span = fabs(slope * last_t), one = 1 << ESTIMATE_BITS, spare = 1.0 / 64;
+    if (!(span < ESTIMATE_MAX_SPAN && fabs(start) < WARP_MAX_REACH))
+        return -1;
+    const double low = floor(start + (slope * last_t - span) / 2 - spare);
+    *least = (int64_t)low;
+    /* Nine roundings, each of 2^-24 of the span, and a conversion. */
+    *estimate = (Estimate){(float)((start - low) * one), (float)(slope * one),
+                           (int32_t)(span * 9 / 16) + 4};
+    return (int)(start + (slope * last_t + span) / 2 + spare - low);
+}
+
+/* Returns bits that differ between the least and the most that the spots could be. */
+HOST_DEVICE VecI32 estimate_spots(int32_t *spots, Estimate estimate, VecF32 t, int32_t mask)
+{
+    const VecI32 guess = __builtin_convertvector(
+        multiply_add_f32(t, estimate.slope, (VecF32){0} + estimate.start), VecI32);
+    vector_store(spots, (Vector)(guess >> (ESTIMATE_BITS - SHARE_BITS) & mask));
+    return (guess - estimate.doubt) ^ (guess + estimate.doubt);
+}
+
+/* For a run that is one of OpenCV's blocks. Returns false if the horizon is near. */
+HOST_DEVICE bool project_run(Spots *restrict spots, const RunColumns *restrict columns,
+                             const Warping *restrict warp, int y, bool is_nearest)
+{
+    enum { LANES = VECTOR_SIZE / sizeof(float) };
+    const double(*m)[3] = warp->inverse;
+    const int grid = is_nearest ? 0 : GRID_BITS, last = columns->count - 1;
+    const Ray first = perspective_ray(warp, columns->left, 0, y);
+    const double scale = 1 / first.w, bend = m[2][0] * scale, rounding = 0.5 / (1 << grid);
+    const double u = first.x * scale, v = first.y * scale, last_t = last / (1 + bend * last);
+    Estimate across, down;
+    if (!last || !(fabs(bend) < 0.25 / RUN_PIXELS))
+        return false;
+    spots->across =
+        estimate_axis(&across, &spots->left, u + rounding, m[0][0] * scale - u * bend, last_t);
+    spots->down =
+        estimate_axis(&down, &spots->top, v + rounding, m[1][0] * scale - v * bend, last_t);
+    if (spots->across < 0 || spots->down < 0)
+        return false;
+    const int32_t mask = -(1 << (SHARE_BITS - grid));
+    for (int at = 0; at < RUN_PIXELS; at += LANES) {
+        const VecF32 steps = (VecF32)vector_load(columns->steps + at);
+        const VecF32 t = steps / multiply_add_f32(steps, (float)bend, (VecF32){0} + 1);
+        const VecI32 doubts = estimate_spots(spots->x + at, across, t, mask) |
+                              estimate_spots(spots->y + at, down, t, mask);
+        if (__builtin_expect(!any_bit_set((Vector)(doubts >> (ESTIMATE_BITS - grid))), true))
+            continue;
+#pragma GCC unroll 1
+        for (int i = 0; i < LANES; i++) {
+            uint64_t strays = 0;
+            const FixedPoint place =
+                perspective_divide(perspective_ray(warp, columns->left, columns->steps[at + i], y),
+                                   is_nearest, &strays);
+            spots->x[at + i] = (int32_t)place.x - (int32_t)spots->left * (1 << SHARE_BITS);
+            spots->y[at + i] = (int32_t)place.y - (int32_t)spots->top * (1 << SHARE_BITS);
+        }
+    }
+    return true;
 }
 
 HOST_DEVICE void follow_line(Spots *restrict spots, const RunColumns *restrict columns,
@@ -113,8 +183,10 @@ static inline void find_spots(Spots *restrict spots, const RunColumns *restrict 
                     mask);
     } else {
         const int block = perspective_block_width(pass->to.shape);
-        warp->is_nearest ? project_run(spots, columns, warp, block, y, true)
-                         : project_run(spots, columns, warp, block, y, false);
+        if (block != RUN_PIXELS ||
+            !(warp->is_nearest ? project_run(spots, columns, warp, y, true)
+                               : project_run(spots, columns, warp, y, false)))
+            project_each(spots, columns, warp, block, y);
     }
 }
 

@@ -213,15 +213,19 @@ HOST_DEVICE void blend_pairs(uint8_t *restrict to, PixelRun *restrict run, const
 
 /* ---- Runs and tiles ---- */
 
-/* The rows that a slight turn has are constants. */
 HOST_DEVICE bool warp_by_windows(uint8_t *restrict to, const imgpipe_view *from,
-                                 const uint8_t *first, const Spots *spots)
+                                 const uint8_t *first, const Spots *spots, bool is_nearest)
 {
     BlockWindows windows;
     if (!find_windows(&windows, spots) || !lie_inside(spots, from, BLOCK_SIZE, windows.rows + 1))
         return false;
-    windows.rows <= 2 ? blend_windows(to, &windows, first, from->stride, 2)
-                      : blend_windows(to, &windows, first, from->stride, windows.rows);
+    /* Turns of up to 8 and 16 degrees get loops of their own. */
+    if (windows.rows == 2)
+        blend_windows(to, &windows, first, from->stride, 2, is_nearest);
+    else if (windows.rows == 3)
+        blend_windows(to, &windows, first, from->stride, 3, is_nearest);
+    else
+        blend_windows(to, &windows, first, from->stride, windows.rows, is_nearest);
     return true;
 }
 
@@ -236,7 +240,9 @@ HOST_DEVICE void warp_run(uint8_t *restrict to, const imgpipe_view *from, const 
     if (lie_inside(spots, from, 2, 1)) {
         first = view_row(from, (int)spots->top) + (size_t)spots->left * size;
         prefetch_next_run(first, spots, stride, size);
-        if (HAS_SIMD && size == 1 && !warp->is_nearest && warp_by_windows(to, from, first, spots))
+        if (HAS_SIMD && size == 1 &&
+            (warp->is_nearest ? warp_by_windows(to, from, first, spots, true)
+                              : warp_by_windows(to, from, first, spots, false)))
             return;
     }
     const bool is_inside = first && find_offsets(offsets, spots, stride, size);
