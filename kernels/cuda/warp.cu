@@ -11,7 +11,7 @@ enum { LANES_ACROSS = 16 };
 enum { PATCH_SIZE = 32 * 1024 };
 
 /* The part of the source that is in shared memory. */
-struct WarpSource {
+struct WarpPatch {
     int left, top, width, height;
     int pitch, start; /* in bytes. They keep each row's alignment */
 };
@@ -25,14 +25,16 @@ DEVICE bool is_before_horizon(const Warping &warp, Corner corner, TileSize size)
                                     1e-6 * (fabs(x) + fabs(y) + fabs(m[2]));
 }
 
-/* Returns false, to all the block's threads alike, if the tile can have no patch. */
+enum WarpSource { SOURCE_PATCH, SOURCE_ANYWHERE, SOURCE_FILL };
+
+/* All the block's threads get the same answer. */
 template <WarpKind KIND, int SIZE>
-DEVICE bool find_patch(WarpSource *patch, const KernelJob &job, Corner corner, TileSize size)
+DEVICE WarpSource find_source(WarpPatch *patch, const KernelJob &job, Corner corner, TileSize size)
 {
     const Warping &warp = job.numbers.warp;
     const unsigned lane = threadIdx.x % WARP;
     if (KIND == WARP_PERSPECTIVE && !is_before_horizon(warp, corner, size))
-        return false;
+        return SOURCE_ANYWHERE;
     const Spot spot = warp_spot(&warp, KIND, job.from.shape, job.to.shape,
                                 corner.left + (lane & 1 ? size.width - 1 : 0),
                                 corner.top + (lane & 2 ? size.height - 1 : 0));
@@ -43,31 +45,48 @@ DEVICE bool find_patch(WarpSource *patch, const KernelJob &job, Corner corner, T
         const int y = __shfl_sync(~0U, spot.y, lane ^ other);
         left = imin(left, x), right = imax(right, x), top = imin(top, y), bottom = imax(bottom, y);
     }
-    /* Rounding may take a spot a pixel beyond the corners', and vectors reach further still. */
+    /*
+     * Rounding may take a spot a pixel beyond the corners', and vectors reach further still. A
+     * corner that strays is at (-2, -2), which rules out both the fill and a patch.
+     */
+    if (imin(right, bottom) < -2 || left > job.from.shape.width || top > job.from.shape.height)
+        return SOURCE_FILL;
     enum { SPARE = 2 + (15 + SIZE) / SIZE };
     if (left < SPARE || top < 1 || right >= job.from.shape.width - SPARE ||
         bottom >= job.from.shape.height - 2 || imax(right - left, bottom - top) > PATCH_SIZE / 16)
-        return false;
+        return SOURCE_ANYWHERE;
     *patch = {left - 1, top - 1, right - left + 4, bottom - top + 4, 0, 0};
     /* An odd number of vectors spreads the rows over the banks. */
     patch->pitch = 16 * ((patch->width * SIZE + 30) / 16 | 1) + (int)(job.from.stride & 15);
     patch->start =
         (int)((uintptr_t)(row_of(job.from, patch->top) + (size_t)patch->left * SIZE) % 16);
-    return patch->pitch * patch->height + 32 <= PATCH_SIZE;
+    return patch->pitch * patch->height + 32 <= PATCH_SIZE ? SOURCE_PATCH : SOURCE_ANYWHERE;
 }
 
+/* A thread starts several loads before it stores any. Past the last row, it repeats one. */
 template <int SIZE>
-DEVICE void load_patch(const WarpSource &patch, const imgpipe_view &from)
+DEVICE void load_patch(const WarpPatch &patch, const imgpipe_view &from)
 {
-    enum { ACROSS = 16 };
+    enum { ACROSS = 16, ROW_STEP = BLOCK_THREADS / ACROSS, IN_FLIGHT = 3 };
     const uint8_t *first = row_of(from, patch.top) + (size_t)patch.left * SIZE;
-    for (int at = (int)(threadIdx.x % ACROSS) * 16; at < patch.width * SIZE + 15; at += ACROSS * 16)
-#pragma unroll 4
-        for (int y = (int)(threadIdx.x / ACROSS); y < patch.height; y += BLOCK_THREADS / ACROSS) {
-            const int start = patch.start + y * patch.pitch, offset = at - start % 16;
-            if (offset < patch.width * SIZE)
-                dynamic_shared[(start + offset) / 16] =
-                    __ldg((const uint4 *)(first + y * from.stride + offset));
+    const int length = patch.width * SIZE, top = (int)(threadIdx.x / ACROSS);
+    /* Rows that are 16 apart are aligned alike. */
+    const int skew = (patch.start + top * patch.pitch) & 15;
+#pragma unroll 1
+    for (int at = (int)(threadIdx.x % ACROSS) * 16 - skew; at < length; at += ACROSS * 16)
+#pragma unroll 1
+        for (int y = top; y < patch.height; y += IN_FLIGHT * ROW_STEP) {
+            uint4 vectors[IN_FLIGHT];
+            int rows[IN_FLIGHT];
+            UNROLL
+            for (int i = 0; i < IN_FLIGHT; i++) {
+                rows[i] = y + i * ROW_STEP < patch.height ? y + i * ROW_STEP : y;
+                vectors[i] = __ldg((const uint4 *)(first + rows[i] * from.stride + at));
+            }
+            UNROLL
+            for (int i = 0; i < IN_FLIGHT; i++)
+                dynamic_shared[(unsigned)(patch.start + rows[i] * patch.pitch + at) / 16] =
+                    vectors[i];
         }
     __syncthreads();
 }
@@ -114,20 +133,25 @@ template <WarpKind KIND, int CHANNELS, bool IS_16BIT>
 DEVICE void blend_anywhere(int (&levels)[CHANNELS], const imgpipe_view &from, const Fill &fill,
                            Spot spot)
 {
-    const uintptr_t first =
-        (uintptr_t)from.data + spot.y * from.stride + (ptrdiff_t)spot.x * (CHANNELS << IS_16BIT);
+    enum { SIZE = CHANNELS << IS_16BIT };
+    const imgpipe_shape shape = from.shape;
+    int corners[CHANNELS][2][2];
     UNROLL
-    for (int c = 0; c < CHANNELS; c++) {
-        int corners[2][2];
+    for (int i = 0; i < 4; i++) {
+        /* What lies outside is loaded from the edge, so that no load has to wait for a branch. */
+        const int x = spot.x + i % 2, y = spot.y + i / 2;
+        const uint8_t *pixel = row_of(from, iclamp(y, 0, shape.height - 1)) +
+                               (size_t)(unsigned)iclamp(x, 0, shape.width - 1) * SIZE;
         UNROLL
-        for (int i = 0; i < 4; i++)
-            corners[i / 2][i % 2] =
-                shape_holds(from.shape, spot.x + i % 2, spot.y + i / 2)
-                    ? load_sample((const uint8_t *)(first + i / 2 * from.stride),
-                                  i % 2 * CHANNELS + c, IS_16BIT)
-                    : fill.samples[c];
-        levels[c] = warp_level(corners, spot.right, spot.down, warp_blends_floats(KIND, IS_16BIT));
+        for (int c = 0; c < CHANNELS; c++) {
+            const int level = load_sample(pixel, c, IS_16BIT);
+            corners[c][i / 2][i % 2] = shape_holds(shape, x, y) ? level : fill.samples[c];
+        }
     }
+    UNROLL
+    for (int c = 0; c < CHANNELS; c++)
+        levels[c] =
+            warp_level(corners[c], spot.right, spot.down, warp_blends_floats(KIND, IS_16BIT));
 }
 
 /* Calls make(levels, spot). Within a patch, no spot strays. */
@@ -185,10 +209,19 @@ __launch_bounds__(BLOCK_THREADS, KIND == WARP_PERSPECTIVE
     const KernelJob job = job_of(launch);
     const bool is_nearest = job.numbers.warp.is_nearest;
     Corner corner;
-    WarpSource patch;
+    WarpPatch patch = {};
     if (!find_tile(&corner, job, size))
         return;
-    if (!find_patch<KIND, SIZE>(&patch, job, corner, size))
+    const WarpSource source = find_source<KIND, SIZE>(&patch, job, corner, size);
+    if (source == SOURCE_FILL)
+        return make_pixels<CHANNELS, IS_16BIT>(
+            launch, job, size, WARP, [](int x) { return x; }, [](int y) { return y; },
+            [&](int(&levels)[CHANNELS], int, int) {
+                UNROLL
+                for (int c = 0; c < CHANNELS; c++)
+                    levels[c] = launch.kernel.fill.samples[c];
+            });
+    if (source == SOURCE_ANYWHERE)
         return each_spot<KIND, CHANNELS, IS_16BIT, false>(
             launch, job, size, is_nearest, [&](int(&levels)[CHANNELS], Spot spot) {
                 blend_anywhere<KIND, CHANNELS, IS_16BIT>(levels, job.from, launch.kernel.fill,

@@ -132,7 +132,7 @@ HOST_DEVICE bool project_run(Spots *restrict spots, const RunColumns *restrict c
     const Ray first = perspective_ray(warp, columns->left, 0, y);
     const double scale = 1 / first.w, bend = m[2][0] * scale, rounding = 0.5 / (1 << grid);
     const double u = first.x * scale, v = first.y * scale, last_t = last / (1 + bend * last);
-    Estimate across, down;
+    Estimate across = {0}, down = {0};
     if (!last || !(fabs(bend) < 0.25 / RUN_PIXELS))
         return false;
     spots->across =
