@@ -79,7 +79,7 @@ static Probe probe_for(const CodecOptions *options, const Probe *probe)
 imgpipe_status codec_inspect(const CodecOptions *options, const Probe *probe, int page,
                              Header *header)
 {
-    *header = (Header){.orientation = 1, .pages = 1, .decode_cost = USUAL_PIXEL_COST};
+    *header = (Header){.orientation = 1, .pages = 1};
     if (options->labels && options->only_opencv)
         return fail(IMGPIPE_ERROR_ARGUMENT, "--labels does not go with --codec opencv");
     const Probe asking = probe_for(options, probe);

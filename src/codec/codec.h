@@ -9,9 +9,6 @@
 
 enum { MAX_REDUCTION = 3, DPI_SCALE = -1 };
 
-/* Roughly the nanoseconds that a core takes to decode or encode a pixel, as of a baseline JPEG. */
-enum { USUAL_PIXEL_COST = 5 };
-
 /* What --keep carries from an input to its outputs. */
 enum { KEEP_EXIF = 1, KEEP_GPS = 2, KEEP_XMP = 4, KEEP_IPTC = 8, KEEP_MTIME = 16 };
 

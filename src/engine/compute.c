@@ -48,6 +48,7 @@ imgpipe_status compute_forecast(const Engine *engine, Item *item)
                           item->hints.max_pixels, plan_style(engine->options->fuse, IMGPIPE_HOST),
                           &forecast));
     item->scratch = forecast.scratch;
+    item->cost = forecast.cost;
     for (int i = 0; i < item->output_count; i++)
         item->outputs[i].shape = forecast.outputs[i];
     return IMGPIPE_OK;

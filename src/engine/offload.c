@@ -6,19 +6,35 @@
 /* What the codecs need for even the smallest picture. */
 enum { PICTURE_OVERHEAD = 64 << 10 };
 
+/* Nanoseconds of a core for a byte of pixels. Those that cross the bus need fresh pages too. */
+#define JPEG_ENCODING_COST 0.6
+#define PNG_ENCODING_COST 1.5
+#define UPLOAD_COST 0.7
+#define DOWNLOAD_COST 0.5
+
+static double output_gain(const Output *output, bool is_mask)
+{
+    const double size = (double)shape_size(output->shape);
+    if (!gpu_can_encode(output))
+        return -DOWNLOAD_COST * size;
+    if (output->type == FILE_JPEG)
+        return JPEG_ENCODING_COST * size;
+    return PNG_ENCODING_COST * (is_mask ? size / 8 : size);
+}
+
 uint64_t offload_gain(const Engine *engine, const Item *item)
 {
     if (!pipeline_stays_on_gpu(engine->pipeline))
         return 0;
     const imgpipe_shape input = header_full_shape(&item->header);
-    const double cost = gpu_can_decode(item) ? item->header.decode_cost : 0;
-    uint64_t gain = (uint64_t)(cost * (double)shape_pixels(input));
-    /* The CPU packs a mask faster than it could send the picture. */
+    double gain = (double)item->cost;
+    gain += gpu_can_decode(item) ? item->header.decode_cost * (double)shape_pixels(input)
+                                 : -UPLOAD_COST * (double)shape_size(item->header.shape);
     for (int i = 0; i < item->output_count; i++)
-        if (gpu_can_encode(&item->outputs[i]) &&
-            !pipeline_output_traits(engine->pipeline, i, input.format, false).is_mask)
-            gain += USUAL_PIXEL_COST * shape_pixels(item->outputs[i].shape);
-    return gain;
+        gain +=
+            output_gain(&item->outputs[i],
+                        pipeline_output_traits(engine->pipeline, i, input.format, false).is_mask);
+    return gain > 0 ? (uint64_t)gain : 0;
 }
 
 size_t offload_size(const Engine *engine, const Item *item)

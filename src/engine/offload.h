@@ -4,7 +4,7 @@
 
 #include "src/engine/engine.h"
 
-/* Roughly the nanoseconds that the GPU's codecs would spare a core. */
+/* Roughly the nanoseconds that the GPU would spare a core; 0 if the copies would cost more. */
 uint64_t offload_gain(const Engine *engine, const Item *item);
 
 /* What the item takes of a stream's memory for pictures. */

@@ -13,8 +13,8 @@
 /* In the background it takes this part of the bound, since a model needs the rest. */
 enum { BACKGROUND_PARTS = 8 };
 
-/* Twice what CUDA takes to start and to end. */
-#define SECONDS_WORTH_A_GPU 0.7
+/* A little more than CUDA takes to start and to end. The CPU works on while it starts. */
+#define SECONDS_WORTH_A_GPU 0.45
 
 /* Pinned memory outlives a batch's reservation, so it keeps to this part of the bound. */
 enum { STAGING_PARTS = 4 };

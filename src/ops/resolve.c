@@ -7,6 +7,7 @@
 #include "src/base/hash.h"
 #include "src/ops/geometry.h"
 #include "src/ops/spell.h"
+#include "src/plan/cost.h"
 
 uint64_t draw_seed(uint64_t seed, uint64_t epoch, const char *name, size_t length)
 {
@@ -114,6 +115,7 @@ imgpipe_status pipeline_forecast(const imgpipe_pipeline *pipeline, imgpipe_shape
     Binding binding = {.nodes = nodes};
     TRY(pipeline_plan(pipeline, input.format, style, &binding.plan));
     const Plan *plan = binding.plan;
+    forecast->cost = binding_cost(&binding);
     forecast->scratch = 0;
     for (int phase = 0; phase <= plan->stages[plan->count - 1].phase; phase++) {
         binding_select_phase(&binding, phase);

@@ -44,6 +44,7 @@ imgpipe_status resolve_trace(const Resolver *resolver, int output, Trace *trace)
 typedef struct Forecast {
     imgpipe_shape outputs[PIPELINE_MAX_OUTPUTS]; /* as resolve_ahead gives them */
     size_t scratch; /* the bytes beside the input and the outputs, if it is not run in place */
+    uint64_t cost;  /* roughly the nanoseconds that a core takes */
 } Forecast;
 
 imgpipe_status pipeline_forecast(const imgpipe_pipeline *pipeline, imgpipe_shape input,

@@ -332,6 +332,26 @@ TEST(auto_starts_the_gpu_for_decoding_alone, .needs = NEED_GPU)
     ASSERT_CONTAINS(process_as_large(options), "9.jpg: cuda-jpeg");
 }
 
+TEST(auto_sends_pixels_only_for_a_slow_chain, .needs = NEED_GPU)
+{
+    const char *const options[] = {"jobs", "1", "format", "jpg", NULL};
+    const imgpipe_image image = {.view =
+                                     view_noise((imgpipe_shape){30, 30, IMGPIPE_RGB8}, &(Rng){1})};
+    const CodecOptions codec = options_default().codec;
+    const char *encoder;
+    Buffer file = {0};
+    ASSERT_OK(codec_encode(&codec, &image, FILE_PNM, &file, &encoder));
+    for (int i = 0; i < 10; i++)
+        put_bytes(test_printf("in/%d.ppm", i), file.data, file.size);
+    buffer_free(&file);
+    weight = 1000000;
+    const char *quick = process("auto", "invert", options, IMGPIPE_OK);
+    const char *slow = process("auto", "blur:31", options, IMGPIPE_OK);
+    weight = 1;
+    ck_assert_ptr_null(strstr(quick, "cuda"));
+    ASSERT_CONTAINS(slow, "cuda-jpeg");
+}
+
 TEST(auto_starts_the_gpu_while_others_work, .needs = NEED_GPU)
 {
     put_jpegs(40, 16);

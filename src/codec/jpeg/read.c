@@ -275,7 +275,7 @@ imgpipe_status jpeg_inspect(const Probe *probe, int page, Header *header)
         header->scratch = coefficients_size(&reader.info);
         header->suits_gpu = jpeg_scans_start(&reader, &scans);
         header->is_serial = reader.info.progressive_mode;
-        header->decode_cost = USUAL_PIXEL_COST * (reader.info.progressive_mode ? 3 : 1);
+        header->decode_cost = reader.info.progressive_mode ? 12 : 2.3;
         const size_t own = header->suits_gpu ? jpeg_simd_scratch(isa_best(), &scans.scan) : 0;
         header->scratch += own > SMALL_SCRATCH ? own : 0;
     }
