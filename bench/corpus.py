@@ -2,20 +2,37 @@
 
 import os
 import random
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 import cv2
+from drawings import Image, mask, screenshot
 
-Image = Any  # a NumPy array; OpenCV 4.6 has no types to offer
 T = TypeVar("T")
 R = TypeVar("R")
 
-OPTIONS = {"jpg": [cv2.IMWRITE_JPEG_QUALITY, 90], "png": [cv2.IMWRITE_PNG_COMPRESSION, 3]}
 MAX_ENLARGEMENT = 4
+
+
+class Kind(NamedTuple):
+    """Of input file."""
+
+    name: str
+    extension: str
+    options: Sequence[int]  # for cv2.imwrite
+    draw: Callable[[Image, int], Image] = lambda photo, _: photo
+
+
+JPEG = Kind("baseline", "jpg", (cv2.IMWRITE_JPEG_QUALITY, 90))
+PROGRESSIVE = Kind("progressive", "jpg", (*JPEG.options, cv2.IMWRITE_JPEG_PROGRESSIVE, 1))
+PNG = Kind("photo", "png", (cv2.IMWRITE_PNG_COMPRESSION, 6))
+TIFF = Kind("lzw", "tif", (cv2.IMWRITE_TIFF_COMPRESSION, 5))
+WEBP = Kind("lossy", "webp", (cv2.IMWRITE_WEBP_QUALITY, 85))
+SCREENSHOT = PNG._replace(name="screenshot", draw=screenshot)
+MASK = PNG._replace(name="mask", draw=mask)
 
 
 def cores() -> int:
@@ -69,18 +86,25 @@ class Corpus:
     def __str__(self) -> str:
         return f"{self.files:,} of {self.size}"
 
-    def make(self, folder: Path, extension: str, photo_folder: Path, store: Path) -> None:
-        pictures = [store / f"{self.size}-{i}.{extension}" for i in range(self.distinct)]
+    def make(self, folder: Path, kinds: Sequence[Kind], photo_folder: Path, store: Path) -> None:
+        """The kinds take turns."""
+        kind_of = [kinds[i % len(kinds)] for i in range(self.distinct)]
+        pictures = [
+            store / f"{kind.name}-{self.size}-{i}.{kind.extension}"
+            for i, kind in enumerate(kind_of)
+        ]
         missing = [i for i, path in enumerate(pictures) if not path.exists()]
         if missing:
-            photos = on_all_cores(cv2.imread, map(str, sorted(photo_folder.glob("*.jpg"))))
+            paths = sorted(photo_folder.glob("*.jpg"))[: self.distinct]
+            photos = on_all_cores(cv2.imread, map(str, paths))
             if not photos:
                 raise SystemExit(f"no JPEG photographs in {photo_folder}")
 
             def write(i: int) -> None:
-                image = cut(photos[i % len(photos)], self.size, seed=i)
-                draft = pictures[i].with_suffix(f".part.{extension}")
-                if not cv2.imwrite(str(draft), image, OPTIONS[extension]):
+                kind = kind_of[i]
+                image = kind.draw(cut(photos[i % len(photos)], self.size, seed=i), i)
+                draft = pictures[i].with_suffix(f".part.{kind.extension}")
+                if not cv2.imwrite(str(draft), image, kind.options):
                     raise SystemExit(f"could not write {draft}")
                 draft.rename(pictures[i])
 
@@ -88,7 +112,8 @@ class Corpus:
 
         folder.mkdir()
         for i in range(self.files):
-            (folder / file_name(i, extension)).hardlink_to(pictures[i % self.distinct])
+            picture = pictures[i % self.distinct]
+            (folder / file_name(i, picture.suffix[1:])).hardlink_to(picture)
 
 
 def file_name(index: int, extension: str) -> str:

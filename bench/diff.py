@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 import cv2
-from corpus import OPTIONS, Corpus, Image, cores, file_name, on_all_cores
+from corpus import JPEG, PNG, Corpus, cores, file_name, on_all_cores
+from drawings import Image
 from jobs import MAGICK, Command
 from race import Track, cpu_seconds_of_children
 from report import Target, print_row
@@ -27,7 +28,7 @@ def with_a_spot(image: Image) -> Image:
 
 
 def through_jpeg(image: Image) -> Image:
-    return cv2.imdecode(cv2.imencode(".jpg", image, OPTIONS["jpg"])[1], cv2.IMREAD_COLOR)
+    return cv2.imdecode(cv2.imencode(".jpg", image, JPEG.options)[1], cv2.IMREAD_COLOR)
 
 
 class Case(NamedTuple):
@@ -111,7 +112,7 @@ def race(track: Track, corpus: Corpus, has_peer: bool) -> Iterator[Target]:
     rounds = {MAGICK: track.peer_rounds, OURS: track.rounds} if has_peer else {OURS: track.rounds}
     with tempfile.TemporaryDirectory(dir=track.store) as name:
         work = Path(name)
-        corpus.make(work / "e", "png", track.photos, track.store)
+        corpus.make(work / "e", [PNG], track.photos, track.store)
         for case in CASES:
             truth = make_actual(case, corpus, work)
             seconds = {}

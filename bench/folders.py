@@ -22,12 +22,19 @@ def count(text: str) -> int:
     return int(text)
 
 
+def share(text: str) -> float:
+    if not 0 < float(text) <= 1:
+        raise ValueError(text)
+    return float(text)
+
+
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("build", type=Path, help="the folder that holds imgpipe and jpeg-decode")
     add("photos", type=Path, help="a folder of JPEG photographs")
-    add("parts", nargs="+", choices=["folders", "startup", "memory", "scale", "huge", "diff"])
+    parts = ["folders", "startup", "memory", "gpu-memory", "scale", "huge", "diff"]
+    add("parts", nargs="+", choices=parts)
     add("--jobs", nargs="+", choices=JOBS, default=list(JOBS))
     add("--files", nargs="+", type=count, default=[1000], help="the sizes of the folders")
     add("--distinct", type=count, default=1000, help="further files are links to these")
@@ -37,6 +44,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--peers", nargs="*", choices=PEERS, default=PEERS, help="besides the script")
     add("--rounds", type=count, default=5, help="of imgpipe and libjpeg")
     add("--peer-rounds", type=count, default=1, help="of the slow ones")
+    add("--script-share", type=share, default=1, help="time it on this part of a folder, and scale")
     add("--cores", type=count, help="for every contender; by default all")
     add("--flags", type=str.split, default=[], help="more for imgpipe: --flags='--jobs 4'")
     add("--store", type=Path, help="a folder on tmpfs that keeps the pictures for later runs")
@@ -67,17 +75,28 @@ def main() -> None:
     print(f"\ncores: {cores()}")
     peers = installed_peers(args.peers, args.build)
     rivals = [*peers, *(args.devices or usable_devices(args.build))]
+    if "gpu-memory" in args.parts and "cuda" not in rivals:
+        print("gpu-memory: left out, since cuda is")
     jobs = [JOBS[name] for name in args.jobs]
     corpora = [Corpus(args.size, files, min(files, args.distinct)) for files in args.files]
 
     with tempfile.TemporaryDirectory(dir="/dev/shm") as scratch:
         store = args.store or Path(scratch)
         store.mkdir(parents=True, exist_ok=True)
-        track = Track(args.build, args.photos, store, args.rounds, args.peer_rounds, args.flags)
+        track = Track(
+            args.build,
+            args.photos,
+            store,
+            args.rounds,
+            args.peer_rounds,
+            args.flags,
+            args.script_share,
+        )
         parts = {  # each runs when its targets are asked for
             "folders": speed.folders(track, jobs, corpora, rivals),
             "startup": speed.startup(track, rivals),
             "memory": memory.peak(track, corpora),
+            "gpu-memory": memory.gpu_peak(track, jobs if "cuda" in rivals else [], corpora),
             "scale": memory.scale(track),
             "huge": memory.huge(track, jobs),
             "diff": diff.race(track, Corpus(args.size, args.pairs, args.pairs), MAGICK in peers),

@@ -10,17 +10,22 @@ from pathlib import Path
 from typing import NamedTuple
 
 import cv2
-from corpus import cores
+from corpus import JPEG, MASK, PNG, PROGRESSIVE, SCREENSHOT, TIFF, WEBP, Kind, cores
 
 Command = Sequence[str | Path]
 
 
 class Job(NamedTuple):
-    name: str  # as opencv_peer.py and vips_peer.py know it
-    source: str
+    name: str
+    task: str  # as opencv_peer.py and vips_peer.py know it
+    source: tuple[Kind, ...]
     format: str
     ops: str
     mogrify: str | None = None  # None if libvips and ImageMagick sit this job out
+
+    def on(self, name: str, *source: Kind) -> "Job":
+        """The same work on other files, against the script alone."""
+        return self._replace(name=name, source=source, mogrify=None)
 
 
 # The peers write PNG at their quick settings, as OpenCV does by default.
@@ -29,19 +34,39 @@ MOGRIFY_JPEG = "-quality 95 -sampling-factor 2x2 -define jpeg:optimize-coding=fa
 MOGRIFY_BRIGHTEN = f"-function Polynomial 1.25,{10 / 255} -type TrueColor"
 
 BINARISE = Job(
-    "binarise", "jpg", "png", "gray,thresh", f"-grayscale Rec601Luma -threshold 50% {MOGRIFY_PNG}"
+    "binarise",
+    "binarise",
+    (JPEG,),
+    "png",
+    "gray,thresh",
+    f"-grayscale Rec601Luma -threshold 50% {MOGRIFY_PNG}",
 )
-BRIGHTEN = Job("brighten", "jpg", "jpg", "bc:1.25:10", f"{MOGRIFY_BRIGHTEN} {MOGRIFY_JPEG}")
+BRIGHTEN = Job(
+    "brighten", "brighten", (JPEG,), "jpg", "bc:1.25:10", f"{MOGRIFY_BRIGHTEN} {MOGRIFY_JPEG}"
+)
 BRIGHTEN_PNG = Job(
     "brighten-png",
-    "png",
+    "brighten-png",
+    (PNG,),
     "png",
     "bc:1.25:10",
     f"{MOGRIFY_BRIGHTEN} {MOGRIFY_PNG} -define png:color-type=2",
 )
-SHRINK = Job("shrink", "jpg", "jpg", "resize:480x270:area")
-CLEAN = Job("clean", "jpg", "png", "gray,blur:5,otsu,open:3")
-JOBS = {job.name: job for job in (BINARISE, BRIGHTEN, SHRINK, CLEAN, BRIGHTEN_PNG)}
+SHRINK = Job("shrink", "shrink", (JPEG,), "jpg", "resize:480x270:area")
+CLEAN = Job("clean", "clean", (JPEG,), "png", "gray,blur:5,otsu,open:3")
+BINARISE_PNG = BINARISE.on("binarise-png", PNG)
+SHRINK_PROGRESSIVE = SHRINK.on("shrink-progressive", PROGRESSIVE)
+CLEAN_TIFF = CLEAN.on("clean-tiff", TIFF)
+BASIC_JOBS = (BINARISE, BRIGHTEN, SHRINK, CLEAN, BRIGHTEN_PNG)
+OTHER_INPUTS = (
+    BINARISE_PNG,
+    SHRINK_PROGRESSIVE,
+    CLEAN_TIFF,
+    BRIGHTEN_PNG.on("brighten-screenshots", SCREENSHOT),
+    CLEAN.on("clean-masks", MASK),
+    SHRINK.on("shrink-mixed", JPEG, PROGRESSIVE, PNG, TIFF, WEBP),  # no GPU decodes WebP
+)
+JOBS = {job.name: job for job in (*BASIC_JOBS, *OTHER_INPUTS)}
 
 DEVICES = ("cpu", "cuda", "auto")
 SCRIPT, VIPS, MAGICK, DECODER = "script", "libvips", "imagemagick", "libjpeg"
@@ -57,9 +82,9 @@ def takes_part(who: str, job: Job) -> bool:
 def command_for(who: str, job: Job, build: Path, source: Path, out: Path) -> Command:
     here = Path(__file__).parent
     if who == SCRIPT:
-        return [sys.executable, here / "opencv_peer.py", job.name, source, out]
+        return [sys.executable, here / "opencv_peer.py", job.task, source, out]
     if who == VIPS:
-        return [sys.executable, here / "vips_peer.py", job.name, source, out]
+        return [sys.executable, here / "vips_peer.py", job.task, source, out]
     if who == MAGICK:
         spread = f'find "$0" -type f -print0 | xargs -0 -P {cores()} -n 25 "$@"'
         mogrify = f"mogrify -limit thread 1 -format {job.format} {job.mogrify} -path"

@@ -12,7 +12,7 @@ from itertools import chain, count, cycle, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from corpus import Corpus, Size, cores
+from corpus import JPEG, Corpus, Size, cores
 from report import Target, print_row, print_targets
 
 import imgpipe
@@ -192,7 +192,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as store:
         folder = arguments.folder or Path(store, "set")
         if not arguments.folder:
-            CORPUS.make(folder, "jpg", arguments.photos, Path(store))
+            CORPUS.make(folder, [JPEG], arguments.photos, Path(store))
         paths = sorted(entry.path for entry in os.scandir(folder))
         results = (parts[name](paths, arguments.seconds) for name in arguments.parts)
         print_targets(list(chain.from_iterable(results)))

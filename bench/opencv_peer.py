@@ -17,8 +17,12 @@ import cv2
 Image = Any  # a NumPy array; OpenCV 4.6 has no types to offer
 
 
+def gray(image: Image) -> Image:
+    return image if image.ndim == 2 else cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)
+
+
 def binarise(image: Image) -> Image:
-    return cv2.threshold(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), 127, 255, cv2.THRESH_BINARY)[1]
+    return cv2.threshold(gray(image), 127, 255, cv2.THRESH_BINARY)[1]
 
 
 def brighten(image: Image) -> Image:
@@ -30,7 +34,7 @@ def shrink(image: Image) -> Image:
 
 
 def clean(image: Image) -> Image:
-    blurred = cv2.GaussianBlur(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), (5, 5), 0)
+    blurred = cv2.GaussianBlur(gray(image), (5, 5), 0)
     mask = cv2.threshold(blurred, 0, 255, cv2.THRESH_BINARY | cv2.THRESH_OTSU)[1]
     return cv2.morphologyEx(mask, cv2.MORPH_OPEN, cv2.getStructuringElement(cv2.MORPH_RECT, (3, 3)))
 
@@ -57,7 +61,7 @@ def start_worker() -> None:
 
 
 def process(path: Path) -> bool:
-    image = op(cv2.imread(str(path)))
+    image = op(cv2.imread(str(path), cv2.IMREAD_ANYCOLOR))
     return bool(cv2.imwrite(str(target / (path.stem + suffix)), image, options))
 
 

@@ -1,18 +1,20 @@
 """Runs contenders on one folder, measures them, and holds their outputs to the script's."""
 
+import math
 import resource
 import shutil
 import statistics
 import subprocess
 import tempfile
 import time
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
 import cv2
-from corpus import Corpus, file_name, on_all_cores
+from corpus import Corpus, cores, file_name, on_all_cores
 from jobs import DECODER, DEVICES, SCRIPT, Command, Job, command_for
 
 # The other tools round in their own ways. This much shows that they did the same job.
@@ -24,6 +26,7 @@ class Result(NamedTuple):
     cpu_seconds: float  # user and system, of all its processes
     peak_bytes: float  # resident, of its largest process; 0 unless it was asked for
     output_bytes: float
+    scaled_from: float = 0  # the files that were timed, if not all
 
 
 def cpu_seconds_of_children() -> float:
@@ -50,21 +53,17 @@ def measure(command: Command, out: Path, weigh: bool) -> tuple[Result, str]:
 
 
 def check_outputs(job: Job, corpus: Corpus, expected: Path, actual: Path, tolerance: float) -> None:
-    # Equal bytes are equal pixels, so most files need no decoding.
-    pairs = []
-    for index in range(corpus.distinct):
+    def check_copies(index: int) -> None:
         theirs = expected / file_name(index, job.format)
-        seen = {theirs.read_bytes()}
+        seen = [theirs.read_bytes()]  # equal bytes are equal pixels, so most need no decoding
         for i in range(index, corpus.files, corpus.distinct):
             ours = actual / file_name(i, job.format)
             if (content := ours.read_bytes()) not in seen:
-                seen.add(content)
-                pairs.append((theirs, ours))
+                seen.append(content)
+                if mean_error(theirs, ours) > tolerance:
+                    raise SystemExit(f"{job.name}: {ours} differs from the script's result")
 
-    errors = on_all_cores(lambda pair: mean_error(*pair), pairs)
-    for (_, ours), error in zip(pairs, errors, strict=True):
-        if error > tolerance:
-            raise SystemExit(f"{job.name}: {ours} differs from the script's result")
+    on_all_cores(check_copies, range(corpus.distinct))
 
 
 def mean_error(expected: Path, actual: Path) -> float:
@@ -82,15 +81,21 @@ class Track:
     rounds: int
     peer_rounds: int
     flags: Sequence[str]  # for imgpipe
+    script_share: float = 1  # of a folder's files, on which the script is timed
+
+    @contextmanager
+    def workplace(self, job: Job, corpus: Corpus) -> Iterator[Path]:
+        """A folder with the job's inputs under "in"."""
+        with tempfile.TemporaryDirectory(dir=self.store) as name:
+            corpus.make(Path(name, "in"), job.source, self.photos, self.store)
+            yield Path(name)
 
     def race(
         self, job: Job, corpus: Corpus, rivals: Sequence[str], weigh: bool = False
     ) -> dict[str, Result]:
         """The medians of the script and its rivals, which take turns so that drift hits all."""
         results: dict[str, list[Result]] = {who: [] for who in (SCRIPT, *rivals)}
-        with tempfile.TemporaryDirectory(dir=self.store) as name:
-            work = Path(name)
-            corpus.make(work / "in", job.source, self.photos, self.store)
+        with self.workplace(job, corpus) as work:
             for turn in range(max(self.rounds, self.peer_rounds)):
                 for who, runs in results.items():
                     if turn < (self.rounds if who in (*DEVICES, DECODER) else self.peer_rounds):
@@ -100,9 +105,35 @@ class Track:
             for who, runs in results.items()
         }
 
+    def scale_script(self, job: Job, corpus: Corpus, work: Path) -> Result | None:
+        """Extends the line through two shorter runs, so that start-up and exit count once."""
+        few = 4 * cores()  # a chunk for each of its processes
+        # Whole turns of the pictures cost what the rest do, and give every output to check against.
+        turns = math.ceil(max(self.script_share * corpus.files, 4 * few) / corpus.distinct)
+        many = turns * corpus.distinct
+        if few + many >= corpus.files:
+            return None
+
+        def time_on(files: int) -> Result:
+            with self.workplace(job, replace(corpus, files=files)) as part:
+                command = command_for(SCRIPT, job, self.build, part / "in", work / SCRIPT)
+                return measure(command, work / SCRIPT, weigh=False)[0]
+
+        short, long = time_on(few), time_on(many)
+        reach = (corpus.files - many) / (many - few)
+        return Result(
+            long.seconds + reach * (long.seconds - short.seconds),
+            long.cpu_seconds + reach * (long.cpu_seconds - short.cpu_seconds),
+            peak_bytes=0,
+            output_bytes=long.output_bytes * corpus.files / many,
+            scaled_from=many,
+        )
+
     def run(
         self, who: str, job: Job, corpus: Corpus, work: Path, weigh: bool, check: bool
     ) -> Result:
+        if who == SCRIPT and not weigh and (result := self.scale_script(job, corpus, work)):
+            return result
         command = command_for(who, job, self.build, work / "in", work / who)
         flags = self.flags if who in DEVICES else []
         result, printed = measure([*command, *flags], work / who, weigh)

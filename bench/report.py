@@ -29,10 +29,11 @@ def print_results(job: Job, corpus: Corpus, results: dict[str, Result]) -> None:
     """Speed and size are multiples of the script's."""
     script = results[SCRIPT]
     for who, result in results.items():
+        note = f", scaled from {result.scaled_from:,.0f} files" if result.scaled_from else ""
         print_row(
-            f"{job.name:12}",
+            f"{job.name:20}",
             str(corpus),
-            f"{'imgpipe ' + who if who in DEVICES else who:12}",
+            f"{'imgpipe ' + who if who in DEVICES else who + note:12}",
             f"{result.seconds:8.3f}",
             f"{result.cpu_seconds:8.3f}",
             f"{corpus.files / result.seconds:8,.1f}",

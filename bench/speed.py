@@ -6,13 +6,16 @@ from dataclasses import replace
 from corpus import Corpus, Size
 from jobs import (
     BINARISE,
+    BINARISE_PNG,
     BRIGHTEN,
     BRIGHTEN_PNG,
     CLEAN,
+    CLEAN_TIFF,
     DECODER,
     DEVICES,
     SCRIPT,
     SHRINK,
+    SHRINK_PROGRESSIVE,
     Job,
     takes_part,
 )
@@ -20,8 +23,17 @@ from race import Result, Track
 from report import Target, print_heading, print_results
 
 FULL_HD = Size(1920, 1080)
-CPU_SPEED = {BINARISE: 2, BRIGHTEN: 1.3, SHRINK: 1.5, CLEAN: 1.5, BRIGHTEN_PNG: 4}
-GPU_SPEED = {BINARISE: 10, BRIGHTEN: 8, SHRINK: 8, CLEAN: 8}
+CPU_SPEED = {BINARISE: 2.4, BRIGHTEN: 1.6, SHRINK: 1.9, CLEAN: 2.3, BRIGHTEN_PNG: 4}
+GPU_SPEED = {  # from so many files on
+    BINARISE: (16, 10_000),
+    BRIGHTEN: (14, 10_000),
+    SHRINK: (14, 10_000),
+    CLEAN: (18, 10_000),
+    BRIGHTEN_PNG: (20, 5000),
+    BINARISE_PNG: (12, 5000),
+    SHRINK_PROGRESSIVE: (4, 5000),
+    CLEAN_TIFF: (8, 5000),
+}
 
 
 def least_speed(job: Job, corpus: Corpus, device: str, script: Result) -> float | None:
@@ -30,7 +42,8 @@ def least_speed(job: Job, corpus: Corpus, device: str, script: Result) -> float 
         return CPU_SPEED.get(job)
     if device == "cuda" and job in GPU_SPEED:
         if corpus.size == FULL_HD:
-            return GPU_SPEED[job] if corpus.files >= 10_000 else None
+            speed, files = GPU_SPEED[job]
+            return speed if corpus.files >= files else None
         return 5 if script.seconds >= 10 and job in (BINARISE, BRIGHTEN) else None
     return None
 
@@ -42,15 +55,17 @@ def targets_of(job: Job, corpus: Corpus, results: dict[str, Result]) -> Iterator
         name = f"{job.name}, {corpus}, {device}"
         if least := least_speed(job, corpus, device, script):
             speed = script.seconds / seconds[device]
-            yield Target(f"{name}: speed over the script's", speed, least=least)
+            scaled = ", scaled" if script.scaled_from else ""
+            yield Target(f"{name}: speed over the script's{scaled}", speed, least=least)
             size = results[device].output_bytes / script.output_bytes
             yield Target(f"{name}: size over the script's", size, most=1.1)
             if device == "cpu" and DECODER in results:
                 cost = seconds[device] / seconds[DECODER]
                 yield Target(f"{name}: time over decoding alone", cost, most=1.35)
-        if device == "auto" and "cpu" in results and "cuda" in results:
-            cost = seconds[device] / min(seconds["cpu"], seconds["cuda"])
-            yield Target(f"{name}: time over the better device's", cost, most=1.15)
+        if device == "auto" and "cuda" in results:
+            cost = seconds[device] / min(seconds[who] for who in ("cpu", "cuda") if who in results)
+            rival = "the better device" if "cpu" in results else "cuda"
+            yield Target(f"{name}: time over {rival}'s", cost, most=1.15)
 
 
 def folders(

@@ -1,6 +1,6 @@
 # imgpipe beside its peers. CASES picks rows of the cpu and gpu parts by how their names begin.
 
-PARTS  ?= cpu gpu codec folders startup memory scale huge diff python loader
+PARTS  ?= cpu gpu codec folders startup memory gpu-memory scale huge diff python loader
 PHOTOS ?= $(SHARED)/data/photos
 BENCH  := $(BUILD)/imgpipe-bench
 
