@@ -14,7 +14,7 @@ struct Worker {
     /* Kept from item to item, to spare page faults: the decoded image's, then each output's. */
     Buffer pixels[1 + PIPELINE_MAX_OUTPUTS];
     Item *spare;
-    size_t spare_size;
+    size_t spare_count, spare_size;
 
     Item *batch[MAX_BATCH]; /* for the GPU */
     size_t count, device_size;

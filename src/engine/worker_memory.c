@@ -4,12 +4,16 @@
 /* The most memory for files that a worker keeps, unless it is one item's. */
 enum { KEPT_SIZE = 32 << 20 };
 
+/* A worker that makes no batches needs few items, however many of the others' it delivers. */
+enum { KEPT_COUNT = 2 };
+
 Item *worker_new_item(Worker *self)
 {
     const Engine *engine = self->engine;
     Item *item = self->spare;
     if (item) {
         self->spare = item->next;
+        self->spare_count--;
         self->spare_size -= item_bytes_size(item);
         item->next = NULL;
     } else if (!(item = item_new(engine->pipeline ? engine->pipeline->output_count : 0))) {
@@ -33,7 +37,8 @@ void worker_recycle(Worker *self, Item *item)
             buffer_vacate(&item->outputs[i].bytes);
     }
     const size_t size = self->spare_size + item_bytes_size(item);
-    if (self->spare && size > size_min(share, KEPT_SIZE)) {
+    const bool has_enough = !self->fair_share && self->spare_count >= KEPT_COUNT;
+    if (has_enough || (self->spare && size > size_min(share, KEPT_SIZE))) {
         item_free(item);
         return;
     }
@@ -41,6 +46,7 @@ void worker_recycle(Worker *self, Item *item)
     item->next = self->spare;
     self->spare = item;
     self->spare_size = size;
+    self->spare_count++;
 }
 
 void worker_rest(Worker *self)
