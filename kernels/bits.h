@@ -23,6 +23,40 @@ HOST_DEVICE uint32_t count_ones(uint32_t x)
 #endif
 }
 
+HOST_DEVICE int bit_length_64(uint64_t x)
+{
+#ifdef __CUDA_ARCH__
+    return 64 - __clzll((long long)x);
+#else
+    return 64 - __builtin_clzll(x);
+#endif
+}
+
+/* x must not be 0. */
+HOST_DEVICE int lowest_bit_64(uint64_t x)
+{
+#ifdef __CUDA_ARCH__
+    return __ffsll((long long)x) - 1;
+#else
+    return __builtin_ctzll(x);
+#endif
+}
+
+HOST_DEVICE uint32_t count_ones_64(uint64_t x)
+{
+#ifdef __CUDA_ARCH__
+    return __popcll(x);
+#else
+    return (uint32_t)__builtin_popcountll(x);
+#endif
+}
+
+/* Each of the lowest four bits as a byte of 0 or 1. */
+HOST_DEVICE uint32_t spread_four_bits(uint32_t x)
+{
+    return (x & 15) * 0x00204081 & 0x01010101;
+}
+
 HOST_DEVICE uint32_t swap_bytes(uint32_t x)
 {
 #ifdef __CUDA_ARCH__

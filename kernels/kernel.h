@@ -10,6 +10,7 @@
 #include "kernels/combine.h"
 #include "kernels/geometry.h"
 #include "kernels/overlay.h"
+#include "kernels/page.h"
 #include "kernels/resample.h"
 #include "kernels/warp.h"
 
@@ -30,6 +31,9 @@ typedef enum KernelKind {
     KERNEL_CONVERT, /* to another layout or to 16 bits. Alpha that it adds has no meaning */
     KERNEL_ALPHA,   /* multiplies the colours by alpha, or divides them */
     KERNEL_BOUNDS,  /* only measures */
+    KERNEL_SKEW,    /* likewise */
+    KERNEL_SIEVE,
+    KERNEL_LABELS, /* only outside plans */
     KERNEL_PLUGIN,
     KERNEL_KINDS
 } KernelKind;
@@ -52,6 +56,8 @@ typedef struct Kernel {
         Fill fill; /* of a move or a warp */
         bool divides;
         int fuzz;
+        int steepest; /* of the slopes that a skew may have */
+        Sieve sieve;
         const PluginCall *call;
     };
     Framing framing; /* of a move */
@@ -71,13 +77,14 @@ typedef struct Numbers {
  */
 typedef union Findings {
     Bounds bounds;
+    int32_t slope;
 } Findings;
 
 /* Such a kernel may write its result over its first image. */
 HOST_DEVICE bool kernel_works_in_place(KernelKind kind)
 {
     return kind == KERNEL_NONE || kind == KERNEL_OVERLAY || kind == KERNEL_SPACE ||
-           kind == KERNEL_ADJUST;
+           kind == KERNEL_ADJUST || kind == KERNEL_SIEVE;
 }
 
 /* Such a kernel's result has the size of its op's result. Any other keeps the size. */

@@ -11,7 +11,14 @@
 
 typedef unsigned long long BinCount; /* the 64-bit type that CUDA's atomics take */
 
-typedef enum RuleKind { RULE_OTSU, RULE_TRIANGLE, RULE_EQUALIZE, RULE_NORMALIZE } RuleKind;
+typedef enum RuleKind {
+    RULE_OTSU,
+    RULE_TRIANGLE,
+    RULE_EQUALIZE,
+    RULE_NORMALIZE,
+    RULE_PAPER, /* of a page with its strokes closed: what is too dark for paper becomes 0 */
+    RULE_INK    /* of a page divided by its paper */
+} RuleKind;
 
 typedef struct Rule {
     RuleKind kind;
@@ -122,6 +129,74 @@ HOST_DEVICE int triangle_level(const BinCount *counts)
     return mirror ? 255 - (best - 1) : best - 1;
 }
 
+/* ---- Pages, in 256 levels ---- */
+
+HOST_DEVICE BinCount count_between(const BinCount *counts, int first, int end)
+{
+    BinCount sum = 0;
+    for (int i = first; i < end; i++)
+        sum += counts[i];
+    return sum;
+}
+
+HOST_DEVICE int median_level(const BinCount *counts)
+{
+    const BinCount total = count_between(counts, 0, 256);
+    int level = 0;
+    for (BinCount below = counts[0]; 2 * below < total; below += counts[level])
+        level++;
+    return level;
+}
+
+/* Rounded down. 0 if there are no such pixels. */
+HOST_DEVICE int mean_between(const BinCount *counts, int first, int end)
+{
+    BinCount sum = 0;
+    for (int i = first; i < end; i++)
+        sum += counts[i] * (BinCount)i;
+    return sum ? (int)(sum / count_between(counts, first, end)) : 0;
+}
+
+/*
+ * Up to this level a wide area is ink or a border, and no shadow: a fifth to two fifths of the
+ * paper's level. Few pixels should lie near it, or their area would break into blots.
+ */
+HOST_DEVICE int solid_level(const BinCount *counts)
+{
+    enum { NEAR = 4, ALWAYS_SOLID = 20 };
+    const int paper = median_level(counts), lowest = imax(paper / 5, ALWAYS_SOLID);
+    const BinCount per_level = (count_between(counts, 0, 256) >> 15) + 1; /* favours the higher */
+    BinCount least = ~(BinCount)0, toll = 0;
+    int best = lowest;
+    for (int level = 2 * paper / 5; level >= lowest; level--, toll += per_level) {
+        const BinCount cost = count_between(counts, level - NEAR, level + NEAR + 1) + toll;
+        best = cost < least ? level : best;
+        least = cost < least ? cost : least;
+    }
+    return best;
+}
+
+/*
+ * Otsu's level, unless that only cuts the paper's grain in two. The paper was divided by its
+ * lightest grains, so how far its median lies below white tells how coarse they are.
+ */
+HOST_DEVICE int ink_level(BinCount *counts)
+{
+    enum { LEAST_CONTRAST = 20 };
+    counts[0] = 0; /* solid areas would pull the level below faint ink */
+    if (!count_between(counts, 0, 256))
+        return 127;
+    const int level = otsu_level(counts, 256), paper = median_level(counts), grain = 255 - paper;
+    const int contrast = mean_between(counts, level + 1, 256) - mean_between(counts, 0, level + 1);
+    if (level && contrast >= imax(3 * grain / 2, LEAST_CONTRAST))
+        return level;
+    const int lightest = imax(paper - imax(3 * grain, 2 * LEAST_CONTRAST), 127);
+    const int ink = mean_between(counts, 0, lightest + 1); /* too scarce for Otsu to have noticed */
+    return iclamp(ink + (paper - ink) / 3, 127, lightest);
+}
+
+/* ---- Rules ---- */
+
 /* Leaves in each bin the pixels above the darkest level and up to that bin. */
 HOST_DEVICE float equalize_gain(BinCount *counts)
 {
@@ -141,6 +216,12 @@ HOST_DEVICE Ruling rule_judge(Rule rule, BinCount *counts)
         break;
     case RULE_TRIANGLE:
         ruling.level = triangle_level(counts);
+        break;
+    case RULE_PAPER:
+        ruling.level = solid_level(counts);
+        break;
+    case RULE_INK:
+        ruling.level = ink_level(counts);
         break;
     case RULE_EQUALIZE:
         ruling.gain = equalize_gain(counts);
@@ -164,6 +245,8 @@ HOST_DEVICE int rule_apply(Rule rule, Ruling ruling, const BinCount *counts, int
         return counts[255] ? pixel_round((float)counts[x] * ruling.gain, 255) : x;
     case RULE_NORMALIZE:
         return pixel_affine(x, ruling.gain, ruling.offset, rule.bins - 1);
+    case RULE_PAPER:
+        return x > ruling.level ? x : 0;
     default:
         return (x > ruling.level) != rule.invert ? 255 : 0;
     }

@@ -63,6 +63,34 @@ def page() -> Picture:
     return np.asarray(0.8 - 0.15 * X / WIDTH - 0.35 * ink / 255 + grain(2, 0.01))
 
 
+def skewed() -> Picture:
+    """A scan as it comes: askew, shaded, specked, and with the scanner's dark edges."""
+    text = (
+        "A scanner gives a page that lies askew,",
+        "with a shadow near the spine, dust all",
+        "over it, and black edges where the lid",
+        "did not shut. One command turns it level,",
+        "parts the ink from the paper, and whitens",
+        "the border and the specks. The dots on an",
+        "i, and the full stops, stay where they are.",
+    )
+    size = (2 * WIDTH, 2 * HEIGHT)
+    drawn = np.zeros((2 * size[1], 2 * size[0]), np.uint8)
+    for row, line in enumerate(text):
+        place = (160, 190 + 72 * row)
+        cv2.putText(drawn, line, place, cv2.FONT_HERSHEY_DUPLEX, 1.35, 255, 4, cv2.LINE_AA)
+    drawn = np.asarray(
+        cv2.warpAffine(drawn, cv2.getRotationMatrix2D(size, 4, 1), drawn.shape[::-1])
+    )
+    ink = cv2.resize(drawn, size, interpolation=cv2.INTER_AREA) / 255
+    random = np.random.RandomState(5)
+    for x, y in random.randint(0, size, (150, 2)):
+        ink[y : y + 2, x : x + 1 + y % 2] = 0.7
+    picture = np.linspace(0.6, 0.92, size[0]) * (1 - 0.8 * ink)
+    picture[:12] = picture[-7:] = picture[:, :28] = picture[:, -10:] = 0.1
+    return np.asarray(picture + random.normal(0, 0.01, picture.shape))
+
+
 def cells() -> Picture:
     """Dim spots, as a microscope's 16-bit camera sees them."""
     picture = 0.04 + grain(3, 0.001)
@@ -77,6 +105,7 @@ def main() -> None:
         "chart.png": chart(),
         "badge.png": badge(),
         "scans/page.png": page(),
+        "scans/skewed.jpg": skewed(),
         "scans/cells16.png": cells(),
     }
     for name, picture in pictures.items():

@@ -223,6 +223,24 @@ IMGPIPE_API imgpipe_status imgpipe_matmul(imgpipe_context *context, const imgpip
                                           const imgpipe_view *b, const imgpipe_view *product,
                                           void *stream);
 
+typedef struct imgpipe_component {
+    int32_t left, top, width, height;
+    int64_t area;
+    double x, y; /* the mean of its pixels' columns and rows; NaN if it has none */
+} imgpipe_component;
+
+/*
+ * Finds the connected components of the pixels that are not 0 in a GRAY8 view, as OpenCV's
+ * connectedComponentsWithStats does. `connectivity` is 4 or 8. `labels`, unless it is NULL, is an
+ * IMGPIPE_INT32 view of the mask's size. `components` gets an array of `count`, by label, to be
+ * freed with imgpipe_free; label 0 is the background. The device and `stream` are as for
+ * imgpipe_decode.
+ */
+IMGPIPE_API imgpipe_status imgpipe_components(imgpipe_context *context, const imgpipe_view *mask,
+                                              int connectivity, const imgpipe_view *labels,
+                                              imgpipe_component **components, size_t *count,
+                                              void *stream);
+
 /* ---- Files in memory ---- */
 
 /* The shape of a file's first page: upright, as gray or RGB, with its own alpha and depth. */

@@ -81,7 +81,7 @@ extern const CpuKernel PER_ISA(cpu_stencil), PER_ISA(cpu_combine), PER_ISA(cpu_c
     PER_ISA(cpu_clahe), PER_ISA(cpu_resize), PER_ISA(cpu_resample), PER_ISA(cpu_move),
     PER_ISA(cpu_warp), PER_ISA(cpu_convert), PER_ISA(cpu_alpha), PER_ISA(cpu_bounds);
 extern const CpuKernel PER_ISA(cpu_overlay), PER_ISA(cpu_space), PER_ISA(cpu_adjust),
-    PER_ISA(cpu_bilateral);
+    PER_ISA(cpu_bilateral), PER_ISA(cpu_skew), PER_ISA(cpu_sieve), PER_ISA(cpu_labels);
 RowMeasure PER_ISA(row_count_levels), PER_ISA(row_count_luma), PER_ISA(row_find_range);
 RowReorder PER_ISA(row_reorder);
 

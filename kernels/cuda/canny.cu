@@ -2,9 +2,11 @@
  * Canny's edges. Hysteresis joins neighbouring weak pixels into trees, so it takes three launches
  * however long an edge is. The scratch has each pixel's class, and then the trees' links.
  */
+#include "kernels/bits.h"
 #include "kernels/cuda/tile.cuh"
+#include "kernels/forest.h"
 
-/* Links lead to lower nodes. Each tree that touches a strong pixel hangs from this one. */
+/* Each tree that touches a strong pixel hangs from this one. */
 enum : uint32_t { STRONG_ROOT = 0, LOW_BITS = 0x01010101 };
 
 struct Forest {
@@ -21,30 +23,6 @@ struct Forest {
     MEMBER uint32_t node(int x, int y) const
     {
         return (uint32_t)y * classes.shape.width + x + 1;
-    }
-
-    /* Halves the path on the way. Whichever thread's shortcut lasts, it leads to an ancestor. */
-    MEMBER uint32_t root(uint32_t node) const
-    {
-        volatile uint32_t *shared_links = links;
-        const auto parent_of = [&](uint32_t n) { return n == STRONG_ROOT ? n : shared_links[n]; };
-        for (;;) {
-            const uint32_t parent = parent_of(node);
-            const uint32_t grandparent = parent == node ? node : parent_of(parent);
-            if (grandparent == parent)
-                return parent;
-            shared_links[node] = grandparent;
-            node = grandparent;
-        }
-    }
-
-    MEMBER void join(uint32_t a, uint32_t b) const
-    {
-        while ((a = root(a)) != (b = root(b))) {
-            const uint32_t high = a > b ? a : b;
-            if (atomicCAS(&links[high], high, a > b ? b : a) == high)
-                return;
-        }
     }
 };
 
@@ -186,9 +164,9 @@ static __global__ void join_kernel(const KernelLaunch launch, TileSize size)
     on_group(job, forest, size, [&](const Neighbours &near) {
         const uint32_t leftwards = near.west | near.northwest;
         each_bit(near.weak & near.touch_strong & (leftwards | near.north | near.northeast),
-                 [&](int p) { forest.join(STRONG_ROOT, near.nearest(p)); });
+                 [&](int p) { forest_join(forest.links, STRONG_ROOT, near.nearest(p)); });
         each_bit(near.weak & leftwards & ~near.north & near.northeast, [&](int p) {
-            forest.join(near.first_node + p, near.first_node + p - near.width + 1);
+            forest_join(forest.links, near.first_node + p, near.first_node + p - near.width + 1);
         });
     });
 }
@@ -207,12 +185,12 @@ static __global__ void decide_kernel(const KernelLaunch launch, TileSize size)
         bool is_joined = false;
         each_bit(weak, [&](int p) {
             if (!(weak << 1 >> p & 1)) /* or else it is in the same tree as the last */
-                is_joined = forest.root(forest.node(x + p, y)) == STRONG_ROOT;
+                is_joined = forest_root(forest.links, forest.node(x + p, y)) == STRONG_ROOT;
             edges |= (uint32_t)is_joined << p;
         });
         UNROLL
-        for (int w = 0; w < 4; w++) /* this product spreads four bits */
-            words[w] = ((edges >> 4 * w & 15) * 0x00204081 & LOW_BITS) * EDGE_STRONG;
+        for (int w = 0; w < 4; w++)
+            words[w] = spread_four_bits(edges >> 4 * w) * EDGE_STRONG;
     });
 }
 

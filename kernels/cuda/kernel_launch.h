@@ -56,6 +56,7 @@ KernelLauncher launch_small_stencil, launch_mask_stencil, launch_sums, launch_se
 KernelLauncher launch_combine, launch_canny, launch_clahe, launch_resize, launch_resample,
     launch_move, launch_warp, launch_convert, launch_alpha, launch_bounds;
 KernelLauncher launch_overlay, launch_space, launch_adjust, launch_bilateral;
+KernelLauncher launch_skew, launch_sieve, launch_labels;
 
 #ifdef __cplusplus
 }

@@ -8,6 +8,7 @@ name are the library's options, with _ for -: device="cuda", max_pixels="64M", f
 
 from . import _library
 from ._batch import Batch
+from ._components import Components, components
 from ._decode import Header, decode, imread, inspect
 from ._encode import encode, imwrite
 from ._error import Error, Status, Warning
@@ -20,6 +21,7 @@ __version__: str = _library.library.imgpipe_version().decode()
 
 __all__ = [
     "Batch",
+    "Components",
     "Error",
     "File",
     "Header",
@@ -31,6 +33,7 @@ __all__ = [
     "Status",
     "Warning",
     "apply",
+    "components",
     "decode",
     "diff",
     "encode",

@@ -13,6 +13,7 @@ from ._linker import load
 
 # The bits of imgpipe_format.
 CHANNELS, BGR, WIDE = 0x07, 0x08, 0x10
+INT32 = 0x21
 
 # imgpipe_view. Packing bytes is several times quicker than filling a ctypes structure.
 VIEW = struct.Struct("NPniiii")
@@ -58,6 +59,9 @@ declare(library, "encode", c_int, c_void_p, c_char_p, c_void_p, c_void_p, c_size
 declare(library, "image_new", c_int, Shape, POINTER(c_void_p))
 declare(library, "image_free", None, c_void_p)
 declare(library, "write", c_int, c_void_p, c_void_p, c_char_p)
+declare(
+    library, "components", c_int, c_void_p, c_char_p, c_int, c_char_p, c_void_p, c_void_p, c_void_p
+)
 declare(library, "process", c_int, c_void_p, c_void_p, c_char_p, c_char_p, Listener, c_void_p)
 declare(library, "diff", c_int, c_void_p, c_char_p, c_char_p, Listener, c_void_p)
 declare(library, "loader_new", c_int, c_void_p, c_char_p, POINTER(c_void_p))

@@ -1,7 +1,8 @@
-/* imgpipe_histogram and imgpipe_matmul. */
+/* imgpipe_histogram, imgpipe_components and imgpipe_matmul. */
 #include "src/api/context.h"
 #include "src/base/error.h"
 #include "src/engine/device.h"
+#include "src/numbers/components.h"
 #include "src/numbers/count.h"
 #include "src/numbers/matmul.h"
 
@@ -20,6 +21,25 @@ imgpipe_status imgpipe_histogram(imgpipe_context *context, const imgpipe_view *v
     Loan *loan;
     TRY(context_borrow(context, device, &loan));
     const imgpipe_status status = histogram_count(loan->executor, device.kind, &task, stream);
+    context_give_back(context, loan);
+    return status;
+}
+
+imgpipe_status imgpipe_components(imgpipe_context *context, const imgpipe_view *mask,
+                                  int connectivity, const imgpipe_view *labels,
+                                  imgpipe_component **components, size_t *count, void *stream)
+{
+    if (!mask || !components || !count)
+        return fail_null();
+    *components = NULL;
+    *count = 0;
+    TRY(components_check(mask, connectivity, labels));
+    Device device = context_device(context);
+    TRY(device_for_views(&device, (imgpipe_view[]){*mask, labels ? *labels : *mask}, 2));
+    Loan *loan;
+    TRY(context_borrow(context, device, &loan));
+    const imgpipe_status status =
+        components_find(loan->executor, mask, connectivity, labels, components, count, stream);
     context_give_back(context, loan);
     return status;
 }

@@ -46,6 +46,7 @@ imgpipe_status cuda_run(Executor *executor, const Batch *batch);
 imgpipe_status cuda_decode(Executor *executor, Decode *files, size_t count, void *stream);
 imgpipe_status cuda_encode(Executor *executor, Encode *files, size_t count, void *stream);
 imgpipe_status cuda_histogram(Executor *executor, const HistogramTask *task, void *stream);
+imgpipe_status cuda_label(Executor *executor, const Labelling *task, void *stream);
 imgpipe_status cuda_matmul(Executor *executor, const Matmul *matmul, void *stream);
 
 /* Something to be done for each of `records`. A record begins with the size_t of its scratch. */

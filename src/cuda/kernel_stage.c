@@ -91,7 +91,8 @@ static KernelLauncher *launcher_of(const Stage *stage)
         [KERNEL_WARP] = launch_warp,         [KERNEL_CONVERT] = launch_convert,
         [KERNEL_ALPHA] = launch_alpha,       [KERNEL_BOUNDS] = launch_bounds,
         [KERNEL_OVERLAY] = launch_overlay,   [KERNEL_SPACE] = launch_space,
-        [KERNEL_ADJUST] = launch_adjust,     [KERNEL_BILATERAL] = launch_bilateral};
+        [KERNEL_ADJUST] = launch_adjust,     [KERNEL_BILATERAL] = launch_bilateral,
+        [KERNEL_SKEW] = launch_skew,         [KERNEL_SIEVE] = launch_sieve};
     const Kernel *kernel = &stage->kernel;
     return kernel->kind != KERNEL_STENCIL ? kinds[kernel->kind]
            : kernel->stencil.on_mask      ? launch_mask_stencil

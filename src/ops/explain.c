@@ -36,7 +36,8 @@ static const char *stage_name(const Stage *stage)
         [KERNEL_ALPHA] = "map",         [KERNEL_BOUNDS] = "measure",
         [KERNEL_PLUGIN] = "plugin",     [KERNEL_OVERLAY] = "map",
         [KERNEL_SPACE] = "map",         [KERNEL_ADJUST] = "whole-image",
-        [KERNEL_BILATERAL] = "stencil"};
+        [KERNEL_BILATERAL] = "stencil", [KERNEL_SKEW] = "measure",
+        [KERNEL_SIEVE] = "whole-image"};
     return stage->measure && !stage->kernel.kind ? "reduce" : names[stage->kernel.kind];
 }
 
@@ -63,6 +64,8 @@ static imgpipe_status explain_kernel(Buffer *text, const Kernel *kernel)
                                                      [KERNEL_CONVERT] = "convert",
                                                      [KERNEL_ALPHA] = "weigh by alpha",
                                                      [KERNEL_BOUNDS] = "box within the margins",
+                                                     [KERNEL_SKEW] = "slope of the lines",
+                                                     [KERNEL_SIEVE] = "connected components",
                                                      [KERNEL_PLUGIN] = "its own function"};
     const Stencil *stencil = &kernel->stencil;
     if (kernel->kind == KERNEL_COMBINE && kernel->combine.kind > COMBINE_ABSDIFF)

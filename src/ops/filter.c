@@ -1,7 +1,7 @@
 /* Blurs, local thresholds and edges. */
 #include <stdlib.h>
 
-#include "src/ops/op.h"
+#include "src/ops/steps.h"
 
 enum { MAX_SIGMA = 30, MAX_TAP_SUM = 32767 };
 
@@ -68,6 +68,11 @@ static const char *blur_check(const Op *op)
 static Kernel blur(const Op *op, imgpipe_format format)
 {
     return stencil_kernel(gauss_stencil(op_whole(op, 0), op_number(op, 1), format));
+}
+
+Kernel blur_kernel(int size, imgpipe_format format)
+{
+    return stencil_kernel(gauss_stencil(size, 0, format));
 }
 
 static Kernel box(const Op *op, imgpipe_format format)

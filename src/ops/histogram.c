@@ -4,7 +4,7 @@
 #include "kernels/levels.h"
 #include "src/base/error.h"
 #include "src/ops/colour.h"
-#include "src/ops/op.h"
+#include "src/ops/steps.h"
 
 static const Choice polarities[] = {{"binary", 0}, {"inv", 0}, {0}};
 
@@ -46,9 +46,8 @@ static void remap_levels(const imgpipe_view *in, const imgpipe_view *out, Rule r
                 view_set(out, x, y, c, rule_apply(rule, ruling, counts, view_get(in, x, y, c)));
 }
 
-static imgpipe_status reference(const Op *op, const imgpipe_view *in, const imgpipe_view *out)
+imgpipe_status plain_rule(Rule rule, const imgpipe_view *in, const imgpipe_view *out)
 {
-    const Rule rule = rule_of(op, in->shape.format);
     BinCount *counts = calloc((size_t)rule.bins, sizeof(*counts));
     if (!counts)
         return fail_memory();
@@ -59,6 +58,11 @@ static imgpipe_status reference(const Op *op, const imgpipe_view *in, const imgp
     reference_carry_alpha(in, out);
     free(counts);
     return IMGPIPE_OK;
+}
+
+static imgpipe_status reference(const Op *op, const imgpipe_view *in, const imgpipe_view *out)
+{
+    return plain_rule(rule_of(op, in->shape.format), in, out);
 }
 
 static imgpipe_status lower(const Op *op, Planner *planner)

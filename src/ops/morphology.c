@@ -4,8 +4,8 @@
 #include "src/base/error.h"
 #include "src/base/image.h"
 #include "src/ops/colour.h"
-#include "src/ops/op.h"
 #include "src/ops/plain.h"
+#include "src/ops/steps.h"
 
 enum { ERODE, DILATE, OPEN, CLOSE, GRADIENT, TOPHAT, BLACKHAT };
 enum { SHAPE_RECT, SHAPE_CROSS, SHAPE_ELLIPSE };
@@ -18,11 +18,11 @@ static int variant_of(const Op *op)
 }
 
 /* OpenCV ignores what is outside. These shapes narrow outwards, so replicating does the same. */
-static Kernel extreme(const Op *op, bool is_max)
+static Kernel shaped_kernel(StencilKind kind, int size, int shape)
 {
-    const int size = op_whole(op, 0), shape = op_whole(op, 1), radius = size / 2;
-    Kernel kernel = {KERNEL_STENCIL, .stencil = {is_max ? STENCIL_MAX : STENCIL_MIN, size,
-                                                 BORDER_REPLICATE, .is_rectangle = true}};
+    const int radius = size / 2;
+    Kernel kernel = {KERNEL_STENCIL,
+                     .stencil = {kind, size, BORDER_REPLICATE, .is_rectangle = true}};
     for (int row = 0; row < size; row++) {
         const int dy = row - radius, square = radius * radius;
         const int reach = shape == SHAPE_RECT || !dy ? radius
@@ -33,6 +33,16 @@ static Kernel extreme(const Op *op, bool is_max)
         kernel.stencil.is_rectangle &= reach == radius;
     }
     return kernel;
+}
+
+Kernel square_kernel(StencilKind kind, int size)
+{
+    return shaped_kernel(kind, size, SHAPE_RECT);
+}
+
+static Kernel extreme(const Op *op, bool is_max)
+{
+    return shaped_kernel(is_max ? STENCIL_MAX : STENCIL_MIN, op_whole(op, 0), op_whole(op, 1));
 }
 
 static Kernel single(const Op *op, imgpipe_format format)

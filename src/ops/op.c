@@ -5,9 +5,9 @@
 const OpType *op_type_at(size_t index)
 {
     static const OpType *const families[] = {
-        colour_ops, space_ops,     adjust_ops,     point_ops, histogram_ops,
-        filter_ops, bilateral_ops, morphology_ops, size_ops,  geometry_ops,
-        warp_ops,   layout_ops,    arithmetic_ops};
+        colour_ops,   space_ops,     adjust_ops,     point_ops,     histogram_ops,
+        filter_ops,   bilateral_ops, morphology_ops, scan_ops,      size_ops,
+        geometry_ops, warp_ops,      layout_ops,     arithmetic_ops};
     for (size_t family = 0; family < COUNT_OF(families); family++)
         for (const OpType *type = families[family]; type->name; type++)
             if (!index--)

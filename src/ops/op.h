@@ -176,8 +176,8 @@ size_t op_type_count(void);
 
 /* The families behind op_type_at. Each ends with an empty entry. */
 extern const OpType colour_ops[], space_ops[], adjust_ops[], point_ops[], histogram_ops[],
-    filter_ops[], bilateral_ops[], morphology_ops[], size_ops[], geometry_ops[], warp_ops[],
-    layout_ops[], arithmetic_ops[];
+    filter_ops[], bilateral_ops[], morphology_ops[], scan_ops[], size_ops[], geometry_ops[],
+    warp_ops[], layout_ops[], arithmetic_ops[];
 
 int op_param_count(const OpType *type);
 

@@ -19,6 +19,10 @@ void plain_space(Space space, const imgpipe_view *in, const imgpipe_view *out);
 void plain_adjust(const Adjustment *adjustment, const imgpipe_view *in, const imgpipe_view *out);
 void plain_overlay(Overlay overlay, const imgpipe_view *in, const imgpipe_view *upper,
                    const imgpipe_view *out);
+imgpipe_status plain_skew(int steepest, const imgpipe_view *in, int32_t *slope);
+imgpipe_status plain_sieve(Sieve sieve, const imgpipe_view *in, const imgpipe_view *out);
+/* Gives a label for each pixel, to be freed even after a failure. The count includes label 0. */
+imgpipe_status plain_labels(Sieve sieve, const imgpipe_view *in, uint32_t **labels, size_t *count);
 Bounds plain_bounds(int fuzz, const imgpipe_view *in);
 
 /* Here `out` may be one of the others. */

@@ -82,6 +82,10 @@ static imgpipe_status apply_kernel(const Kernel *kernel, Node *node, const imgpi
     case KERNEL_WARP:
         plain_warp(&node->numbers.warp, kernel->fill, in, out);
         return IMGPIPE_OK;
+    case KERNEL_SIEVE:
+        return plain_sieve(kernel->sieve, in, out);
+    case KERNEL_SKEW:
+        return plain_skew(kernel->steepest, in, &node->findings.slope);
     case KERNEL_BOUNDS:
         node->findings.bounds = plain_bounds(kernel->fuzz, in);
         return IMGPIPE_OK;

@@ -1,5 +1,8 @@
 #include "src/plan/binding.h"
 
+#include "kernels/components.h"
+#include "kernels/skew.h"
+
 enum { SCRATCH_ALIGNMENT = 256 };
 
 void binding_select_phase(Binding *binding, int phase)
@@ -76,6 +79,10 @@ static size_t kernel_scratch_size(const Binding *binding, const Stage *stage, im
         return on_gpu
                    ? round_up((size_t)from.width, 16) * from.height + (shape_pixels(from) + 1) * 4
                    : canny_cells_per_row(from.width) * ((size_t)from.height + 3) * CANNY_CELL_SIZE;
+    case KERNEL_SIEVE:
+        return components_in(NULL, kernel->sieve, from).size;
+    case KERNEL_SKEW:
+        return skew_in(NULL, kernel->steepest, from).size;
     case KERNEL_ADJUST: /* the sum of its gray */
         return sizeof(uint64_t);
     case KERNEL_CLAHE: { /* a table for each tile, and on a GPU its counts too */

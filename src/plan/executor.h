@@ -3,6 +3,7 @@
 #define PLAN_EXECUTOR_H
 
 #include "kernels/bins.h"
+#include "src/base/buffer.h"
 #include "src/plan/binding.h"
 
 typedef enum DeviceKind { DEVICE_AUTO, DEVICE_CPU, DEVICE_CUDA, DEVICE_REFERENCE } DeviceKind;
@@ -43,6 +44,13 @@ static inline size_t histogram_slots(const HistogramTask *task)
     return (size_t)task->bins.count * (size_t)format_channels(histogram_format(task));
 }
 
+/* The arguments of imgpipe_components, already checked. */
+typedef struct Labelling {
+    Sieve sieve;
+    imgpipe_view mask, labels; /* the second may be zeroed */
+    Buffer *moments;           /* is empty, and gets each label's */
+} Labelling;
+
 /* The arguments of imgpipe_matmul, already checked. */
 typedef struct Matmul {
     imgpipe_view a, b, product;
@@ -71,6 +79,7 @@ struct Executor {
     imgpipe_status (*decode)(Executor *self, Decode *files, size_t count, void *stream);
     imgpipe_status (*encode)(Executor *self, Encode *files, size_t count, void *stream);
     imgpipe_status (*histogram)(Executor *self, const HistogramTask *task, void *stream);
+    imgpipe_status (*label)(Executor *self, const Labelling *task, void *stream);
     /* Like `run`, it may leave its kernels queued. */
     imgpipe_status (*matmul)(Executor *self, const Matmul *matmul, void *stream);
     /* Replaces the device memory for the caller's pictures with `size` bytes, which may be 0. */

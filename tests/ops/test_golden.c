@@ -31,6 +31,7 @@ static const struct {
     {"data-set", "landscape.jpg", "fit:128x128,pad:128x128,clahe"},
     {"adaptive-gauss", "scans/page.png", "adaptive:31:12:gauss"},
     {"blur-tophat-16", "scans/cells16.png", "resize:40%,blur:0:1,tophat:21:ellipse,normalize"},
+    {"cleaned-scan", "scans/skewed.jpg", "deskew,binarize,unborder,despeckle"},
     {"rotate-alpha", "badge.png", "resize:41%:linear,rotate:-25"},
     {"turned-alpha", "badge.png", "channel:a,rotate:90,flip:v,resize:x100:nearest"},
 };

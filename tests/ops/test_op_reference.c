@@ -23,6 +23,8 @@ static const Subject SUBJECTS[] = {
      " divide adaptive sauvola blur box sharpen conv sobel rgb depth "},
     {"black-specks", "scans/page.png", SPECKS, " median erode dilate close gradient blackhat "},
     {"white-specks", "scans/page.png", SPECKS ",invert", " open tophat "},
+    {"scan", "scans/skewed.jpg", "resize:50%", " deskew binarize "},
+    {"mask", "scans/skewed.jpg", "resize:50%,binarize", " unborder despeckle "},
     {"landscape", "landscape.jpg", "resize:50%", NULL},
 };
 

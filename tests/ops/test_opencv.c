@@ -145,6 +145,8 @@ TEST(every_example_matches, .backends = ALL_BACKENDS, .needs = NEED_AVX2)
     const imgpipe_view scene = view_scene((imgpipe_shape){131, 101, IMGPIPE_RGB8}, &(Rng){1});
     const OpType *type = NULL;
     for (size_t i = 0; (type = op_type_at(i)); i++) {
+        if (!strcmp(type->name, "deskew")) /* test_scans.c holds it to the rotation that it finds */
+            continue;
         char *chain = test_printf("%s", pipeline_text(test_parse(example_of(type, &scene)), 0));
         while (chain)
             assert_like_opencv(executor, strsep(&chain, ","), &scene);

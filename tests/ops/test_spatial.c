@@ -261,6 +261,9 @@ TEST(across_the_largest_tiles, .count = COUNT_OF(TILED_OPS), .backends = FAST_BA
     try_on(&bench, (Extent){2101, 69}, _i % 2 ? IMGPIPE_RGB8 : IMGPIPE_RGBA16, view_scene);
 }
 
+FAMILY(pages, OP("binarize"), OP("despeckle:8:dark"), OP("despeckle:1:light"),
+       OP("despeckle:300:dark"))
+
 FAMILY(arithmetic, OP("absdiff:(flip:h)"), OP("absdiff:(median:3)"))
 
 /* ---- Geometry ---- */

@@ -82,6 +82,7 @@ using Family = std::map<std::string, void (*)(Image &, const Args &)>;
 Family colour_family();
 Family level_family();
 Family filter_family();
+Family scan_family();
 Family geometry_family();
 Family arithmetic_family();
 

@@ -75,8 +75,8 @@ imgpipe_view put_together(const Image &image, bool bgr, imgpipe_view (*allocate)
 Family all_families()
 {
     Family all;
-    for (const auto family :
-         {colour_family, level_family, filter_family, geometry_family, arithmetic_family})
+    for (const auto family : {colour_family, level_family, filter_family, scan_family,
+                              geometry_family, arithmetic_family})
         all.merge(family());
     return all;
 }

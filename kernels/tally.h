@@ -1,0 +1,61 @@
+/* What is counted of a connected component, and whether a sieve removes it. */
+#ifndef KERNELS_TALLY_H
+#define KERNELS_TALLY_H
+
+#include "kernels/bounds.h"
+#include "kernels/page.h"
+
+/* Both begin zeroed. */
+typedef struct Tally {
+    uint32_t area, inner; /* its pixels, and those of them beyond the page's rim */
+    Bounds bounds;
+} Tally;
+
+typedef struct Moments {
+    unsigned long long area, x, y; /* sums over its pixels, in the type that CUDA's atomics take */
+    Bounds bounds;
+} Moments;
+
+/* How deep the rim is at each end of a side. */
+HOST_DEVICE int rim_of(int side)
+{
+    return side / 6;
+}
+
+HOST_DEVICE bool is_beyond_rim(int place, int side)
+{
+    return place >= rim_of(side) && place < side - rim_of(side);
+}
+
+/* Whether a box that is at an edge has the shape of a border: long, and the shorter the slimmer. */
+HOST_DEVICE bool lies_along(int64_t length, int64_t depth, int64_t side)
+{
+    return 4 * length >= 3 * side || (4 * length >= side && length >= 2 * depth) ||
+           (16 * length >= side && length >= 5 * depth);
+}
+
+/*
+ * Letters and rules that reach an edge don't lie along it. Tables and pictures that do are mostly
+ * beyond the rim, where a border is only as a slab from edge to edge: glass that no page covered.
+ */
+HOST_DEVICE bool is_border(const Tally *tally, imgpipe_shape page)
+{
+    const Bounds box = tally->bounds;
+    const int gap = imin(page.width, page.height) / 64;
+    const int width = box.from_left - (page.width - box.from_right);
+    const int height = box.from_top - (page.height - box.from_bottom);
+    const bool is_upright = imax(box.from_left, box.from_right) >= page.width - gap &&
+                            lies_along(height, width, page.height);
+    const bool is_level = imax(box.from_top, box.from_bottom) >= page.height - gap &&
+                          lies_along(width, height, page.width);
+    const bool is_slab = (width >= page.width - gap) != (height >= page.height - gap) &&
+                         tally->area >= (int64_t)width * height * 7 / 8;
+    return (is_upright || is_level) && (tally->inner <= tally->area / 3 || is_slab);
+}
+
+HOST_DEVICE bool sieve_removes(Sieve sieve, const Tally *tally, imgpipe_shape page)
+{
+    return sieve.kind == SIEVE_SPECKS ? tally->area <= sieve.area : is_border(tally, page);
+}
+
+#endif
