@@ -20,6 +20,7 @@ typedef enum KernelKind {
     KERNEL_COMBINE,
     KERNEL_OVERLAY,
     KERNEL_SPACE,
+    KERNEL_ICC,
     KERNEL_ADJUST,
     KERNEL_BILATERAL,
     KERNEL_CANNY,
@@ -38,6 +39,7 @@ typedef enum KernelKind {
     KERNEL_KINDS
 } KernelKind;
 
+typedef struct IccTables IccTables;
 typedef struct PluginCall PluginCall;
 
 /* What is the same for every image of a launch. */
@@ -67,6 +69,7 @@ typedef struct Kernel {
 typedef struct Numbers {
     bool is_idle; /* a resize keeps the size, so the KERNEL_ALPHA around it must only copy */
     union {
+        const IccTables *icc; /* NULL if it must only copy */
         Adjustment adjustment;
         Move move;
         Warping warp;
@@ -84,7 +87,7 @@ typedef union Findings {
 HOST_DEVICE bool kernel_works_in_place(KernelKind kind)
 {
     return kind == KERNEL_NONE || kind == KERNEL_OVERLAY || kind == KERNEL_SPACE ||
-           kind == KERNEL_ADJUST || kind == KERNEL_SIEVE;
+           kind == KERNEL_ICC || kind == KERNEL_ADJUST || kind == KERNEL_SIEVE;
 }
 
 /* Such a kernel's result has the size of its op's result. Any other keeps the size. */

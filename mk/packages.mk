@@ -18,7 +18,7 @@ opencv_libs = $(OPENCV_SEARCH) $(1:%=-lopencv_%) -lopencv_core
 OPENCV_PREFIX := $(if $(OPENCV_PATHS),$(call pkg_config,--variable=prefix $(OPENCV)))
 CODEC_CFLAGS  := $(OPENCV_PREFIX:%=-isystem %/include)
 CODEC_LIBS    := $(OPENCV_SEARCH) \
-                 -ljpeg -lpng16 -ldeflate -lz -ltiff -lwebp -lwebpdemux -lwebpmux
+                 -ljpeg -llcms2 -lpng16 -ldeflate -lz -ltiff -lwebp -lwebpdemux -lwebpmux
 
 # What each module links.
 MODULE_LIBS.opencv := $(call opencv_libs,imgcodecs)

@@ -5,6 +5,7 @@ const RowKernels PER_ISA(row_kernels) = {
                 [KERNEL_COMBINE] = &PER_ISA(cpu_combine),
                 [KERNEL_OVERLAY] = &PER_ISA(cpu_overlay),
                 [KERNEL_SPACE] = &PER_ISA(cpu_space),
+                [KERNEL_ICC] = &PER_ISA(cpu_icc),
                 [KERNEL_ADJUST] = &PER_ISA(cpu_adjust),
                 [KERNEL_BILATERAL] = &PER_ISA(cpu_bilateral),
                 [KERNEL_CANNY] = &PER_ISA(cpu_canny),

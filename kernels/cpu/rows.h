@@ -80,8 +80,9 @@ RowStep PER_ISA(row_curve), PER_ISA(row_luma_curve), PER_ISA(row_gray), PER_ISA(
 extern const CpuKernel PER_ISA(cpu_stencil), PER_ISA(cpu_combine), PER_ISA(cpu_canny),
     PER_ISA(cpu_clahe), PER_ISA(cpu_resize), PER_ISA(cpu_resample), PER_ISA(cpu_move),
     PER_ISA(cpu_warp), PER_ISA(cpu_convert), PER_ISA(cpu_alpha), PER_ISA(cpu_bounds);
-extern const CpuKernel PER_ISA(cpu_overlay), PER_ISA(cpu_space), PER_ISA(cpu_adjust),
-    PER_ISA(cpu_bilateral), PER_ISA(cpu_skew), PER_ISA(cpu_sieve), PER_ISA(cpu_labels);
+extern const CpuKernel PER_ISA(cpu_overlay), PER_ISA(cpu_space), PER_ISA(cpu_icc),
+    PER_ISA(cpu_adjust), PER_ISA(cpu_bilateral), PER_ISA(cpu_skew), PER_ISA(cpu_sieve),
+    PER_ISA(cpu_labels);
 RowMeasure PER_ISA(row_count_levels), PER_ISA(row_count_luma), PER_ISA(row_find_range);
 RowReorder PER_ISA(row_reorder);
 

@@ -3,6 +3,7 @@
 #define KERNELS_CUDA_KERNEL_LAUNCH_H
 
 #include "kernels/cuda/launch.h"
+#include "kernels/icc.h"
 #include "kernels/kernel.h"
 
 #ifdef __cplusplus
@@ -26,6 +27,7 @@ typedef struct KernelJob {
         Method method;
         ResampleJob resample;
         Tiling tiling;
+        IccTables icc;
     };
 } KernelJob;
 
@@ -56,7 +58,7 @@ KernelLauncher launch_small_stencil, launch_mask_stencil, launch_sums, launch_se
 KernelLauncher launch_combine, launch_canny, launch_clahe, launch_resize, launch_resample,
     launch_move, launch_warp, launch_convert, launch_alpha, launch_bounds;
 KernelLauncher launch_overlay, launch_space, launch_adjust, launch_bilateral;
-KernelLauncher launch_skew, launch_sieve, launch_labels;
+KernelLauncher launch_icc, launch_skew, launch_sieve, launch_labels;
 
 #ifdef __cplusplus
 }

@@ -1,9 +1,13 @@
 /* Images that the library owns. */
+#include <math.h>
 #include <stdlib.h>
 
+#include "src/api/batch.h"
 #include "src/api/context.h"
+#include "src/api/lone_file.h"
 #include "src/base/error.h"
 #include "src/base/image.h"
+#include "src/engine/colour.h"
 #include "src/engine/result.h"
 
 size_t imgpipe_pixel_size(imgpipe_format format)
@@ -54,9 +58,20 @@ imgpipe_status imgpipe_apply(imgpipe_context *context, const char *chain, imgpip
     imgpipe_image result = {0};
     const imgpipe_batch batch = {sizeof(batch), 1, &image->view, .allocate = allocate_image,
                                  .user = &result};
-    imgpipe_status status = imgpipe_run_batch(context, pipeline, &batch);
+    const Options options = context_options(context);
+    ProfileLoan loan = {0};
+    ProfileTables profile;
+    Warnings warnings = {0};
+    imgpipe_status status = profile_borrow(&loan, pipeline, image, &profile, &warnings);
+    if (!status)
+        status = strict_check(&options, &warnings);
+    if (!status)
+        status = run_batch(context, pipeline, &batch, &profile);
+    profile_return(&loan);
     if (!status)
         status = image_inherit(&result, pipeline, 0, image);
+    if (!status)
+        context_warn(context, NULL, NAN, &warnings);
     imgpipe_pipeline_free(pipeline);
     return image_replace(image, &result, status);
 }

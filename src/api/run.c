@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "src/api/batch.h"
 #include "src/api/context.h"
 #include "src/api/overlap.h"
 #include "src/base/error.h"
@@ -158,8 +159,8 @@ static imgpipe_status give_traces(const RunCall *call, imgpipe_status status)
     return status;
 }
 
-imgpipe_status imgpipe_run_batch(imgpipe_context *context, const imgpipe_pipeline *pipeline,
-                                 const imgpipe_batch *batch)
+imgpipe_status run_batch(imgpipe_context *context, const imgpipe_pipeline *pipeline,
+                         const imgpipe_batch *batch, const ProfileTables *profiles)
 {
     if (batch && batch->struct_size != sizeof(*batch))
         return fail(IMGPIPE_ERROR_ARGUMENT, "the batch's struct_size is not sizeof(imgpipe_batch)");
@@ -167,7 +168,7 @@ imgpipe_status imgpipe_run_batch(imgpipe_context *context, const imgpipe_pipelin
     if (count && batch->traces)
         memset(batch->traces, 0, count * sizeof(*batch->traces));
     if (!pipeline || !batch || (count && (!batch->inputs || !(batch->outputs || batch->allocate))))
-        return fail_null();
+        return fail(IMGPIPE_ERROR_ARGUMENT, "imgpipe_run_batch: a required argument is NULL");
 
     imgpipe_view *views = calloc(count + 1, 2 * sizeof(*views));
     uint64_t *seeds = calloc(count + 1, sizeof(*seeds));
@@ -180,6 +181,7 @@ imgpipe_status imgpipe_run_batch(imgpipe_context *context, const imgpipe_pipelin
                      .fuse = !context || context->options.fuse,
                      .stream = batch->stream,
                      .seeds = seeds,
+                     .profiles = profiles,
                      .traces = traces,
                      .place = place,
                      .user = &call};
@@ -201,6 +203,12 @@ imgpipe_status imgpipe_run_batch(imgpipe_context *context, const imgpipe_pipelin
     free(seeds);
     free(views);
     return status;
+}
+
+imgpipe_status imgpipe_run_batch(imgpipe_context *context, const imgpipe_pipeline *pipeline,
+                                 const imgpipe_batch *batch)
+{
+    return run_batch(context, pipeline, batch, NULL);
 }
 
 imgpipe_status imgpipe_run(imgpipe_context *context, const imgpipe_pipeline *pipeline,

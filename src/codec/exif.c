@@ -9,6 +9,7 @@ enum { HEADER_SIZE = 8 };
 enum { ENTRY_TYPE = 2, ENTRY_COUNT = 4, ENTRY_VALUE = 8 };
 enum { SHORT = 3, LONG, RATIONAL, DIRECTORY = 13 };
 enum {
+    TAG_RULES = 1, /* of interoperability */
     TAG_WIDTH = 0x100,
     TAG_STRIP_OFFSETS = 0x111,
     TAG_ORIENTATION = 0x112,
@@ -20,6 +21,7 @@ enum {
     TAG_JPEG_SIZE = 0x202,
     TAG_RELATED_WIDTH = 0x1001,
     TAG_EXIF = 0x8769,
+    TAG_COLOUR_SPACE = 0xa001,
     TAG_PIXEL_WIDTH = 0xa002,
     TAG_INTEROPERABILITY = 0xa005,
 };
@@ -115,6 +117,19 @@ void exif_mark_upright(Buffer *exif)
 {
     const IfdFile file = ifd_classic_file(exif), *in = &file;
     set_integer(in, first_directory(in), TAG_ORIENTATION, 1);
+}
+
+/* Cameras mark Adobe RGB as an uncalibrated space under the rules "R03". sRGB's are "R98". */
+void exif_mark_srgb(Buffer *exif)
+{
+    enum { SRGB = 1 };
+    const IfdFile file = ifd_classic_file(exif), *in = &file;
+    const size_t photo = integer(in, first_directory(in), TAG_EXIF);
+    set_integer(in, photo, TAG_COLOUR_SPACE, SRGB);
+    const size_t rules = find(in, integer(in, photo, TAG_INTEROPERABILITY), TAG_RULES);
+    if (rules && rules + ENTRY_VALUE + 4 <= exif->size &&
+        !memcmp(exif->data + rules + ENTRY_VALUE, "R03", 4))
+        memcpy(exif->data + rules + ENTRY_VALUE, "R98", 4);
 }
 
 void exif_set_size(Buffer *exif, int width, int height)

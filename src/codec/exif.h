@@ -18,6 +18,7 @@ void exif_resolution(const Buffer *exif, double *x_dpi, double *y_dpi);
 
 /* These change only fields that are there, and move nothing, since makers' notes hold offsets. */
 void exif_mark_upright(Buffer *exif);
+void exif_mark_srgb(Buffer *exif);
 void exif_set_size(Buffer *exif, int width, int height);
 
 /* Overwrites the thumbnail, and any other JPEG, such as a preview in the maker's notes. */

@@ -9,8 +9,8 @@ enum { STRIP_ALIGNMENT = 64 };
 static bool can_be_fused(const Stage *stage)
 {
     const KernelKind kind = stage->kernel.kind;
-    return !stage->measure &&
-           (!kind || kind == KERNEL_STENCIL || kind == KERNEL_COMBINE || kind == KERNEL_SPACE);
+    return !stage->measure && (!kind || kind == KERNEL_STENCIL || kind == KERNEL_COMBINE ||
+                               kind == KERNEL_SPACE || kind == KERNEL_ICC);
 }
 
 static int reach_of(const Pass *pass)

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "kernels/cuda/kernel_launch.h"
+#include "src/cuda/icc_tables.h"
 #include "src/cuda/stage.h"
 #include "src/cuda/weights.h"
 
@@ -74,6 +75,8 @@ static imgpipe_status write_jobs(const Slice *slice, const Stage *stage, void *s
         else if (kernel->kind == KERNEL_CLAHE)
             job->tiling = clahe_tiling(kernel->clahe, job->from.shape);
     }
+    if (kernel->kind == KERNEL_ICC)
+        return icc_tables_provide(slice, stage, staged);
     return kernel->kind == KERNEL_RESAMPLE ? weights_provide(slice, staged) : IMGPIPE_OK;
 }
 
@@ -84,15 +87,23 @@ static KernelLauncher *launcher_of(const Stage *stage)
                                            [WAY_TWO_PASSES] = launch_separable,
                                            [WAY_HISTOGRAM] = launch_histogram_median,
                                            [WAY_WHOLE_WINDOW] = launch_any_stencil};
-    static KernelLauncher *const kinds[KERNEL_KINDS] = {
-        [KERNEL_COMBINE] = launch_combine,   [KERNEL_CANNY] = launch_canny,
-        [KERNEL_CLAHE] = launch_clahe,       [KERNEL_RESIZE] = launch_resize,
-        [KERNEL_RESAMPLE] = launch_resample, [KERNEL_MOVE] = launch_move,
-        [KERNEL_WARP] = launch_warp,         [KERNEL_CONVERT] = launch_convert,
-        [KERNEL_ALPHA] = launch_alpha,       [KERNEL_BOUNDS] = launch_bounds,
-        [KERNEL_OVERLAY] = launch_overlay,   [KERNEL_SPACE] = launch_space,
-        [KERNEL_ADJUST] = launch_adjust,     [KERNEL_BILATERAL] = launch_bilateral,
-        [KERNEL_SKEW] = launch_skew,         [KERNEL_SIEVE] = launch_sieve};
+    static KernelLauncher *const kinds[KERNEL_KINDS] = {[KERNEL_COMBINE] = launch_combine,
+                                                        [KERNEL_CANNY] = launch_canny,
+                                                        [KERNEL_CLAHE] = launch_clahe,
+                                                        [KERNEL_RESIZE] = launch_resize,
+                                                        [KERNEL_RESAMPLE] = launch_resample,
+                                                        [KERNEL_MOVE] = launch_move,
+                                                        [KERNEL_WARP] = launch_warp,
+                                                        [KERNEL_CONVERT] = launch_convert,
+                                                        [KERNEL_ALPHA] = launch_alpha,
+                                                        [KERNEL_BOUNDS] = launch_bounds,
+                                                        [KERNEL_OVERLAY] = launch_overlay,
+                                                        [KERNEL_SPACE] = launch_space,
+                                                        [KERNEL_ADJUST] = launch_adjust,
+                                                        [KERNEL_BILATERAL] = launch_bilateral,
+                                                        [KERNEL_SKEW] = launch_skew,
+                                                        [KERNEL_SIEVE] = launch_sieve,
+                                                        [KERNEL_ICC] = launch_icc};
     const Kernel *kernel = &stage->kernel;
     return kernel->kind != KERNEL_STENCIL ? kinds[kernel->kind]
            : kernel->stencil.on_mask      ? launch_mask_stencil

@@ -1,5 +1,6 @@
 /* Runs a batch: cuts it into slices that fit, and moves host images up and down. */
 #include "src/cuda/executor.h"
+#include "src/cuda/icc_tables.h"
 #include "src/cuda/transfer.h"
 
 /* An operand's file is the same for all of a slice's images, so only the first takes it up. */
@@ -33,7 +34,7 @@ static size_t shared_scratch(const SlicedTask *task, const void *routes, unsigne
     (void)task;
     const Binding *binding = ((const Route *)routes)->binding;
     return mirrors_size(binding, true) + stages_memory_size(binding, count) +
-           arena_span(findings_size(binding, count));
+           arena_span(findings_size(binding, count)) + icc_tables_size(routes, count);
 }
 
 static imgpipe_status place(Cuda *cuda, const Slice *slice, Route *route)
@@ -97,7 +98,8 @@ static size_t staging_size(const Slice *slice)
 {
     const Binding *model = slice->routes->binding;
     size_t size = arena_span(stages_staging_size(model, slice->count)) +
-                  arena_span(findings_size(model, slice->count));
+                  arena_span(findings_size(model, slice->count)) +
+                  icc_tables_size(slice->routes, slice->count);
     for (unsigned i = 0; i < slice->count; i++)
         size += weights_staging_size(slice->routes[i].binding);
     return size;

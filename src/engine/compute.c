@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "src/engine/coder.h"
+#include "src/engine/colour.h"
 #include "src/engine/device.h"
 #include "src/engine/result.h"
 #include "src/ops/draft.h"
@@ -121,8 +122,8 @@ static imgpipe_status run_into_elements(Executor *executor, Run run, const Place
     return IMGPIPE_OK;
 }
 
-imgpipe_status compute(const Engine *engine, Executor *executor, Item *const *items, size_t count,
-                       DeviceMemory *memory)
+static imgpipe_status run_items(const Engine *engine, Executor *executor, Item *const *items,
+                                size_t count, DeviceMemory *memory, const ProfileTables *profiles)
 {
     imgpipe_view inputs[MAX_BATCH];
     imgpipe_shape full_shapes[MAX_BATCH];
@@ -137,20 +138,32 @@ imgpipe_status compute(const Engine *engine, Executor *executor, Item *const *it
         traces[i] = items[i]->trace;
     }
     Placement placement = {engine->pipeline, items, memory};
-    const Run run = {engine->pipeline,
-                     inputs,
-                     .count = count,
-                     .fuse = engine->options->fuse,
-                     .seeds = seeds,
-                     .max_pixels = engine->options->codec.max_pixels,
-                     .traces = traces,
-                     .place = place,
-                     .user = &placement,
-                     .full_shapes = full_shapes,
-                     .tensor = engine->sink->tensor};
+    const Run run = {engine->pipeline,     inputs,
+                     .count = count,       .fuse = engine->options->fuse,
+                     .seeds = seeds,       .max_pixels = engine->options->codec.max_pixels,
+                     .traces = traces,     .place = place,
+                     .user = &placement,   .full_shapes = full_shapes,
+                     .profiles = profiles, .tensor = engine->sink->tensor};
     const imgpipe_status status =
         run.tensor ? run_into_elements(executor, run, &placement) : pipeline_run(executor, &run);
     for (size_t i = 0; i < count; i++)
         items[i]->trace = traces[i];
+    return status;
+}
+
+imgpipe_status compute(const Engine *engine, Executor *executor, Item *const *items, size_t count,
+                       DeviceMemory *memory)
+{
+    ProfileLoan loans[MAX_BATCH];
+    ProfileTables profiles[MAX_BATCH];
+    memset(loans, 0, count * sizeof(*loans));
+    imgpipe_status status = IMGPIPE_OK;
+    for (size_t i = 0; i < count && !status; i++)
+        status = profile_borrow(&loans[i], engine->pipeline, &items[i]->decoded, &profiles[i],
+                                &items[i]->remarks.warnings);
+    if (!status)
+        status = run_items(engine, executor, items, count, memory, profiles);
+    for (size_t i = 0; i < count; i++)
+        profile_return(&loans[i]);
     return status;
 }

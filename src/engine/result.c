@@ -2,6 +2,7 @@
 
 #include "src/base/error.h"
 #include "src/codec/exif.h"
+#include "src/engine/colour.h"
 #include "src/ops/resolve.h"
 
 imgpipe_status image_inherit(imgpipe_image *result, const imgpipe_pipeline *pipeline, int output,
@@ -13,6 +14,9 @@ imgpipe_status image_inherit(imgpipe_image *result, const imgpipe_pipeline *pipe
         result->metadata.x_dpi = input->metadata.y_dpi;
         result->metadata.y_dpi = input->metadata.x_dpi;
     }
+    if (input->metadata.profile.size &&
+        pipeline_output_traits(pipeline, output, input->view.shape.format, false).is_srgb)
+        metadata_mark_srgb(&result->metadata);
     result->is_mask =
         pipeline_output_traits(pipeline, output, input->view.shape.format, input->is_mask).is_mask;
     return IMGPIPE_OK;

@@ -37,7 +37,7 @@ static const char *stage_name(const Stage *stage)
         [KERNEL_PLUGIN] = "plugin",     [KERNEL_OVERLAY] = "map",
         [KERNEL_SPACE] = "map",         [KERNEL_ADJUST] = "whole-image",
         [KERNEL_BILATERAL] = "stencil", [KERNEL_SKEW] = "measure",
-        [KERNEL_SIEVE] = "whole-image"};
+        [KERNEL_SIEVE] = "whole-image", [KERNEL_ICC] = "map"};
     return stage->measure && !stage->kernel.kind ? "reduce" : names[stage->kernel.kind];
 }
 
@@ -52,6 +52,7 @@ static imgpipe_status explain_kernel(Buffer *text, const Kernel *kernel)
     static const char *const others[KERNEL_KINDS] = {[KERNEL_COMBINE] = "difference",
                                                      [KERNEL_OVERLAY] = "lay over",
                                                      [KERNEL_SPACE] = "change of colour space",
+                                                     [KERNEL_ICC] = "the profile's tables",
                                                      [KERNEL_ADJUST] =
                                                          "mean gray, changes of colour",
                                                      [KERNEL_CANNY] = "edges, hysteresis",

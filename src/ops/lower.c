@@ -74,6 +74,8 @@ static imgpipe_status lower_op(Planner *planner, const Op *op, int operand, imgp
         const Kernel kernel = written->type->measure(written, planner_format(planner));
         TRY(planner_measure(planner, &kernel));
     }
+    if ((op->traits & OP_APPLIES_PROFILE) && (planner->style & PLAN_NO_PROFILE))
+        return IMGPIPE_OK;
     TRY(lower_traits(planner, op, origin));
     const imgpipe_format out = op_output_format(op, planner_format(planner), origin);
     if (op_is_point(op))

@@ -25,6 +25,7 @@ typedef enum OpTraits {
     OP_VARIES_SIZE = 1 << 12,      /* its result's size depends on a draw or on the pixels */
     OP_FIXES_SIZE = 1 << 13,       /* its result's size is the same for every input */
     OP_TAKES_PICTURE = 1 << 14,    /* its operand has any size, and keeps its own alpha or none */
+    OP_APPLIES_PROFILE = 1 << 29,  /* its Numbers are the tables of its input's profile */
     OP_ON_LABELS = 1 << 30,        /* samples are class ids, and it must not mix them: labels.h */
 } OpTraits;
 

@@ -167,7 +167,8 @@ static NodeTraits traits_after(const Op *op, const NodeTraits *nodes)
                         from.swaps_axes != ((traits & OP_SWAPS_AXES) != 0),
                         from.draws || other.draws || (traits & OP_DRAWS),
                         (traits & OP_VARIES_SIZE) ||
-                            (from.varies_size && !(op->traits & OP_FIXES_SIZE))};
+                            (from.varies_size && !(op->traits & OP_FIXES_SIZE)),
+                        .is_srgb = from.is_srgb || (traits & OP_APPLIES_PROFILE)};
 }
 
 void pipeline_traits(const imgpipe_pipeline *pipeline, imgpipe_format input, bool from_mask,

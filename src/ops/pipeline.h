@@ -63,6 +63,7 @@ typedef struct NodeTraits {
     bool swaps_axes;
     bool draws;       /* it depends on the seed */
     bool varies_size; /* with a draw or with the pixels */
+    bool is_srgb;     /* the input's profile has been applied */
 } NodeTraits;
 
 /* Fills an array for all the nodes. `from_mask` says that the input is a mask. */

@@ -16,6 +16,7 @@ void plain_tensor(const Tensor *tensor, const imgpipe_view *in, void *element);
 void plain_move(const Move *move, Fill fill, const imgpipe_view *in, const imgpipe_view *out);
 void plain_warp(const Warping *warp, Fill fill, const imgpipe_view *in, const imgpipe_view *out);
 void plain_space(Space space, const imgpipe_view *in, const imgpipe_view *out);
+void plain_icc(const IccTables *tables, const imgpipe_view *in, const imgpipe_view *out);
 void plain_adjust(const Adjustment *adjustment, const imgpipe_view *in, const imgpipe_view *out);
 void plain_overlay(Overlay overlay, const imgpipe_view *in, const imgpipe_view *upper,
                    const imgpipe_view *out);

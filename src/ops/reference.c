@@ -68,6 +68,9 @@ static imgpipe_status apply_kernel(const Kernel *kernel, Node *node, const imgpi
     case KERNEL_SPACE:
         plain_space(kernel->space, in, out);
         return IMGPIPE_OK;
+    case KERNEL_ICC:
+        plain_icc(node->numbers.icc, in, out);
+        return IMGPIPE_OK;
     case KERNEL_ADJUST:
         plain_adjust(&node->numbers.adjustment, in, out);
         return IMGPIPE_OK;

@@ -58,6 +58,19 @@ static bool sizes_equal(imgpipe_shape a, imgpipe_shape b)
     return a.width == b.width && a.height == b.height;
 }
 
+/* A profile is applied once, and only while the pixels are gray or colour as the input's were. */
+static const IccTables *tables_for(const Resolver *resolver, const Op *op)
+{
+    const imgpipe_format format = resolver->nodes[op->from].shape.format;
+    if (!resolver->profile ||
+        format_colours(format) != format_colours(resolver->nodes[0].shape.format))
+        return NULL;
+    for (int node = op->from; node; node = pipeline_op(resolver->pipeline, node)->from)
+        if (pipeline_op(resolver->pipeline, node)->traits & OP_APPLIES_PROFILE)
+            return NULL;
+    return resolver->profile->of[format_is_16bit(format)];
+}
+
 imgpipe_status resolve_node(const Resolver *resolver, int node, Op *op)
 {
     Node *own = &resolver->nodes[node];
@@ -74,6 +87,8 @@ imgpipe_status resolve_node(const Resolver *resolver, int node, Op *op)
     }
     own->numbers = op->type->numbers ? op->type->numbers(op)
                                      : (Numbers){.is_idle = sizes_equal(from, own->shape)};
+    if (op->traits & OP_APPLIES_PROFILE)
+        own->numbers.icc = tables_for(resolver, op);
     if (op->other != NO_NODE && !(op->traits & OP_TAKES_PICTURE) &&
         !sizes_equal(from, resolver->nodes[op->other].shape)) {
         const imgpipe_shape other = resolver->nodes[op->other].shape;

@@ -6,6 +6,11 @@
 #include "src/ops/pipeline.h"
 #include "src/plan/regions.h"
 
+/* What takes an input's colours to sRGB, in 8 and in 16 bits. NULL leaves them as they are. */
+typedef struct ProfileTables {
+    const IccTables *of[2];
+} ProfileTables;
+
 typedef struct Resolver {
     const imgpipe_pipeline *pipeline;
     Node *nodes; /* zeroed, but for the input's shape and any findings */
@@ -13,6 +18,7 @@ typedef struct Resolver {
     uint64_t max_pixels; /* of any node; 0 for no limit */
     /* If not NULL, the input was decoded smaller than this, which ops take for its size. */
     const imgpipe_shape *full;
+    const ProfileTables *profile; /* or NULL */
 } Resolver;
 
 /* The seed of one image's draws. `name` is its path under IN, without the extension. */

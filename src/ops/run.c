@@ -9,8 +9,12 @@ enum { CARRIED_ALIGNMENT = 256 };
 
 Resolver run_resolver(const Run *run, size_t image, Node *nodes)
 {
-    return (Resolver){run->pipeline, nodes, run->seeds ? run->seeds[image] : 0, run->max_pixels,
-                      run->full_shapes ? &run->full_shapes[image] : NULL};
+    return (Resolver){run->pipeline,
+                      nodes,
+                      run->seeds ? run->seeds[image] : 0,
+                      run->max_pixels,
+                      run->full_shapes ? &run->full_shapes[image] : NULL,
+                      .profile = run->profiles ? &run->profiles[image] : NULL};
 }
 
 imgpipe_status run_output(const Run *run, size_t image, int output, imgpipe_shape shape,
@@ -33,7 +37,10 @@ static unsigned style_of(const Executor *executor, const Run *run)
     unsigned style = plan_style(run->fuse, executor->memory) | (run->tensor ? PLAN_TO_TENSOR : 0);
     for (size_t i = 0; run->outputs && run->pipeline->output_count == 1 && i < run->count; i++)
         style |= run->inputs[i].data == run->outputs[i].data ? PLAN_IN_PLACE : 0;
-    return style;
+    for (size_t i = 0; run->profiles && i < run->count; i++)
+        if (run->profiles[i].of[0] || run->profiles[i].of[1])
+            return style;
+    return style | PLAN_NO_PROFILE;
 }
 
 /* Gives each binding its plan, and its share of one block that is to be freed. */

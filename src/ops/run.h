@@ -16,6 +16,7 @@ typedef struct Run {
     const uint64_t *seeds; /* for each image, from draw_seed */
     uint64_t max_pixels;
     const imgpipe_shape *full_shapes; /* for each image, before --draft reduced it */
+    const ProfileTables *profiles;    /* for each image */
     /*
      * For a pipeline with one output, of 8 bits without alpha. Each output's `data` is then an
      * element, in the memory that the executor runs in, and only its width and height count.

@@ -1,6 +1,7 @@
 /* Ops that change the colour space. */
 #include <pthread.h>
 
+#include "kernels/icc.h"
 #include "src/ops/colour.h"
 #include "src/ops/op.h"
 #include "src/ops/plain.h"
@@ -70,6 +71,27 @@ void plain_space(Space space, const imgpipe_view *in, const imgpipe_view *out)
     reference_carry_alpha(in, out);
 }
 
+void plain_icc(const IccTables *tables, const imgpipe_view *in, const imgpipe_view *out)
+{
+    const imgpipe_format format = in->shape.format;
+    view_copy(out, in);
+    for (int y = 0; tables && y < in->shape.height; y++)
+        for (int x = 0; x < in->shape.width; x++) {
+            int levels[3];
+            for (int c = 0; c < 3; c++)
+                levels[c] = view_get_rgb(in, x, y, c);
+            icc_pixel(levels, *tables, format_colours(format), format_is_16bit(format));
+            for (int c = 0; c < format_colours(format); c++)
+                view_set(out, x, y, channel_of(format, c), levels[c]);
+        }
+}
+
+static Kernel to_srgb(const Op *op, imgpipe_format format)
+{
+    (void)op, (void)format;
+    return (Kernel){.kind = KERNEL_ICC};
+}
+
 static const Choice spaces[] = {
     [TO_HSV / 2] = {"hsv", 0}, [TO_LAB / 2] = {"lab", 0}, [TO_YCRCB / 2] = {"ycrcb", 0}, {0}};
 
@@ -95,6 +117,15 @@ static Kernel from_space(const Op *op, imgpipe_format format)
 }
 
 const OpType space_ops[] = {
+    {
+        .name = "srgb",
+        .summary = "Convert to sRGB by the file's colour profile, if it has one",
+        .formula = "within 1 level of lcms2's perceptual transform. Gray stays gray, alpha is "
+                   "kept, and the output has no profile. An array has none to begin with",
+        .example = "srgb",
+        .traits = OP_APPLIES_PROFILE,
+        .kernel = to_srgb,
+    },
     {
         .name = "to",
         .summary = "Put another colour space's channels in the places of red, green and blue",

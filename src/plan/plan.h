@@ -76,10 +76,11 @@ typedef struct Plan {
 
 typedef enum PlanStyle {
     PLAN_FUSED = 1 << 0,
-    PLAN_IN_PLACE = 1 << 1,  /* an output may be its input */
-    PLAN_ON_GPU = 1 << 2,    /* whose tiles can count their results, and hold a mask as bits */
-    PLAN_TO_TENSOR = 1 << 3, /* its one output is stored as an element of a tensor */
-    PLAN_STYLES = 1 << 4
+    PLAN_IN_PLACE = 1 << 1,   /* an output may be its input */
+    PLAN_ON_GPU = 1 << 2,     /* whose tiles can count their results, and hold a mask as bits */
+    PLAN_TO_TENSOR = 1 << 3,  /* its one output is stored as an element of a tensor */
+    PLAN_NO_PROFILE = 1 << 4, /* no input has colours to convert, so that needs no stage */
+    PLAN_STYLES = 1 << 5
 } PlanStyle;
 
 static inline unsigned plan_style(bool fuse, imgpipe_memory runs_in)

@@ -60,6 +60,7 @@ static Region read_by(const Binding *binding, const Stage *stage, Region needed)
     case KERNEL_NONE:
     case KERNEL_CONVERT:
     case KERNEL_ALPHA:
+    case KERNEL_ICC:
         return needed;
     case KERNEL_MOVE:
         return read_by_move(&binding->nodes[stage->node].numbers.move, from,

@@ -121,6 +121,7 @@ Family colour_family()
         {"flatten", [](Image &i, const Args &a) { flatten(i, a.at(0)); }},
         {"depth", depth},
         {"adjust", adjust},
+        {"srgb", [](Image &, const Args &) {}}, /* an array has no profile */
         {"to", change_space<false>},
         {"from", change_space<true>},
     };

@@ -1,0 +1,31 @@
+/* ICC profiles, through lcms2. Any number of threads may use these. */
+#ifndef CODEC_ICC_ICC_H
+#define CODEC_ICC_ICC_H
+
+#include "kernels/icc.h"
+#include "src/base/buffer.h"
+
+/* The samples that a profile is to describe. In CMYK, 0 is no ink. Lab is as ICC 4 encodes it. */
+typedef enum IccSpace { ICC_GRAY, ICC_RGB, ICC_CMYK, ICC_LAB } IccSpace;
+
+/* From a profile to sRGB, with perceptual intent, at one depth. */
+typedef struct IccTransform {
+    const char *fault; /* if it can't be done: what follows "the colour profile" in a warning */
+    IccTables tables;  /* for gray and RGB, which the executors convert */
+    void *lcms;        /* for CMYK and Lab, which the decoders convert */
+} IccTransform;
+
+/* The process keeps the latest transforms, so files with one profile share one. */
+imgpipe_status icc_open(const Buffer *profile, IccSpace space, bool is_16bit,
+                        const IccTransform **transform);
+void icc_close(const IccTransform *transform); /* accepts NULL */
+
+/* From packed CMYK or Lab to packed RGB. */
+void icc_convert(const IccTransform *transform, void *to, const void *from, size_t count);
+
+/* For the cache. The transform begins zeroed, and is to be released even after a failure. */
+imgpipe_status icc_build(IccTransform *transform, const Buffer *profile, IccSpace space,
+                         bool is_16bit);
+void icc_release(IccTransform *transform);
+
+#endif
