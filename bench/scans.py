@@ -25,8 +25,10 @@ PICTURES = {".bmp", ".jpeg", ".jpg", ".png", ".tif", ".tiff"}
 TRUTH = re.compile(r"[-_](truth|gt|estgt|target)$", re.IGNORECASE)
 CORES = len(os.sched_getaffinity(0))
 DRAWN_PAGES = 6
+QUALITY = (cv2.IMWRITE_JPEG_QUALITY, 85)
+PARTS = ("deskew", "binarize", "ocr", "speed")
 
-# For each file in the folder $0, with the result in the folder $1.
+# {} is the input, and {}.EXTENSION the result.
 TOOLS = {
     "unpaper": "unpaper --deskew-scan-range 15 --type pbm {} {}.pbm",
     "convert": "convert -limit thread 1 {} -deskew 40% +repage -blur 3x0.8"
@@ -184,10 +186,6 @@ class Bench:
             each = shlex.join(command.split()).replace("'{}.", '"$1"/\'{}.')
             loop = f'cd "$0" && ls | xargs -P {CORES} -I {{}} {each} > /dev/null 2>&1'
             self.time("ImageMagick" if tool == "convert" else tool, ["sh", "-c", loop], CORES)
-
-
-QUALITY = (cv2.IMWRITE_JPEG_QUALITY, 85)
-PARTS = ("deskew", "binarize", "ocr", "speed")
 
 
 def main() -> None:

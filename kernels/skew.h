@@ -4,7 +4,7 @@
  * The page is cut into upright strips, and the strokes in each row of a strip are weighed. A stroke
  * both darkens and lightens along the row, so shadows, borders and level rules weigh nothing. The
  * changes of that weight down a strip are its profile. At the right slope, the profiles of
- * neighbouring strips add up, and the squares of their sums are greatest. Only a quarter of the
+ * neighbouring strips add up, and the squares of their sums are greatest. Only a part of the
  * page is added up at a time, so columns whose lines don't align can't pull at each other.
  */
 #ifndef KERNELS_SKEW_H
@@ -15,18 +15,17 @@
 enum {
     STRIP_UNIT = 16, /* a strip is so many pixels wide, or a multiple */
     MAX_STRIPS = 128,
-    PANELS = 8,      /* each two neighbours are added up */
-    EDGE_SPAN = 2,   /* an edge is the difference of pixels so far apart, */
-    EDGE_GRAIN = 12, /* less this, */
-    EDGE_LIMIT = 63, /* and at most this */
-    /* A change is from so many rows above to as many below. More show the lines of large print
-     * better, and fewer place them more sharply. */
+    PANEL_STRIPS = 16, /* at most. Each two neighbouring panels are added up */
+    EDGE_SPAN = 2,     /* an edge is the difference of pixels so far apart, */
+    EDGE_GRAIN = 12,   /* less this, */
+    EDGE_LIMIT = 63,   /* and at most this */
+    /* A change is from so many rows above to as many below. */
     COARSE_ROWS = 4,
     FINE_ROWS = 2,
     /* Slopes are tried in steps of 0.22 degrees, and then of 0.06 around the best. */
     COARSE_STEP = 1 << (SLOPE_BITS - 8),
     FINE_STEP = COARSE_STEP / 4,
-    FINE_REACH = 16,
+    FINE_REACH = 24,
     FINE_COUNT = 2 * FINE_REACH + 1,
     /* A peak shows only beside other slopes, so the coarse steps go beyond the limit. */
     MORE_STEPS = 12,
@@ -35,7 +34,7 @@ enum {
 };
 
 typedef struct Skew {
-    int height, strip_width, strips, panel_strips;
+    int height, strip_width, strips;
     int limit, reach;  /* the steepest slope to be found, and the coarse steps to either side */
     uint64_t *scores;  /* of the fine slopes, and then of the coarse */
     int16_t *weights;  /* strip by strip */
@@ -47,19 +46,10 @@ typedef struct Skew {
 HOST_DEVICE Skew skew_in(void *scratch, int limit, imgpipe_shape shape)
 {
     const int columns = imax(shape.width - EDGE_SPAN, 0);
-    Skew skew = {shape.height,
-                 0,
-                 0,
-                 0,
-                 limit,
-                 imax(limit / COARSE_STEP + MORE_STEPS, LEAST_STEPS),
-                 0,
-                 0,
-                 0,
-                 0};
+    Skew skew = {
+        shape.height, 0, 0, limit, imax(limit / COARSE_STEP + MORE_STEPS, LEAST_STEPS), 0, 0, 0, 0};
     skew.strip_width = (columns / (STRIP_UNIT * MAX_STRIPS) + 1) * STRIP_UNIT;
     skew.strips = columns / skew.strip_width;
-    skew.panel_strips = (skew.strips + PANELS - 1) / PANELS;
     const size_t count = (size_t)skew.strips * (size_t)shape.height;
     skew.size = MAX_SLOPES * sizeof(uint64_t) + 3 * count * sizeof(int16_t);
     if (scratch) {
@@ -68,6 +58,14 @@ HOST_DEVICE Skew skew_in(void *scratch, int limit, imgpipe_shape shape)
         skew.profiles = skew.weights + count;
     }
     return skew;
+}
+
+/* Wide panels and many rows show the lines of large print better, and the fine search places them.
+ */
+HOST_DEVICE int skew_panel_strips(const Skew *skew, int index)
+{
+    const int panels = index < FINE_COUNT ? 8 : 4;
+    return imin((skew->strips + panels - 1) / panels, PANEL_STRIPS);
 }
 
 HOST_DEVICE int skew_edge(int from, int to)
@@ -126,12 +124,12 @@ HOST_DEVICE size_t skew_start(const Skew *skew, int strip, int slope)
 }
 
 /* A row's part of a slope's score, from each strip's start. */
-HOST_DEVICE uint64_t skew_score_row(const Skew *skew, const size_t *starts, int y)
+HOST_DEVICE uint64_t skew_score_row(const Skew *skew, const size_t *starts, int panel_strips, int y)
 {
     uint64_t score = 0;
-    for (int first = 0, before = 0; first < skew->strips; first += skew->panel_strips) {
+    for (int first = 0, before = 0; first < skew->strips; first += panel_strips) {
         int sum = 0;
-        for (int strip = first; strip < imin(first + skew->panel_strips, skew->strips); strip++)
+        for (int strip = first; strip < imin(first + panel_strips, skew->strips); strip++)
             sum += skew->profiles[starts[strip] + y];
         score += first ? (uint32_t)((before + sum) * (before + sum)) : 0;
         before = sum;

@@ -1,12 +1,12 @@
 # imgpipe beside its peers. CASES picks rows of the cpu and gpu parts by how their names begin.
 
-PARTS  ?= cpu gpu codec folders startup memory gpu-memory scale huge diff python loader
+PARTS  ?= cpu gpu codec folders startup memory gpu-memory scale huge diff python loader scans
 PHOTOS ?= $(SHARED)/data/photos
 BENCH  := $(BUILD)/imgpipe-bench
 
 PROGRAM_PARTS := $(filter cpu gpu codec,$(PARTS))
-SCRIPT_PARTS  := $(filter-out cpu gpu codec python loader,$(PARTS))
-PYTHON_PART   := $(filter python loader,$(PARTS))
+SCRIPT_PARTS  := $(filter-out cpu gpu codec python loader scans,$(PARTS))
+PYTHON_PART   := $(filter python loader scans,$(PARTS))
 
 BENCH_SOURCES := $(wildcard bench/*.cpp)
 ifeq ($(CUDA_MODE),real)
@@ -56,6 +56,7 @@ bench-program: python $(BUILD)/call-loop.so
 bench: | $(filter test%,$(MAKECMDGOALS))
 	@$(MAKE) install-$(if $(SCRIPT_PARTS)$(PYTHON_PART),python,test)-packages
 	$(if $(filter cpu,$(PARTS)),-@$(MAKE) install-blas-packages)
+	$(if $(filter scans,$(PARTS)),@$(MAKE) install-scans-packages)
 	$(if $(SCRIPT_PARTS),-@$(MAKE) $(PYVIPS)/ready)
 	@$(MAKE) $(PARALLEL) bench-program
 	$(if $(PROGRAM_PARTS),@$(BENCH) $(PHOTOS) $(PROGRAM_PARTS) $(if $(CASES),--only $(CASES)))
@@ -63,3 +64,4 @@ bench: | $(filter test%,$(MAKECMDGOALS))
 	    $(PYTHON) -B bench/folders.py $(BUILD) $(PHOTOS) $(SCRIPT_PARTS) $(FOLDERS))
 	$(if $(filter python,$(PARTS)),@$(PYTHON) -B bench/python_calls.py $(BUILD)/call-loop.so)
 	$(if $(filter loader,$(PARTS)),@$(PYTHON) -B bench/loader.py $(PHOTOS))
+	$(if $(filter scans,$(PARTS)),@$(PYTHON) -B bench/scans.py $(BUILD) $(SHARED)/data $(SCANS))

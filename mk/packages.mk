@@ -46,7 +46,7 @@ $(@D)/bin/pip install --quiet --disable-pip-version-check --no-compile -r $<
 endef
 
 install-%-packages: FORCE
-	@$(if $(filter python peers,$*),PYTHON='$(PYTHON)') $(PACKAGES) install $*
+	@$(if $(filter python peers scans,$*),PYTHON='$(PYTHON)') $(PACKAGES) install $*
 
 .PHONY: FORCE require-packages
 require-packages:

@@ -66,19 +66,17 @@ def page() -> Picture:
 def skewed() -> Picture:
     """A scan as it comes: askew, shaded, specked, and with the scanner's dark edges."""
     text = (
-        "A scanner gives a page that lies askew,",
-        "with a shadow near the spine, dust all",
-        "over it, and black edges where the lid",
-        "did not shut. One command turns it level,",
-        "parts the ink from the paper, and whitens",
-        "the border and the specks. The dots on an",
-        "i, and the full stops, stay where they are.",
+        "A page lies askew, with",
+        "a shadow at its spine,",
+        "dust, and black edges.",
+        "One command cleans it,",
+        "and the dots still stay.",
     )
     size = (2 * WIDTH, 2 * HEIGHT)
     drawn = np.zeros((2 * size[1], 2 * size[0]), np.uint8)
     for row, line in enumerate(text):
-        place = (160, 190 + 72 * row)
-        cv2.putText(drawn, line, place, cv2.FONT_HERSHEY_DUPLEX, 1.35, 255, 4, cv2.LINE_AA)
+        place = (190, 200 + 112 * row)
+        cv2.putText(drawn, line, place, cv2.FONT_HERSHEY_SIMPLEX, 2.3, 255, 5, cv2.LINE_AA)
     drawn = np.asarray(
         cv2.warpAffine(drawn, cv2.getRotationMatrix2D(size, 4, 1), drawn.shape[::-1])
     )

@@ -3,10 +3,13 @@
 
 #include "kernels/cpu/page.h"
 
-enum { CHUNK_ROWS = 512, QUAD = sizeof(uint32_t) };
+enum { QUAD = sizeof(uint32_t), LANES = VECTOR_SIZE / sizeof(int16_t) };
+enum { CHUNK_VECTORS = 4, CHUNK_ROWS = CHUNK_VECTORS * LANES };
+
+typedef uint64_t VecU64 __attribute__((vector_size(VECTOR_SIZE)));
 
 _Static_assert(QUAD *EDGE_LIMIT <= UINT8_MAX, "four edges must fit a byte");
-_Static_assert(2 * MAX_STRIPS / PANELS * COARSE_ROWS * (STRIP_UNIT * EDGE_LIMIT / 4) <= INT16_MAX,
+_Static_assert(2 * PANEL_STRIPS * COARSE_ROWS * (STRIP_UNIT * EDGE_LIMIT / 4) <= INT16_MAX,
                "two panels must fit 16 bits");
 
 static Skew skew_of(const Pass *pass)
@@ -56,44 +59,61 @@ static void weigh_rows(const Pass *pass, Share share)
     }
 }
 
-/* As skew_score_row, for `count` rows from `top` on. */
-static uint64_t score_chunk(const Skew *skew, const size_t *starts, int top, int count)
+/* As skew_set_profile. */
+HOST_DEVICE void set_profile(int16_t *restrict profile, const int16_t *weights, int height,
+                             int rows)
 {
-    int16_t sums[2][CHUNK_ROWS];
-    uint64_t score = 0;
-    for (int first = 0, panel = 0; first < skew->strips; first += skew->panel_strips, panel++) {
-        int16_t *restrict own = sums[panel % 2];
-        memset(own, 0, sizeof(sums[0]));
-        for (int strip = first; strip < imin(first + skew->panel_strips, skew->strips); strip++) {
-            const int16_t *profile = skew->profiles + starts[strip] + top;
-            for (int y = 0; y < count; y++)
-                own[y] = (int16_t)(own[y] + profile[y]);
-        }
-        const int16_t *before = sums[1 - panel % 2];
-        for (int y = 0; y < (panel ? count : 0); y++) {
-            const int16_t both = (int16_t)(before[y] + own[y]);
-            score += (uint32_t)(both * both);
+    memset(profile, 0, (size_t)height * sizeof(*profile));
+    for (ptrdiff_t y = rows; y < height - rows; y++)
+        profile[y] = skew_change(weights + y, rows);
+    memcpy(profile + height, profile, (size_t)height * sizeof(*profile));
+}
+
+/* As skew_score_row, for CHUNK_ROWS from `top` on. The sum is spread over the lanes. */
+HOST_DEVICE Vector score_chunk(const Skew *skew, const size_t *starts, int panel_strips, int top)
+{
+    VecI16 before[CHUNK_VECTORS] = {0};
+    Vector score = {0};
+    for (int first = 0; first < skew->strips; first += panel_strips) {
+        VecI16 sums[CHUNK_VECTORS] = {0};
+        for (int strip = first; strip < imin(first + panel_strips, skew->strips); strip++)
+            for (size_t i = 0; i < CHUNK_VECTORS; i++)
+                sums[i] += (VecI16)vector_load(skew->profiles + starts[strip] + top + i * LANES);
+        for (size_t i = 0; i < CHUNK_VECTORS; i++) {
+            const Vector both = (Vector)(before[i] + sums[i]);
+            const Vector squares = (Vector)dot_pairs_i16(both, both);
+            if (first)
+                score += (squares & UINT32_MAX) + (Vector)((VecU64)squares >> 32);
+            before[i] = sums[i];
         }
     }
     return score;
 }
 
+static uint64_t score_slope(const Skew *skew, int index)
+{
+    const int slope = skew_slope(skew, index), panel_strips = skew_panel_strips(skew, index);
+    size_t starts[MAX_STRIPS];
+    for (int strip = 0; strip < skew->strips; strip++)
+        starts[strip] = skew_start(skew, strip, slope);
+    Vector lanes = {0};
+    int y = 0;
+    for (; skew->height - y >= CHUNK_ROWS; y += CHUNK_ROWS)
+        lanes += score_chunk(skew, starts, panel_strips, y);
+    uint64_t score = 0;
+    for (; y < skew->height; y++)
+        score += skew_score_row(skew, starts, panel_strips, y);
+    for (size_t i = 0; i < VECTOR_SIZE / sizeof(score); i++)
+        score += (uint64_t)lanes[i];
+    return score;
+}
+
 HOST_DEVICE void score_slopes(const Skew *skew, int first, int end, int change_rows)
 {
-    for (int strip = 0; strip < skew->strips; strip++)
-        for (int y = 0; y < skew->height; y++)
-            skew_set_profile(skew, strip, y, change_rows);
-    for (int index = first; index < end; index++) {
-        const int slope = skew_slope(skew, index);
-        size_t starts[MAX_STRIPS];
-        for (int strip = 0; strip < skew->strips; strip++)
-            starts[strip] = skew_start(skew, strip, slope);
-        skew->scores[index] = 0;
-        for (int top = 0, rows; top < skew->height; top += rows) {
-            rows = imin(CHUNK_ROWS, skew->height - top);
-            skew->scores[index] += score_chunk(skew, starts, top, rows);
-        }
-    }
+    for (size_t at = 0; at < (size_t)skew->strips * skew->height; at += (size_t)skew->height)
+        set_profile(skew->profiles + 2 * at, skew->weights + at, skew->height, change_rows);
+    for (int index = first; index < end; index++)
+        skew->scores[index] = score_slope(skew, index);
 }
 
 static void search(const Pass *pass, Share share)

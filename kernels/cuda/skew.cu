@@ -50,7 +50,7 @@ static __global__ __launch_bounds__(1024) void score_kernel(const KernelLaunch l
     __syncthreads();
     unsigned long long score = 0;
     for (uint32_t y = threadIdx.x; y < (uint32_t)skew.height; y += blockDim.x)
-        score += skew_score_row(&skew, starts, (int)y);
+        score += skew_score_row(&skew, starts, skew_panel_strips(&skew, index), (int)y);
     score = sum_together(score).total;
     if (!threadIdx.x)
         skew.scores[index] = score;

@@ -101,7 +101,7 @@ static void score_slopes(const Skew *skew, int first, int end, int change_rows)
         for (int strip = 0; strip < skew->strips; strip++)
             starts[strip] = skew_start(skew, strip, skew_slope(skew, index));
         for (int y = 0; y < skew->height; y++)
-            skew->scores[index] += skew_score_row(skew, starts, y);
+            skew->scores[index] += skew_score_row(skew, starts, skew_panel_strips(skew, index), y);
     }
 }
 
