@@ -34,6 +34,14 @@ HOST_DEVICE bool lies_along(int64_t length, int64_t depth, int64_t side)
            (16 * length >= side && length >= 5 * depth);
 }
 
+/* What binarize leaves of a gray border that is askew: the tips, where it is as thin as a stroke.
+ */
+HOST_DEVICE bool is_sliver(int length, int depth, uint32_t area)
+{
+    return depth <= 12 &&
+           (length >= 32 || (length >= 16 && area >= (uint32_t)(length * depth) * 3 / 4));
+}
+
 /*
  * Letters and rules that reach an edge don't lie along it. Tables and pictures that do are mostly
  * beyond the rim, where a border is only as a slab from edge to edge: glass that no page covered.
@@ -50,6 +58,11 @@ HOST_DEVICE bool is_border(const Tally *tally, imgpipe_shape page)
                           lies_along(width, height, page.width);
     const bool is_slab = (width >= page.width - gap) != (height >= page.height - gap) &&
                          tally->area >= (int64_t)width * height * 7 / 8;
+    if ((imax(box.from_left, box.from_right) == page.width &&
+         is_sliver(height, width, tally->area)) ||
+        (imax(box.from_top, box.from_bottom) == page.height &&
+         is_sliver(width, height, tally->area)))
+        return true;
     return (is_upright || is_level) && (tally->inner <= tally->area / 3 || is_slab);
 }
 

@@ -19,14 +19,13 @@ static Kernel deskew_measure(const Op *op, imgpipe_format format)
     return (Kernel){KERNEL_SKEW, .steepest = (int)rint(ldexp(slope, SLOPE_BITS))};
 }
 
-/* Below this many degrees, a turn would only blur the page. */
-#define LEAST_TURN 0.025
-
+/* A turn of less than a pixel from side to side would only blur the page. */
 static void deskew_resolve(const Op *op, Facts *facts, Op *plain)
 {
     (void)op;
-    const double degrees = atan(ldexp(-facts->findings.slope, -SLOPE_BITS)) * 180 / M_PI;
-    op_set(plain, 0, fabs(degrees) < LEAST_TURN ? 0 : rint(degrees * 100) / 100, 0);
+    const double rise = ldexp(-facts->findings.slope, -SLOPE_BITS);
+    const double degrees = rint(atan(rise) * 180 / M_PI * 100) / 100;
+    op_set(plain, 0, fabs(rise) * facts->shape.width < 1 || degrees == 0 ? 0 : degrees, 0);
 }
 
 /* ---- binarize ---- */
@@ -136,7 +135,7 @@ const OpType scan_ops[] = {
         .summary = "Remove a mask's small connected components",
         .opencv = "connectedComponentsWithStats, with 8 neighbours",
         .formula = "in an image that is no mask, levels below 128 are dark. Only the specks change",
-        .example = "despeckle",
+        .example = "despeckle:40",
         .traits = OP_KEEPS_LEVELS,
         .params = {{"area", PARAM_WHOLE, "8", "the pixels in the largest speck", 0, 1 << 30, NULL},
                    {"ink", PARAM_CHOICE, "dark", "dark specks turn white, and light ones black", 0,

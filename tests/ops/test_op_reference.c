@@ -21,10 +21,11 @@ static const Subject SUBJECTS[] = {
     {"cells", "scans/cells16.png", "resize:50%", " triangle normalize "},
     {"page", "scans/page.png", "resize:50%",
      " divide adaptive sauvola blur box sharpen conv sobel rgb depth "},
-    {"black-specks", "scans/page.png", SPECKS, " median erode dilate close gradient blackhat "},
+    {"black-specks", "scans/page.png", SPECKS,
+     " despeckle median erode dilate close gradient blackhat "},
     {"white-specks", "scans/page.png", SPECKS ",invert", " open tophat "},
     {"scan", "scans/skewed.jpg", "resize:50%", " deskew binarize "},
-    {"mask", "scans/skewed.jpg", "resize:50%,binarize", " unborder despeckle "},
+    {"mask", "scans/skewed.jpg", "resize:50%,binarize", " unborder "},
     {"landscape", "landscape.jpg", "resize:50%", NULL},
 };
 

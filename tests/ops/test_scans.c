@@ -114,9 +114,9 @@ TEST(devices_find_the_same_skew, .count = COUNT_OF(ANGLES), .backends = FAST_BAC
 TEST(deskew_leaves_level_and_blank_pages, .backends = ALL_BACKENDS)
 {
     Executor *executor = backend_open(backend, 1);
-    const imgpipe_view blank = blank_page(220);
+    const imgpipe_view text = text_page(255, 0), blank = blank_page(220);
     add_frame(&blank, 20);
-    const imgpipe_view pages[] = {text_page(255, 0),
+    const imgpipe_view pages[] = {view_after(executor, "crop:310x420:0:0", &text),
                                   view_after(executor, "rotate:4:20:same", &blank)};
     add_grain(&pages[1], 12);
     for (size_t i = 0; i < COUNT_OF(pages); i++) {
@@ -165,9 +165,9 @@ TEST(binarize_finds_a_manuscript, .needs = NEED_SHARED)
     ck_assert_double_gt(200.0 * both / either, 91);
 }
 
-TEST(the_recipe_leaves_only_the_text, .count = 3, .backends = FAST_BACKENDS)
+TEST(the_recipe_leaves_only_the_text, .count = 4, .backends = FAST_BACKENDS)
 {
-    const imgpipe_view page = scanned_page(4, (const int[]){5, 45, 75}[_i]);
+    const imgpipe_view page = scanned_page(4, (const int[]){5, 45, 75, 110}[_i]);
     const imgpipe_view clean =
         view_after(backend_open(backend, 2), "deskew,binarize,unborder,despeckle", &page);
     ck_assert_int_eq(ink_in(&clean, WHOLE), ink_in(&clean, (Rectangle){66, 62, 490, 295}));
