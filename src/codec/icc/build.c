@@ -1,6 +1,5 @@
 /* Asks lcms2 what a profile means, and writes the answers down as tables for the kernels. */
 #include <lcms2.h>
-#include <lcms2_plugin.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -160,6 +159,38 @@ static imgpipe_status build_matrix(const IccBuilder *self)
 
 /* ---- Any other ---- */
 
+typedef struct NodeList {
+    IccNode *nodes; /* NULL only to count them */
+    size_t count;
+} NodeList;
+
+static cmsInt32Number take_node(const cmsUInt16Number in[], cmsUInt16Number rgb[], void *user)
+{
+    (void)in;
+    NodeList *list = user;
+    if (list->nodes)
+        list->nodes[list->count] = (IccNode){{rgb[0], rgb[1], rgb[2]}};
+    list->count++;
+    return TRUE;
+}
+
+/* Where the curves put each level of each channel, between the nodes of a grid. */
+static imgpipe_status place_levels(int32_t *places, cmsStage *curves, int levels, int side)
+{
+    cmsPipeline *alone = cmsPipelineAlloc(NULL, 3, 3);
+    const bool is_made = alone && cmsPipelineInsertStage(alone, cmsAT_END, cmsStageDup(curves));
+    for (int level = 0; level < levels && is_made; level++) {
+        const uint16_t gray = (uint16_t)(level * (65535 / (levels - 1)));
+        uint16_t bent[3];
+        cmsPipelineEval16((const uint16_t[]){gray, gray, gray}, bent, alone);
+        for (int c = 0; c < 3; c++)
+            places[c * levels + level] =
+                (int32_t)((((int64_t)bent[c] * (side - 1) << ICC_PLACE_BITS) + 32767) / 65535);
+    }
+    cmsPipelineFree(alone);
+    return is_made ? IMGPIPE_OK : fail_memory();
+}
+
 /* A device link of version 2 has curves, a grid, and perhaps curves that do nothing. */
 static imgpipe_status copy_link(const IccBuilder *self, const cmsPipeline *link)
 {
@@ -170,28 +201,22 @@ static imgpipe_status copy_link(const IccBuilder *self, const cmsPipeline *link)
           cmsPipelineCheckAndRetreiveStages(link, 3, cmsSigCurveSetElemType, cmsSigCLutElemType,
                                             cmsSigCurveSetElemType, &before, &middle, NULL)))
         return give_up(self);
-    const _cmsStageToneCurvesData *curves = cmsStageData(before);
-    const _cmsStageCLutData *grid = cmsStageData(middle);
-    const int side = (int)grid->Params->nSamples[0], levels = icc_levels(self->is_16bit);
-    const size_t count = (size_t)side * side * side, place_count = (size_t)3 * levels;
-    if (grid->HasFloatValues || side < 2 || grid->nEntries != 3 * count)
+    NodeList list = {0};
+    if (!cmsStageSampleCLut16bit(middle, take_node, &list, SAMPLER_INSPECT))
+        return give_up(self);
+    const int side = (int)lrint(cbrt((double)list.count)), levels = icc_levels(self->is_16bit);
+    const size_t count = list.count, place_count = (size_t)3 * levels;
+    if (side < 2 || count != (size_t)side * side * side)
         return give_up(self);
     int32_t *places =
         new_tables(self, ICC_GRID, place_count * sizeof(int32_t) + count * sizeof(IccNode));
     if (!places)
         return fail_memory();
     self->transform->tables.side = side;
-    for (int i = 0; i < 3 * levels; i++) {
-        const int64_t bent = cmsEvalToneCurve16(curves->TheCurves[i / levels],
-                                                (uint16_t)(i % levels * (65535 / (levels - 1))));
-        places[i] = (int32_t)(((bent * (side - 1) << ICC_PLACE_BITS) + 32767) / 65535);
-    }
-    IccNode *nodes = (IccNode *)(places + place_count);
-    for (size_t i = 0; i < count; i++) {
-        const uint16_t *rgb = grid->Tab.T + 3 * i;
-        nodes[i] = (IccNode){{rgb[0], rgb[1], rgb[2]}};
-    }
-    return IMGPIPE_OK;
+    list = (NodeList){.nodes = (IccNode *)(places + place_count)};
+    if (!cmsStageSampleCLut16bit(middle, take_node, &list, SAMPLER_INSPECT))
+        return give_up(self);
+    return place_levels(places, before, levels, side);
 }
 
 /* What lcms2 runs by default, written down as a device link. NULL if it can't be. */
