@@ -138,6 +138,7 @@ def run(
     """Runs the chain on a folder or a file, as `imgpipe IN OUT --ops CHAIN` does.
 
     Each of the `variants` goes on from `ops` with its own chain, and is written under out_dir/NAME.
+    A name may bring a format and a quality, as "small:webp:70" does.
     A file that fails does not stop the others. Afterwards it raises an Error that holds the report,
     unless strict=False. With strict="all", a warning or a skipped picture fails its file too.
     """

@@ -6,6 +6,7 @@
 
 #include "src/base/warnings.h"
 #include "src/diff/diff.h"
+#include "src/engine/naming.h"
 #include "src/engine/options.h"
 #include "src/ops/plugin.h"
 #include "src/plan/executor.h"
@@ -21,7 +22,7 @@ enum { MAX_IDLE_LOANS = 256 };
 
 typedef struct Variants {
     int count;
-    char *names[PIPELINE_MAX_OUTPUTS]; /* each with its chain after the NUL */
+    Variant of[PIPELINE_MAX_OUTPUTS]; /* each chain lies in its name's memory */
 } Variants;
 
 void variants_clear(Variants *variants);

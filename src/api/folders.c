@@ -28,16 +28,16 @@ static imgpipe_status process_variants(Job *job, const imgpipe_context *context,
                                        const char *out)
 {
     const int count = context->variants.count;
-    char *const *names = context->variants.names;
+    const Variant *variants = context->variants.of;
     imgpipe_pipeline *branches[PIPELINE_MAX_OUTPUTS] = {0}, *fork = NULL;
     imgpipe_status status = IMGPIPE_OK;
     for (int i = 0; i < count && !status; i++)
-        if ((status = imgpipe_parse(context, strchr(names[i], '\0') + 1, &branches[i])))
-            error_set("variant %s: %s", names[i], imgpipe_error());
+        if ((status = imgpipe_parse(context, variants[i].chain, &branches[i])))
+            error_set("variant %s: %s", variants[i].name, imgpipe_error());
     if (!status)
         status = pipeline_fork(trunk, (const imgpipe_pipeline *const *)branches, count, &fork);
     if (!status)
-        status = process_tree(job, fork, (const char *const *)names, in, out);
+        status = process_tree(job, fork, variants, in, out);
     pipeline_free(fork);
     for (int i = 0; i < count; i++)
         pipeline_free(branches[i]);

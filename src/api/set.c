@@ -282,7 +282,7 @@ static imgpipe_status check_variant_name(const Variants *variants, const char *n
 {
     static const char letters[] =
         "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.";
-    if (name[length] != '=')
+    if (!strchr(name, '='))
         return fail(IMGPIPE_ERROR_ARGUMENT,
                     "variant must be NAME=CHAIN, such as small=fit:200x200, not '%s'", name);
     if (!length || length > VARIANT_MAX_NAME || strspn(name, letters) < length ||
@@ -292,9 +292,24 @@ static imgpipe_status check_variant_name(const Variants *variants, const char *n
                     "them, not '%.*s'",
                     VARIANT_MAX_NAME, (int)length, name);
     for (int i = 0; i < variants->count; i++)
-        if (!strncasecmp(variants->names[i], name, length) && !variants->names[i][length])
+        if (!strncasecmp(variants->of[i].name, name, length) && !variants->of[i].name[length])
             return fail(IMGPIPE_ERROR_ARGUMENT, "there is a variant '%s' already",
-                        variants->names[i]);
+                        variants->of[i].name);
+    return IMGPIPE_OK;
+}
+
+/* A format, a quality, or both, parted by a colon. */
+static imgpipe_status parse_coding(char *words, Variant *variant)
+{
+    for (const char *word; (word = strsep(&words, ":"));) {
+        if (!variant->quality && parse_quality(word, &variant->quality))
+            continue;
+        if (variant->format || !parse_format(word, &variant->format) || !variant->format)
+            return fail(IMGPIPE_ERROR_ARGUMENT,
+                        "variant %s may have one format (" WRITABLE_TYPES
+                        ") and one quality from 1 to 100, as in %s:webp:80=CHAIN, but not '%s'",
+                        variant->name, variant->name, word);
+    }
     return IMGPIPE_OK;
 }
 
@@ -305,23 +320,28 @@ static imgpipe_status add_variant(Variants *variants, const char *value)
         variants_clear(variants);
         return IMGPIPE_OK;
     }
-    const size_t length = strcspn(value, "=");
+    const size_t length = strcspn(value, ":=");
     TRY(check_variant_name(variants, value, length));
     if (variants->count == PIPELINE_MAX_OUTPUTS)
         return fail(IMGPIPE_ERROR_LIMIT, "there can be at most %d variants", PIPELINE_MAX_OUTPUTS);
-    char *name = strdup(value);
-    if (!name)
+    char *chain = strdup(value);
+    if (!chain)
         return fail_memory();
-    name[length] = '\0';
-    variants->names[variants->count++] = name;
-    return IMGPIPE_OK;
+    char *coding = strsep(&chain, "=");
+    Variant variant = {strsep(&coding, ":"), .chain = chain};
+    const imgpipe_status status = parse_coding(coding, &variant);
+    if (status)
+        free(variant.name);
+    else
+        variants->of[variants->count++] = variant;
+    return status;
 }
 
 void variants_clear(Variants *variants)
 {
     while (variants->count) {
-        free(variants->names[--variants->count]);
-        variants->names[variants->count] = NULL;
+        free(variants->of[--variants->count].name);
+        variants->of[variants->count] = (Variant){0};
     }
 }
 

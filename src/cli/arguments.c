@@ -32,7 +32,8 @@ enum {
 
 static const Flag flags[] = {
     {"ops", "CHAIN", R | B, "op,op:arg,op:key=value; without it, run only converts", OWN(chain)},
-    {"variant", "NAME=OPS", R, "more ops, for an output under OUT/NAME/; may be repeated", OPTION},
+    {"variant", "NAME=OPS", R, "more ops, for OUT/NAME/; repeatable; also NAME:webp:80=OPS",
+     OPTION},
     {"seed", "N", R, "for the ops that draw; by default 0", OPTION},
     {"labels", NULL, R | H | I, "pixels are class ids, to be kept as they are", OPTION},
     {"no-orient", NULL, R | I, "leave Exif's orientation unapplied", OPTION},

@@ -32,6 +32,8 @@ void codec_warn_of_losses(const CodecOptions *options, const imgpipe_image *imag
     const char *writer = options->only_opencv ? "OpenCV" : traits->name;
     const bool drops_all = options->only_opencv || type == FILE_BMP || type == FILE_PNM;
     const bool drops_profile = drops_all || (type == FILE_WEBP && format_colours(format) == 1);
+    if (image->metadata.profile.size && !wanted.profile.size && !image->metadata.palette.count)
+        warnings_add(warnings, "the colour profile does not fit the pixels, and was dropped");
     if (drops_profile && wanted.profile.size)
         warnings_add(warnings, "%s can't keep the colour profile, so colours may look different",
                      writer);

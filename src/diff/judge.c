@@ -227,6 +227,28 @@ static const imgpipe_view *view_of(const Judge *judge, Side side, int page)
     return has_page(judge, side, page) ? &file->decoded.view : NULL;
 }
 
+/* Of a header only the version, class and spaces count, since the rest holds dates and names. */
+static bool profiles_agree(const Buffer *a, const Buffer *b)
+{
+    enum { VERSION = 8, DATE = 24, HEADER_SIZE = 128 };
+    if (a->size != b->size || a->size < HEADER_SIZE)
+        return a->size == b->size && (!a->size || !memcmp(a->data, b->data, a->size));
+    return !memcmp(a->data + VERSION, b->data + VERSION, DATE - VERSION) &&
+           !memcmp(a->data + HEADER_SIZE, b->data + HEADER_SIZE, a->size - HEADER_SIZE);
+}
+
+static void compare_profiles(const Judge *judge)
+{
+    const Buffer *want = &judge->files[SIDE_EXPECTED]->decoded.metadata.profile;
+    const Buffer *got = &judge->files[SIDE_ACTUAL]->decoded.metadata.profile;
+    if (!profiles_agree(want, got))
+        warnings_add(&judge->finding->warnings,
+                     "the colour profiles differ%s, so equal samples may not look alike",
+                     !want->size  ? " (the expected file has none)"
+                     : !got->size ? " (the actual file has none)"
+                                  : "");
+}
+
 static void judge_page(Judge *judge, int page)
 {
     decode_page(judge, page);
@@ -234,6 +256,8 @@ static void judge_page(Judge *judge, int page)
         comparison_of(view_of(judge, SIDE_EXPECTED, page), view_of(judge, SIDE_ACTUAL, page),
                       judge->hearing->leniency);
     const bool has_both = comparison.expected && comparison.actual;
+    if (has_both && !judge->has_same_bytes)
+        compare_profiles(judge);
     if ((has_both && compare_page(judge, page, &comparison)) || judge->has_failed)
         return;
     judge->has_failed = true;

@@ -60,7 +60,7 @@ static imgpipe_status prepare(Sink *sink, Item *item)
     }
     if (!item->parent && !self->namings->out_is_file)
         item->stamp.crc = stamp_crc(&item->bytes);
-    return IMGPIPE_OK;
+    return paging_check(self, item);
 }
 
 /* ---- Storing ---- */
@@ -264,15 +264,24 @@ static void leave_pictures(Sink *sink, Item *item, int output, const imgpipe_vie
 /* ---- Opening ---- */
 
 imgpipe_status folder_sink_init(FolderSink *self, const char *out, const imgpipe_pipeline *pipeline,
-                                const char *const *variants)
+                                const Variant *variants)
 {
     const Options *options = self->options;
     self->sink = (Sink){options->resume ? is_current : NULL, prepare, put, leave_pictures,
                         .is_dry = options->dry_run};
     self->count = pipeline->output_count;
     for (int i = 0; i < self->count; i++) {
-        self->namings[i] = (Naming){self->tree, out, &options->codec, pipeline, .output = i};
-        TRY(naming_init(&self->namings[i], variants ? variants[i] : NULL));
+        const Variant *variant = variants ? &variants[i] : NULL;
+        CodecOptions *codec = &self->codecs[i];
+        *codec = options->codec;
+        if (variant && variant->format)
+            codec->format = variant->format;
+        if (variant && variant->quality)
+            codec->quality = variant->quality;
+        if ((codec->format == FILE_PDF) != (self->codecs->format == FILE_PDF))
+            return fail(IMGPIPE_ERROR_ARGUMENT, "if one variant is a PDF, all must be");
+        self->namings[i] = (Naming){self->tree, out, codec, pipeline, i, .variant = variant};
+        TRY(naming_init(&self->namings[i]));
     }
     if (!(self->has_mirror = calloc(self->tree->count, sizeof(*self->has_mirror))))
         return fail_memory();

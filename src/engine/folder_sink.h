@@ -13,6 +13,7 @@ typedef struct FolderSink {
     Events *events;
     const Tree *tree;
     int count; /* of the pipeline's outputs */
+    CodecOptions codecs[PIPELINE_MAX_OUTPUTS];
     Naming namings[PIPELINE_MAX_OUTPUTS];
     Casefold fold;
     Destination destination;
@@ -22,11 +23,11 @@ typedef struct FolderSink {
 } FolderSink;
 
 /*
- * For a sink that has its options, events, tree and a closed destination. `variants` names the
+ * For a sink that has its options, events, tree and a closed destination. `variants` are its
  * outputs, or is NULL. Writes nothing. Close the sink even if this fails.
  */
 imgpipe_status folder_sink_init(FolderSink *self, const char *out, const imgpipe_pipeline *pipeline,
-                                const char *const *variants);
+                                const Variant *variants);
 
 /* Makes OUT, for the items of this source. */
 imgpipe_status folder_sink_open(FolderSink *self, Source *source);
@@ -54,6 +55,9 @@ Item *packing_holder(const FolderSink *self, Item *item);
 
 /* A failure to write is the holder's, and ends its parts. */
 void packing_put(FolderSink *self, Item *holder, Item *item);
+
+/* Fails a file whose outputs would gather its pages in different ways. */
+imgpipe_status paging_check(const FolderSink *self, const Item *file);
 
 /* What an image's output `i` is to be encoded as. */
 FileType paging_type(const FolderSink *self, const Item *item, int i);

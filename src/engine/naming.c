@@ -46,7 +46,7 @@ static imgpipe_status enter_subfolder(Naming *naming, const char *variant)
     return tree_check_output(naming->tree, buffer_text(root));
 }
 
-imgpipe_status naming_init(Naming *naming, const char *variant)
+imgpipe_status naming_init(Naming *naming)
 {
     const char *out = naming->out;
     const FileType format = naming->format = naming->codec->format;
@@ -63,8 +63,8 @@ imgpipe_status naming_init(Naming *naming, const char *variant)
     if (naming->codec->labels)
         TRY(labels_check_type(!format && naming->out_is_file ? filetype_of_path(out) : format,
                               IMGPIPE_GRAY8));
-    if (variant)
-        return enter_subfolder(naming, variant);
+    if (naming->variant)
+        return enter_subfolder(naming, naming->variant->name);
     if (path_is_standard_stream(out)) {
         if (!naming->out_is_file)
             return fail(IMGPIPE_ERROR_ARGUMENT, "stdout takes one image, not a folder");
@@ -118,9 +118,18 @@ void naming_check_options(const Naming *namings, int count, Warnings *warnings)
                      filetype_traits(naming->format)->name, strrchr(naming->out, '.'));
     if (naming->format == FILE_PDF && (naming->codec->keep & KEEP_EXIF))
         warnings_add(warnings, "a PDF can't keep Exif");
-    while (naming->codec->quality && !has_lossy_output(naming) && --count)
-        naming++;
-    if (!count)
+    bool is_given = false, is_heeded = false;
+    for (; naming < namings + count; naming++) {
+        if (naming->variant && naming->variant->quality) {
+            if (!has_lossy_output(naming))
+                warnings_add(warnings, "variant %s: its quality has no effect on a lossless format",
+                             naming->variant->name);
+        } else if (naming->codec->quality) {
+            is_given = true;
+            is_heeded = is_heeded || has_lossy_output(naming);
+        }
+    }
+    if (is_given && !is_heeded)
         warnings_add(warnings, "--quality has no effect, since no output is in a lossy format");
 }
 

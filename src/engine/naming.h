@@ -7,13 +7,21 @@
 
 enum { VARIANT_MAX_NAME = 64 };
 
-/* For one of a pipeline's outputs. The caller sets the first five. */
+typedef struct Variant {
+    char *name; /* of its folder */
+    const char *chain;
+    FileType format; /* FILE_UNKNOWN for the run's */
+    int quality;     /* 0 for the run's */
+} Variant;
+
+/* For one of a pipeline's outputs. The caller sets the first six. */
 typedef struct Naming {
     const Tree *tree;
     const char *out;
     const CodecOptions *codec;
     const imgpipe_pipeline *pipeline;
     int output;
+    const Variant *variant; /* or NULL */
 
     char subfolder[VARIANT_MAX_NAME + 2]; /* "/NAME" for a variant, or empty */
     Buffer root;                          /* OUT with that */
@@ -35,8 +43,8 @@ typedef struct Target {
 /* The type of container that OUT is by its name, unless it is a folder already; or FILE_UNKNOWN. */
 FileType naming_container(const char *out);
 
-/* Settles whether OUT is a file or a folder. Writes nothing. `variant` may be NULL. */
-imgpipe_status naming_init(Naming *naming, const char *variant);
+/* Settles whether OUT is a file or a folder. Writes nothing. */
+imgpipe_status naming_init(Naming *naming);
 
 /* Warns of a --format that OUT's name belies, and of a --quality that no output would heed. */
 void naming_check_options(const Naming *namings, int count, Warnings *warnings);

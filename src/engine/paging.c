@@ -10,6 +10,17 @@ static FileType file_type(const FolderSink *self, const Item *item, int i)
     return naming_type(&self->namings[i], file->probe.type);
 }
 
+imgpipe_status paging_check(const FolderSink *self, const Item *file)
+{
+    for (int i = 1; i < self->count && file->probe.type == FILE_PDF; i++) {
+        const FileType first = file_type(self, file, 0), own = file_type(self, file, i);
+        if ((own == FILE_PDF) != (first == FILE_PDF) || (own == FILE_TIFF) != (first == FILE_TIFF))
+            return fail(IMGPIPE_ERROR_UNSUPPORTED,
+                        "a PDF's variants must be all PDF, all TIFF, or all of other formats");
+    }
+    return IMGPIPE_OK;
+}
+
 /* As with files, a JPEG stays one unless it becomes a mask. If nothing changes it, it is not coded
  * again. */
 static FileType coding_in_pdf(const Naming *naming, const Item *item)

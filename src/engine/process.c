@@ -114,8 +114,7 @@ static imgpipe_status explain_first_image(Process *self)
     return IMGPIPE_OK;
 }
 
-static imgpipe_status run(Process *self, const char *const *variants, const char *in,
-                          const char *out)
+static imgpipe_status run(Process *self, const Variant *variants, const char *in, const char *out)
 {
     Job *job = self->job;
     bool hides_files;
@@ -137,7 +136,7 @@ static imgpipe_status run(Process *self, const char *const *variants, const char
     return select_conclude(&self->tree, &job->options, &job->events, *job->interrupted);
 }
 
-imgpipe_status process_tree(Job *job, const imgpipe_pipeline *pipeline, const char *const *variants,
+imgpipe_status process_tree(Job *job, const imgpipe_pipeline *pipeline, const Variant *variants,
                             const char *in, const char *out)
 {
     Process self = {job,

@@ -3,6 +3,7 @@
 #define ENGINE_PROCESS_H
 
 #include "src/engine/events.h"
+#include "src/engine/naming.h"
 #include "src/engine/options.h"
 #include "src/engine/sink.h"
 #include "src/engine/tree.h"
@@ -14,9 +15,9 @@ typedef struct Job {
     Events events;
 } Job;
 
-/* imgpipe_process. `variants` has a folder's name for each of the pipeline's outputs, or is NULL.
+/* imgpipe_process. `variants` has one for each of the pipeline's outputs, or is NULL.
  */
-imgpipe_status process_tree(Job *job, const imgpipe_pipeline *pipeline, const char *const *variants,
+imgpipe_status process_tree(Job *job, const imgpipe_pipeline *pipeline, const Variant *variants,
                             const char *in, const char *out);
 
 /* Walks `in` into the zeroed tree, and decodes its files for the sink. select_conclude is left to

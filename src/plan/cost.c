@@ -32,6 +32,7 @@ static double kernel_cost(const Kernel *kernel)
     case KERNEL_SPACE:
     case KERNEL_WARP:
         return 1.2;
+    case KERNEL_ICC: /* which many files do without */
     case KERNEL_ADJUST:
     case KERNEL_RESAMPLE:
         return 0.3;

@@ -110,7 +110,10 @@ static const imgpipe_view *pixels_of(Buffer file)
 static const imgpipe_view *assert_read_as_by_opencv(Buffer file, const char *name)
 {
     const Reading *read = coding_read("auto", file, 0);
-    if (read->status || warnings_text(&read->remarks.warnings) ||
+    if (read->status ||
+        (warnings_text(&read->remarks.warnings) &&
+         strcmp(read->remarks.warnings.text,
+                "it is CMYK with no colour profile, so its colours are a guess") != 0) ||
         compare_views(&coding_read_well("opencv", file)->image.view, &read->image.view))
         ck_abort_msg("%s: %s", name,
                      warnings_text(&read->remarks.warnings) ? warnings_text(&read->remarks.warnings)

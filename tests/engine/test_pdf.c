@@ -88,7 +88,9 @@ TEST(reads_a_page_as_it_is_shown, .count = COUNT_OF(scans))
 {
     put_pdf("a.pdf", scans[_i]);
     put_text("expected.pnm", test_printf("%s\n", scans[_i].expected));
-    expect_exit(0, "imgpipe a.pdf a.png --strict && imgpipe diff expected.pnm a.png && "
+    const bool is_cmyk = strstr(either(scans[_i].image, ""), "CMYK"); /* which gets a warning */
+    expect_exit(is_cmyk, "imgpipe a.pdf strict.png --strict");
+    expect_exit(0, "imgpipe a.pdf a.png && imgpipe diff expected.pnm a.png && "
                    "imgpipe diff expected.pnm a.pdf");
 }
 

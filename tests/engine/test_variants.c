@@ -46,6 +46,43 @@ TEST(each_is_the_same_on_the_gpu, .needs = NEED_GPU, .count = 2)
     check_variants("cuda", _i ? "--format png" : "");
 }
 
+static void check_codings(const char *device)
+{
+    put_picture("in/a.jpg");
+    put_picture("in/b.png");
+    put_pages("in/c.tif", 3);
+    const char *run = test_printf(
+        "imgpipe in out --device %s --verify --resume --quality 90 --variant x:jpg:40=invert "
+        "--variant y:jpg= --variant t:tif= --variant z",
+        device);
+    expect_exit(0, test_printf("%s:60:webp=gray", run));
+    expect_exit(0, "set -e; imgpipe in one/x --ops invert --format jpg --quality 40;"
+                   "imgpipe in one/y --format jpg --quality 90; imgpipe in one/t --format tif;"
+                   "imgpipe in one/z --ops gray --format webp --quality 60;"
+                   "diff -r -x .imgpipe one out");
+    ASSERT_CONTAINS(expect_exit(0, test_printf("%s:webp:60=gray", run)).err, "3 unchanged");
+    const char *plan = expect_exit(0, test_printf("%s:webp:61=gray --dry-run", run)).out;
+    ASSERT_CONTAINS(plan, "out/z/a.webp");
+    ck_assert(!strstr(plan, "out/x/"));
+}
+
+TEST(each_may_have_its_own_format_and_quality)
+{
+    check_codings("cpu");
+    ASSERT_CONTAINS(expect_exit(0, "imgpipe in two --variant a:png:50= --variant b:jpg=").err,
+                    "variant a: its quality has no effect");
+    expect_exit(
+        0, "imgpipe in book.pdf && imgpipe book.pdf pages/ --variant a:png= --variant b:jpg:50=");
+    ASSERT_CONTAINS(expect_exit(1, "imgpipe book.pdf mixed/ --variant a= --variant b:tif=").err,
+                    "must be all PDF");
+    assert_files("mixed", "");
+}
+
+TEST(the_gpu_encodes_each_in_its_own_way, .needs = NEED_GPU)
+{
+    check_codings("cuda");
+}
+
 TEST(refuses_what_could_not_be_a_folder)
 {
     static const char *const refusals[][2] = {
@@ -55,6 +92,11 @@ TEST(refuses_what_could_not_be_a_folder)
         {"in out --variant a/b=gray", "name is 1 to 64"},
         {"in out --variant .imgpipe=gray", "name is 1 to 64"},
         {"in out --variant a=gray --variant A=otsu", "'a' already"},
+        {"in out --variant a:0=gray", "not '0'"},
+        {"in out --variant a:png:jpg=gray", "not 'jpg'"},
+        {"in out --variant a:=gray", "one format"},
+        {"in out --variant a:png", "NAME=CHAIN"},
+        {"in out --variant a:pdf= --variant b=", "all must be"},
         {"in out --variant a=blur:4", "variant a: at character"},
         {"in out $(seq -f '--variant v%g=gray' 17)", "at most 16"},
         {"in/a.png out.png --variant a=gray", "needs a folder"},

@@ -286,8 +286,10 @@ static imgpipe_status build(const IccBuilder *self, IccSpace space)
         return build_curve(self);
     if (space == ICC_RGB)
         return needs_grid(self) ? build_grid(self) : build_matrix(self);
-    self->transform->lcms = space == ICC_CMYK ? to_srgb(self, PT_CMYK, 4, cmsFLAGS_NOCACHE)
-                                              : to_srgb(self, PT_Lab, 3, cmsFLAGS_NOCACHE);
+    /* Most of Lab lies outside sRGB, so a grid would bend even mild colours. */
+    self->transform->lcms = space == ICC_CMYK
+                                ? to_srgb(self, PT_CMYK, 4, cmsFLAGS_NOCACHE)
+                                : to_srgb(self, PT_Lab, 3, cmsFLAGS_NOCACHE | cmsFLAGS_NOOPTIMIZE);
     return self->transform->lcms ? IMGPIPE_OK : give_up(self);
 }
 

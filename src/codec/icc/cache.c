@@ -88,3 +88,23 @@ void icc_close(const IccTransform *transform)
     ((CachedTransform *)transform)->users--;
     pthread_mutex_unlock(&lock);
 }
+
+imgpipe_status icc_consume(Buffer *profile, IccSpace space, bool is_16bit, Warnings *warnings,
+                           const IccTransform **transform)
+{
+    *transform = NULL;
+    if (!profile->size) {
+        if (space == ICC_CMYK)
+            warnings_add(warnings, "it is CMYK with no colour profile, so its colours are a guess");
+        return IMGPIPE_OK;
+    }
+    TRY(icc_open(profile, space, is_16bit, transform));
+    profile->size = 0;
+    if ((*transform)->fault) {
+        warnings_add(warnings, "the colour profile %s, so the plain formula was used",
+                     (*transform)->fault);
+        icc_close(*transform);
+        *transform = NULL;
+    }
+    return IMGPIPE_OK;
+}

@@ -4,6 +4,7 @@
 
 #include "kernels/icc.h"
 #include "src/base/buffer.h"
+#include "src/base/warnings.h"
 
 /* The samples that a profile is to describe. In CMYK, 0 is no ink. Lab is as ICC 4 encodes it. */
 typedef enum IccSpace { ICC_GRAY, ICC_RGB, ICC_CMYK, ICC_LAB } IccSpace;
@@ -19,6 +20,13 @@ typedef struct IccTransform {
 imgpipe_status icc_open(const Buffer *profile, IccSpace space, bool is_16bit,
                         const IccTransform **transform);
 void icc_close(const IccTransform *transform); /* accepts NULL */
+
+/*
+ * For a decoder of CMYK or Lab. Empties the profile, which won't describe the pixels. Gives NULL if
+ * the plain formula must do, and warns where that is a guess.
+ */
+imgpipe_status icc_consume(Buffer *profile, IccSpace space, bool is_16bit, Warnings *warnings,
+                           const IccTransform **transform);
 
 /* From packed CMYK or Lab to packed RGB. */
 void icc_convert(const IccTransform *transform, void *to, const void *from, size_t count);

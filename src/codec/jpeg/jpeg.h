@@ -10,6 +10,7 @@
 #include "kernels/cpu/isa.h"
 #include "src/codec/codec.h"
 #include "src/codec/exif.h"
+#include "src/codec/icc/icc.h"
 
 /* Each scan is a pass over the whole image. Encoders write about ten. */
 enum { JPEG_SCAN_LIMIT = 256, JPEG_DEFAULT_QUALITY = 95 };
@@ -32,7 +33,8 @@ typedef struct JpegReader {
     JpegTrap trap;
     Probe file; /* the part that libjpeg is given */
     Warnings warnings;
-    bool past_end;   /* libjpeg has asked for more than that holds */
+    const IccTransform *inks; /* of a CMYK file that is decoded through its profile */
+    bool past_end;            /* libjpeg has asked for more than that holds */
     size_t data_end; /* once every block is read, the size of the part that holds them; else 0 */
 } JpegReader;
 

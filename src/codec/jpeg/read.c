@@ -188,6 +188,7 @@ imgpipe_status jpeg_reader_open(JpegReader *reader, const Probe *probe)
 
 void jpeg_reader_close(JpegReader *reader)
 {
+    icc_close(reader->inks);
     jpeg_destroy_decompress(&reader->info);
 }
 
@@ -286,8 +287,15 @@ imgpipe_status jpeg_inspect(const Probe *probe, int page, Header *header)
 /* ---- The pixels ---- */
 
 /* Inks are stored inverted, so 255 is none. */
-static void cmyk_to_rgb(uint8_t *rgb, const uint8_t *cmyk, int width, bool like_pillow)
+static void cmyk_to_rgb(const JpegReader *reader, uint8_t *rgb, uint8_t *cmyk, int width)
 {
+    if (reader->inks) {
+        for (int i = 0; i < 4 * width; i++)
+            cmyk[i] = (uint8_t)~cmyk[i];
+        icc_convert(reader->inks, rgb, cmyk, (size_t)width);
+        return;
+    }
+    const bool like_pillow = reader->file.like_pillow;
     for (int x = 0; x < width; x++, rgb += 3, cmyk += 4)
         for (int c = 0; c < 3; c++) {
             const int ink = (255 - cmyk[c]) * cmyk[3];
@@ -331,8 +339,7 @@ static void read_rows_aside(struct jpeg_decompress_struct *info, const imgpipe_v
     for (int y = 0; y < (int)info->output_height; y++) {
         jpeg_read_scanlines(info, row, 1);
         if (view)
-            cmyk_to_rgb(view_row(view, y), *row, view->shape.width,
-                        ((JpegReader *)info)->file.like_pillow);
+            cmyk_to_rgb((JpegReader *)info, view_row(view, y), *row, view->shape.width);
     }
 }
 
@@ -400,6 +407,9 @@ static imgpipe_status read_image(Isa isa, JpegReader *reader, Portion portion, i
 {
     TRY(image_reset(image, shape_reduced(jpeg_reader_header(reader).shape, portion.reduction)));
     TRY(jpeg_reader_metadata(reader, &image->metadata));
+    if (reader->info.num_components == 4 && !reader->file.like_pillow)
+        TRY(icc_consume(&image->metadata.profile, ICC_CMYK, false, &reader->warnings,
+                        &reader->inks));
     bool is_done;
     TRY(jpeg_simd_read(isa, reader, portion, &image->view, &is_done));
     if (!is_done)

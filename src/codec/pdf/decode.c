@@ -251,6 +251,10 @@ static imgpipe_status decode(PageDecoder *self, imgpipe_image *image)
     RowMapper *mapper = &self->mapper;
     TRY(foresee(page, mapper, &(uint64_t){0}));
     TRY(image_reset(image, shown_shape(mapper)));
+    Buffer *profile = &image->metadata.profile;
+    TRY(buffer_append(profile, page->profile.data, page->profile.size));
+    if ((mapper->components == 4 && mapper->bits <= 8) || page->image->has_guessed_inks)
+        TRY(icc_consume(profile, ICC_CMYK, false, &self->remarks->warnings, &mapper->inks));
     mapper->to = &image->view;
     row_mapper_init(mapper);
     TRY(decoders[page->image->coding](self));
@@ -262,13 +266,14 @@ static imgpipe_status decode(PageDecoder *self, imgpipe_image *image)
                      (page->image->coding != CODING_JPX || mapper->max == 1);
     image->metadata.x_dpi = page->image->x_dpi;
     image->metadata.y_dpi = page->image->y_dpi;
-    return buffer_append(&image->metadata.profile, page->profile.data, page->profile.size);
+    return IMGPIPE_OK;
 }
 
 imgpipe_status pdf_page_decode(const PdfPage *page, imgpipe_image *image, Remarks *remarks)
 {
     PageDecoder self = {page, .remarks = remarks};
     const imgpipe_status status = decode(&self, image);
+    icc_close(self.mapper.inks);
     buffer_free(&self.bytes);
     image_release(&self.stored);
     return status;

@@ -41,13 +41,24 @@ static imgpipe_status read_model(PdfReader *self, qpdf_oh space, ColourModel *mo
         *model = (ColourModel){1, true};
     if (pdf_is_name(self, family, "/ICCBased")) {
         model->components = pdf_integer(self, detail, "/N", 0);
-        if (profile && model->components != 4) /* the pixels won't be CMYK */
+        if (profile)
             TRY(pdf_read_stream(self, detail, PDF_MAX_PROFILE, profile));
     }
     if (model->components == 1 || model->components == 3 || model->components == 4)
         return IMGPIPE_OK;
     return pdf_unsupported("its image's colour space %.40s is not supported",
                            pdf_name(self, family));
+}
+
+static imgpipe_status convert_inks(PdfImage *image, const Buffer *table, Buffer *profile)
+{
+    const IccTransform *inks;
+    TRY(icc_consume(profile, ICC_CMYK, false, &(Warnings){0}, &inks));
+    if (inks)
+        icc_convert(inks, image->palette, table->data, (size_t)image->palette_size);
+    image->has_guessed_inks = !inks;
+    icc_close(inks);
+    return IMGPIPE_OK;
 }
 
 static imgpipe_status read_palette(PdfReader *self, qpdf_oh space, PdfImage *image, Buffer *profile,
@@ -73,6 +84,8 @@ static imgpipe_status read_palette(PdfReader *self, qpdf_oh space, PdfImage *ima
                                    : base.is_tint         ? (uint8_t) ~*entry
                                                           : *entry;
     }
+    if (base.components == 4 && profile)
+        TRY(convert_inks(image, table, profile));
     return image->palette_size ? IMGPIPE_OK : pdf_damaged("a palette is empty");
 }
 

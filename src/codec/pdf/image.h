@@ -3,6 +3,7 @@
 #define CODEC_PDF_IMAGE_H
 
 #include "src/base/error.h"
+#include "src/codec/icc/icc.h"
 #include "src/codec/pdf/pdf.h"
 
 #define pdf_damaged(...) fail(IMGPIPE_ERROR_DAMAGED, "can't read this PDF: " __VA_ARGS__)
@@ -28,7 +29,8 @@ typedef struct PdfImage {
 
     Box shown; /* of the stored pixels */
     int orientation;
-    double x_dpi, y_dpi; /* along the stored axes */
+    double x_dpi, y_dpi;   /* along the stored axes */
+    bool has_guessed_inks; /* its palette was CMYK, with no sound profile */
     size_t profile_size;
 } PdfImage;
 
@@ -72,7 +74,8 @@ typedef struct RowMapper {
     const imgpipe_view *to;
     int components, step; /* a pixel's samples that make its colour, and all of them */
     int bits, max;
-    bool is_native; /* 16-bit samples are in the processor's order */
+    bool is_native;           /* 16-bit samples are in the processor's order */
+    const IccTransform *inks; /* or NULL for the plain formula */
     bool is_plain;
     uint8_t levels[4][256];
 } RowMapper;

@@ -50,6 +50,20 @@ static int sample_at(const RowMapper *self, const uint8_t *row, size_t index)
     return *byte >> (8 - self->bits - bit % 8) & ((1 << self->bits) - 1);
 }
 
+static void put_inks(const RowMapper *self, uint8_t *to, const uint8_t *row, size_t from)
+{
+    enum { CHUNK_PIXELS = 1024 };
+    uint8_t cmyk[CHUNK_PIXELS][4];
+    for (size_t left = (size_t)self->image->shown.width, count; left;
+         left -= count, to += 3 * count) {
+        count = size_min(left, CHUNK_PIXELS);
+        for (size_t i = 0; i < count; i++, from += (size_t)self->step)
+            for (size_t c = 0; c < 4; c++)
+                cmyk[i][c] = self->levels[c][sample_at(self, row, from + c)];
+        icc_convert(self->inks, to, cmyk, count);
+    }
+}
+
 void row_mapper_put(const RowMapper *self, const uint8_t *row, int y)
 {
     static const PngUnfilterKernels *const kernels[ISA_COUNT] = EACH_ISA(&png_unfilter);
@@ -60,6 +74,10 @@ void row_mapper_put(const RowMapper *self, const uint8_t *row, int y)
     const int advance = self->components > 1; /* a palette's index serves each channel */
     uint8_t *to = view_row(self->to, y - shown.y);
     size_t from = (size_t)shown.x * (size_t)self->step;
+    if (self->inks) {
+        put_inks(self, to, row, from);
+        return;
+    }
     if (self->is_plain && self->bits == 1)
         kernels[isa_best()]->unpack_mask(to, row, (size_t)shown.width);
     else if (self->is_plain)

@@ -209,6 +209,8 @@ void tiff_close_page(TiffReader *reader)
 {
     if (reader->rgba.tif)
         TIFFRGBAImageEnd(&reader->rgba);
+    icc_close(reader->icc);
+    buffer_free(&reader->black);
     tiff_close(&reader->file);
 }
 
@@ -230,6 +232,8 @@ imgpipe_status tiff_inspect(const Probe *probe, int page, Header *header)
     if (!status) {
         *header = reader.header;
         header->scratch = tiff_scratch_size(&reader);
+        if (reader.photometric == PHOTOMETRIC_SEPARATED) /* for the black ink */
+            header->scratch += shape_pixels(header->shape) * sizeof(uint16_t);
         weigh_for_gpu(&reader, header);
     }
     tiff_close_page(&reader);
@@ -283,6 +287,7 @@ static imgpipe_status read_image(TiffReader *reader, imgpipe_image *image, Remar
     TRY(image_reset(image, reader->header.shape));
     image->is_mask = reader->bilevel;
     TRY(tiff_read_metadata(reader, &image->metadata));
+    TRY(tiff_take_profile(reader, image));
     if (reader->samples == 1 && reader->bits >= 32 && reader->sample_format != SAMPLEFORMAT_IEEEFP)
         TRY(read_deep_gray(reader, &image->view, remarks));
     else

@@ -151,6 +151,13 @@ static void add_black_ink(imgpipe_view row, const uint16_t *black)
         }
 }
 
+static void set_black_aside(const TiffReader *reader, imgpipe_view row, const uint16_t *black)
+{
+    const ptrdiff_t first =
+        ((const uint8_t *)row.data - reader->pixels) / format_pixel_size(row.shape.format);
+    memcpy((uint16_t *)reader->black.data + first, black, (size_t)row.shape.width * sizeof(*black));
+}
+
 static imgpipe_status place_sample(TiffReader *reader, Series from, int sample,
                                    const imgpipe_view *row, uint16_t *values)
 {
@@ -160,6 +167,8 @@ static imgpipe_status place_sample(TiffReader *reader, Series from, int sample,
         set_channel(*row, format_colours(row->shape.format), values);
     else if (is_index)
         set_from_palette(reader, *row, values);
+    else if (sample == 3 && reader->icc)
+        set_black_aside(reader, *row, values);
     else if (sample == 3)
         add_black_ink(*row, values);
     else
@@ -245,7 +254,9 @@ static void convert_ycbcr(TIFFYCbCrToRGB *tables, uint8_t *pixel, int width)
 void tiff_finish(const TiffReader *reader, const imgpipe_view *image)
 {
     const bool is_inverted_already = reader->bilevel && reader->samples == 1;
-    if (tiff_is_lab(reader))
+    if (reader->icc)
+        tiff_apply_profile(reader, image);
+    else if (tiff_is_lab(reader))
         tiff_convert_lab(reader, *image);
     for (int y = 0; y < image->shape.height; y++) {
         if (reader->premultiplied)

@@ -6,6 +6,7 @@
 
 #include "src/base/error.h"
 #include "src/codec/codec.h"
+#include "src/codec/icc/icc.h"
 
 #define tiff_refuse(status, ...) fail(status, "can't read this TIFF: " __VA_ARGS__)
 #define tiff_cut_short() tiff_refuse(IMGPIPE_ERROR_DAMAGED, "the file is cut short")
@@ -88,6 +89,9 @@ typedef struct TiffReader {
     TIFFRGBAImage rgba; /* libtiff's conversion of YCbCr, if `tif` is set */
     size_t bad_lines;   /* of a fax */
     Warnings *warnings;
+    const IccTransform *icc; /* for CMYK or Lab, unless the plain formula must do */
+    const uint8_t *pixels;   /* the image's, which has room for only three inks */
+    Buffer black;            /* so the fourth waits here for `icc`, as uint16_t */
 } TiffReader;
 
 static inline bool tiff_is_lab(const TiffReader *reader)
@@ -140,6 +144,10 @@ void tiff_finish(const TiffReader *reader, const imgpipe_view *image);
 
 /* In place, from the samples as they were stored. */
 void tiff_convert_lab(const TiffReader *reader, imgpipe_view image);
+
+/* Before the blocks are read: takes the profile of CMYK or Lab. After: converts in place by it. */
+imgpipe_status tiff_take_profile(TiffReader *reader, imgpipe_image *image);
+void tiff_apply_profile(const TiffReader *reader, const imgpipe_view *image);
 
 /* ---- Writing ---- */
 
