@@ -1,11 +1,12 @@
 # imgpipe beside its peers. CASES picks rows of the cpu and gpu parts by how their names begin.
 
-PARTS  ?= cpu gpu codec folders startup memory gpu-memory scale huge diff python loader scans
+PARTS  ?= cpu gpu codec folders startup memory gpu-memory scale huge diff web python loader scans
 PHOTOS ?= $(SHARED)/data/photos
 BENCH  := $(BUILD)/imgpipe-bench
 
 PROGRAM_PARTS := $(filter cpu gpu codec,$(PARTS))
-SCRIPT_PARTS  := $(filter-out cpu gpu codec python loader scans,$(PARTS))
+SCRIPT_PARTS  := $(filter-out cpu gpu codec web python loader scans,$(PARTS))
+VIPS_PARTS    := $(SCRIPT_PARTS) $(filter web,$(PARTS))
 PYTHON_PART   := $(filter python loader scans,$(PARTS))
 
 BENCH_SOURCES := $(wildcard bench/*.cpp)
@@ -41,6 +42,7 @@ $(BUILD)/call-loop.so: $(call objects,bench/call_loop.c) $(LINK_STAMP)
 
 # Debian has no pyvips.
 PYVIPS := $(BUILD)/pyvips
+WITH_VIPS = PYTHONPATH="$(PYVIPS)$${PYTHONPATH:+:$$PYTHONPATH}" $(PYTHON) -B
 $(PYVIPS)/ready: bench/requirements.txt | install-peers-packages
 	$(PYTHON) -m pip install --quiet --disable-pip-version-check --retries 0 --upgrade \
 	    --target $(PYVIPS) -r $<
@@ -54,14 +56,14 @@ bench-program: python $(BUILD)/call-loop.so
 # Other goals go first, so that nothing runs beside the measurements. A peer that can't be installed
 # is left out.
 bench: | $(filter test%,$(MAKECMDGOALS))
-	@$(MAKE) install-$(if $(SCRIPT_PARTS)$(PYTHON_PART),python,test)-packages
+	@$(MAKE) install-$(if $(strip $(VIPS_PARTS) $(PYTHON_PART)),python,test)-packages
 	$(if $(filter cpu,$(PARTS)),-@$(MAKE) install-blas-packages)
 	$(if $(filter scans,$(PARTS)),@$(MAKE) install-scans-packages)
-	$(if $(SCRIPT_PARTS),-@$(MAKE) $(PYVIPS)/ready)
+	$(if $(strip $(VIPS_PARTS)),-@$(MAKE) $(PYVIPS)/ready)
 	@$(MAKE) $(PARALLEL) bench-program
 	$(if $(PROGRAM_PARTS),@$(BENCH) $(PHOTOS) $(PROGRAM_PARTS) $(if $(CASES),--only $(CASES)))
-	$(if $(SCRIPT_PARTS),@PYTHONPATH="$(PYVIPS)$${PYTHONPATH:+:$$PYTHONPATH}" \
-	    $(PYTHON) -B bench/folders.py $(BUILD) $(PHOTOS) $(SCRIPT_PARTS) $(FOLDERS))
+	$(if $(SCRIPT_PARTS),@$(WITH_VIPS) bench/folders.py $(BUILD) $(PHOTOS) $(SCRIPT_PARTS) $(FOLDERS))
+	$(if $(filter web,$(PARTS)),@$(WITH_VIPS) bench/web.py $(BUILD) $(PHOTOS))
 	$(if $(filter python,$(PARTS)),@$(PYTHON) -B bench/python_calls.py $(BUILD)/call-loop.so)
 	$(if $(filter loader,$(PARTS)),@$(PYTHON) -B bench/loader.py $(PHOTOS))
 	$(if $(filter scans,$(PARTS)),@$(PYTHON) -B bench/scans.py $(BUILD) $(SHARED)/data $(SCANS))
