@@ -163,7 +163,7 @@ class Bench:
         if len(made) != count or not 0.02 < (read(made[0]) < 128).mean() < 0.5:
             raise SystemExit(f"{who} did not clean every page")
         seconds, cpu_seconds, *_ = runs[len(runs) // 2]
-        print_row(who, str(count), f"{count / seconds:.1f}", f"{cpu_seconds / count:.3f}")
+        print_row(who, str(count), f"{count / seconds:.2f}", f"{cpu_seconds / count:.3f}")
         return count / seconds
 
     def speed(self) -> None:

@@ -45,8 +45,9 @@ def clean(source: Path) -> None:
     is_border |= ((top == 0) | (top + down == height)) & (across > width // 8)
     levels = np.where(is_border | (area <= 8), 255, 0).astype(np.uint8)
     levels[0] = 255
+    mask = levels.take(np.asarray(labels, np.int32))
     result = Path(sys.argv[2], source.stem + ".png")
-    if not cv2.imwrite(str(result), levels.take(labels), [cv2.IMWRITE_PNG_BILEVEL, 1]):
+    if not cv2.imwrite(str(result), mask, [cv2.IMWRITE_PNG_BILEVEL, 1]):
         raise OSError(f"could not write {result}")
 
 

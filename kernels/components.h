@@ -46,15 +46,13 @@ HOST_DEVICE Components components_in(void *scratch, Sieve sieve, imgpipe_shape s
     const size_t before = roots + count * sizeof(uint32_t);
     const size_t sums = round_up(before + (count + 1) * sizeof(uint32_t), sizeof(uint64_t));
     all.size = sums + (nodes + 1) * (sieve.kind == SIEVE_LABELS ? sizeof(Moments) : sizeof(Tally));
-    uint8_t *start = (uint8_t *)scratch;
-    if (start) {
-        all.cells = (InkCell *)start;
-        all.links = (uint32_t *)(start + links);
-        all.roots = (uint32_t *)(start + roots);
-        all.roots_before = (uint32_t *)(start + before);
-        all.tallies = (Tally *)(start + sums);
-        all.moments = (Moments *)(start + sums);
-    }
+    const uintptr_t start = (uintptr_t)scratch;
+    all.cells = (InkCell *)start;
+    all.links = (uint32_t *)(start + links);
+    all.roots = (uint32_t *)(start + roots);
+    all.roots_before = (uint32_t *)(start + before);
+    all.tallies = (Tally *)(start + sums);
+    all.moments = (Moments *)(start + sums);
     return all;
 }
 

@@ -52,11 +52,10 @@ HOST_DEVICE Skew skew_in(void *scratch, int limit, imgpipe_shape shape)
     skew.strips = columns / skew.strip_width;
     const size_t count = (size_t)skew.strips * (size_t)shape.height;
     skew.size = MAX_SLOPES * sizeof(uint64_t) + 3 * count * sizeof(int16_t);
-    if (scratch) {
-        skew.scores = (uint64_t *)scratch;
-        skew.weights = (int16_t *)(skew.scores + MAX_SLOPES);
-        skew.profiles = skew.weights + count;
-    }
+    const uintptr_t weights = (uintptr_t)scratch + MAX_SLOPES * sizeof(uint64_t);
+    skew.scores = (uint64_t *)scratch;
+    skew.weights = (int16_t *)weights;
+    skew.profiles = (int16_t *)(weights + count * sizeof(int16_t));
     return skew;
 }
 
@@ -77,7 +76,7 @@ HOST_DEVICE int skew_edge(int from, int to)
 HOST_DEVICE void skew_set_weight(const Skew *skew, int strip, int y, uint32_t rises, uint32_t falls)
 {
     skew->weights[(size_t)strip * skew->height + y] =
-        (int16_t)((rises < falls ? rises : falls) / ((uint32_t)skew->strip_width / STRIP_UNIT * 2));
+        (int16_t)((rises < falls ? rises : falls) * (STRIP_UNIT / 2) / (uint32_t)skew->strip_width);
 }
 
 HOST_DEVICE void skew_weigh(const Skew *skew, const uint8_t *row, int strip, int y, int channels,

@@ -51,7 +51,7 @@ def components(mask: Array, connectivity: int = 8, **options: Option) -> Compone
     )
     try:
         memory = (c_char * (count.value * COMPONENT.itemsize)).from_address(found.value or 0)
-        records = np.frombuffer(memory, COMPONENT).copy()
+        records = np.frombuffer(memoryview(memory), COMPONENT).copy()
     finally:
         lookups.imgpipe_free(found)
     stats = np.column_stack([records["box"], records["area"].astype(np.int32)])
