@@ -80,7 +80,8 @@ def psnr(ideal: Image, path: Path) -> float:
 
 
 class WebRace:
-    def __init__(self, build: Path, photos: Path, store: Path, distinct: int) -> None:
+    def __init__(self, build: Path, photos: Path, store: Path, distinct: int, quality: int) -> None:
+        self.quality = quality
         self.build, self.photos, self.store, self.distinct = build, photos, store, distinct
         files = sorted(self.folder(distinct).iterdir())
         for path in files[::2]:
@@ -98,7 +99,7 @@ class WebRace:
             sizes = [f"{name}={op}:{side}" for name, op, side in variants]
             peer = Path(__file__).with_name("web_peer.py")
             return [sys.executable, peer, source, out, str(QUALITY), *sizes]
-        flags = f"--draft --ops srgb --quality {QUALITY} --device {who} --quiet"
+        flags = f"--draft --ops srgb --quality {self.quality} --device {who} --quiet"
         for name, op, side in variants:
             flags += f" --variant {name}={op}:{side}x{side}:pil-lanczos"
         return [self.build / "imgpipe", source, out, *flags.split()]
@@ -117,6 +118,7 @@ class WebRace:
             pairs = zip(self.ideals, paths, strict=True)
             psnrs.append(statistics.mean(psnr(ideal[name], path) for ideal, path in pairs))
         seconds = float(printed) if who == VIPS else result.seconds
+        shutil.rmtree(out)
         outcome = Outcome(
             files / seconds, result.cpu_seconds / files, result.peak_bytes, sizes, psnrs
         )
@@ -169,15 +171,16 @@ def main() -> None:
     add("--files", type=count, default=56, help="on two cores")
     add("--gpu-files", type=count, default=8000)
     add("--distinct", type=count, default=14, help="further files are links to these")
+    add("--quality", type=count, default=QUALITY, help=f"imgpipe's; libvips has {QUALITY}")
     args = parser.parse_args()
     cv2.setNumThreads(1)
     pyvips.cache_set_max(0)
     print(f"\n{VIPS}: {version_of(VIPS, args.build)}")
     has_gpu = "cuda" in usable_devices(args.build)
     with tempfile.TemporaryDirectory(dir="/dev/shm") as store:
-        race = WebRace(args.build, args.photos, Path(store), args.distinct)
+        race = WebRace(args.build, args.photos, Path(store), args.distinct, args.quality)
         print(f"\nPhotographs of {PHOTOGRAPH} for the web\n")
-        figures = ("files", "files/s", "CPU ms", "kB", "PSNR", "peak MB")
+        figures = ("files", "files/s", "CPU ms a file", "kB", "PSNR", "peak MB")
         print_row("sizes", "cores", "contender", *figures)
         print("|---" * 3 + "|--:" * len(figures) + "|")
         targets = list(with_a_gpu(race, args.gpu_files)) if has_gpu else []

@@ -20,6 +20,8 @@ SEEDS.gpu_jpeg = $(BUILD)/seeds/jpeg
 $(BUILD)/seeds/jpeg: tests/fuzz/jpeg_seeds
 	$(call step,SEED) rm -rf $@ && mkdir $@ && $< $@
 
+SEEDS.icc = /usr/share/color/icc
+
 SEEDS.pdf = $(BUILD)/seeds/scans
 
 $(BUILD)/seeds/scans: tests/fuzz/pdf_seeds

@@ -22,6 +22,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     double x_dpi = 0, y_dpi = 0;
     exif_resolution(&copy, &x_dpi, &y_dpi);
     REQUIRE((x_dpi > 0) == (y_dpi > 0));
+    exif_mark_srgb(&copy);
     exif_set_size(&copy, 70000, 1);
     exif_erase_thumbnails(&copy);
     REQUIRE(copy.size <= size);
