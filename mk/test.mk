@@ -43,7 +43,7 @@ test-sim:
 	@$(MAKE) BUILD=$(BUILD)/sim CUDA_SIM=1 test-gpu
 
 # A sanitizer sees only what runs, so kernels that this processor can't run are not built for it.
-SANITIZED = CUDA_SIM=1 CFLAGS='-O1 -g1' KERNEL_OPT=-O1 \
+SANITIZED = CUDA_SIM=1 CFLAGS='-O1 -g1' CXXFLAGS='-Og -g1' KERNEL_OPT=-O1 \
             $(shell grep -q avx512vbmi /proc/cpuinfo || echo WITHOUT_AVX512=1)
 
 test-sanitize:
@@ -52,7 +52,7 @@ test-sanitize:
 
 # What runs on several threads: the scheduler, the GPU's lanes, the pool, and shared pipelines.
 THREAD_TESTS := api batch cli/ run resume visit diff faults in_memory gpu_folders hist/ \
-                histogram/adds matmul/fills
+                histogram/adds matmul/fills engine variants loader tar pdf info
 
 test-threads:
 	@$(MAKE) BUILD=$(BUILD)/threads SANITIZE=thread $(SANITIZED) \

@@ -240,11 +240,18 @@ static bool is_refused_or_whole(const char *codec, Buffer file, const imgpipe_vi
     return right;
 }
 
+/* A light run tries some of the places, and the prime keeps them apart from the file's own rhythm.
+ */
+static int stride(void)
+{
+    return test_is_light() ? 13 : 1;
+}
+
 TEST(refuses_a_file_cut_anywhere, .count = 2 * COUNT_OF(kinds))
 {
     const char *codec = _i % 2 ? "opencv" : "auto";
     const Buffer file = made(kinds[_i / 2]);
-    for (Buffer cut = {file.data, 3, 0}; cut.size < file.size - 2; cut.size++) {
+    for (Buffer cut = {file.data, 3, 0}; cut.size < file.size - 2; cut.size += stride()) {
         const size_t mark = test_mark();
         if (coding_read(codec, cut, 0)->status != IMGPIPE_ERROR_DAMAGED ||
             !strstr(imgpipe_error(), "cut short"))
@@ -261,7 +268,7 @@ TEST(refuses_a_file_cut_anywhere_and_closed, .count = COUNT_OF(kinds))
     while (kinds[_i].arithmetic && (file.data[end] != 0xff || file.data[end + 1] != SOS))
         end--;
     const imgpipe_view *whole = pixels_of(file);
-    for (size_t size = 3; size < end; size++) {
+    for (size_t size = 3; size < end; size += stride()) {
         const Buffer cut = cut_and_closed(file, size);
         if (!is_refused_or_whole("auto", cut, whole) || !is_refused_or_whole("opencv", cut, whole))
             ck_abort_msg("%zu of %zu bytes: %s", size, file.size, imgpipe_error());
@@ -275,7 +282,7 @@ TEST(refuses_a_file_that_ends_in_zeros, .count = COUNT_OF(kinds))
     const imgpipe_view *whole = pixels_of(made(kinds[_i]));
     for (size_t size = file.size - 1; size > 3; size--) {
         file.data[size] = 0;
-        if (!is_refused_or_whole("auto", file, whole))
+        if (size % stride() == 0 && !is_refused_or_whole("auto", file, whole))
             ck_abort_msg("%zu of %zu bytes: %s", size, file.size, imgpipe_error());
     }
 }
@@ -335,7 +342,7 @@ TEST(ignores_anything_after_the_last_block, .count = COUNT_OF(kinds))
         return;
     assert_quirk(with_bytes(open, open.size, test_alloc(99), 99), whole, "end marker");
     assert_quirk(with_bytes(open, open.size, file.data, file.size), whole, "after the last block");
-    for (int code = 1; code < 256; code++) {
+    for (int code = 1; code < 256; code += stride()) {
         const size_t mark = test_mark();
         uint8_t *trailer = view_noise((imgpipe_shape){300, 1, IMGPIPE_GRAY8}, &(Rng){code}).data;
         memcpy(trailer + code % 3 * 20, (uint8_t[]){0xff, code}, 2);

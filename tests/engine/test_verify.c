@@ -120,8 +120,7 @@ TEST(catches_a_wrong_bit_from_the_gpus_encoder, .needs = NEED_GPU)
     Buffer errors = {0};
     ASSERT_OK(process("cuda", "yes", false, "no_fault", &errors));
     ASSERT_FAILS(process("cuda", "yes", true, "out", &errors), IMGPIPE_ERROR_FILES, "1 of 1");
-    ASSERT_CONTAINS((char *)errors.data,
-                    test_printf("cuda-jpeg wrote other bytes than %s", jpeg_cpu_name()));
+    ASSERT_CONTAINS((char *)errors.data, "cuda-jpeg wrote other bytes than libjpeg-turbo");
     buffer_free(&errors);
 }
 

@@ -77,8 +77,8 @@ static const Case *current;
 static const char *scratch;
 
 static bool gpu_only, light, full;
-static char scratch_root[PATH_MAX], case_root[PATH_MAX + 8], build_root[PATH_MAX],
-    shared_root[PATH_MAX];
+static char scratch_root[PATH_MAX], case_root[PATH_MAX + 8], source_root[PATH_MAX],
+    build_root[PATH_MAX], shared_root[PATH_MAX];
 
 void test_register(Test *test)
 {
@@ -118,6 +118,7 @@ static void require(bool condition, const char *what)
 
 static void find_folders(void)
 {
+    require(getcwd(source_root, sizeof(source_root)), "getcwd");
     require(realpath("/proc/self/exe", build_root), "/proc/self/exe");
     *strrchr(build_root, '/') = '\0';
 
@@ -234,6 +235,7 @@ static void list_cases(char **prefixes)
 static void run_current(int index)
 {
     test_release(0); /* what a failed test left in a shared process */
+    ck_assert_int_eq(chdir(source_root), 0);
     char *folder = test_printf("%s/XXXXXX", case_root);
     ck_assert_ptr_nonnull(mkdtemp(folder));
     scratch = folder;
