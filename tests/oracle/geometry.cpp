@@ -274,9 +274,16 @@ void warp_by_matrix(Image &image, const Args &args, int rows)
     const int filter = args.at(2) == "nearest" ? cv::INTER_NEAREST : cv::INTER_LINEAR;
     const auto warp = [&](const Mat &from, Mat &to, const Scalar &paint) {
         if (rows == 2)
-            cv::warpAffine(from, to, matrix, size, filter, cv::BORDER_CONSTANT, paint);
-        else
-            cv::warpPerspective(from, to, matrix, size, filter, cv::BORDER_CONSTANT, paint);
+            return cv::warpAffine(from, to, matrix, size, filter, cv::BORDER_CONSTANT, paint);
+        if (!image.wide())
+            return cv::warpPerspective(from, to, matrix, size, filter, cv::BORDER_CONSTANT, paint);
+        /* At 16 bits, OpenCV 4.13 gives a colour image other pixels than its planes. */
+        std::vector<Mat> planes;
+        cv::split(from, planes);
+        for (int c = 0; c < from.channels(); c++)
+            cv::warpPerspective(planes[c].clone(), planes[c], matrix, size, filter,
+                                cv::BORDER_CONSTANT, Scalar(paint[c]));
+        cv::merge(planes, to);
     };
     move_both(image, warp, args.at(3));
 }
