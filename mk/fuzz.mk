@@ -22,6 +22,11 @@ $(BUILD)/seeds/jpeg: tests/fuzz/jpeg_seeds
 
 SEEDS.icc = /usr/share/color/icc
 
+SEEDS.metadata = $(BUILD)/seeds/metadata
+
+$(BUILD)/seeds/metadata: tests/fuzz/metadata_seeds
+	$(call step,SEED) rm -rf $@ && mkdir $@ && $< $@
+
 SEEDS.pdf = $(BUILD)/seeds/scans
 
 $(BUILD)/seeds/scans: tests/fuzz/pdf_seeds

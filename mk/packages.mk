@@ -21,6 +21,7 @@ CODEC_LIBS    := $(OPENCV_SEARCH) \
                  -ljpeg -llcms2 -lpng16 -ldeflate -lz -ltiff -lwebp -lwebpdemux -lwebpmux
 
 # What each module links.
+MODULE_LIBS.avif   := $(OPENCV_SEARCH) -lavif
 MODULE_LIBS.opencv := $(call opencv_libs,imgcodecs)
 MODULE_LIBS.pdf    := $(OPENCV_SEARCH) -lqpdf
 MODULE_LIBS.tar    := $(OPENCV_SEARCH) -larchive

@@ -46,6 +46,9 @@ _imgpipe() {
         compopt -o dirnames 2>/dev/null
     elif [[ $about == *' NAME '* ]]; then
         offers=$(_imgpipe_choices <<<"$about")
+    elif [[ $about == *' NAME,... '* ]]; then
+        offers=$(_imgpipe_choices <<<"$about")
+        head=${word%"${word##*,}"} word=${word##*,}
     elif [[ $about == *' CHAIN '* || (! $about && $verb == ops && $word != -*) ]]; then
         offers=$("$imgpipe" ops "${plugins[@]}" 2>/dev/null | sed 's/[: ].*//')
         # What stands before the op, back to where bash's word begins, is replaced with it.

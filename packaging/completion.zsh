@@ -21,7 +21,10 @@ for line in ${(f)"$($imgpipe $verb --help)"}; do
     FILE) action=_files ;;
     DIR) action='_files -/' ;;
     CHAIN) action='->ops' ;;
-    NAME) action="($(sed -E 's/;.*//; s/,? or |, /\n/g' <<<$about | sed 's/ .*//; /[A-Z]/d'))" ;;
+    NAME | NAME,...)
+        local names=($(sed -E 's/;.*//; s/,? or |, /\n/g' <<<$about | sed 's/ .*//; /[A-Z]/d'))
+        [[ $value == NAME ]] && action="($names)" || action="_values -s , name $names"
+        ;;
     esac
     specs+=("*$flag${value:+=}[$about]${value:+:${value//:/\\:}:$action}")
 done

@@ -26,7 +26,7 @@ def settings_of(options: Mapping[str, Option], known: set[str]) -> Settings:
         if name not in known:
             raise Error(f"this call has no option {name!r}, only {', '.join(sorted(known))}")
         values = given if isinstance(given, (list, tuple)) else (given,)
-        if values is given and name not in ("copy", "ignore", "plugin"):
+        if values is given and name not in ("copy", "ignore", "keep", "plugin"):
             raise Error(f"{name} takes one value, as on the command line, and not a list")
         for value in values:
             if value is None:

@@ -23,7 +23,9 @@ class Writable(Protocol):
 
 Destination = StrPath | Writable
 
-FOR_ENCODING = {"codec", "device", "jobs", "labels", "quality", "strict"}
+FOR_ENCODING = {"codec", "device", "jobs", "labels", "strict"}.union(
+    {"chroma", "dpi", "progressive", "quality"}
+)
 FOR_WRITING = FOR_ENCODING | {"format", "sync"}
 
 

@@ -30,7 +30,7 @@ FOR_DIFF = FOR_READING | {"allow", "ignore", "out", "tolerance", "update"}
 FOR_RUN = FOR_READING.union(
     {"device", "draft", "explain", "fuse", "labels", "orient", "plugin", "seed", "verify"},
     {"copy", "dry_run", "files_from", "resume", "shard"},
-    {"format", "keep_exif", "overwrite", "quality", "sync"},
+    {"chroma", "dpi", "format", "keep", "keep_exif", "overwrite", "progressive", "quality", "sync"},
 )
 
 

@@ -56,8 +56,10 @@ imgpipe_status imgpipe_apply(imgpipe_context *context, const char *chain, imgpip
     imgpipe_pipeline *pipeline;
     TRY(imgpipe_parse(context, chain, &pipeline));
     imgpipe_image result = {0};
-    const imgpipe_batch batch = {sizeof(batch), 1, &image->view, .allocate = allocate_image,
-                                 .user = &result};
+    imgpipe_trace trace = {0};
+    const imgpipe_batch batch = {sizeof(batch),   1,
+                                 &image->view,    .allocate = allocate_image,
+                                 .user = &result, .traces = &trace};
     const Options options = context_options(context);
     ProfileLoan loan = {0};
     ProfileTables profile;
@@ -72,6 +74,9 @@ imgpipe_status imgpipe_apply(imgpipe_context *context, const char *chain, imgpip
         status = image_inherit(&result, pipeline, 0, image);
     if (!status)
         context_warn(context, NULL, NAN, &warnings);
+    const double *at = trace.transform;
+    image_note_zoom(&result, hypot(at[0], at[1]), hypot(at[3], at[4]));
+    free(trace.resolved);
     imgpipe_pipeline_free(pipeline);
     return image_replace(image, &result, status);
 }

@@ -90,7 +90,48 @@ static bool parse_keep_exif(const char *value, void *field)
     if (!parse_switch(value, &yes))
         return false;
     unsigned *keep = field;
-    *keep = (*keep & ~(KEEP_EXIF | KEEP_GPS)) | (yes ? KEEP_EXIF | KEEP_GPS : 0);
+    if (yes)
+        *keep |= KEEP_EXIF | KEEP_GPS;
+    else if (*keep & KEEP_EXIF && *keep & KEEP_GPS)
+        *keep ^= KEEP_EXIF | KEEP_GPS;
+    return true;
+}
+
+/* Adds to the set. An empty value clears it. */
+static bool parse_keep(const char *value, void *field)
+{
+    static const char *const names[] = {"exif", "gps", "xmp", "iptc", "mtime"}; /* by their bits */
+    unsigned keep = *value ? *(unsigned *)field : 0;
+    for (size_t length; *value; value += length + (value[length] == ',')) {
+        length = strcspn(value, ",");
+        size_t bit = 0;
+        while (bit < COUNT_OF(names) &&
+               (strncasecmp(value, names[bit], length) != 0 || names[bit][length]))
+            bit++;
+        if (bit == COUNT_OF(names))
+            return false;
+        keep |= 1U << bit;
+    }
+    *(unsigned *)field = keep;
+    return true;
+}
+
+static bool parse_dpi(const char *value, void *field)
+{
+    const bool scales = !strcasecmp(value, "scale");
+    if (!scales && strcasecmp(value, "auto") != 0)
+        return parse_integer(value, 1, UINT16_MAX, field);
+    *(int *)field = scales ? DPI_SCALE : 0;
+    return true;
+}
+
+static bool parse_chroma(const char *value, void *field)
+{
+    int chroma = 0;
+    (void)parse_integer(value, 420, 444, &chroma);
+    if (chroma != 420 && chroma != 422 && chroma != 444 && strcasecmp(value, "auto") != 0)
+        return false;
+    *(int *)field = chroma;
     return true;
 }
 
@@ -244,10 +285,12 @@ static const struct {
 } table[] = {
     {"allow", FIELD(diff.leniency.allowed), parse_allowance,
      "a number of pixels, or a share of them such as 0.5%"},
+    {"chroma", FIELD(options.codec.chroma), parse_chroma, "420, 422 or 444"},
     {"codec", FIELD(options.codec.only_opencv), parse_codec, "auto or opencv"},
     {"copy", FIELD(options.copy), parse_extensions,
      "extensions parted by commas, such as txt,json"},
     {"device", FIELD(options.device), parse_device, "auto, cpu, cuda, cuda:N or reference"},
+    {"dpi", FIELD(options.codec.dpi), parse_dpi, "a whole number from 1 to 65535, or scale"},
     {"draft", FIELD(options.codec.draft), parse_switch, "yes or no"},
     {"dry-run", FIELD(options.dry_run), parse_switch, "yes or no"},
     {"explain", FIELD(options.explain), parse_switch, "yes or no"},
@@ -257,6 +300,8 @@ static const struct {
     {"ignore", FIELD(diff.leniency.ignored), parse_ignored,
      "WxH:x:y, such as 200x30:0:10, at most 256 times"},
     {"jobs", FIELD(options.jobs), parse_jobs, "a whole number from 1 to 1024"},
+    {"keep", FIELD(options.codec.keep), parse_keep,
+     "some of exif, gps, xmp, iptc and mtime, parted by commas"},
     {"keep-exif", FIELD(options.codec.keep), parse_keep_exif, "yes or no"},
     {"labels", FIELD(options.codec.labels), parse_switch, "yes or no"},
     {"max-memory", FIELD(options.max_memory), parse_amount, "a size such as 512M or 4G"},
@@ -266,6 +311,7 @@ static const struct {
     {"orient", FIELD(options.codec.as_stored), parse_opposite, "yes or no"},
     {"out", FIELD(diff.out), parse_path, "a path"},
     {"overwrite", FIELD(options.overwrite), parse_overwrite, "backup, yes or no"},
+    {"progressive", FIELD(options.codec.progressive), parse_switch, "yes or no"},
     {"quality", FIELD(options.codec.quality), parse_quality, "a whole number from 1 to 100"},
     {"resume", FIELD(options.resume), parse_switch, "yes or no"},
     {"seed", FIELD(options.seed), parse_seed, "a whole number from 0 to 2^64 - 1"},

@@ -232,6 +232,8 @@ imgpipe_status temporary_commit(Temporary *self, const char *path, Writing how)
     const int file = self->file;
     if (how.mode)
         (void)fchmod(file, how.mode); /* some file systems have no permissions */
+    if (how.mtime && futimens(file, (struct timespec[]){{.tv_nsec = UTIME_OMIT}, *how.mtime}))
+        return fail_errno("can't set the time of %s", path);
     if ((self->is_unnamed && !link_unnamed(self)) || (how.sync && fsync(file)))
         return fail_errno("can't write %s", path);
     self->file = -1;

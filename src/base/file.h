@@ -48,7 +48,8 @@ typedef struct Writing {
      */
     imgpipe_status (*guard)(const void *guarded, const char *path);
     const void *guarded;
-    mode_t mode; /* the permissions, or 0 for those that the umask leaves */
+    mode_t mode;                  /* the permissions, or 0 for those that the umask leaves */
+    const struct timespec *mtime; /* or NULL for the present */
 } Writing;
 
 /* The file appears whole or not at all. Only a regular file is ever replaced. */

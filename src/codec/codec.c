@@ -9,12 +9,14 @@
 #include "src/codec/exif.h"
 #include "src/codec/gpu.h"
 #include "src/codec/labels.h"
+#include "src/codec/metadata/keep.h"
 
 /* The direct codec for a type, or else OpenCV. */
 static const Codec *choose(FileType type, bool writing, bool only_opencv)
 {
-    static const Codec *const direct[] = {&jpeg_codec, &png_codec, &tiff_codec, &webp_codec,
-                                          &gif_codec,  &pnm_codec, &bmp_codec};
+    static const Codec *const direct[] = {&jpeg_codec, &png_codec,  &tiff_codec,
+                                          &webp_codec, &gif_codec,  &pnm_codec,
+                                          &bmp_codec,  &avif_codec, &heif_codec};
     if (pdf_codec.reads & 1U << type) /* which OpenCV does not know */
         return &pdf_codec;
     for (size_t i = 0; i < COUNT_OF(direct) && !only_opencv; i++)
@@ -47,6 +49,10 @@ void gpu_welcome(Header *header, LosslessLoad load)
 bool gpu_suits_encoding(const CodecOptions *options, imgpipe_shape shape, FileType type)
 {
     const Codec *codec = choose(type, true, options->only_opencv);
+    const bool is_subsampled_otherwise =
+        format_colours(shape.format) > 1 && options->chroma && options->chroma != 420;
+    if (type == FILE_JPEG && (options->progressive || is_subsampled_otherwise))
+        return false;
     return !options->labels && codec->gpu_encodes && codec->gpu_encodes(shape) &&
            imax(shape.width, shape.height) <= filetype_traits(type)->max_side;
 }
@@ -90,6 +96,8 @@ imgpipe_status codec_inspect(const CodecOptions *options, const Probe *probe, in
         header->orientation = 1;
         header->suits_gpu = false; /* which reads the orientation itself */
     }
+    if (header->full.width) /* the codec decodes that much, and then crops */
+        TRY(check_size(options, header->full));
     header->shape = shape_upright(header->shape, header->orientation);
     header->full = header->shape;
     TRY(check_size(options, header->shape));
@@ -159,8 +167,8 @@ Encoding codec_encoding(const CodecOptions *options, const imgpipe_image *image,
         kept->palette.count = 0;
     if (!profile_fits(&kept->profile, kept->palette.count ? IMGPIPE_RGB8 : format))
         kept->profile = (Buffer){0};
-    if (!(options->keep & KEEP_EXIF))
-        kept->exif = (Buffer){0};
+    kept->exif = kept->xmp = kept->extended_xmp = kept->iptc = (Buffer){0};
+    keep_resolution(options, &image->metadata, &kept->x_dpi, &kept->y_dpi);
     return (Encoding){type,
                       options->quality,
                       image_is_bilevel(image, format),
@@ -190,13 +198,14 @@ imgpipe_status codec_encode(const CodecOptions *options, const imgpipe_image *im
     encoding.encoder = encoder;
     encoding.is_reference = options->is_reference;
     palette_cover(&kept.palette, &image->view);
-    if (format == shape.format)
-        return codec->encode(image, &encoding, bytes);
 
     imgpipe_image fitted = {0};
-    imgpipe_status status = image_convert(&fitted, image, format);
+    imgpipe_status status = keep_metadata(options, image, type, &kept, &(Warnings){0});
+    if (!status && format != shape.format)
+        status = image_convert(&fitted, image, format);
     if (!status)
-        status = codec->encode(&fitted, &encoding, bytes);
+        status = codec->encode(format == shape.format ? image : &fitted, &encoding, bytes);
     image_release(&fitted);
+    keep_release(&kept);
     return status;
 }

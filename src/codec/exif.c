@@ -1,6 +1,7 @@
 /* libexif can't tell where a value lies, and saving through it moves the maker's notes. */
 #include "src/codec/exif.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "src/codec/ifd.h"
@@ -142,6 +143,26 @@ void exif_set_size(Buffer *exif, int width, int height)
         set_integer(in, first, TAG_WIDTH + axis, side);
         set_integer(in, photo, TAG_PIXEL_WIDTH + axis, side);
         set_integer(in, related, TAG_RELATED_WIDTH + axis, side);
+    }
+}
+
+void exif_set_resolution(Buffer *exif, double x_dpi, double y_dpi)
+{
+    enum { INCH = 2, PARTS = 1000 };
+    const IfdFile file = ifd_classic_file(exif), *in = &file;
+    const size_t first = first_directory(in);
+    set_integer(in, first, TAG_RESOLUTION_UNIT, INCH);
+    for (unsigned axis = 0; axis < 2; axis++) {
+        const double dpi = fmin(axis ? y_dpi : x_dpi, (double)INT32_MAX / PARTS);
+        const size_t entry = find(in, first, TAG_X_RESOLUTION + axis);
+        const uint64_t at = ifd_get(in, entry + ENTRY_VALUE, 4);
+        if (entry && ifd_get(in, entry + ENTRY_TYPE, 2) == RATIONAL && at >= HEADER_SIZE &&
+            ifd_holds(in, at, 8)) {
+            ifd_put(in, at, 4, (uint64_t)lround(dpi * PARTS));
+            ifd_put(in, at + 4, 4, PARTS);
+        } else {
+            set_integer(in, first, TAG_X_RESOLUTION + axis, (uint32_t)lround(dpi));
+        }
     }
 }
 

@@ -20,8 +20,19 @@ void exif_resolution(const Buffer *exif, double *x_dpi, double *y_dpi);
 void exif_mark_upright(Buffer *exif);
 void exif_mark_srgb(Buffer *exif);
 void exif_set_size(Buffer *exif, int width, int height);
+void exif_set_resolution(Buffer *exif, double x_dpi, double y_dpi);
 
 /* Overwrites the thumbnail, and any other JPEG, such as a preview in the maker's notes. */
 void exif_erase_thumbnails(Buffer *exif);
+
+/* These three add to an empty Buffer, or let one grow. The first skips all before a TIFF header. */
+imgpipe_status exif_take(const uint8_t *bytes, size_t size, Buffer *exif);
+
+/* Makers' notes are in neither part, since some hold a position in a form of their own. */
+typedef enum ExifPart { EXIF_ALL_BUT_GPS, EXIF_GPS } ExifPart;
+imgpipe_status exif_copy_part(const Buffer *exif, ExifPart part, Buffer *to);
+
+/* Adds the fields that exif_set_resolution fills, where they are missing. */
+imgpipe_status exif_add_resolution(Buffer *exif);
 
 #endif

@@ -17,8 +17,8 @@ static const FileTraits traits[] = {
     [FILE_GIF] = {"GIF", .extensions = {"gif"}},
     [FILE_JPEG2000] = {"JPEG 2000", .extensions = {"jp2", "j2k"}},
     [FILE_JPEGXL] = {"JPEG XL", .extensions = {"jxl"}},
-    [FILE_AVIF] = {"AVIF", .extensions = {"avif"}},
-    [FILE_HEIF] = {"HEIF", .extensions = {"heic", "heif"}},
+    [FILE_AVIF] = {"AVIF", {"avif"}, 16384, .lossy = true, .alpha = true, .is_16bit = true},
+    [FILE_HEIF] = {"HEIF", .extensions = {"heic", "heif", "hif"}},
     [FILE_PDF] = {"PDF", {"pdf"}, 1000000, .lossy = true, .is_16bit = true},
     [FILE_PDF_PAGE] = {"PDF", {"pdf"}, 1000000, .lossy = true, .is_16bit = true},
     [FILE_TAR] = {"tar file", {"tar"}, .lossy = true},
@@ -50,7 +50,12 @@ static const struct {
     SIGNATURE(FILE_JPEGXL, "\0\0\0\x0cJXL "),
     SIGNATURE(FILE_JPEGXL, "\xff\x0a"),
     SIGNATURE(FILE_AVIF, "????ftypavi"),
+    SIGNATURE(FILE_AVIF, "????ftypmif1????avif"),
+    SIGNATURE(FILE_AVIF, "????ftypmif1????????avif"),
+    SIGNATURE(FILE_AVIF, "????ftypmif1????????????avif"),
     SIGNATURE(FILE_HEIF, "????ftyphei"),
+    SIGNATURE(FILE_HEIF, "????ftyphevc"),
+    SIGNATURE(FILE_HEIF, "????ftypmsf1"),
     SIGNATURE(FILE_HEIF, "????ftypmif1"),
 };
 

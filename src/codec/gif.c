@@ -148,6 +148,7 @@ static imgpipe_status inspect(const Probe *probe, int page, Header *header)
     Gif gif;
     TRY(gif_open(&gif, probe));
     header->shape = gif.canvas;
+    header->has_palette = true;
     return IMGPIPE_OK;
 }
 

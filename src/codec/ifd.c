@@ -31,7 +31,8 @@ static IfdEntry read_entry(const IfdFile *in, uint64_t at)
     const uint64_t field = at + 4 + in->word;
     IfdEntry entry = {ifd_get(in, at, 2), ifd_get(in, at + 2, 2), ifd_get(in, at + 4, in->word),
                       field, 0};
-    entry.size = size_min(entry.count, UINT64_MAX / 8) * TIFFDataWidth(entry.type);
+    entry.size = size_min(entry.count, UINT64_MAX / 8) *
+                 (entry.type == IFD_UTF8 ? 1 : TIFFDataWidth(entry.type));
     if (entry.size > in->word)
         entry.at = ifd_get(in, field, in->word);
     return entry;

@@ -5,6 +5,8 @@
 #include "src/base/buffer.h"
 #include "src/base/common.h"
 
+enum { IFD_UTF8 = 129 }; /* a type of text that only Exif has */
+
 /* Directories and entries are known by their offsets, and 0 stands for none. */
 typedef struct IfdFile {
     const Buffer *bytes;

@@ -1,5 +1,6 @@
 /* What an output can't hold of an image. */
 #include "src/codec/codec.h"
+#include "src/codec/metadata/keep.h"
 #include "src/codec/png/colour.h"
 
 /* Pixels in CUDA memory are not looked at. */
@@ -26,6 +27,8 @@ void codec_warn_of_losses(const CodecOptions *options, const imgpipe_image *imag
     if (!traits->is_16bit && format_is_16bit(format))
         warnings_add(warnings, "%s has no 16-bit samples, so they were rounded to 8 bits",
                      traits->name);
+    if (type == FILE_AVIF && options->quality == 100 && format_is_16bit(format))
+        warnings_add(warnings, "AVIF has no 16-bit samples, so they were rounded to 12 bits");
 
     Metadata wanted;
     codec_encoding(options, image, type, format, &wanted);
@@ -37,15 +40,25 @@ void codec_warn_of_losses(const CodecOptions *options, const imgpipe_image *imag
     if (drops_profile && wanted.profile.size)
         warnings_add(warnings, "%s can't keep the colour profile, so colours may look different",
                      writer);
-    if ((drops_all || type == FILE_PDF || type == FILE_PDF_PAGE) && wanted.exif.size)
-        warnings_add(warnings, "%s can't keep Exif", writer);
+    if (keep_metadata(options, image, type, &wanted, warnings))
+        warnings_add(warnings, "its metadata was not checked: %s", imgpipe_error());
+    keep_release(&wanted);
+    if (options->only_opencv && (type == FILE_JPEG || type == FILE_AVIF) &&
+        (options->chroma || options->progressive))
+        warnings_add(warnings, "--chroma and --progressive have no effect with --codec opencv");
     if (image->metadata.palette.count &&
         (!wanted.palette.count || options->only_opencv || type == FILE_PNM || traits->lossy))
         warnings_add(warnings, "%s can't keep the palette of these ids", writer);
     else if (wanted.palette.alpha_count && type != FILE_PNG)
         warnings_add(warnings, "%s can't keep the palette's transparency", writer);
     const char *chunk = png_colour_that_matters(&wanted.colour, wanted.profile.size);
-    if (chunk && (drops_all || type != FILE_PNG))
+    const bool is_cicp = wanted.colour.has[COLOUR_CICP];
+    if (!chunk || (!drops_all && (type == FILE_PNG || (type == FILE_AVIF && is_cicp))))
+        return;
+    if (is_cicp)
+        warnings_add(warnings, "%s can't keep the cICP colour space, so colours may look different",
+                     writer);
+    else
         warnings_add(warnings, "%s can't keep PNG's %s chunk, so colours may look different",
                      writer, chunk);
 }

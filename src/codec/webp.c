@@ -17,7 +17,7 @@
 typedef struct WebpFile {
     imgpipe_shape canvas;
     WebPIterator frame; /* the first */
-    WebPData profile, exif;
+    WebPData profile, exif, xmp;
 } WebpFile;
 
 static WebPData find_chunk(const WebPDemuxer *demuxer, const char *name)
@@ -48,6 +48,7 @@ static imgpipe_status parse(const Probe *probe, WebpFile *file)
         file->canvas.format =
             file->frame.has_alpha || !fills_canvas(file) ? IMGPIPE_RGBA8 : IMGPIPE_RGB8;
         file->profile = find_chunk(demuxer, "ICCP");
+        file->xmp = find_chunk(demuxer, "XMP ");
         file->exif = find_chunk(demuxer, "EXIF");
         const size_t prefix = exif_prefix_size(file->exif.bytes, file->exif.size);
         if (prefix)
@@ -58,14 +59,19 @@ static imgpipe_status parse(const Probe *probe, WebpFile *file)
     return has_frame ? IMGPIPE_OK : refuse(IMGPIPE_ERROR_DAMAGED, "its chunks are damaged");
 }
 
-/* Lossless data is decoded to 32 bits a pixel first, and so may be the alpha of lossy data. */
-static uint64_t scratch_size(const WebPIterator *frame)
+static bool is_lossy(const WebPIterator *frame)
 {
     enum { LOSSY = 1 };
     WebPBitstreamFeatures features = {0};
     (void)WebPGetFeatures(frame->fragment.bytes, frame->fragment.size, &features);
+    return features.format == LOSSY;
+}
+
+/* Lossless data is decoded to 32 bits a pixel first, and so may be the alpha of lossy data. */
+static uint64_t scratch_size(const WebPIterator *frame)
+{
     const uint64_t pixels = (uint64_t)frame->width * (uint64_t)frame->height;
-    return features.format != LOSSY ? 4 * pixels : frame->has_alpha ? 5 * pixels : 0;
+    return !is_lossy(frame) ? 4 * pixels : frame->has_alpha ? 5 * pixels : 0;
 }
 
 static imgpipe_status inspect(const Probe *probe, int page, Header *header)
@@ -75,6 +81,7 @@ static imgpipe_status inspect(const Probe *probe, int page, Header *header)
     TRY(parse(probe, &file));
     header->shape = file.canvas;
     header->scratch = scratch_size(&file.frame);
+    header->is_lossy = is_lossy(&file.frame);
     header->orientation = exif_orientation(file.exif.bytes, file.exif.size);
     return IMGPIPE_OK;
 }
@@ -106,6 +113,7 @@ static imgpipe_status decode(const Probe *probe, int page, imgpipe_image *image,
     TRY(image_reset(image, file.canvas));
     TRY(buffer_append(&image->metadata.profile, file.profile.bytes, file.profile.size));
     TRY(buffer_append(&image->metadata.exif, file.exif.bytes, file.exif.size));
+    TRY(buffer_append(&image->metadata.xmp, file.xmp.bytes, file.xmp.size));
     remarks->is_partial = file.frame.num_frames > 1;
     if (remarks->is_partial)
         warnings_add(&remarks->warnings, "only the first frame of the animation was read");
@@ -171,6 +179,7 @@ static imgpipe_status add_metadata(const Metadata *metadata, Buffer *bytes)
     WebPData whole = {0};
     const bool done = mux && set_chunk(mux, "ICCP", &metadata->profile) &&
                       set_chunk(mux, "EXIF", &metadata->exif) &&
+                      set_chunk(mux, "XMP ", &metadata->xmp) &&
                       WebPMuxAssemble(mux, &whole) == WEBP_MUX_OK;
     WebPMuxDelete(mux);
     bytes->size = 0;
@@ -184,8 +193,9 @@ static imgpipe_status encode(const imgpipe_image *image, const Encoding *encodin
 {
     const Metadata *metadata = encoding->metadata;
     TRY(compress(&image->view, encoding->quality, bytes));
-    return metadata->profile.size || metadata->exif.size ? add_metadata(metadata, bytes)
-                                                         : IMGPIPE_OK;
+    return metadata->profile.size || metadata->exif.size || metadata->xmp.size
+               ? add_metadata(metadata, bytes)
+               : IMGPIPE_OK;
 }
 
 const Codec webp_codec = {

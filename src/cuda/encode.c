@@ -1,4 +1,5 @@
 /* Encodes files. The GPU counts each one's bits, and then writes them side by side. */
+#include "src/codec/metadata/keep.h"
 #include "src/cuda/codecs.h"
 #include "src/cuda/transfer.h"
 
@@ -40,8 +41,11 @@ static void write_file(void *records, size_t index, int worker)
     const Encoding encoding = codec_encoding(file->options, file->image, file->type,
                                              file->image->view.shape.format, &kept);
     file->bytes->size = 0;
-    file->is_done = coded_size(record) && !record->encoder->write_file(file->bytes, &encoding,
-                                                                       &record->job, record->coded);
+    file->is_done =
+        coded_size(record) &&
+        !keep_metadata(file->options, file->image, file->type, &kept, &(Warnings){0}) &&
+        !record->encoder->write_file(file->bytes, &encoding, &record->job, record->coded);
+    keep_release(&kept);
 }
 
 static imgpipe_status count_bits(Cuda *cuda, EncodeRecord *records, EncodeLaunch *launch,

@@ -146,8 +146,12 @@ static imgpipe_status run_items(const Engine *engine, Executor *executor, Item *
                      .profiles = profiles, .tensor = engine->sink->tensor};
     const imgpipe_status status =
         run.tensor ? run_into_elements(executor, run, &placement) : pipeline_run(executor, &run);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         items[i]->trace = traces[i];
+        for (int k = 0; k < items[i]->output_count && !status; k++)
+            image_note_zoom(&items[i]->outputs[k].image, traces[i].scales[k][0],
+                            traces[i].scales[k][1]);
+    }
     return status;
 }
 

@@ -231,6 +231,9 @@ static imgpipe_status write_page(const Storing *storing, const char *path, const
     Record *record = &storing->delivery->record;
     Spool *spool = storing->delivery->spool;
     Writing how = {self->options->sync, .guard = clear_way, .guarded = storing};
+    if (self->options->codec.keep & KEEP_MTIME && !self->naming->whole &&
+        !tree_is_piped(self->naming->tree))
+        how.mtime = &storing->delivery->input.mtime;
     uint32_t crc = 0;
     if (keeps_journal(self)) {
         crc = bytes ? stamp_crc(bytes) : spool->crc;

@@ -5,6 +5,7 @@
 
 #include "src/compare/picture.h"
 #include "src/engine/container.h"
+#include "src/engine/growth.h"
 #include "src/engine/resume.h"
 #include "src/engine/tree_source.h"
 
@@ -219,12 +220,24 @@ static void put_file(FolderSink *self, Item *item)
                            !item->status || delivery.has_moved);
 }
 
+/* It is advice, so it is the run's and fails no file. */
+static void advise_once(FolderSink *self, const Item *item)
+{
+    Warnings advice = {0};
+    for (int i = 0; i < self->count && !*advice.text && !self->has_advised; i++)
+        growth_warn(item, &item->outputs[i], self->namings[i].format, &advice);
+    if (*advice.text && !atomic_exchange(&self->has_advised, true))
+        events_warn_of_run(self->events, tree_item_path(self->tree, item), advice.text);
+}
+
 static void put(Sink *sink, Item *item, Worker *worker)
 {
     (void)worker;
     FolderSink *self = (FolderSink *)sink;
     if (item->is_copy)
         item->verdict = sink->is_current && is_current(sink, item) ? VERDICT_UNCHANGED : VERDICT_OK;
+    if (item_is_pending(item) && !item_is_page(item) && !item->parts)
+        advise_once(self, item);
     if (item_is_pending(item))
         item_settle(item, paging_put(self, item));
     if (item_is_page(item))

@@ -19,6 +19,7 @@ typedef struct FolderSink {
     Destination destination;
     atomic_bool *has_mirror; /* for each folder of the tree: whether it is known to be made */
     Warnings warnings;       /* of the options, and so of every output */
+    atomic_bool has_advised; /* of an output that is much larger than its input */
     Item *whole;             /* stands for OUT, if that is a container for all the inputs */
 } FolderSink;
 

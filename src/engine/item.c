@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "kernels/cpu/pass.h"
+#include "src/codec/metadata/keep.h"
 #include "src/engine/source.h"
 
 Item *item_new(int output_count)
@@ -150,8 +151,7 @@ imgpipe_status item_decode(Item *item)
 
 imgpipe_status output_encode(Output *output)
 {
-    output->x_dpi = output->image.metadata.x_dpi;
-    output->y_dpi = output->image.metadata.y_dpi;
+    keep_resolution(output->options, &output->image.metadata, &output->x_dpi, &output->y_dpi);
     if (output->is_encoded)
         return IMGPIPE_OK;
     output->bytes.size = 0;

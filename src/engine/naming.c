@@ -8,6 +8,8 @@
 #include "src/base/error.h"
 #include "src/base/file.h"
 #include "src/codec/labels.h"
+#include "src/codec/metadata/keep.h"
+#include "src/codec/settings.h"
 #include "src/codec/tar/tar.h"
 #include "src/ops/pipeline.h"
 
@@ -98,13 +100,22 @@ FileType naming_type(const Naming *naming, FileType content)
     return filetype_is_writable(content) && !would_blur_mask ? content : FILE_PNG;
 }
 
-static bool has_lossy_output(const Naming *naming)
+/* `types` is a set of 1 << FileType. */
+static bool has_output_in(const Naming *naming, unsigned types)
 {
     if (naming->format)
-        return filetype_traits(naming->format)->lossy;
+        return types >> naming->format & 1;
     const Tree *tree = naming->tree;
     for (size_t i = 0; i < tree->count && !naming->makes_mask; i++)
-        if (filetype_traits(naming_type(naming, tree_content(tree, i)))->lossy)
+        if (types >> naming_type(naming, tree_content(tree, i)) & 1)
+            return true;
+    return false;
+}
+
+static bool any_output_in(const Naming *namings, int count, unsigned types)
+{
+    for (int i = 0; i < count; i++)
+        if (has_output_in(&namings[i], types))
             return true;
     return false;
 }
@@ -116,21 +127,26 @@ void naming_check_options(const Naming *namings, int count, Warnings *warnings)
     if (naming->out_is_file && (named ? named != naming->format : filetype_is_foreign(naming->out)))
         warnings_add(warnings, "--format makes it a %s, in spite of the extension %s",
                      filetype_traits(naming->format)->name, strrchr(naming->out, '.'));
-    if (naming->format == FILE_PDF && (naming->codec->keep & KEEP_EXIF))
-        warnings_add(warnings, "a PDF can't keep Exif");
+    const CodecOptions *codec = naming->codec;
+    if (naming->format == FILE_PDF && codec->keep & KEEP_EMBEDDED)
+        warnings_add(warnings, "a PDF can't keep Exif, XMP or IPTC");
     bool is_given = false, is_heeded = false;
     for (; naming < namings + count; naming++) {
         if (naming->variant && naming->variant->quality) {
-            if (!has_lossy_output(naming))
+            if (!has_output_in(naming, QUALITY_TYPES))
                 warnings_add(warnings, "variant %s: its quality has no effect on a lossless format",
                              naming->variant->name);
         } else if (naming->codec->quality) {
             is_given = true;
-            is_heeded = is_heeded || has_lossy_output(naming);
+            is_heeded = is_heeded || has_output_in(naming, QUALITY_TYPES);
         }
     }
     if (is_given && !is_heeded)
         warnings_add(warnings, "--quality has no effect, since no output is in a lossy format");
+    if (codec->chroma && !any_output_in(namings, count, CHROMA_TYPES))
+        warnings_add(warnings, "--chroma has no effect, since no output is JPEG or AVIF");
+    if (codec->progressive && !any_output_in(namings, count, PROGRESSIVE_TYPES))
+        warnings_add(warnings, "--progressive has no effect, since no output is JPEG");
 }
 
 static imgpipe_status bid_first(const Naming *naming, size_t index, FileType content, Bid *bid)

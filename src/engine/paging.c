@@ -1,6 +1,7 @@
 /* The folder sink's part that gathers a file's pages. None is stored before all are sound. */
 #include <stdlib.h>
 
+#include "src/codec/metadata/keep.h"
 #include "src/engine/container.h"
 #include "src/engine/folder_sink.h"
 
@@ -29,8 +30,10 @@ static FileType coding_in_pdf(const Naming *naming, const Item *item)
     if (naming->makes_mask || !pdf_is_jpeg(&item->probe) ||
         imax(shape.width, shape.height) > filetype_traits(FILE_JPEG)->max_side)
         return FILE_PDF_PAGE;
+    const CodecOptions *codec = naming->codec;
     const bool is_untouched = !*pipeline_text(naming->pipeline, naming->output) &&
-                              !naming->codec->quality && item->probe.type == FILE_JPEG;
+                              !codec->quality && !codec->chroma && !codec->progressive &&
+                              item->probe.type == FILE_JPEG;
     return is_untouched && pdf_takes_jpeg(&item->probe) ? FILE_UNKNOWN : FILE_JPEG;
 }
 
@@ -70,8 +73,8 @@ static imgpipe_status add_to_pdf(Container *pdf, Item *page, int i)
         output->type = FILE_JPEG;
         TRY(output_encode(output));
     }
-    const Metadata *kept = &output->image.metadata;
-    PdfSheet sheet = {page->probe, kept->x_dpi, kept->y_dpi, page->margins};
+    PdfSheet sheet = {page->probe, .margins = page->margins};
+    keep_resolution(output->options, &output->image.metadata, &sheet.x_dpi, &sheet.y_dpi);
     if (output->type)
         sheet = (PdfSheet){{output->bytes.data, output->bytes.size, .type = output->type},
                            output->x_dpi,
@@ -79,8 +82,8 @@ static imgpipe_status add_to_pdf(Container *pdf, Item *page, int i)
                            page->margins};
     else
         output->encoder = "copy";
-    if (item_is_page(page) && page->parent->probe.type == FILE_PDF) { /* it keeps its size */
-        sheet.x_dpi *= page->trace.scales[i][0];
+    if (item_is_page(page) && page->parent->probe.type == FILE_PDF && !output->options->dpi) {
+        sheet.x_dpi *= page->trace.scales[i][0]; /* it keeps its size */
         sheet.y_dpi *= page->trace.scales[i][1];
     }
     return pdf_add_page(&pdf->pdf, &sheet);

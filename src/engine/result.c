@@ -13,6 +13,8 @@ imgpipe_status image_inherit(imgpipe_image *result, const imgpipe_pipeline *pipe
     if (pipeline_output_traits(pipeline, output, input->view.shape.format, false).swaps_axes) {
         result->metadata.x_dpi = input->metadata.y_dpi;
         result->metadata.y_dpi = input->metadata.x_dpi;
+        result->metadata.x_zoom = input->metadata.y_zoom;
+        result->metadata.y_zoom = input->metadata.x_zoom;
     }
     if (input->metadata.profile.size &&
         pipeline_output_traits(pipeline, output, input->view.shape.format, false).is_srgb)
@@ -20,4 +22,11 @@ imgpipe_status image_inherit(imgpipe_image *result, const imgpipe_pipeline *pipe
     result->is_mask =
         pipeline_output_traits(pipeline, output, input->view.shape.format, input->is_mask).is_mask;
     return IMGPIPE_OK;
+}
+
+void image_note_zoom(imgpipe_image *result, double x, double y)
+{
+    Metadata *metadata = &result->metadata;
+    metadata->x_zoom = metadata->x_zoom > 0 ? metadata->x_zoom * x : x;
+    metadata->y_zoom = metadata->y_zoom > 0 ? metadata->y_zoom * y : y;
 }

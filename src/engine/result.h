@@ -8,4 +8,7 @@
 imgpipe_status image_inherit(imgpipe_image *result, const imgpipe_pipeline *pipeline, int output,
                              const imgpipe_image *input);
 
+/* Then, for --dpi scale: how many of its pixels the run made of one, along each of its axes. */
+void image_note_zoom(imgpipe_image *result, double x, double y);
+
 #endif

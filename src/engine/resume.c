@@ -2,9 +2,26 @@
 
 #include "src/base/error.h"
 #include "src/base/hash.h"
+#include "src/codec/settings.h"
 #include "src/codec/tiff/directory.h"
 #include "src/engine/stamp.h"
 #include "src/ops/pipeline.h"
+
+enum { OLD_KEEP = KEEP_EXIF | KEEP_GPS }; /* --keep-exif, which release 0.1 recorded as a bit */
+
+/* An option that is not given leaves the hash as it was before there was such an option. */
+static uint64_t hash_option(uint64_t hash, const char *name, int value)
+{
+    return value ? hash_number(hash_text(hash, name), (uint64_t)value) : hash;
+}
+
+static uint64_t hash_encoding(uint64_t hash, const CodecOptions *options, FileType type)
+{
+    hash = hash_option(hash, "chroma", CHROMA_TYPES >> type & 1 ? options->chroma : 0);
+    hash = hash_option(hash, "progressive", PROGRESSIVE_TYPES >> type & options->progressive);
+    hash = hash_option(hash, "keep", options->keep == OLD_KEEP ? 0 : (int)options->keep);
+    return hash_option(hash, "dpi", options->dpi);
+}
 
 imgpipe_status record_start(Record *record, const Naming *naming, size_t index,
                             const Target *target, uint64_t seed)
@@ -23,7 +40,7 @@ imgpipe_status record_start(Record *record, const Naming *naming, size_t index,
     hash = hash_text(hash, traits->extensions[0]);
     hash = hash_number(hash, traits->lossy ? (uint64_t)naming->codec->quality : 0);
     hash = hash_number(hash, (uint64_t)naming->codec->only_opencv |
-                                 (uint64_t)(naming->codec->keep & KEEP_EXIF) << 1);
+                                 (uint64_t)(naming->codec->keep == OLD_KEEP) << 1);
     if (naming->codec->labels)
         hash = hash_text(hash, "labels");
     if (naming->codec->as_stored)
@@ -33,6 +50,7 @@ imgpipe_status record_start(Record *record, const Naming *naming, size_t index,
             hash_text(hash_text(hash, filetype_traits(naming->format)->name), tree->options->copy);
     if (naming->codec->draft)
         hash = hash_text(hash, "draft");
+    hash = hash_encoding(hash, naming->codec, target->type);
     if (naming->draws)
         hash = hash_number(hash, seed);
     *record = (Record){.key = key, .quick = hash, .thorough = hash};

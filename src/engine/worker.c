@@ -1,5 +1,6 @@
 /* An item's way from the source to the sink: on the CPU at once, or on the GPU by the batch. */
 #include "src/engine/worker.h"
+#include "src/codec/settings.h"
 
 #include "src/engine/coder.h"
 #include "src/engine/deliver.h"
@@ -60,8 +61,13 @@ static imgpipe_status prepare(const Engine *engine, Item *item)
 static uint64_t memory_need(const Engine *engine, const Item *item)
 {
     uint64_t need = item_decoding_need(item) + item->scratch;
-    for (int i = 0; i < item->output_count; i++) /* a file may be as large as its pixels */
-        need += (uint64_t)shape_size(item->outputs[i].shape) * 2;
+    uint64_t encoder = 0;
+    for (const Output *output = item->outputs; output < item->outputs + item->output_count;
+         output++) {
+        need += (uint64_t)shape_size(output->shape) * 2; /* a file may be as large as its pixels */
+        encoder = size_max(encoder, encoding_scratch(output->options, output->type, output->shape));
+    }
+    need += encoder;
     return engine->pipeline && engine->options->verify ? 2 * need - item->bytes.size : need;
 }
 

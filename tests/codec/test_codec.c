@@ -140,5 +140,6 @@ TEST(warns_of_lost_colour_chunks_unless_they_say_srgb, .count = COUNT_OF(colours
     const ColourTag tag = colours[_i].tag;
     image.metadata.colour.has[tag] = true;
     memcpy(image.metadata.colour.data[tag], colours[_i].data, sizeof(colours[_i].data));
-    assert_lost_in(&image, colours[_i].matters ? NOT_PNG : 0, PNG_COLOUR_CHUNKS[tag].name);
+    const unsigned losers = NOT_PNG | (tag == COLOUR_CICP ? 0 : 1 << FILE_AVIF);
+    assert_lost_in(&image, colours[_i].matters ? losers : 0, PNG_COLOUR_CHUNKS[tag].name);
 }

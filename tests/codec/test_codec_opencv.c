@@ -271,7 +271,8 @@ TEST(does_not_call_a_format_without_a_decoder_damaged)
 {
     const Buffer file = LITERAL("\0\0\0\x18"
                                 "ftypheic\0\0\0\0mif1heic");
-    ASSERT_FAILS(coding_read("auto", file, 0)->status, IMGPIPE_ERROR_UNSUPPORTED,
+    const Probe probe = {file.data, file.size, .type = FILE_HEIF};
+    ASSERT_FAILS(opencv_codec.inspect(&probe, 0, &(Header){0}), IMGPIPE_ERROR_UNSUPPORTED,
                  "HEIF: the installed OpenCV has no decoder");
 }
 

@@ -2,6 +2,19 @@
 #include "src/codec/exif.h"
 #include "tests/fuzz/fuzz.h"
 
+static void copy_parts(const Buffer *exif)
+{
+    for (ExifPart part = EXIF_ALL_BUT_GPS; part <= EXIF_GPS; part++) {
+        Buffer copy = {0};
+        if (!exif_copy_part(exif, part, &copy) && part == EXIF_ALL_BUT_GPS && copy.size) {
+            Buffer gps = {0};
+            REQUIRE(!exif_copy_part(&copy, EXIF_GPS, &gps) && !gps.size);
+            buffer_free(&gps);
+        }
+        buffer_free(&copy);
+    }
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     enum { TYPE_COUNT_AND_VALUE = 10 };
@@ -26,6 +39,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     exif_set_size(&copy, 70000, 1);
     exif_erase_thumbnails(&copy);
     REQUIRE(copy.size <= size);
+    copy_parts(&copy);
+    REQUIRE(!exif_add_resolution(&copy));
+    exif_set_resolution(&copy, 1e9, 0.5);
     buffer_free(&copy);
     return 0;
 }

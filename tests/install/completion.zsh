@@ -24,6 +24,7 @@ completes 'imgpipe hi' st
 completes 'imgpipe in out --res' ume
 completes 'imgpipe diff a b --tol' erance=
 completes 'imgpipe in out --device ref' erence
+completes 'imgpipe in out --keep exif,mt' ime,
 completes 'imgpipe in out --ops gray,sau' vola
 completes 'imgpipe in out --plugin posterize.so --ops blur:5,post' erize
 completes 'imgpipe ops sau' vola

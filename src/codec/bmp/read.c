@@ -128,6 +128,7 @@ imgpipe_status bmp_inspect(const Probe *probe, int page, Header *header)
     Bmp bmp;
     TRY(read_header(&bmp, probe));
     header->shape = bmp.shape;
+    header->has_palette = bmp.bits <= 8;
     return IMGPIPE_OK;
 }
 

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "src/base/error.h"
+#include "src/codec/jpeg/segments.h"
 #include "src/codec/jpeg/simd.h"
 
 enum { MARKER_SOF0 = 0xc0, MARKER_SOS = 0xda, MARKER_EXIF = JPEG_APP0 + 1, MARKER_ICC };
@@ -176,6 +177,7 @@ imgpipe_status jpeg_reader_open(JpegReader *reader, const Probe *probe)
     jpeg_mem_src(info, reader->file.bytes, reader->file.size);
     jpeg_save_markers(info, MARKER_EXIF, UINT16_MAX);
     jpeg_save_markers(info, MARKER_ICC, UINT16_MAX);
+    jpeg_save_markers(info, JPEG_MARKER_IPTC, UINT16_MAX);
     jpeg_read_header(info, TRUE);
     if (reader->past_end)
         return refuse(IMGPIPE_ERROR_DAMAGED, CUT_SHORT);
@@ -212,6 +214,7 @@ Header jpeg_reader_header(const JpegReader *reader)
                                                exif->data_length - sizeof(JPEG_EXIF_PREFIX))
                             : 1,
         .pages = 1,
+        .is_lossy = true,
     };
 }
 
@@ -243,6 +246,7 @@ imgpipe_status jpeg_reader_metadata(JpegReader *reader, Metadata *metadata)
     const struct jpeg_decompress_struct *info = &reader->info;
     set_density(metadata, info->X_density, info->Y_density, info->density_unit);
     TRY(read_profile(reader, &metadata->profile));
+    TRY(jpeg_read_segments(info->marker_list, metadata));
     const struct jpeg_marker_struct *exif = find_exif(reader);
     if (!exif)
         return IMGPIPE_OK;

@@ -3,9 +3,10 @@
 #include <math.h>
 
 #include "src/base/error.h"
+#include "src/codec/jpeg/segments.h"
 #include "src/codec/jpeg/simd.h"
 
-enum { SEGMENT_CAPACITY = 65533, ROWS_AT_ONCE = 16 };
+enum { ROWS_AT_ONCE = 16 };
 
 /* ---- The destination: the Buffer's spare capacity ---- */
 
@@ -39,8 +40,8 @@ static void count_written(j_compress_ptr info)
 
 static imgpipe_status check_metadata(const Metadata *metadata)
 {
-    enum { ICC_PREFIX_SIZE = 14, ICC_CAPACITY = 255 * (SEGMENT_CAPACITY - ICC_PREFIX_SIZE) };
-    if (metadata->exif.size > SEGMENT_CAPACITY - sizeof(JPEG_EXIF_PREFIX))
+    enum { ICC_PREFIX_SIZE = 14, ICC_CAPACITY = 255 * (JPEG_SEGMENT_CAPACITY - ICC_PREFIX_SIZE) };
+    if (metadata->exif.size > JPEG_SEGMENT_CAPACITY - sizeof(JPEG_EXIF_PREFIX))
         return fail(IMGPIPE_ERROR_UNSUPPORTED, "%zu bytes of Exif are more than JPEG can hold",
                     metadata->exif.size);
     if (metadata->profile.size > ICC_CAPACITY)
@@ -61,13 +62,17 @@ static void set_density(struct jpeg_compress_struct *info, const Metadata *metad
     }
 }
 
-static void write_exif(struct jpeg_compress_struct *info, const Buffer *exif)
+/* The default is OpenCV's: 4:2:0, one scan, and the standard's Huffman tables. */
+static void set_coding(struct jpeg_compress_struct *info, const Encoding *encoding)
 {
-    jpeg_write_m_header(info, JPEG_APP0 + 1, (unsigned)(sizeof(JPEG_EXIF_PREFIX) + exif->size));
-    for (size_t i = 0; i < sizeof(JPEG_EXIF_PREFIX); i++)
-        jpeg_write_m_byte(info, JPEG_EXIF_PREFIX[i]);
-    for (size_t i = 0; i < exif->size; i++)
-        jpeg_write_m_byte(info, exif->data[i]);
+    jpeg_set_defaults(info);
+    jpeg_set_quality(info, encoding->quality ? encoding->quality : JPEG_DEFAULT_QUALITY, TRUE);
+    if (info->num_components > 1 && encoding->chroma) {
+        info->comp_info[0].h_samp_factor = encoding->chroma == 444 ? 1 : 2;
+        info->comp_info[0].v_samp_factor = encoding->chroma == 420 ? 2 : 1;
+    }
+    if (encoding->progressive)
+        jpeg_simple_progression(info);
 }
 
 imgpipe_status jpeg_writer_open(JpegWriter *writer, imgpipe_shape shape, const Encoding *encoding,
@@ -91,13 +96,10 @@ imgpipe_status jpeg_writer_open(JpegWriter *writer, imgpipe_shape shape, const E
     info->in_color_space = info->input_components == 1   ? JCS_GRAYSCALE
                            : format_is_bgr(shape.format) ? JCS_EXT_BGR
                                                          : JCS_EXT_RGB;
-    /* As OpenCV leaves them: 4:2:0, one scan, and the standard's Huffman tables. */
-    jpeg_set_defaults(info);
-    jpeg_set_quality(info, encoding->quality ? encoding->quality : JPEG_DEFAULT_QUALITY, TRUE);
+    set_coding(info, encoding);
     set_density(info, metadata);
     jpeg_start_compress(info, TRUE);
-    if (metadata->exif.size)
-        write_exif(info, &metadata->exif);
+    jpeg_write_segments(info, metadata);
     if (metadata->profile.size)
         jpeg_write_icc_profile(info, metadata->profile.data, (unsigned)metadata->profile.size);
     return IMGPIPE_OK;

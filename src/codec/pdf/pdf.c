@@ -121,7 +121,10 @@ static imgpipe_status encode_page(const imgpipe_image *image, const Encoding *en
     const FileType type = encoding->bilevel ? FILE_TIFF : is_lossy ? FILE_JPEG : FILE_PNG;
     const imgpipe_image bare = {image->view, .is_mask = encoding->bilevel};
     const char *encoder;
-    TRY(codec_encode(&(CodecOptions){.quality = encoding->quality}, &bare, type, file, &encoder));
+    const CodecOptions options = {.quality = encoding->quality,
+                                  .chroma = encoding->chroma,
+                                  .progressive = encoding->progressive};
+    TRY(codec_encode(&options, &bare, type, file, &encoder));
 
     const Buffer *profile = &encoding->metadata->profile;
     const PdfImage header = {encoding->bilevel ? CODING_CCITT

@@ -57,6 +57,36 @@ static imgpipe_status add_profile(Buffer *bytes, const Buffer *profile)
     return status;
 }
 
+static imgpipe_status spell_xmp(const Buffer *xmp, Buffer *chunk)
+{
+    static const char head[] = "XML:com.adobe.xmp\0\0\0\0"; /* not deflated, and in no language */
+    TRY(buffer_append(chunk, head, sizeof(head)));
+    return buffer_append(chunk, xmp->data, xmp->size);
+}
+
+/* PNG has no place for IPTC, but the usual tools agree on this raw profile. */
+static imgpipe_status spell_iptc(const Buffer *iptc, Buffer *chunk)
+{
+    enum { BYTES_PER_LINE = 36 };
+    TRY(buffer_printf(chunk, "Raw profile type iptc%c\nIPTC profile\n%8zu", '\0', iptc->size));
+    for (size_t i = 0; i < iptc->size; i++)
+        TRY(buffer_printf(chunk, "%s%02x", i % BYTES_PER_LINE ? "" : "\n", iptc->data[i]));
+    return buffer_append(chunk, "\n", 1);
+}
+
+static imgpipe_status add_text(Buffer *bytes, const char name[4], const Buffer *content,
+                               imgpipe_status (*spell)(const Buffer *content, Buffer *chunk))
+{
+    if (!content->size)
+        return IMGPIPE_OK;
+    Buffer chunk = {0};
+    imgpipe_status status = spell(content, &chunk);
+    if (!status)
+        status = add_chunk(bytes, name, chunk.data, chunk.size);
+    buffer_free(&chunk);
+    return status;
+}
+
 static uint32_t per_metre(double dpi)
 {
     return (uint32_t)fmin(fmax(round(dpi / 0.0254), 1), INT32_MAX);
@@ -80,6 +110,8 @@ static imgpipe_status add_metadata(Buffer *bytes, const Metadata *metadata)
         const uint8_t density[] = {BIG_ENDIAN_BYTES(x), BIG_ENDIAN_BYTES(y), 1};
         TRY(add_chunk(bytes, "pHYs", density, sizeof(density)));
     }
+    TRY(add_text(bytes, "iTXt", &metadata->xmp, spell_xmp));
+    TRY(add_text(bytes, "tEXt", &metadata->iptc, spell_iptc));
     return metadata->exif.size ? add_chunk(bytes, "eXIf", metadata->exif.data, metadata->exif.size)
                                : IMGPIPE_OK;
 }

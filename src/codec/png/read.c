@@ -7,6 +7,8 @@
 #include "kernels/png/unfilter.h"
 #include "src/codec/exif.h"
 #include "src/codec/gpu.h"
+#include "src/codec/metadata/iptc.h"
+#include "src/codec/metadata/keep.h"
 
 /* Into an empty buffer. */
 static imgpipe_status read_exif(PngFile *file, Buffer *exif)
@@ -58,6 +60,7 @@ imgpipe_status png_inspect(const Probe *probe, int page, Header *header)
     PngFile file;
     TRY(png_file_parse(probe, &file));
     header->shape = file.shape;
+    header->has_palette = file.is_indexed;
     if (png_suits_gpu(&file))
         gpu_welcome(header, (LosslessLoad){file.data_size, png_row_size(&file) * file.shape.height,
                                            3, file.is_plain ? 0.7 : 3, true});
@@ -144,6 +147,25 @@ static void read_palette(const PngFile *file, Palette *palette)
         memcpy(palette->alpha, file->transparency.data, (size_t)palette->alpha_count);
 }
 
+static imgpipe_status read_xmp(const PngFile *file, Buffer *xmp)
+{
+    if (!file->xmp.data && !file->raw_xmp.data)
+        return IMGPIPE_OK;
+    TRY(file->xmp.data ? png_read_text(file->xmp, xmp) : png_read_raw_profile(file->raw_xmp, xmp));
+    return xmp->size ? IMGPIPE_OK : keep_mark_damaged(xmp);
+}
+
+static imgpipe_status read_iptc(const PngFile *file, Buffer *iptc)
+{
+    if (!file->raw_iptc.data)
+        return IMGPIPE_OK;
+    TRY(png_read_raw_profile(file->raw_iptc, iptc));
+    if (!iptc->size)
+        return keep_mark_damaged(iptc);
+    iptc_unwrap(iptc);
+    return IMGPIPE_OK;
+}
+
 imgpipe_status png_read_metadata(PngFile *file, Metadata *metadata)
 {
     enum { UNIT = 8, METRE = 1 };
@@ -154,6 +176,8 @@ imgpipe_status png_read_metadata(PngFile *file, Metadata *metadata)
     }
     metadata->colour = file->colour;
     TRY(read_profile(file, &metadata->profile));
+    TRY(read_xmp(file, &metadata->xmp));
+    TRY(read_iptc(file, &metadata->iptc));
     return read_exif(file, &metadata->exif);
 }
 

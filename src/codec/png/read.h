@@ -23,7 +23,7 @@ typedef struct PngFile {
     bool is_plain;   /* stored row by row, as whole samples or as a mask */
     PngChunk palette, transparency;
     PngChunk first_data, resolution, profile, exif;
-    PngChunk raw_exif, raw_app1, raw_profile; /* text chunks */
+    PngChunk raw_exif, raw_app1, raw_profile, raw_iptc, raw_xmp, xmp; /* text chunks */
     ColourTags colour;
     size_t data_size, data_chunks; /* of all the IDAT chunks, which follow each other */
     bool may_copy_data, has_more_frames;
@@ -58,8 +58,9 @@ imgpipe_status png_file_check_data(const PngFile *file);
 /* Resets the buffer, and puts the checked, still filtered lines in it after `offset` bytes. */
 imgpipe_status png_inflate_lines(PngFile *file, Buffer *buffer, size_t offset);
 
-/* These two leave the buffer empty if the data is damaged, or inflates to more than 16 MiB. */
+/* These three leave the buffer empty if the data is damaged, or inflates to more than 16 MiB. */
 imgpipe_status png_inflate_metadata(PngChunk stream, Buffer *bytes);
+imgpipe_status png_read_text(PngChunk chunk, Buffer *text);
 imgpipe_status png_read_raw_profile(PngChunk chunk, Buffer *bytes);
 
 /* Decodes any form of PNG with libpng, into a view of the file's shape. */

@@ -145,6 +145,13 @@ static void take_text(PngFile *file, PngChunk chunk)
     else if (has_keyword(chunk, "Raw profile type icc") ||
              has_keyword(chunk, "Raw profile type icm"))
         file->raw_profile = chunk;
+    else if (has_keyword(chunk, "XML:com.adobe.xmp"))
+        file->xmp = chunk;
+    else if (has_keyword(chunk, "Raw profile type xmp"))
+        file->raw_xmp = chunk;
+    else if (has_keyword(chunk, "Raw profile type iptc") ||
+             (has_keyword(chunk, "Raw profile type 8bim") && !file->raw_iptc.data))
+        file->raw_iptc = chunk;
 }
 
 static void take_colour(ColourTags *tags, PngChunk chunk)

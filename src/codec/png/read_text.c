@@ -6,8 +6,7 @@
 
 #include "src/codec/png/read.h"
 
-/* Leaves the text empty if the chunk is damaged. */
-static imgpipe_status read_text(PngChunk chunk, Buffer *text)
+imgpipe_status png_read_text(PngChunk chunk, Buffer *text)
 {
     const char kind = (char)chunk.data[-4], *data = (const char *)chunk.data;
     size_t at = strnlen(data, chunk.size) + 1; /* past the keyword */
@@ -55,7 +54,7 @@ static size_t decode_profile(uint8_t *text, size_t size)
 
 imgpipe_status png_read_raw_profile(PngChunk chunk, Buffer *bytes)
 {
-    TRY(read_text(chunk, bytes));
+    TRY(png_read_text(chunk, bytes));
     bytes->size = decode_profile(bytes->data, bytes->size);
     return IMGPIPE_OK;
 }

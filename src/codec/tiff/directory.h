@@ -48,6 +48,9 @@ bool tiff_has_tag(const Buffer *file, uint64_t directory, unsigned tag);
 /* Gathers a page's Exif as it would be in a JPEG, with orientation 1, into an empty Buffer. */
 imgpipe_status tiff_extract_exif(const Buffer *file, uint64_t directory, Buffer *exif);
 
+/* Appends a tag's values as they are stored, whatever type they claim. */
+imgpipe_status tiff_extract_bytes(const Buffer *file, uint64_t directory, unsigned tag, Buffer *to);
+
 /* The texts of Exif's first directory, which are a page's own tags in TIFF. Sorted. */
 enum { TIFF_TEXT_TAG_COUNT = 7 };
 extern const uint16_t TIFF_TEXT_TAGS[TIFF_TEXT_TAG_COUNT];

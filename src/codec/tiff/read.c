@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "src/codec/gpu.h"
+#include "src/codec/metadata/iptc.h"
 #include "src/codec/tiff/directory.h"
 #include "src/codec/tiff/storage.h"
 
@@ -234,6 +235,7 @@ imgpipe_status tiff_inspect(const Probe *probe, int page, Header *header)
         header->scratch = tiff_scratch_size(&reader);
         if (reader.photometric == PHOTOMETRIC_SEPARATED) /* for the black ink */
             header->scratch += shape_pixels(header->shape) * sizeof(uint16_t);
+        header->has_palette = reader.map[0] != NULL;
         weigh_for_gpu(&reader, header);
     }
     tiff_close_page(&reader);
@@ -260,7 +262,13 @@ imgpipe_status tiff_read_metadata(const TiffReader *reader, Metadata *metadata)
     void *profile;
     if (TIFFGetField(tiff, TIFFTAG_ICCPROFILE, &size, &profile))
         TRY(buffer_append(&metadata->profile, profile, size));
-    return tiff_extract_exif(&reader->bytes, reader->directory, &metadata->exif);
+    const Buffer *file = &reader->bytes;
+    TRY(tiff_extract_bytes(file, reader->directory, TIFFTAG_XMLPACKET, &metadata->xmp));
+    TRY(tiff_extract_bytes(file, reader->directory, TIFFTAG_RICHTIFFIPTC, &metadata->iptc));
+    if (!metadata->iptc.size)
+        TRY(tiff_extract_bytes(file, reader->directory, TIFFTAG_PHOTOSHOP, &metadata->iptc));
+    iptc_unwrap(&metadata->iptc);
+    return tiff_extract_exif(file, reader->directory, &metadata->exif);
 }
 
 /* Pillow and NumPy keep small numbers in deep integers, which scaling would make all one level. */

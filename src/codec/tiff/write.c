@@ -55,6 +55,15 @@ static bool set_palette(TIFF *tiff, const Palette *palette)
            TIFFSetField(tiff, TIFFTAG_COLORMAP, map[0], map[1], map[2]);
 }
 
+/* Older versions of libtiff count IPTC in words. */
+static bool set_bytes(TIFF *tiff, uint32_t tag, const Buffer *bytes)
+{
+    if (!bytes->size)
+        return true;
+    const size_t width = (size_t)TIFFDataWidth(TIFFFieldDataType(TIFFFieldWithTag(tiff, tag)));
+    return TIFFSetField(tiff, tag, (uint32_t)(bytes->size / width), bytes->data);
+}
+
 static imgpipe_status write_metadata(TiffWriter *self, const Metadata *metadata)
 {
     static const uint16_t links[] = {TIFFTAG_EXIFIFD, TIFFTAG_GPSIFD};
@@ -66,9 +75,9 @@ static imgpipe_status write_metadata(TiffWriter *self, const Metadata *metadata)
               TIFFSetField(tiff, TIFFTAG_RESOLUTIONUNIT, RESUNIT_INCH);
     if (metadata->palette.count)
         set &= set_palette(tiff, &metadata->palette);
-    if (metadata->profile.size)
-        set &= TIFFSetField(tiff, TIFFTAG_ICCPROFILE, (uint32_t)metadata->profile.size,
-                            metadata->profile.data);
+    set &= set_bytes(tiff, TIFFTAG_ICCPROFILE, &metadata->profile);
+    set &= set_bytes(tiff, TIFFTAG_XMLPACKET, &metadata->xmp);
+    set &= set_bytes(tiff, TIFFTAG_RICHTIFFIPTC, &metadata->iptc);
     for (size_t i = 0; i < TIFF_TEXT_TAG_COUNT; i++) {
         const char *text = tiff_exif_text(&metadata->exif, TIFF_TEXT_TAGS[i]);
         if (text)
