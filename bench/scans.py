@@ -28,12 +28,12 @@ DRAWN_PAGES = 6
 QUALITY = (cv2.IMWRITE_JPEG_QUALITY, 85)
 PARTS = ("deskew", "binarize", "ocr", "speed")
 
-# {} is the input, and {}.EXTENSION the result.
+# {} is the input, and {}.EXTENSION the result. ImageMagick 6 has no Otsu, so its level is fixed.
 TOOLS = {
     "unpaper": "unpaper --deskew-scan-range 15 --type pbm {} {}.pbm",
     "convert": "convert -limit thread 1 {} -deskew 40% +repage -blur 3x0.8"
     " ( +clone -morphology Close Rectangle:21x1 -morphology Close Rectangle:1x21 )"
-    " -compose DivideSrc -composite -auto-threshold OTSU"
+    " -compose DivideSrc -composite -threshold 70%"
     " -define connected-components:area-threshold=9"
     " -define connected-components:mean-color=true -connected-components 8 -type bilevel {}.png",
 }
