@@ -178,4 +178,6 @@ def test_the_wheel_stands_alone(root, tmp_path):
     environment = {**os.environ, "PYTHONPATH": "moved"}
     maps = subprocess.check_output([sys.executable, "-c", script], env=environment, text=True)
     loaded = {Path(line.split(None, 5)[5]) for line in maps.splitlines() if "libimgpipe" in line}
-    assert loaded == set((tmp_path / "moved/imgpipe").glob("*.so")) and len(loaded) == 2
+    package = tmp_path / "moved/imgpipe"
+    assert loaded == {package / "libimgpipe.so", package / "libimgpipe-opencv.so"}
+    assert all((package / f"libimgpipe-{name}.so").exists() for name in ("avif", "pdf", "tar"))
