@@ -33,7 +33,7 @@ def clean(source: Path) -> None:
     height, width = page.shape
     matrix = cv2.getRotationMatrix2D((width / 2, height / 2), skew_of(page), 1)
     page = cv2.warpAffine(page, matrix, (width, height), borderValue=(255,))
-    page = cv2.GaussianBlur(page, (3, 3), 0)
+    page = cv2.GaussianBlur(page, (3, 3), 0.5)
     paper = cv2.morphologyEx(page, cv2.MORPH_CLOSE, np.ones((21, 21), np.uint8))
     paper = cv2.threshold(paper, 70, 0, cv2.THRESH_TOZERO)[1]
     even = cv2.divide(page, paper, scale=255)

@@ -77,12 +77,12 @@ install-browser-packages: install-pytest-packages
 
 golden: test-programs
 	rm -f images/golden/*.png
-	RENEW_GOLDEN=1 $(RUN_TESTS) golden
+	RENEW_GOLDEN=1 $(RUN_TESTS) -j1 golden
 
 op-reference: test-programs
 	rm -f images/ops/*.png images/ops/before/*.png
 	mkdir -p images/ops/before
-	RENEW_GOLDEN=1 $(RUN_TESTS) op_reference
+	RENEW_GOLDEN=1 $(RUN_TESTS) -j1 op_reference
 
 pictures: install-python-packages
 	$(PYTHON) tools/draw_pictures.py images/input

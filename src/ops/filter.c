@@ -70,9 +70,9 @@ static Kernel blur(const Op *op, imgpipe_format format)
     return stencil_kernel(gauss_stencil(op_whole(op, 0), op_number(op, 1), format));
 }
 
-Kernel blur_kernel(int size, imgpipe_format format)
+Kernel blur_kernel(int size, double sigma, imgpipe_format format)
 {
-    return stencil_kernel(gauss_stencil(size, 0, format));
+    return stencil_kernel(gauss_stencil(size, sigma, format));
 }
 
 static Kernel box(const Op *op, imgpipe_format format)

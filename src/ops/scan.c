@@ -32,13 +32,16 @@ static void deskew_resolve(const Op *op, Facts *facts, Op *plain)
 
 enum { GRAIN_WINDOW = 3, STROKE_WINDOW = 21 };
 
+/* More would fill the counters of small print. */
+#define GRAIN_SIGMA 0.5
+
 static const Rule PAPER = {RULE_PAPER, .bins = 256}, INK = {RULE_INK, .bins = 256};
 static const Kernel DIVIDE = {KERNEL_COMBINE, .combine.kind = COMBINE_DIVIDE};
 
 static imgpipe_status binarize_through(const imgpipe_view *in, imgpipe_image between[2],
                                        const imgpipe_view *out)
 {
-    const Kernel blur = blur_kernel(GRAIN_WINDOW, in->shape.format);
+    const Kernel blur = blur_kernel(GRAIN_WINDOW, GRAIN_SIGMA, in->shape.format);
     const Kernel dilate = square_kernel(STENCIL_MAX, STROKE_WINDOW);
     const Kernel erode = square_kernel(STENCIL_MIN, STROKE_WINDOW);
     TRY(image_reset(&between[0], in->shape));
@@ -65,7 +68,7 @@ static imgpipe_status binarize(const Op *op, const imgpipe_view *in, const imgpi
 static imgpipe_status lower_binarize(const Op *op, Planner *planner)
 {
     (void)op;
-    const Kernel blur = blur_kernel(GRAIN_WINDOW, IMGPIPE_GRAY8);
+    const Kernel blur = blur_kernel(GRAIN_WINDOW, GRAIN_SIGMA, IMGPIPE_GRAY8);
     const Kernel dilate = square_kernel(STENCIL_MAX, STROKE_WINDOW);
     const Kernel erode = square_kernel(STENCIL_MIN, STROKE_WINDOW);
     planner->on_mask = false;
@@ -114,8 +117,9 @@ const OpType scan_ops[] = {
         .name = "binarize",
         .alias = "binarise",
         .summary = "Part a page's ink from its paper, through stains and shadows",
-        .formula = "blur:3,divide:(close:21),otsu, except that wide black stays black, and that "
-                   "the paper's grain is never taken for ink",
+        .formula =
+            "blur:3:0.5,divide:(close:21),otsu, except that wide black stays black, and that "
+            "the paper's grain is never taken for ink",
         .example = "binarize",
         .traits = OP_MAKES_MASK | OP_NEEDS_GRAY | OP_NEEDS_8BIT,
         .reference = binarize,

@@ -4,7 +4,7 @@
 
 #include "src/ops/op.h"
 
-Kernel blur_kernel(int size, imgpipe_format format);
+Kernel blur_kernel(int size, double sigma, imgpipe_format format);
 
 /* STENCIL_MIN or STENCIL_MAX. */
 Kernel square_kernel(StencilKind kind, int size);

@@ -67,7 +67,7 @@ void binarize(Image &image, const Args &)
     gray(image);
     narrow(image);
     cv::Mat &page = image.colour, paper;
-    cv::GaussianBlur(page, page, {3, 3}, 0);
+    cv::GaussianBlur(page, page, {3, 3}, 0.5);
     cv::morphologyEx(page, paper, cv::MORPH_CLOSE, cv::Mat::ones(21, 21, CV_8U));
     paper.setTo(0, paper <= solid_level(counts_of(paper).data()));
     cv::divide(page, paper, page, 255);
