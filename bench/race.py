@@ -68,7 +68,7 @@ def check_outputs(job: Job, corpus: Corpus, expected: Path, actual: Path, tolera
 
 def mean_error(expected: Path, actual: Path) -> float:
     theirs, ours = (cv2.imread(str(path), cv2.IMREAD_UNCHANGED) for path in (expected, actual))
-    if ours is None or (ours.shape, ours.dtype) != (theirs.shape, theirs.dtype):
+    if theirs is None or ours is None or (ours.shape, ours.dtype) != (theirs.shape, theirs.dtype):
         return float("inf")
     return float(cv2.norm(theirs, ours, cv2.NORM_L1) / theirs.size)
 

@@ -196,7 +196,8 @@ static __global__ __launch_bounds__(THREADS, IS_16BIT ? 1
 static size_t tiles_per_block(const MapLaunch *launch, size_t tiles)
 {
     const size_t enough_blocks = (size_t)launch->processors * (has_histogram(*launch) ? 6 : 16);
-    return size_min(ceil_div(tiles, enough_blocks), has_histogram(*launch) ? 256 : 3);
+    const size_t most = format_pixel_size(launch->map.in) == 3 ? 5 : 3; /* those tiles are small */
+    return size_min(ceil_div(tiles, enough_blocks), has_histogram(*launch) ? 256 : most);
 }
 
 cudaError_t launch_map(const MapLaunch *batch, cudaStream_t stream)

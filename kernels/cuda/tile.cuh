@@ -117,7 +117,7 @@ DEVICE void load_tile(const KernelLaunch &launch, const imgpipe_view &from, Tile
                       Border border, Keep keep)
 {
     /* Some threads idle, so that each keeps to one column of groups. */
-    enum { ROW_STEP = BLOCK_THREADS / TILE_GROUPS, IN_FLIGHT = CHANNELS == 1 ? 3 : 2 };
+    enum { ROW_STEP = BLOCK_THREADS / TILE_GROUPS, IN_FLIGHT = CHANNELS == 1 ? 5 : 2 };
     const int group = (int)threadIdx.x % TILE_GROUPS - 1, x = tile.left + group * GROUP_PIXELS;
     if (threadIdx.x >= ROW_STEP * TILE_GROUPS || x < 0 || x >= from.shape.width)
         return;

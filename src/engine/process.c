@@ -2,7 +2,9 @@
 #include "src/engine/process.h"
 
 #include <dirent.h>
+#include <pthread.h>
 
+#include "src/cuda/cuda.h"
 #include "src/engine/coder.h"
 #include "src/engine/compute.h"
 #include "src/engine/folder_sink.h"
@@ -48,6 +50,25 @@ static imgpipe_status find_inputs(Process *self, const char *in, const char *out
     self->source.keeps_others = container != FILE_PDF;
     self->source.order = container ? &self->order : NULL;
     return container ? tree_sort_naturally(&self->tree, &self->order) : IMGPIPE_OK;
+}
+
+static void *load_driver(void *unused)
+{
+    (void)cuda_is_present(); /* if anything is wrong, opening the GPU will tell */
+    return unused;
+}
+
+/* CUDA's driver takes as long to load as some 50,000 files take to list. */
+static imgpipe_status find_inputs_and_driver(Process *self, const char *in, const char *out,
+                                             bool *hides_files)
+{
+    pthread_t loader;
+    const bool is_loading = self->job->options.device.kind == DEVICE_CUDA &&
+                            !pthread_create(&loader, NULL, load_driver, NULL);
+    const imgpipe_status status = find_inputs(self, in, out, hides_files);
+    if (is_loading)
+        pthread_join(loader, NULL);
+    return status;
 }
 
 static imgpipe_status explain_item(Process *self, Source *source, Item *item, Buffer *text);
@@ -117,8 +138,8 @@ static imgpipe_status explain_first_image(Process *self)
 static imgpipe_status run(Process *self, const Variant *variants, const char *in, const char *out)
 {
     Job *job = self->job;
-    bool hides_files;
-    TRY(find_inputs(self, in, out, &hides_files));
+    bool hides_files = false;
+    TRY(find_inputs_and_driver(self, in, out, &hides_files));
     TRY(folder_sink_init(&self->sink, out, self->engine.pipeline, variants));
     TRY(engine_open(&self->engine));
     TRY(folder_sink_open(&self->sink, &self->source.source));

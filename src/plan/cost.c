@@ -29,12 +29,14 @@ static double kernel_cost(const Kernel *kernel)
         return 0.5 * kernel->bilateral.radius * kernel->bilateral.radius;
     case KERNEL_CANNY:
     case KERNEL_CLAHE:
+    case KERNEL_SIEVE:
     case KERNEL_SPACE:
     case KERNEL_WARP:
         return 1.2;
     case KERNEL_ICC: /* which many files do without */
     case KERNEL_ADJUST:
     case KERNEL_RESAMPLE:
+    case KERNEL_SKEW:
         return 0.3;
     case KERNEL_RESIZE:
         return 0.15;
