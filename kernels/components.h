@@ -11,7 +11,7 @@
 
 #include "kernels/bits.h"
 #include "kernels/forest.h"
-#include "kernels/tally.h"
+#include "kernels/sieve.h"
 
 enum { CELL_COLUMNS = 64 };
 
@@ -26,7 +26,7 @@ typedef struct Components {
     uint32_t across, count;  /* of the cells */
     InkCell *cells;
     uint32_t *links;
-    Tally *tallies; /* a sieve's, for each node */
+    ComponentStats *stats; /* a sieve's, for each node */
     /* For labels: which of each cell's runs are roots, and the roots in all cells before it. */
     uint32_t *roots, *roots_before; /* one more at the end has the total */
     Moments *moments;               /* for each label */
@@ -45,13 +45,14 @@ HOST_DEVICE Components components_in(void *scratch, Sieve sieve, imgpipe_shape s
     const size_t links = count * sizeof(InkCell), roots = links + nodes * sizeof(uint32_t);
     const size_t before = roots + count * sizeof(uint32_t);
     const size_t sums = round_up(before + (count + 1) * sizeof(uint32_t), sizeof(uint64_t));
-    all.size = sums + (nodes + 1) * (sieve.kind == SIEVE_LABELS ? sizeof(Moments) : sizeof(Tally));
+    all.size = sums + (nodes + 1) *
+                          (sieve.kind == SIEVE_LABELS ? sizeof(Moments) : sizeof(ComponentStats));
     const uintptr_t start = (uintptr_t)scratch;
     all.cells = (InkCell *)start;
     all.links = (uint32_t *)(start + links);
     all.roots = (uint32_t *)(start + roots);
     all.roots_before = (uint32_t *)(start + before);
-    all.tallies = (Tally *)(start + sums);
+    all.stats = (ComponentStats *)(start + sums);
     all.moments = (Moments *)(start + sums);
     return all;
 }
@@ -105,10 +106,10 @@ HOST_DEVICE uint32_t node_at(const Components *all, uint32_t cell, int column)
 
 /* Most cells have few runs, so all first runs lie together, and the later ones are seldom touched.
  */
-HOST_DEVICE Tally *tally_of(const Components *all, uint32_t node)
+HOST_DEVICE ComponentStats *stats_of(const Components *all, uint32_t node)
 {
     const size_t run = node & ((1U << all->run_bits) - 1);
-    return &all->tallies[run * all->count + (node >> all->run_bits)];
+    return &all->stats[run * all->count + (node >> all->run_bits)];
 }
 
 /* ---- Sums that a GPU's threads share ---- */
@@ -158,10 +159,10 @@ HOST_DEVICE void plant_runs(const Components *all, CellPlace place, InkCell ink)
     all->cells[place.index] = ink;
     uint32_t node = place.index << all->run_bits;
     for (uint64_t starts = run_starts(inked_columns(ink)); starts; starts &= starts - 1, node++) {
-        const Tally empty = {0, 0, {0, 0, 0, 0}};
+        const ComponentStats empty = {0, 0, {0, 0, 0, 0}};
         all->links[node] = node;
         if (all->sieve.kind != SIEVE_LABELS)
-            *tally_of(all, node) = empty;
+            *stats_of(all, node) = empty;
     }
 }
 
@@ -197,7 +198,7 @@ HOST_DEVICE void join_runs(const Components *all, CellPlace place)
 
 /* ---- A sieve's further steps ---- */
 
-HOST_DEVICE void tally_runs(const Components *all, CellPlace place)
+HOST_DEVICE void measure_runs(const Components *all, CellPlace place)
 {
     const imgpipe_shape shape = all->shape;
     const InkCell cell = all->cells[place.index];
@@ -208,25 +209,25 @@ HOST_DEVICE void tally_runs(const Components *all, CellPlace place)
     uint32_t node = place.index << all->run_bits;
     for (uint64_t columns = inked_columns(cell); columns; node++) {
         const uint64_t run = take_run(&columns);
-        Tally *tally = tally_of(all, all->links[node] = forest_root(all->links, node));
-        if (all->sieve.kind == SIEVE_BORDERS || tally->area <= all->sieve.area)
-            ADD_TO(tally->area, area_of(ink_within(cell, run)));
+        ComponentStats *stats = stats_of(all, all->links[node] = forest_root(all->links, node));
+        if (all->sieve.kind == SIEVE_BORDERS || stats->area <= all->sieve.area)
+            ADD_TO(stats->area, area_of(ink_within(cell, run)));
         if (all->sieve.kind == SIEVE_BORDERS) {
-            ADD_TO(tally->inner, area_of(ink_within(inner, run)));
-            widen_bounds(&tally->bounds, shape, place, ink_within(cell, run));
+            ADD_TO(stats->inner, area_of(ink_within(inner, run)));
+            widen_bounds(&stats->bounds, shape, place, ink_within(cell, run));
         }
     }
 }
 
-/* The ink that goes. If one thread has tallied all runs, this changes no link. */
+/* The ink that goes. If one thread has measured all runs, this changes no link. */
 HOST_DEVICE InkCell sifted_ink(const Components *all, uint32_t cell)
 {
     uint64_t removed = 0;
     uint32_t node = cell << all->run_bits;
     for (uint64_t columns = inked_columns(all->cells[cell]); columns; node++) {
         const uint64_t run = take_run(&columns);
-        const Tally *tally = tally_of(all, forest_root(all->links, node));
-        removed |= sieve_removes(all->sieve, tally, all->shape) ? run : 0;
+        const ComponentStats *stats = stats_of(all, forest_root(all->links, node));
+        removed |= sieve_removes(all->sieve, stats, all->shape) ? run : 0;
     }
     return ink_within(all->cells[cell], removed);
 }

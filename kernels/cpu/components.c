@@ -57,13 +57,13 @@ static void plant(const Pass *pass, Share share)
 
 /* ---- Sieves ---- */
 
-static void join_and_tally(const Pass *pass, Share share)
+static void join_and_measure(const Pass *pass, Share share)
 {
     if (share.index)
         return;
     const Components all = components_of(pass);
     EACH_CELL(all, join_runs);
-    EACH_CELL(all, tally_runs);
+    EACH_CELL(all, measure_runs);
 }
 
 static void erase(const Pass *pass, int x, int y, uint64_t columns)
@@ -103,7 +103,7 @@ static void store_sifted(const Pass *pass, Share share)
     }
 }
 
-const CpuKernel PER_ISA(cpu_sieve) = {scratch_size, {plant, join_and_tally, store_sifted}};
+const CpuKernel PER_ISA(cpu_sieve) = {scratch_size, {plant, join_and_measure, store_sifted}};
 
 /* ---- Labels ---- */
 

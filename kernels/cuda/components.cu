@@ -113,9 +113,10 @@ DEVICE uint64_t ink_from(const Components &all, int x, int y)
 
 /* ---- Sieves ---- */
 
-static __global__ void tally_kernel(const KernelLaunch launch, TileSize size)
+static __global__ void measure_kernel(const KernelLaunch launch, TileSize size)
 {
-    on_cell(launch, size, [](const Components &all, CellPlace place) { tally_runs(&all, place); });
+    on_cell(launch, size,
+            [](const Components &all, CellPlace place) { measure_runs(&all, place); });
 }
 
 /* Leaves in the cells only the ink that goes. */
@@ -164,7 +165,7 @@ static __global__ void erase_kernel(const KernelLaunch launch, TileSize size)
 cudaError_t launch_sieve(const KernelLaunch *batch, cudaStream_t stream)
 {
     cudaError_t error = launch_forest(batch, stream);
-    error = error ? error : launch_on_cells(batch, stream, tally_kernel);
+    error = error ? error : launch_on_cells(batch, stream, measure_kernel);
     error = error ? error : launch_on_cells(batch, stream, sift_kernel);
     return error ? error
            : batch->format == IMGPIPE_GRAY8

@@ -76,8 +76,8 @@ DEVICE void follow_trails(LzwTable &table)
     } while (__syncthreads_or(is_open));
 }
 
-/* Writes at most `room` bytes, each string from its end. Returns how many there are. */
-DEVICE uint32_t write_strings(LzwTable &table, uint8_t *to, uint32_t room)
+/* Writes at most `capacity` bytes, each string from its end. Returns how many there are. */
+DEVICE uint32_t write_strings(LzwTable &table, uint8_t *to, uint32_t capacity)
 {
     const uint32_t count = table.count;
     for (uint32_t i = threadIdx.x; i < count; i += LZW_THREADS) {
@@ -92,10 +92,10 @@ DEVICE uint32_t write_strings(LzwTable &table, uint8_t *to, uint32_t room)
     __syncthreads();
     const uint32_t size = prefix_together(offsets, count);
     __syncthreads();
-    for (uint32_t i = threadIdx.x; i < count && offsets[i] < room; i += LZW_THREADS) {
+    for (uint32_t i = threadIdx.x; i < count && offsets[i] < capacity; i += LZW_THREADS) {
         uint32_t at = i + 1 < count ? offsets[i + 1] : size;
         for (uint32_t link = i; link < MOST_CODES; link = table.codes[link] - FIRST_STRING)
-            if (--at < room)
+            if (--at < capacity)
                 to[at] = table.last_bytes[link];
     }
     return size;

@@ -87,7 +87,7 @@ static imgpipe_shape element_bytes(const Tensor *tensor, imgpipe_shape shape)
                            IMGPIPE_RGB8};
 }
 
-size_t compute_room(const Engine *engine, const Output *output, imgpipe_shape shape)
+size_t compute_device_size(const Engine *engine, const Output *output, imgpipe_shape shape)
 {
     const Tensor *tensor = engine->sink->tensor;
     return !tensor                                ? shape_size(shape)

@@ -19,7 +19,7 @@ uint8_t *device_memory_take(DeviceMemory *memory, imgpipe_shape shape);
 imgpipe_status compute_forecast(const Engine *engine, Item *item);
 
 /* The DeviceMemory that an output of this shape may take. */
-size_t compute_room(const Engine *engine, const Output *output, imgpipe_shape shape);
+size_t compute_device_size(const Engine *engine, const Output *output, imgpipe_shape shape);
 
 /*
  * An output goes to its place, or into `memory` if there is any and the GPU can encode it, or else

@@ -49,7 +49,8 @@ size_t offload_size(const Engine *engine, const Item *item)
     const size_t coded = gpu_can_decode(item) ? item_coded_size(item) : 0;
     size_t size = coded + shape_size(input) + forecast.scratch / SCRATCH_PER_PICTURE;
     for (int i = 0; i < item->output_count; i++)
-        size += PICTURE_OVERHEAD + compute_room(engine, &item->outputs[i], forecast.outputs[i]);
+        size +=
+            PICTURE_OVERHEAD + compute_device_size(engine, &item->outputs[i], forecast.outputs[i]);
     return size_max(size, coded ? item->header.gpu_scratch / SCRATCH_PER_PICTURE : 0);
 }
 

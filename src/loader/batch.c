@@ -49,22 +49,22 @@ typedef struct Packer {
     size_t size;
 } Packer;
 
-static void *pack_room(Packer *packer, size_t size)
+static void *pack_space(Packer *packer, size_t size)
 {
-    void *room = packer->block ? packer->block + packer->size : NULL;
+    void *space = packer->block ? packer->block + packer->size : NULL;
     packer->size += round_up(size, sizeof(double));
-    return room;
+    return space;
 }
 
 /* With a NUL after them, so that a caption is a text. */
 static const void *pack_bytes(Packer *packer, const void *bytes, size_t size)
 {
-    uint8_t *room = pack_room(packer, size + 1);
-    if (room && size)
-        memcpy(room, bytes, size);
-    if (room)
-        room[size] = '\0';
-    return room;
+    uint8_t *space = pack_space(packer, size + 1);
+    if (space && size)
+        memcpy(space, bytes, size);
+    if (space)
+        space[size] = '\0';
+    return space;
 }
 
 static const char *pack_text(Packer *packer, const char *text)
@@ -75,7 +75,7 @@ static const char *pack_text(Packer *packer, const char *text)
 static const imgpipe_member *pack_members(Packer *packer, const Dataset *set, const Sample *sample,
                                           const uint8_t *bytes)
 {
-    imgpipe_member *packed = pack_room(packer, (sample->member_count - 1) * sizeof(*packed));
+    imgpipe_member *packed = pack_space(packer, (sample->member_count - 1) * sizeof(*packed));
     for (size_t i = 0; i < sample->member_count; i++) {
         if (i == sample->image)
             continue;
@@ -113,8 +113,8 @@ static imgpipe_sample pack_sample(Packer *packer, const Dataset *set, size_t ind
 static void pack_batch(Packer *packer, const imgpipe_loader *self, const QueuedBatch *batch,
                        size_t kept)
 {
-    imgpipe_samples *head = pack_room(packer, sizeof(*head));
-    imgpipe_sample *samples = pack_room(packer, batch->count * sizeof(*samples));
+    imgpipe_samples *head = pack_space(packer, sizeof(*head));
+    imgpipe_sample *samples = pack_space(packer, batch->count * sizeof(*samples));
     for (size_t i = 0, good = 0, bad = kept; i < batch->count; i++) {
         const Outcome *outcome = &batch->outcomes[i];
         const imgpipe_sample sample =

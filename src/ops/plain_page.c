@@ -1,8 +1,8 @@
 /* Connected components by flooding, and a page's skew. */
 #include <stdlib.h>
 
+#include "kernels/sieve.h"
 #include "kernels/skew.h"
-#include "kernels/tally.h"
 #include "src/base/error.h"
 #include "src/ops/plain.h"
 
@@ -58,24 +58,23 @@ static imgpipe_status sift(Sieve sieve, const uint32_t *labels, size_t count,
                            const imgpipe_view *out)
 {
     const imgpipe_shape shape = out->shape;
-    Tally *tallies = calloc(count, sizeof(*tallies));
-    if (!tallies)
+    ComponentStats *stats = calloc(count, sizeof(*stats));
+    if (!stats)
         return fail_memory();
     const uint32_t *label = labels;
     for (int y = 0; y < shape.height; y++)
         for (int x = 0; x < shape.width; x++, label++) {
-            tallies[*label].area++;
-            tallies[*label].inner +=
-                is_beyond_rim(x, shape.width) && is_beyond_rim(y, shape.height);
-            bounds_add(&tallies[*label].bounds, shape, x, y);
+            stats[*label].area++;
+            stats[*label].inner += is_beyond_rim(x, shape.width) && is_beyond_rim(y, shape.height);
+            bounds_add(&stats[*label].bounds, shape, x, y);
         }
     label = labels;
     for (int y = 0; y < shape.height; y++)
         for (int x = 0; x < shape.width; x++, label++)
-            if (*label && sieve_removes(sieve, &tallies[*label], shape))
+            if (*label && sieve_removes(sieve, &stats[*label], shape))
                 for (int c = 0; c < format_colours(shape.format); c++)
                     view_set(out, x, y, c, sieve_paper(sieve, format_is_16bit(shape.format)));
-    free(tallies);
+    free(stats);
     return IMGPIPE_OK;
 }
 

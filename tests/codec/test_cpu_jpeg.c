@@ -87,7 +87,7 @@ TEST(long_streams_and_intervals_of_any_length, .backends = VECTOR_BACKENDS)
     }
 }
 
-/* A reader that is out of step may stay so, and with codes of one bit a piece overflows. */
+/* A reader that is out of step may stay so, and with codes of one bit a subsequence overflows. */
 TEST(blank_pages, .count = 4, .backends = VECTOR_BACKENDS)
 {
     const imgpipe_shape shape = {2480, 2000, _i % 2 ? IMGPIPE_RGB8 : IMGPIPE_GRAY8};

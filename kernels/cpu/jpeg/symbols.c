@@ -83,25 +83,27 @@ void PER_ISA(symbols_start)(SymbolReader *reader, const ScanDecoding *job)
     list_places(reader->places);
     reader->stream = job->stream;
     reader->intervals = job->layout->intervals;
-    /* No piece is left to be read alone at the end. */
+    /* No subsequence is left to be read alone at the end. */
     const size_t size = job->stream.ends[reader->intervals - 1];
-    const size_t pieces = round_up(ceil_div(size, PIECE_SIZE), PIECES_IN_STEP);
-    reader->piece_bits = 8 * (uint32_t)size_max(ceil_div(size, pieces), PIECE_SIZE / 8);
+    const size_t subsequences = round_up(ceil_div(size, SUBSEQUENCE_SIZE), SUBSEQUENCES_IN_STEP);
+    reader->subsequence_bits =
+        8 * (uint32_t)size_max(ceil_div(size, subsequences), SUBSEQUENCE_SIZE / 8);
     reader->interval = reader->left = 0;
     reader->cursor = (SymbolCursor){0};
-    reader->piece = PIECES_IN_STEP;
+    reader->subsequence = SUBSEQUENCES_IN_STEP;
 }
 
-/* ---- Reading pieces ---- */
+/* ---- Reading subsequences ---- */
 
 static inline Symbols symbols_from(Symbols symbols, size_t first)
 {
     return (Symbols){symbols.words + first, symbols.states + first, symbols.sizes + first};
 }
 
-static inline Symbols piece_symbols(Piece *piece, size_t first)
+static inline Symbols subsequence_symbols(Subsequence *subsequence, size_t first)
 {
-    return symbols_from((Symbols){piece->words, piece->states, piece->sizes}, first);
+    return symbols_from((Symbols){subsequence->words, subsequence->states, subsequence->sizes},
+                        first);
 }
 
 HOST_DEVICE void read_two(const SymbolReader *reader, const uint8_t *bytes, SymbolCursor *cursor,
@@ -126,21 +128,21 @@ HOST_DEVICE void read_two(const SymbolReader *reader, const uint8_t *bytes, Symb
 }
 
 /* Apart from its caller, it has the registers to itself. */
-__attribute__((noinline)) static void read_round(SymbolReader *reader,
-                                                 SymbolCursor cursors[PIECES_IN_STEP], size_t first)
+__attribute__((noinline)) static void
+read_round(SymbolReader *reader, SymbolCursor cursors[SUBSEQUENCES_IN_STEP], size_t first)
 {
     const uint8_t *bytes = (const uint8_t *)reader->stream.words;
-    SymbolCursor own[PIECES_IN_STEP];
+    SymbolCursor own[SUBSEQUENCES_IN_STEP];
     UNROLLED
-    for (int i = 0; i < PIECES_IN_STEP; i++)
+    for (int i = 0; i < SUBSEQUENCES_IN_STEP; i++)
         own[i] = cursors[i];
     for (size_t at = first; at < first + ROUND; at += 2) {
         UNROLLED
-        for (int i = 0; i < PIECES_IN_STEP; i++)
-            read_two(reader, bytes, &own[i], piece_symbols(&reader->pieces[i], at));
+        for (int i = 0; i < SUBSEQUENCES_IN_STEP; i++)
+            read_two(reader, bytes, &own[i], subsequence_symbols(&reader->subsequences[i], at));
     }
     UNROLLED
-    for (int i = 0; i < PIECES_IN_STEP; i++)
+    for (int i = 0; i < SUBSEQUENCES_IN_STEP; i++)
         cursors[i] = own[i];
 }
 
@@ -150,44 +152,46 @@ static uint32_t interval_start(const SymbolReader *reader, uint32_t interval)
 }
 
 /* From the cursor on. Those that the stream has no bits for are empty. */
-static void cut_pieces(SymbolReader *reader)
+static void cut_subsequences(SymbolReader *reader)
 {
     SymbolCursor start = {reader->cursor.bit, reader->cursor.state % NEXT_BLOCK};
     uint32_t interval = reader->interval;
-    for (Piece *piece = reader->pieces; piece < reader->pieces + PIECES_IN_STEP; piece++) {
+    for (Subsequence *subsequence = reader->subsequences;
+         subsequence < reader->subsequences + SUBSEQUENCES_IN_STEP; subsequence++) {
         if (start.bit == 8 * reader->stream.ends[interval] && interval + 1 < reader->intervals)
             start.bit = interval_start(reader, ++interval);
         const uint32_t left = 8 * reader->stream.ends[interval] - start.bit;
-        const size_t parts = size_max(ceil_div(left, reader->piece_bits), 1);
-        piece->interval = interval;
-        piece->start = piece->end = start;
-        piece->end_bit = start.bit + (uint32_t)(left / parts);
-        piece->first = piece->count = 0;
-        start = (SymbolCursor){piece->end_bit, 0};
+        const size_t parts = size_max(ceil_div(left, reader->subsequence_bits), 1);
+        subsequence->interval = interval;
+        subsequence->start = subsequence->end = start;
+        subsequence->end_bit = start.bit + (uint32_t)(left / parts);
+        subsequence->first = subsequence->count = 0;
+        start = (SymbolCursor){subsequence->end_bit, 0};
     }
 }
 
-/* A piece that is done is read again, to no purpose but to keep in step. */
-static void read_pieces(SymbolReader *reader)
+/* A subsequence that is done is read again, to no purpose but to keep in step. */
+static void read_subsequences(SymbolReader *reader)
 {
-    cut_pieces(reader);
-    SymbolCursor cursors[PIECES_IN_STEP];
+    cut_subsequences(reader);
+    SymbolCursor cursors[SUBSEQUENCES_IN_STEP];
     for (uint32_t count = 0;; count += ROUND) {
         bool is_done = true;
-        for (int i = 0; i < PIECES_IN_STEP; i++) {
-            Piece *piece = &reader->pieces[i];
-            if (count && piece->end.bit < piece->end_bit) {
-                piece->end = cursors[i];
-                piece->count = count;
+        for (int i = 0; i < SUBSEQUENCES_IN_STEP; i++) {
+            Subsequence *subsequence = &reader->subsequences[i];
+            if (count && subsequence->end.bit < subsequence->end_bit) {
+                subsequence->end = cursors[i];
+                subsequence->count = count;
             }
-            cursors[i] = piece->end.bit < piece->end_bit ? piece->end : piece->start;
-            is_done &= piece->end.bit >= piece->end_bit;
+            cursors[i] =
+                subsequence->end.bit < subsequence->end_bit ? subsequence->end : subsequence->start;
+            is_done &= subsequence->end.bit >= subsequence->end_bit;
         }
-        if (is_done || count + 2 * ROUND > PIECE_CAPACITY)
+        if (is_done || count + 2 * ROUND > SUBSEQUENCE_CAPACITY)
             break;
         read_round(reader, cursors, count);
     }
-    reader->piece = 0;
+    reader->subsequence = 0;
 }
 
 /* ---- Joining them ---- */
@@ -198,17 +202,18 @@ static uint16_t outlook(const SymbolReader *reader, uint32_t state)
     return (uint16_t)(state + reader->jumps[(uint16_t)state]);
 }
 
-/* Drops a piece's symbols that begin before the cursor. Returns whether the rest follow from it. */
-static bool catch_up(const SymbolReader *reader, Piece *piece)
+/* Drops a subsequence's symbols that begin before the cursor. Returns whether the rest follow from
+ * it. */
+static bool catch_up(const SymbolReader *reader, Subsequence *subsequence)
 {
-    uint32_t bit = piece->start.bit, first = piece->first;
-    while (first < piece->count && bit < reader->cursor.bit)
-        bit += (uint8_t)piece->sizes[first++];
+    uint32_t bit = subsequence->start.bit, first = subsequence->first;
+    while (first < subsequence->count && bit < reader->cursor.bit)
+        bit += (uint8_t)subsequence->sizes[first++];
     if (first)
-        piece->start = (SymbolCursor){bit, piece->states[first - 1]};
-    piece->first = first;
+        subsequence->start = (SymbolCursor){bit, subsequence->states[first - 1]};
+    subsequence->first = first;
     return bit == reader->cursor.bit &&
-           outlook(reader, piece->start.state) == outlook(reader, reader->cursor.state);
+           outlook(reader, subsequence->start.state) == outlook(reader, reader->cursor.state);
 }
 
 static void bridge(SymbolReader *reader)
@@ -227,19 +232,19 @@ static bool find_symbols(SymbolReader *reader)
 {
     if (reader->cursor.bit >= 8 * reader->stream.ends[reader->interval])
         return false;
-    for (;; reader->piece++) {
-        if (reader->piece == PIECES_IN_STEP)
-            read_pieces(reader);
-        Piece *piece = &reader->pieces[reader->piece];
-        if (piece->interval < reader->interval || piece->end.bit <= reader->cursor.bit)
+    for (;; reader->subsequence++) {
+        if (reader->subsequence == SUBSEQUENCES_IN_STEP)
+            read_subsequences(reader);
+        Subsequence *subsequence = &reader->subsequences[reader->subsequence];
+        if (subsequence->interval < reader->interval || subsequence->end.bit <= reader->cursor.bit)
             continue;
-        if (piece->interval > reader->interval || !catch_up(reader, piece)) {
+        if (subsequence->interval > reader->interval || !catch_up(reader, subsequence)) {
             bridge(reader);
         } else {
-            reader->next = piece_symbols(piece, piece->first);
-            reader->left = piece->count - piece->first;
-            reader->cursor = piece->end;
-            reader->piece++;
+            reader->next = subsequence_symbols(subsequence, subsequence->first);
+            reader->left = subsequence->count - subsequence->first;
+            reader->cursor = subsequence->end;
+            reader->subsequence++;
         }
         return true;
     }

@@ -2,20 +2,20 @@
  * From a scan's bits to its blocks' coefficients.
  *
  * Each symbol must be read before the next can be found, which leaves a processor mostly idle. So
- * the stream is cut into pieces, and several are read in step, without a branch at the ends of
- * blocks. Where a piece begins in mid-interval its reader guesses, and soon falls in with the true
- * symbols. The gap until then is bridged from the piece before.
+ * the stream is cut into subsequences, and several are read in step, without a branch at the ends
+ * of blocks. Where a subsequence begins in mid-interval its reader guesses, and soon falls in with
+ * the true symbols. The gap until then is bridged from the subsequence before.
  */
 #ifndef KERNELS_CPU_JPEG_SYMBOLS_H
 #define KERNELS_CPU_JPEG_SYMBOLS_H
 
 #include "kernels/cpu/jpeg/blocks.h"
 
-enum { PIECES_IN_STEP = 4, PIECE_SIZE = 4096, MAX_CYCLE = 10 };
+enum { SUBSEQUENCES_IN_STEP = 4, SUBSEQUENCE_SIZE = 4096, MAX_CYCLE = 10 };
 
-/* Pieces are read in rounds of so many symbols. The spare ones also stagger the arrays in the
+/* Subsequences are read in rounds of so many symbols. The spare ones also stagger the arrays in the
  * cache. */
-enum { ROUND = 32, PIECE_CAPACITY = 4 * PIECE_SIZE + 3 * ROUND };
+enum { ROUND = 32, SUBSEQUENCE_CAPACITY = 4 * SUBSEQUENCE_SIZE + 3 * ROUND };
 
 /*
  * A state has 8 bits for how far the last symbol reached in its block, 8 for the block's phase in
@@ -39,14 +39,14 @@ typedef struct Symbols {
     uint16_t *sizes;
 } Symbols;
 
-typedef struct Piece {
-    _Alignas(CACHE_LINE) uint32_t words[PIECE_CAPACITY];
-    uint32_t states[PIECE_CAPACITY];
-    uint16_t sizes[PIECE_CAPACITY];
+typedef struct Subsequence {
+    _Alignas(CACHE_LINE) uint32_t words[SUBSEQUENCE_CAPACITY];
+    uint32_t states[SUBSEQUENCE_CAPACITY];
+    uint16_t sizes[SUBSEQUENCE_CAPACITY];
     uint32_t interval, end_bit;
     uint32_t first, count;   /* those before the first are known to be of no use */
     SymbolCursor start, end; /* before the first, and after the last */
-} Piece;
+} Subsequence;
 
 typedef struct SymbolReader {
     /* By a state's low half: the next symbol's table, and what moves on to a new block, if due. */
@@ -55,15 +55,15 @@ typedef struct SymbolReader {
     WideTable wide[TABLE_COUNT];
     Vector places[BLOCK_AREA / BLOCK_SIZE]; /* in a block, by k */
     Bitstream stream;
-    uint32_t intervals, interval, piece_bits;
+    uint32_t intervals, interval, subsequence_bits;
     /* True symbols that are yet to be used, and the cursor after them. */
     Symbols next;
     uint32_t left;
     SymbolCursor cursor;
     uint32_t bridge_words[2 * ROUND], bridge_states[2 * ROUND];
     uint16_t bridge_sizes[2 * ROUND];
-    int piece; /* the next that may be of use */
-    Piece pieces[PIECES_IN_STEP];
+    int subsequence; /* the next that may be of use */
+    Subsequence subsequences[SUBSEQUENCES_IN_STEP];
 } SymbolReader;
 
 void PER_ISA(symbols_start)(SymbolReader *reader, const ScanDecoding *job);

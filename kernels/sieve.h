@@ -1,15 +1,15 @@
 /* What is counted of a connected component, and whether a sieve removes it. */
-#ifndef KERNELS_TALLY_H
-#define KERNELS_TALLY_H
+#ifndef KERNELS_SIEVE_H
+#define KERNELS_SIEVE_H
 
 #include "kernels/bounds.h"
 #include "kernels/page.h"
 
 /* Both begin zeroed. */
-typedef struct Tally {
+typedef struct ComponentStats {
     uint32_t area, inner; /* its pixels, and those of them beyond the page's rim */
     Bounds bounds;
-} Tally;
+} ComponentStats;
 
 typedef struct Moments {
     unsigned long long area, x, y; /* sums over its pixels, in the type that CUDA's atomics take */
@@ -46,9 +46,9 @@ HOST_DEVICE bool is_sliver(int length, int depth, uint32_t area)
  * Letters and rules that reach an edge don't lie along it. Tables and pictures that do are mostly
  * beyond the rim, where a border is only as a slab from edge to edge: glass that no page covered.
  */
-HOST_DEVICE bool is_border(const Tally *tally, imgpipe_shape page)
+HOST_DEVICE bool is_border(const ComponentStats *stats, imgpipe_shape page)
 {
-    const Bounds box = tally->bounds;
+    const Bounds box = stats->bounds;
     const int gap = imin(page.width, page.height) / 64;
     const int width = box.from_left - (page.width - box.from_right);
     const int height = box.from_top - (page.height - box.from_bottom);
@@ -57,18 +57,18 @@ HOST_DEVICE bool is_border(const Tally *tally, imgpipe_shape page)
     const bool is_level = imax(box.from_top, box.from_bottom) >= page.height - gap &&
                           lies_along(width, height, page.width);
     const bool is_slab = (width >= page.width - gap) != (height >= page.height - gap) &&
-                         tally->area >= (int64_t)width * height * 7 / 8;
+                         stats->area >= (int64_t)width * height * 7 / 8;
     if ((imax(box.from_left, box.from_right) == page.width &&
-         is_sliver(height, width, tally->area)) ||
+         is_sliver(height, width, stats->area)) ||
         (imax(box.from_top, box.from_bottom) == page.height &&
-         is_sliver(width, height, tally->area)))
+         is_sliver(width, height, stats->area)))
         return true;
-    return (is_upright || is_level) && (tally->inner <= tally->area / 3 || is_slab);
+    return (is_upright || is_level) && (stats->inner <= stats->area / 3 || is_slab);
 }
 
-HOST_DEVICE bool sieve_removes(Sieve sieve, const Tally *tally, imgpipe_shape page)
+HOST_DEVICE bool sieve_removes(Sieve sieve, const ComponentStats *stats, imgpipe_shape page)
 {
-    return sieve.kind == SIEVE_SPECKS ? tally->area <= sieve.area : is_border(tally, page);
+    return sieve.kind == SIEVE_SPECKS ? stats->area <= sieve.area : is_border(stats, page);
 }
 
 #endif
