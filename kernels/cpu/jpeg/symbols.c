@@ -100,7 +100,7 @@ static inline Symbols symbols_from(Symbols symbols, size_t first)
     return (Symbols){symbols.words + first, symbols.states + first, symbols.sizes + first};
 }
 
-static inline Symbols subsequence_symbols(Subsequence *subsequence, size_t first)
+static inline Symbols subsequence_symbols(SymbolRun *subsequence, size_t first)
 {
     return symbols_from((Symbols){subsequence->words, subsequence->states, subsequence->sizes},
                         first);
@@ -156,7 +156,7 @@ static void cut_subsequences(SymbolReader *reader)
 {
     SymbolCursor start = {reader->cursor.bit, reader->cursor.state % NEXT_BLOCK};
     uint32_t interval = reader->interval;
-    for (Subsequence *subsequence = reader->subsequences;
+    for (SymbolRun *subsequence = reader->subsequences;
          subsequence < reader->subsequences + SUBSEQUENCES_IN_STEP; subsequence++) {
         if (start.bit == 8 * reader->stream.ends[interval] && interval + 1 < reader->intervals)
             start.bit = interval_start(reader, ++interval);
@@ -178,7 +178,7 @@ static void read_subsequences(SymbolReader *reader)
     for (uint32_t count = 0;; count += ROUND) {
         bool is_done = true;
         for (int i = 0; i < SUBSEQUENCES_IN_STEP; i++) {
-            Subsequence *subsequence = &reader->subsequences[i];
+            SymbolRun *subsequence = &reader->subsequences[i];
             if (count && subsequence->end.bit < subsequence->end_bit) {
                 subsequence->end = cursors[i];
                 subsequence->count = count;
@@ -204,7 +204,7 @@ static uint16_t outlook(const SymbolReader *reader, uint32_t state)
 
 /* Drops a subsequence's symbols that begin before the cursor. Returns whether the rest follow from
  * it. */
-static bool catch_up(const SymbolReader *reader, Subsequence *subsequence)
+static bool catch_up(const SymbolReader *reader, SymbolRun *subsequence)
 {
     uint32_t bit = subsequence->start.bit, first = subsequence->first;
     while (first < subsequence->count && bit < reader->cursor.bit)
@@ -235,7 +235,7 @@ static bool find_symbols(SymbolReader *reader)
     for (;; reader->subsequence++) {
         if (reader->subsequence == SUBSEQUENCES_IN_STEP)
             read_subsequences(reader);
-        Subsequence *subsequence = &reader->subsequences[reader->subsequence];
+        SymbolRun *subsequence = &reader->subsequences[reader->subsequence];
         if (subsequence->interval < reader->interval || subsequence->end.bit <= reader->cursor.bit)
             continue;
         if (subsequence->interval > reader->interval || !catch_up(reader, subsequence)) {

@@ -39,14 +39,14 @@ typedef struct Symbols {
     uint16_t *sizes;
 } Symbols;
 
-typedef struct Subsequence {
+typedef struct SymbolRun {
     _Alignas(CACHE_LINE) uint32_t words[SUBSEQUENCE_CAPACITY];
     uint32_t states[SUBSEQUENCE_CAPACITY];
     uint16_t sizes[SUBSEQUENCE_CAPACITY];
     uint32_t interval, end_bit;
     uint32_t first, count;   /* those before the first are known to be of no use */
     SymbolCursor start, end; /* before the first, and after the last */
-} Subsequence;
+} SymbolRun;
 
 typedef struct SymbolReader {
     /* By a state's low half: the next symbol's table, and what moves on to a new block, if due. */
@@ -63,7 +63,7 @@ typedef struct SymbolReader {
     uint32_t bridge_words[2 * ROUND], bridge_states[2 * ROUND];
     uint16_t bridge_sizes[2 * ROUND];
     int subsequence; /* the next that may be of use */
-    Subsequence subsequences[SUBSEQUENCES_IN_STEP];
+    SymbolRun subsequences[SUBSEQUENCES_IN_STEP];
 } SymbolReader;
 
 void PER_ISA(symbols_start)(SymbolReader *reader, const ScanDecoding *job);
