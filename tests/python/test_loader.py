@@ -402,5 +402,6 @@ def test_the_recipe_moves_a_box_with_its_pixels(root, ops):
 def test_the_sample_trains_a_classifier(root, shared, capsys, monkeypatch):
     pytest.importorskip("torch")
     monkeypatch.setattr("sys.argv", ["train.py", str(shared / "photos"), "--epochs", "8"])
-    runpy.run_path(root / "samples/train.py", run_name="__main__")
+    # As text: it becomes __file__, which PyTorch's imports look into.
+    runpy.run_path(str(root / "samples/train.py"), run_name="__main__")
     assert float(capsys.readouterr().out.split()[-1].rstrip("%")) > 50
