@@ -169,9 +169,9 @@ static void show(const imgpipe_event *event, void *user)
 
 static bool may_write(const char *path, char **words)
 {
-    if (!path || !strcmp(path, "-"))
+    if (!path)
         return true;
-    if (strcmp(path, words[0]) != 0 && strcmp(path, words[1]) != 0)
+    if (!report_would_overwrite(path, words[0]) && !report_would_overwrite(path, words[1]))
         return report_path_is_safe(path);
     message("%s is to be compared, so a report can't go there", path);
     return false;

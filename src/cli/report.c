@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "src/cli/arguments.h"
 #include "src/cli/messages.h"
@@ -20,12 +21,40 @@ static bool is_image(const char *path)
     return status != IMGPIPE_ERROR_IO && (status != IMGPIPE_ERROR_DAMAGED || names_a_format(path));
 }
 
+/* Such as a tar file, compressed or not. An earlier report has no control characters. */
+static bool is_binary(const char *path)
+{
+    struct stat about;
+    FILE *file = !stat(path, &about) && S_ISREG(about.st_mode) ? fopen(path, "re") : NULL;
+    if (!file)
+        return false;
+    uint8_t start[512];
+    const size_t size = fread(start, 1, sizeof(start), file);
+    (void)fclose(file);
+    for (size_t i = 0; i < size; i++)
+        if (start[i] < '\t')
+            return true;
+    return false;
+}
+
 bool report_path_is_safe(const char *path)
 {
-    if (!is_image(path))
+    if (!strcmp(path, "-"))
         return true;
-    message("%s is an image, which the report would overwrite", path);
-    return false;
+    const char *kind = is_image(path) ? "an image" : is_binary(path) ? "a binary file" : NULL;
+    if (kind)
+        message("%s is %s, which the report would overwrite", path, kind);
+    return !kind;
+}
+
+bool report_would_overwrite(const char *path, const char *other)
+{
+    struct stat own, about;
+    if (!path || !other || !strcmp(path, "-"))
+        return false;
+    return !strcmp(path, other) ||
+           (!stat(path, &own) && !stat(other, &about) && S_ISREG(own.st_mode) &&
+            own.st_dev == about.st_dev && own.st_ino == about.st_ino);
 }
 
 FILE *report_open(const char *path)

@@ -7,6 +7,9 @@
 
 #include "imgpipe/imgpipe.h"
 
+/* Whether both name one file, however they spell it. Either may be NULL. */
+bool report_would_overwrite(const char *path, const char *other);
+
 /* These three print what is wrong. */
 bool report_path_is_safe(const char *path);
 FILE *report_open(const char *path);

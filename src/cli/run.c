@@ -120,9 +120,10 @@ static bool can_start(const Arguments *arguments)
     else if (arguments->report && !strcmp(words[1], arguments->report))
         message("the output and the report can't both go to %s",
                 is_dash(words[1]) ? "stdout" : words[1]);
-    else if (arguments->report && arguments->files_from && !is_dash(arguments->report) &&
-             !strcmp(arguments->files_from, arguments->report))
+    else if (report_would_overwrite(arguments->report, arguments->files_from))
         message("%s is the list of files, which the report would overwrite", arguments->report);
+    else if (report_would_overwrite(arguments->report, words[0]))
+        message("%s is the input, which the report would overwrite", arguments->report);
     else
         return !arguments->report || report_path_is_safe(arguments->report);
     return false;

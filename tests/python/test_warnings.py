@@ -14,6 +14,7 @@ import imgpipe
 from arrays import refuses
 from imgpipe import Status
 from pictures import changed, noise, put, put_pair
+from sets import put_shards
 
 PIXELS = noise()
 STEERING = "\u061c\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069"
@@ -182,3 +183,22 @@ def test_names_cannot_change_the_direction_of_text(command):
         error = refuses(Status.DAMAGED, r"\\u202e", imgpipe.imread, f"e/{STEERING}.png")
         imgpipe.imread(f"a/{name}")
     assert not set(STEERING) & set(f"{error}{caught[0].message}")
+
+
+@pytest.mark.parametrize(
+    ("words", "why"),
+    [
+        ("shard-0.tar out --report ./shard-0.tar", "is the input"),
+        (". out --report shard-0.tar", "is a binary file"),
+        (". out --report shard-0.tar.gz", "is a binary file"),
+        (". out --files-from list --report ./list", "is the list of files"),
+        ("diff e a --junit shard-0.tar", "is a binary file"),
+        ("diff list e/x.png --report ./list", "is to be compared"),
+    ],
+)
+def test_a_report_never_replaces_an_input(command, words, why):
+    Path("list").write_text("shard-0.tar\n")
+    paths = [Path(name) for name in ("list", *put_shards([1]), *put_shards([1], "tar.gz"))]
+    before = [path.read_bytes() for path in paths]
+    assert why in command(*words.split(), status=2).stderr
+    assert [path.read_bytes() for path in paths] == before
