@@ -23,9 +23,10 @@ void masks_close(Masks *masks)
     tree_free(&masks->tree);
 }
 
-/* Of several namesakes it takes the PNG, since the image itself may be among them. */
-static imgpipe_status find(const Tree *tree, const char *key, Buffer *scratch, size_t *found)
+/* Of several namesakes it takes the PNG, since the image itself may be among them. 0 is none. */
+static imgpipe_status look_up(const Tree *tree, const char *key, Buffer *scratch, size_t *found)
 {
+    scratch->size = *found = 0;
     TRY(buffer_printf(scratch, "%.*s.png", (int)filetype_stem(key, strlen(key)), key));
     char *name = (char *)scratch->data;
     size_t folder = 0;
@@ -35,10 +36,23 @@ static imgpipe_status find(const Tree *tree, const char *key, Buffer *scratch, s
         if (*name && strcmp(name, ".") != 0)
             is_there = (folder = tree_find(tree, folder, name, false)) != 0;
     }
-    if (is_there && ((*found = tree_find(tree, folder, name, false)) ||
-                     (*found = tree_find(tree, folder, name, true))))
-        return IMGPIPE_OK;
-    return fail(IMGPIPE_ERROR_IO, "it has no mask in %s", tree_name(tree, 0));
+    if (is_there && !(*found = tree_find(tree, folder, name, false)))
+        *found = tree_find(tree, folder, name, true);
+    return IMGPIPE_OK;
+}
+
+/* A list's paths may share more than the images' folder, so their key grows until it is found. */
+static imgpipe_status find(const imgpipe_loader *self, size_t index, Buffer *scratch, size_t *found)
+{
+    const Tree *tree = &self->masks.tree;
+    const char *name = dataset_name(&self->set, index), *key = dataset_key(&self->set, index);
+    TRY(look_up(tree, key, scratch, found));
+    while (!*found && key > name) {
+        for (key--; key > name && key[-1] != '/';)
+            key--;
+        TRY(look_up(tree, key, scratch, found));
+    }
+    return *found ? IMGPIPE_OK : fail(IMGPIPE_ERROR_IO, "it has no mask in %s", tree_name(tree, 0));
 }
 
 static imgpipe_status place(void *user, size_t image, int output, imgpipe_shape shape,
@@ -110,8 +124,7 @@ imgpipe_status masks_load(const imgpipe_loader *self, Worker *worker, size_t ind
     if (!mask)
         return fail_memory();
     size_t entry;
-    imgpipe_status status =
-        find(&self->masks.tree, dataset_key(&self->set, index), &mask->path, &entry);
+    imgpipe_status status = find(self, index, &mask->path, &entry);
     if (!status && (status = load(self, worker, entry, image, mask, to)))
         error_set("its mask %s: %s", buffer_text(&mask->path), imgpipe_error());
     Warnings line;

@@ -361,6 +361,16 @@ def test_masks_keep_their_ids_and_follow_their_images(loading):
     assert sorted(seen) == sorted(ids)
 
 
+@pytest.mark.parametrize("folders", [["a/x"], ["a/x", "a/y"], ["a/x", "b/x"]])
+def test_any_part_of_a_set_finds_its_masks_as_a_list(folders):
+    ids = {"a/x": 1, "a/y": 2, "b/x": 3}
+    for folder, id_ in ids.items():
+        save(picture(0), f"set/{folder}/1.jpg")
+        save(Image.new("L", (48, 40), id_), f"masks/{folder}/1.png")
+    [batch] = Loader([Path("set", each, "1.jpg").absolute() for each in folders], masks="masks")
+    assert batch.masks[:, 0, 0].tolist() == [ids[each] for each in folders]
+
+
 def test_a_bad_mask_fails_its_sample(loading):
     for i, name in enumerate(["colours", "missing", "small", "sound"]):
         save(picture(i), f"set/{name}.jpg")
