@@ -177,8 +177,12 @@ imgpipe_status dataset_open(Dataset *set, const char *const *sources, size_t cou
     set->is_folder = count == 1 && S_ISDIR(about.st_mode);
     TRY(set->is_folder ? add_folder(set, *sources, masks, stop) : add_listed(set, sources, count));
     TRY(open_shards(set, stop));
+    Warnings why;
+    const bool has_cause = warnings_next(&set->warnings, &(size_t){0}, &why);
     if (!set->count)
-        return fail(IMGPIPE_ERROR_ARGUMENT, "%s has no images", count == 1 ? *sources : "the list");
+        return fail(IMGPIPE_ERROR_ARGUMENT, "%s has no images%s%s",
+                    count == 1 ? *sources : "the list", has_cause ? "; " : "",
+                    has_cause ? why.text : "");
 
     _Static_assert(sizeof(size_t) == sizeof(char *), "a pointer takes an offset's place");
     for (size_t at = 0; at < set->classes.size; at += sizeof(size_t)) {

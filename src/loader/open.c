@@ -113,6 +113,20 @@ static imgpipe_status open_engine(imgpipe_loader *self)
     return IMGPIPE_OK;
 }
 
+/* Settings that are valid, and yet spoil a training without any sign. */
+static void warn_of_slips(imgpipe_loader *self)
+{
+    const imgpipe_loader_settings *settings = &self->settings;
+    if (!self->order.batch_count)
+        warnings_add(&self->set.warnings,
+                     "drop_last leaves no batch, since a rank has only %zu samples",
+                     self->set.count / settings->world_size);
+    for (int c = 0; c < 3; c++)
+        if (settings->mean[c] > 1)
+            warnings_add(&self->set.warnings,
+                         "mean and std apply to levels from 0 to 1, so divide them by 255");
+}
+
 imgpipe_status loader_open(imgpipe_loader *self, const atomic_bool *stop)
 {
     const imgpipe_loader_settings *settings = &self->settings;
@@ -137,6 +151,7 @@ imgpipe_status loader_open(imgpipe_loader *self, const atomic_bool *stop)
         return fail(IMGPIPE_ERROR_LIMIT, "the chain makes %dx%d, and a tensor's limit is %d a side",
                     shape.width, shape.height, MAX_SIDE);
     self->order = order_of(&self->set, settings);
+    warn_of_slips(self);
     self->info = (imgpipe_loader_info){self->set.count,
                                        self->order.batch_count,
                                        .class_count = self->set.classes.size / sizeof(char *),

@@ -256,6 +256,27 @@ def test_mistakes_are_told(options, message):
         list(Loader(**{"source": "set", **options}))
 
 
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"mean": (123.7, 116.3, 103.5), "std": 58}, "divide them by 255"),
+        ({"batch_size": 3, "world_size": 2, "drop_last": True}, "a rank has only 2 samples"),
+    ],
+)
+def test_settings_that_would_spoil_a_training_are_told(options, message):
+    put_classes(5)
+    with pytest.warns(imgpipe.Warning, match=message) as heard:
+        Loader("set", AUGMENT, **options)
+    assert len(heard) == 1
+
+
+def test_an_empty_set_tells_what_it_left_out():
+    [shard] = map(Path, put_shards([1]))
+    shard.write_bytes(shard.read_bytes()[:1700])
+    with pytest.raises(imgpipe.Error, match=r"has no images.*the rest of it was left out"):
+        Loader(shard, strict=False)
+
+
 def test_the_chain_may_be_a_list_or_a_pipeline():
     put_classes(4)
     [expected] = Loader("set", AUGMENT, seed=3)
