@@ -12,6 +12,7 @@ import pytest
 from PIL import Image
 
 from arrays import noise
+from sets import jpeg, put_shard
 
 
 @pytest.fixture
@@ -129,3 +130,22 @@ def test_the_manuals_lines_find_the_files(root, build):
     assert tiny == "train/tiny.png\n"
     assert blurry.split()[1] == "train/blurry.png"
     assert json.loads(moments)["mean"] == pytest.approx([0.5] * 3, abs=0.02)
+
+
+@pytest.mark.parametrize("shard", ["a.tar", "a.tar.gz"])
+def test_a_shards_members_have_the_figures_of_files(info, shard):
+    members = [
+        ("1.jpg", jpeg(1)),
+        ("1.txt", b"a cat"),
+        ("2.jpg", jpeg(2)[:700]),
+        ("3.jpg", jpeg(3)),
+    ]
+    put_shard(shard, members)
+    Path("set").mkdir()
+    for name, data in members:
+        Path("set", name).write_bytes(data)
+    (packed, summary), (loose, expected) = info(shard, status=1), info("set", status=1)
+    for name, _ in members:
+        assert {**packed[f"{shard}/{name}"], "input": f"set/{name}"} == loose[f"set/{name}"]
+    assert [summary[each] for each in ("total", "ok", "failed", "skipped")] == [4, 2, 1, 1]
+    assert summary["mean"] == pytest.approx(expected["mean"])
