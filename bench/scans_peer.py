@@ -23,8 +23,8 @@ def skew_of(page: MatLike) -> float:
         rows = y + small.shape[1] - x * np.float32(np.tan(np.radians(degrees)))
         return float(np.square(np.diff(np.bincount(rows.astype(np.intp)))).sum())
 
-    coarse = max(np.arange(-15, 15.1, 0.5), key=score)
-    return float(max(coarse + np.arange(-0.4, 0.41, 0.05), key=score))
+    coarse = max(map(float, np.arange(-15, 15.1, 0.5)), key=score)
+    return max(map(float, coarse + np.arange(-0.4, 0.41, 0.05)), key=score)
 
 
 def clean(source: Path) -> None:

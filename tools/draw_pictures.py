@@ -2,6 +2,7 @@
 
 import sys
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -77,10 +78,8 @@ def skewed() -> Picture:
     for row, line in enumerate(text):
         place = (190, 200 + 112 * row)
         cv2.putText(drawn, line, place, cv2.FONT_HERSHEY_SIMPLEX, 2.3, 255, 5, cv2.LINE_AA)
-    drawn = np.asarray(
-        cv2.warpAffine(drawn, cv2.getRotationMatrix2D(size, 4, 1), drawn.shape[::-1])
-    )
-    ink = cv2.resize(drawn, size, interpolation=cv2.INTER_AREA) / 255
+    turned = cv2.warpAffine(drawn, cv2.getRotationMatrix2D(size, 4, 1), drawn.shape[::-1])
+    ink = cv2.resize(turned, size, interpolation=cv2.INTER_AREA) / 255
     random = np.random.RandomState(5)
     for x, y in random.randint(0, size, (150, 2)):
         ink[y : y + 2, x : x + 1 + y % 2] = 0.7
@@ -110,7 +109,7 @@ def main() -> None:
         path = Path(sys.argv[1], name)
         path.parent.mkdir(parents=True, exist_ok=True)
         depth = np.uint16 if path.stem.endswith("16") else np.uint8
-        levels = np.rint(np.clip(picture, 0, 1) * np.iinfo(depth).max).astype(depth)
+        levels: NDArray[Any] = np.rint(np.clip(picture, 0, 1) * np.iinfo(depth).max).astype(depth)
         if not cv2.imwrite(str(path), levels):
             sys.exit(f"could not write {path}")
 
