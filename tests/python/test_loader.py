@@ -156,6 +156,7 @@ def test_a_list_keeps_its_order_and_draws_as_its_folder_does():
 
 @pytest.mark.parametrize("kind", ["folder", "tar", "tar.gz"])
 @pytest.mark.parametrize("count, size, ranks", [(13, 2, 3), (13, 4, 3), (7, 1, 2), (3, 2, 4)])
+@pytest.mark.filterwarnings("ignore:drop_last leaves no batch")
 def test_ranks_get_equal_numbers_of_batches(kind, count, size, ranks):
     put_classes(count)
     source = "set" if kind == "folder" else put_shards([1, count - 3, 0, 2], kind)
