@@ -11,6 +11,7 @@ static CodecOptions options_with(const char *codec)
     return (CodecOptions){.only_opencv = !strcmp(codec, "opencv"),
                           .is_reference = !strcmp(codec, "reference"),
                           .max_pixels = 1 << 25,
+                          .kept_scratch = 16 << 20,
                           .keep = KEEP_EXIF | KEEP_GPS};
 }
 

@@ -1,5 +1,5 @@
 /*
- * What every test file uses. Tests register themselves, and tests/FOLDER/test_NAME.c is the suite NAME.
+ * What every test file uses. Tests register themselves, and test_NAME.c is the suite NAME.
  *
  *     TEST(runs_once) { ... }
  *     TEST(runs_for_each_row, .count = COUNT_OF(rows)) { ... rows[_i] ... }

@@ -185,6 +185,8 @@ void crop(Image &image, const Args &args)
     move_both(image, [&](const Mat &from, Mat &to, const Scalar &) {
         from(cv::Rect(corner, size)).copyTo(to);
     });
+    if (!image.slack.empty())
+        image.slack = image.slack(cv::Rect(corner, size));
 }
 
 void trim(Image &image, const Args &args)

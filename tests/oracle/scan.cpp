@@ -1,6 +1,6 @@
 /* Ops for scans. OpenCV does the pixels' work, and the ops' own rules judge what it has counted. */
 #include "kernels/levels.h"
-#include "kernels/tally.h"
+#include "kernels/sieve.h"
 #include "tests/oracle/image.hpp"
 
 namespace
@@ -45,10 +45,11 @@ void unborder(Image &image, const Args &)
     for (int label = 1; label < stats.rows; label++) {
         const cv::Mat own = labels == label;
         const cv::Rect box = cv::boundingRect(own);
-        const Tally tally = {static_cast<uint32_t>(stats(label, cv::CC_STAT_AREA)),
-                             static_cast<uint32_t>(cv::countNonZero(own(inner))),
-                             {box.br().x, box.br().y, page.width - box.x, page.height - box.y}};
-        if (is_border(&tally, page))
+        const ComponentStats component = {
+            static_cast<uint32_t>(stats(label, cv::CC_STAT_AREA)),
+            static_cast<uint32_t>(cv::countNonZero(own(inner))),
+            {box.br().x, box.br().y, page.width - box.x, page.height - box.y}};
+        if (is_border(&component, page))
             image.colour.setTo(cv::Scalar::all(image.white()), own);
     }
 }
