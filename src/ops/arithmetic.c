@@ -74,7 +74,7 @@ static Kernel overlay(const Op *op, imgpipe_format format)
     }
 #define ARITHMETIC(word, what, call, chain)                                                        \
     {                                                                                              \
-        .name = word, .summary = what, .opencv = call, .example = word ":(" chain ")",             \
+        .name = (word), .summary = (what), .opencv = (call), .example = word ":(" chain ")",       \
         .traits = OP_KEEPS_LEVELS, .params = {OPERAND}, .kernel = combine,                         \
     }
 

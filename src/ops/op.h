@@ -129,8 +129,8 @@ struct OpType {
     const char *opencv;  /* the function whose pixels it gives, or NULL */
     const char *formula; /* where OpenCV has no one answer, ours; or NULL */
     unsigned traits;
-    Param params[OP_MAX_PARAMS];
     int late_params; /* so many of the last came after the op's first release */
+    Param params[OP_MAX_PARAMS];
 
     /* Optional: what is wrong with arguments that are each in range, or NULL. */
     const char *(*check)(const Op *op);

@@ -94,6 +94,7 @@ imgpipe_status pipeline_adopt(imgpipe_pipeline *pipeline, Op *written, int last_
     int parts = 0;
     for (int node = last_part; node != kept->from; node = pipeline_op(pipeline, node)->from)
         parts++;
+    assert(parts); /* and the first of them owns it */
     for (int node = last_part; parts--; node = pipeline_op(pipeline, node)->from) {
         Op *op = &pipeline->ops[node - 1];
         assert(!op->written); /* an expansion has only ops that don't expand */

@@ -38,7 +38,7 @@ static bool has_sound_colours(const PngFile *file)
                (!key.data || (key.size && key.size <= palette.size / 3));
     if (palette.data || (key.data && key.size != 2 * (size_t)format_colours(file->shape.format)))
         return false;
-    for (size_t i = 0; i < key.size; i += 2)
+    for (size_t i = 0; key.data && i < key.size; i += 2)
         if ((key.data[i] << 8 | key.data[i + 1]) >> file->depth)
             return false;
     return true;
