@@ -8,9 +8,10 @@ TEST_OBJECTS := $(call objects,$(TEST_SOURCES))
 TEST_WRAPS = $(shell grep -ho '__wrap_[A-Za-z0-9_]*' $(TEST_SOURCES) | sort -u | sed 's/__wrap_/-Wl,--wrap=/')
 STAMP.tests = $(TEST_OBJECTS) $(CHECK_LIBS)
 
+# With the static libsupc++, other libraries' `new` would go through the tests' failing malloc.
 $(TESTS): $(TEST_OBJECTS) $(LIB_OBJECTS) $(LINK_STAMP) $(BUILD)/flags/tests | $(MODULES)
 	$(call step,LINK) $(CXX) $(LINK_FLAGS) $(TEST_WRAPS) $(LINK_IO) \
-	    $(CHECK_LIBS) -lgif -lexif $(call opencv_libs,imgproc) $(CUDA_LIBS) $(LIBS)
+	    $(CHECK_LIBS) -lgif -lexif $(call opencv_libs,imgproc) $(filter-out -lsupc++,$(CUDA_LIBS)) $(LIBS)
 
 RUN_TESTS = SHARED='$(SHARED)' $(TESTS)
 WEIGHT := $(if $(LIGHT),--light)

@@ -137,9 +137,9 @@ TEST(keeps_resolution_profile_and_exif)
                                        "\0\0\0\x01\0\0\x01\x2c"
                                        "\0\x01\0\x01\0\x02\0\0\0\x02S\0\0\0\0\0\0\0");
     uint8_t profile[131] = {[16] = 'G', 'R', 'A', 'Y', [130] = 7};
-    const imgpipe_image image = {.view =
-                                     view_noise((imgpipe_shape){5, 3, IMGPIPE_GRAY8}, &(Rng){1}),
-                                 .metadata = {204, 97.5, {profile, sizeof(profile), 0}, exif}};
+    const imgpipe_image image = {
+        .view = view_noise((imgpipe_shape){5, 3, IMGPIPE_GRAY8}, &(Rng){1}),
+        .metadata = {204, 97.5, {profile, sizeof(profile), 0}, .exif = exif}};
     const Buffer file = coding_write("auto", &image, FILE_TIFF, 0);
     const Metadata *read = &coding_read_well("auto", file)->image.metadata;
     ck_assert(read->x_dpi == 204 && read->y_dpi == 97.5);

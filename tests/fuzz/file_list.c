@@ -23,7 +23,7 @@ static void check_taken(const Tree *tree, size_t taken, const uint8_t *data, siz
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    Options options = {.shard = {0, 1}};
+    Options options = {.shard.count = 1};
     const int list = memfd_create("list", 0);
     REQUIRE(list >= 0 && write(list, data, size) == (ssize_t)size);
     char path[32];

@@ -31,7 +31,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         REQUIRE(box.y >= 0 && box.height > 0 && box.height <= INT_MAX - box.y);
     }
     for (int i = 0; i < context->variants.count; i++)
-        REQUIRE(*context->variants.names[i] != '.' && !strchr(context->variants.names[i], '/'));
+        REQUIRE(*context->variants.of[i].name != '.' && !strchr(context->variants.of[i].name, '/'));
     free(text);
     return 0;
 }

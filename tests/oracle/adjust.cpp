@@ -11,7 +11,7 @@ using Pixel = cv::Vec3b;
 
 int gray_of(const Pixel &p)
 {
-    return static_cast<int>((19595 * p[0] + 38470 * p[1] + 7471 * p[2]) / 65536.0 + 0.5);
+    return static_cast<int>(std::lround((19595 * p[0] + 38470 * p[1] + 7471 * p[2]) / 65536.0));
 }
 
 void stretch(Pixel &p, int pivot, float factor)

@@ -213,7 +213,10 @@ void trim(Image &image, const Args &args)
             content = differs;
         fewest = std::min(fewest, unlike);
     }
-    const cv::Rect box = cv::boundingRect(content);
+    /* OpenCV 4.6's boundingRect can miss a column of a very narrow mask, but not of a list. */
+    std::vector<cv::Point> points;
+    cv::findNonZero(content, points);
+    const cv::Rect box = cv::boundingRect(points);
     if (!box.empty())
         move_both(image, [&](const Mat &from, Mat &to, const Scalar &) { from(box).copyTo(to); });
 }
