@@ -8,6 +8,7 @@
 #include "src/codec/convert.h"
 #include "src/codec/exif.h"
 #include "src/codec/gpu.h"
+#include "src/codec/heif/boxes.h"
 #include "src/codec/labels.h"
 #include "src/codec/metadata/keep.h"
 
@@ -153,6 +154,8 @@ imgpipe_status codec_decode(const CodecOptions *options, const Probe *probe, int
         TRY(labels_restore(image, probe->type, remarks));
     if (!options->as_stored)
         return image_orient(image, header->orientation);
+    if (probe->type == FILE_HEIF && boxes_have_orientation(probe))
+        warnings_add(&remarks->warnings, "HEIC is turned upright in spite of --no-orient");
     /* The tag stays, as it is still true. */
     exif_erase_thumbnails(&image->metadata.exif);
     exif_set_size(&image->metadata.exif, image->view.shape.width, image->view.shape.height);

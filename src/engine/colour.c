@@ -1,5 +1,7 @@
 #include "src/engine/colour.h"
 
+#include <string.h>
+
 #include "src/base/error.h"
 #include "src/codec/exif.h"
 #include "src/codec/png/colour.h"
@@ -13,7 +15,9 @@ static imgpipe_status borrow_for(ProfileLoan *loan, imgpipe_format format,
     if (!metadata->profile.size) {
         const char *chunk = png_colour_that_matters(&metadata->colour, false);
         if (chunk)
-            warnings_add(warnings, "srgb needs a colour profile, and does not apply PNG's %s chunk",
+            warnings_add(warnings,
+                         "srgb needs an ICC profile, so the colour space that the file gives as %s "
+                         "was not converted",
                          chunk);
         return IMGPIPE_OK;
     }
@@ -32,15 +36,41 @@ static imgpipe_status borrow_for(ProfileLoan *loan, imgpipe_format format,
     return IMGPIPE_OK;
 }
 
+/* An operand's levels are taken as they are. `beside` is the profile of the pixels that they meet.
+ */
+static imgpipe_status check_operand(const OperandFile *file, const Buffer *beside,
+                                    Warnings *warnings)
+{
+    const Metadata *metadata = &file->image->metadata;
+    const Buffer *profile = &metadata->profile;
+    if (!profile->size ||
+        (profile->size == beside->size && !memcmp(profile->data, beside->data, profile->size)))
+        return IMGPIPE_OK;
+    const bool is_gray = format_colours(file->image->view.shape.format) == 1;
+    const IccTransform *transform;
+    TRY(icc_open(profile, is_gray ? ICC_GRAY : ICC_RGB, false, &transform));
+    if (transform->fault || transform->tables.kind != ICC_IDLE)
+        warnings_add(warnings,
+                     "the colour profile of %s was ignored; convert that file with srgb first",
+                     file->path);
+    icc_close(transform);
+    return IMGPIPE_OK;
+}
+
 imgpipe_status profile_borrow(ProfileLoan *loan, const imgpipe_pipeline *pipeline,
                               const imgpipe_image *image, ProfileTables *tables, Warnings *warnings)
 {
     NodeTraits nodes[PIPELINE_MAX_NODES];
     pipeline_traits(pipeline, image->view.shape.format, false, nodes);
     *tables = (ProfileTables){0};
-    for (const Op *op = pipeline->ops; op < pipeline->ops + pipeline->count; op++)
+    for (const Op *op = pipeline->ops; op < pipeline->ops + pipeline->count; op++) {
         if ((op->traits & OP_APPLIES_PROFILE) && !nodes[op->from].is_srgb)
             TRY(borrow_for(loan, nodes[op->from].format, image, tables, warnings));
+        const OperandFile *file = op->other > 0 ? pipeline_op(pipeline, op->other)->file : NULL;
+        if (file)
+            TRY(check_operand(
+                file, nodes[op->from].is_srgb ? &(Buffer){0} : &image->metadata.profile, warnings));
+    }
     return IMGPIPE_OK;
 }
 

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "src/engine/ownership.h"
+#include "src/ops/pipeline.h"
 
 /* ---- Opening ---- */
 
@@ -195,6 +196,18 @@ static bool is_ours(const Storing *storing, const char *path, const struct stat 
     return voucher->vouches;
 }
 
+static bool is_operand(const imgpipe_pipeline *pipeline, const char *path)
+{
+    struct stat operand, about;
+    for (int i = 0; i < pipeline->count; i++) {
+        const OperandFile *file = pipeline->ops[i].file;
+        if (file && !stat(path, &about) && !stat(file->path, &operand) &&
+            operand.st_dev == about.st_dev && operand.st_ino == about.st_ino)
+            return true;
+    }
+    return false;
+}
+
 /* Fails if the file at `path` must stay. */
 static imgpipe_status judge(const Storing *storing, const char *path, struct stat *about,
                             bool *needs_backup)
@@ -203,6 +216,8 @@ static imgpipe_status judge(const Storing *storing, const char *path, struct sta
     *needs_backup = false;
     if (tree_holds(self->naming->tree, path))
         return fail(IMGPIPE_ERROR_ARGUMENT, "its output would overwrite the input %s", path);
+    if (is_operand(self->naming->pipeline, path))
+        return fail(IMGPIPE_ERROR_ARGUMENT, "its output would overwrite the operand %s", path);
     /* file_write refuses what is no regular file. */
     if (self->overwrite == OVERWRITE_YES || lstat(path, about) || !S_ISREG(about->st_mode) ||
         is_ours(storing, path, about))

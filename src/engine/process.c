@@ -39,6 +39,9 @@ static imgpipe_status find_inputs(Process *self, const char *in, const char *out
 {
     Options *options = &self->job->options;
     const FileType container = naming_container(out);
+    if (container == FILE_PDF && *options->copy)
+        return fail(IMGPIPE_ERROR_ARGUMENT,
+                    "--copy needs a folder or a tar file to write, not a PDF");
     TRY(tree_walk(&self->tree, in, out, self->job->interrupted));
     const bool is_inside = !container && tree_surrounds(&self->tree, out);
     *hides_files = is_inside && holds_originals(out);

@@ -38,7 +38,7 @@ imgpipe_status help_accepted(Buffer *text, const Param *param)
         [PARAM_BOUNDS] = {"WxH, Wx or xH, with sides", ""},
         [PARAM_SCALE] = {"WxH, Wx or xH, with sides", ", or a share from 0.001% to 100000%"},
         [PARAM_RANGE] = {"LEAST/MOST, each", ""},
-        [PARAM_LIST] = {"up to 961 numbers", ", with / between them"}};
+        [PARAM_LIST] = {"numbers", ", with / between them"}};
     if (param->kind == PARAM_IMAGE)
         return buffer_printf(text, "(CHAIN), for its result on this image, or @FILE");
     if (param->kind != PARAM_CHOICE) {

@@ -234,6 +234,10 @@ static imgpipe_status parse_value(ChainParser *parser, Op *op, int index, Span t
         return fail_memory();
     if (parse_as_kind(text, param, op, arg))
         return IMGPIPE_OK;
+    if (param->kind == PARAM_LIST && arg->count == ARG_MAX_LIST)
+        return fail(IMGPIPE_ERROR_CHAIN,
+                    "%s: a list holds up to %d numbers, each from %.10g to %.10g", op->type->name,
+                    ARG_MAX_LIST, param->min, param->max);
     arg->items[0] = ARG_UNSET;
     if (is_word(text, param->fallback))
         return IMGPIPE_OK;

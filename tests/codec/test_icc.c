@@ -130,6 +130,14 @@ TEST(so_has_a_cmyk_jpeg)
     assert_same_pixels(&expected, read, "JPEG");
 }
 
+TEST(opencv_ignores_it_with_a_warning)
+{
+    const imgpipe_view inks = noisy_inks(8);
+    const Buffer file = jpeg_with(&inks, test_profile(PROFILE_PRESS));
+    ASSERT_CONTAINS(coding_read_well("opencv", file)->remarks.warnings.text,
+                    "OpenCV uses no colour profile");
+}
+
 TEST(so_has_a_cmyk_page)
 {
     const imgpipe_view inks = noisy_inks(8), expected = printed(&inks, TYPE_CMYK_8);

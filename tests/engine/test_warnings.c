@@ -103,3 +103,20 @@ TEST(lists_several_warnings_of_one_file)
     expect_exit(1, "imgpipe in strict --format png --strict");
     assert_files("strict", "a.png");
 }
+
+TEST(refuses_to_copy_into_a_pdf)
+{
+    put_picture("in/a.png");
+    put_text("in/a.txt", "caption");
+    ASSERT_CONTAINS(expect_exit(2, "imgpipe in out/a.pdf --copy txt").err, "--copy needs a folder");
+    assert_files("out", "");
+}
+
+TEST(never_overwrites_an_operand)
+{
+    put_picture("a.png");
+    expect_exit(0, "imgpipe a.png logo.png --ops invert && cp logo.png kept.png");
+    ASSERT_CONTAINS(expect_exit(1, "imgpipe a.png ./logo.png --ops absdiff:@logo.png").err,
+                    "would overwrite the operand");
+    expect_exit(0, "cmp logo.png kept.png && imgpipe a.png kept.png --ops absdiff:@logo.png");
+}

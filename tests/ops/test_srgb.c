@@ -223,3 +223,19 @@ TEST(leaves_no_word_of_another_space)
         ck_assert_str_eq((char *)metadata->exif.data + 66, has_profile ? "R98" : "R03");
     }
 }
+
+TEST(warns_of_a_profile_that_it_does_not_see)
+{
+    const imgpipe_view pixels = view_noise((imgpipe_shape){20, 10, IMGPIPE_RGB8}, &(Rng){1});
+    put_profiled("adobe.png", &pixels, test_profile(PROFILE_ADOBE), FILE_PNG);
+    put_profiled("srgb.png", &pixels, test_profile(PROFILE_SRGB), FILE_PNG);
+    put_profiled("a.png", &pixels, test_profile(PROFILE_ADOBE), FILE_PNG);
+    expect_exit(0, "imgpipe a.png b.png --strict --ops overlay:@adobe.png && "
+                   "imgpipe a.png b.png --strict --ops srgb,overlay:@srgb.png");
+    ASSERT_CONTAINS(expect_exit(0, "imgpipe a.png b.png --ops srgb,overlay:@adobe.png").err,
+                    "profile of adobe.png was ignored");
+    ASSERT_CONTAINS(expect_exit(0, "imgpipe srgb.png b.png --ops blend:@adobe.png").err,
+                    "profile of adobe.png was ignored");
+    ASSERT_CONTAINS(expect_exit(0, "imgpipe a.png b.png --ops srgb --codec opencv").err,
+                    "srgb has no effect");
+}

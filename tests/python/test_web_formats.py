@@ -129,6 +129,20 @@ def test_heic_has_metadata(command, photo):
     assert tool("exiftool -s3 -Copyright -Source b.jpg").split() == [b"Ann", b"Bo"]
 
 
+def test_a_turned_heic_warns_of_no_orient(command, photo):
+    tool("heif-enc a.png -o a.heic")
+    command("a.heic", "b.png", "--no-orient", "--strict")
+    # heif-enc can't turn, so a property that is not needed becomes a half turn.
+    Path("c.heic").write_bytes(Path("a.heic").read_bytes().replace(b"pixi\0", b"irot\2", 1))
+    assert "in spite of --no-orient" in command("c.heic", "c.png", "--no-orient").stderr
+    assert distance(read("c.png"), read("b.png")[::-1, ::-1]) < 2
+
+
+def test_srgb_warns_of_a_gamut_that_has_no_profile(command, photo):
+    tool("avifenc -s 10 --cicp 12/13/6 a.png a.avif")
+    assert "was not converted" in command("a.avif", "b.png", "--ops", "srgb").stderr
+
+
 def test_without_libheif_the_message_says_what_to_install(command, photo):
     tool("heif-enc a.png -o a.heic")
     Path("libheif.so.1").touch()

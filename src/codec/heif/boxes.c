@@ -126,6 +126,18 @@ void boxes_warn_of_others(const Probe *probe, Remarks *remarks)
     remarks->is_partial |= count > 1 || has_frames;
 }
 
+bool boxes_have_orientation(const Probe *probe)
+{
+    enum { QUARTER_TURNS = 3 };
+    BoxRange meta = find_box(probe, (BoxRange){.end = probe->size}, "meta");
+    meta.at += VERSION_SIZE;
+    BoxRange properties = find_box(probe, find_box(probe, meta, "iprp"), "ipco");
+    for (BoxRange box; take_box(probe, &properties, &box);)
+        if (is(&box, "imir") || (is(&box, "irot") && number(probe, box.at, 1) & QUARTER_TURNS))
+            return true;
+    return false;
+}
+
 /* Viewers show the curves of video, BT.709 and BT.601, as they show sRGB's. */
 void boxes_take_colour(Metadata *metadata, int primaries, int transfer)
 {

@@ -82,7 +82,18 @@ static imgpipe_status decode_bytes(const Probe *probe, const Buffer *copy, imgpi
     return image_adopt_pixels(image, shape);
 }
 
-/* Both libraries decode JPEG with libjpeg, so only damage needs looking for. */
+static imgpipe_status warn_of_inks(const Probe *probe, Warnings *warnings)
+{
+    JpegReader reader;
+    const imgpipe_status status = jpeg_reader_open(&reader, probe);
+    if (!status && reader.info.num_components == 4)
+        warnings_add(warnings,
+                     "it is CMYK and OpenCV uses no colour profile, so its colours are a guess");
+    jpeg_reader_close(&reader);
+    return status;
+}
+
+/* Both libraries decode JPEG with libjpeg, so only damage and CMYK need looking for. */
 static imgpipe_status decode_jpeg(const Probe *probe, Buffer *copy, imgpipe_image *image,
                                   Remarks *remarks)
 {
@@ -93,6 +104,7 @@ static imgpipe_status decode_jpeg(const Probe *probe, Buffer *copy, imgpipe_imag
         TRY(buffer_append(copy, probe->bytes, data_end));
         TRY(buffer_append(copy, (uint8_t[]){0xff, JPEG_EOI}, 2));
     }
+    TRY(warn_of_inks(probe, &remarks->warnings));
     return decode_bytes(probe, copy, image);
 }
 
