@@ -31,7 +31,7 @@ Options options_default(void)
                        .codec.max_pixels = 1 << 30,
                        .max_memory = (uint64_t)4 << 30,
                        .fuse = true,
-                       .shard = {0, 1}};
+                       .shard.count = 1};
     options_share_memory(&options);
     return options;
 }

@@ -36,7 +36,7 @@ static void assert_as_libjpeg(const Decode *asked, const Canvas *canvas, Buffer 
 static const char *decode_with(const Buffer *files, size_t count, Hints hints, Rng *rng)
 {
     CodecOptions options = options_default().codec;
-    Probe probes[MOST];
+    Probe *probes = test_alloc(MOST * sizeof(*probes));
     Decode asked[MOST];
     Canvas canvases[MOST];
     size_t indices[MOST], used = 0;
