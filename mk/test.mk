@@ -17,6 +17,8 @@ RUN_TESTS = SHARED='$(SHARED)' $(TESTS)
 WEIGHT := $(if $(LIGHT),--light)
 COMPUTE_SANITIZER ?= compute-sanitizer
 
+# gcc's guess at the size of a loaded library's thread-local block can crash the check for leaks.
+test-sanitize: export ASAN_OPTIONS += intercept_tls_get_addr=0
 test-threads: export TSAN_OPTIONS += suppressions='$(CURDIR)/tests/suppressions/thread'
 
 .PHONY: test test-gpu test-sim test-sanitize test-threads test-gpu-sanitize test-programs

@@ -35,6 +35,7 @@ static bool make_offer(Offer *offer, Decode *asked, Buffer file, Rng *rng)
                                                    (odd >> 16 & 3) * sample, 10, odd >> 63});
     test_defer(free_buffer, &offer->metadata.exif);
     test_defer(free_buffer, &offer->metadata.profile);
+    test_defer(free_buffer, &offer->metadata.xmp);
     *asked = (Decode){&offer->probe, offer->canvas.view, &offer->metadata, .page = page};
     return true;
 }
@@ -55,6 +56,7 @@ static void assert_as_on_cpu(const Offer *offer, const Decode *asked, Buffer fil
     ck_assert(expected->x_dpi == actual->x_dpi && expected->y_dpi == actual->y_dpi);
     ck_assert(are_alike(expected->exif, actual->exif));
     ck_assert(are_alike(expected->profile, actual->profile));
+    ck_assert(are_alike(expected->xmp, actual->xmp));
     ck_assert_mem_eq(&expected->colour, &actual->colour, sizeof(actual->colour));
     ASSERT_OK(image_set_format(&reading->image, asked->to.shape.format));
     assert_canvas(&reading->image.view, &offer->canvas, test_printf("file %zu", offer->index));

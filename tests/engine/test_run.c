@@ -308,7 +308,7 @@ TEST(refuses_a_header_that_claims_too_many_pixels)
 /* The most memory that any of this test's commands has held. */
 static long peak_after(const char *command)
 {
-    expect_exit(0, test_printf("ASAN_OPTIONS=quarantine_size_mb=0 %s", command));
+    expect_exit(0, test_printf("ASAN_OPTIONS=\"$ASAN_OPTIONS:quarantine_size_mb=0\" %s", command));
     struct rusage usage;
     ck_assert_int_eq(getrusage(RUSAGE_CHILDREN, &usage), 0);
     return usage.ru_maxrss;

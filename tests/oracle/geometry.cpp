@@ -9,17 +9,20 @@ using cv::Scalar;
 using std::stod;
 using std::stoi;
 
-/* Calls `call(from, to, fill)` for the colour and for the alpha. */
+/* Calls `call(from, to, fill)` for the colour, the alpha and any slack so far. */
 template <class Call>
 void move_both(Image &image, Call call, const std::string &fill = "clear")
 {
     const bool is_clear = fill == "clear";
     const Scalar paint = is_clear ? Scalar() : image.paint(fill),
                  opacity(image.white() * !is_clear);
-    for (Mat *mat : {&image.colour, &image.alpha}) {
+    for (Mat *mat : {&image.colour, &image.alpha, &image.slack}) {
         Mat moved;
         if (!mat->empty())
-            call(*mat, moved, mat == &image.colour ? paint : opacity);
+            call(*mat, moved,
+                 mat == &image.colour  ? paint
+                 : mat == &image.alpha ? opacity
+                                       : Scalar());
         *mat = moved;
     }
 }
@@ -185,8 +188,6 @@ void crop(Image &image, const Args &args)
     move_both(image, [&](const Mat &from, Mat &to, const Scalar &) {
         from(cv::Rect(corner, size)).copyTo(to);
     });
-    if (!image.slack.empty())
-        image.slack = image.slack(cv::Rect(corner, size));
 }
 
 void trim(Image &image, const Args &args)
