@@ -27,9 +27,10 @@ test-threads: export TSAN_OPTIONS += suppressions='$(CURDIR)/tests/suppressions/
 test-programs: install-test-packages
 	@$(MAKE) $(PARALLEL) all $(TESTS)
 
-# Where OpenBLAS can't be installed, its test is skipped.
+# Where OpenBLAS or the judges of PDF can't be installed, their tests are skipped.
 test: test-programs
 	-@$(MAKE) install-blas-packages
+	-@$(MAKE) install-pdf-packages
 	$(RUN_TESTS) $(ONLY)
 
 test-gpu: test-programs

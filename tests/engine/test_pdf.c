@@ -151,7 +151,8 @@ static const char *const codings[][3] = {
     {"a.jpg", "", "rgb 3 8 jpeg"},
 };
 
-TEST(writes_what_poppler_renders_as_the_same_pixels, .count = COUNT_OF(codings))
+TEST(writes_what_poppler_renders_as_the_same_pixels, .count = COUNT_OF(codings),
+     .needs = NEED_PDF_TOOLS)
 {
     const char *const *row = codings[_i];
     put_picture(row[0]);
@@ -164,7 +165,7 @@ TEST(writes_what_poppler_renders_as_the_same_pixels, .count = COUNT_OF(codings))
     ASSERT_CONTAINS(run.out, row[2]);
 }
 
-TEST(keeps_a_pages_size_and_a_files_title)
+TEST(keeps_a_pages_size_and_a_files_title, .needs = NEED_PDF_TOOLS)
 {
     put_pdf("a.pdf", (Sheet){.page = "/MediaBox[-10 -20 595.3 841.9]",
                              .contents = "300.5 0 0 200 7 9 cm /I Do"});
@@ -184,7 +185,7 @@ static void put_book(void)
     expect_exit(0, "imgpipe in book.pdf --strict --jobs 3");
 }
 
-TEST(takes_all_inputs_in_natural_order_and_goes_to_tiff_and_back)
+TEST(takes_all_inputs_in_natural_order_and_goes_to_tiff_and_back, .needs = NEED_PDF_TOOLS)
 {
     put_book();
     expect_exit(0, "qpdf --check book.pdf && imgpipe book.pdf a.tif && imgpipe a.tif a.pdf && "
@@ -202,7 +203,7 @@ TEST(takes_all_inputs_in_natural_order_and_goes_to_tiff_and_back)
         "1 unchanged");
 }
 
-TEST(never_comes_out_with_pages_missing)
+TEST(never_comes_out_with_pages_missing, .needs = NEED_PDF_TOOLS)
 {
     put_book();
     put_pdf("cut.pdf", (Sheet){.hex = "0020"});

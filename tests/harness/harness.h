@@ -33,6 +33,7 @@ typedef enum Need {
     NEED_SHARED = 1 << 5,         /* the public images, under shared_path("data") */
     NEED_PROMPT_SIGNALS = 1 << 6, /* ThreadSanitizer holds one back until a blocked call returns */
     NEED_BLAS = 1 << 7,
+    NEED_PDF_TOOLS = 1 << 8,
 } Need;
 
 typedef enum Backend {

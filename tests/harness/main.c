@@ -51,7 +51,8 @@ static const char *const LACKS[] = {"no GPU",
                                     "no AVX-512",
                                     "no public images in $SHARED",
                                     "ThreadSanitizer delays signals",
-                                    "no OpenBLAS"};
+                                    "no OpenBLAS",
+                                    "no qpdf or poppler"};
 
 static const unsigned BACKEND_NEEDS[BACKEND_COUNT] = {
     [BACKEND_AVX2] = NEED_AVX2, [BACKEND_AVX512] = NEED_AVX512, [BACKEND_CUDA] = NEED_GPU};
@@ -153,6 +154,12 @@ static bool has_blas(void)
     return dlopen("libopenblas.so.0", RTLD_LAZY);
 }
 
+static bool has_pdf_tools(void)
+{
+    execlp("sh", "sh", "-c", "(command -v qpdf && command -v pdftoppm) >/dev/null", NULL);
+    return false;
+}
+
 /* A process that has used CUDA can't fork and use it again, and OpenBLAS starts threads. */
 static bool ask_in_child(bool (*question)(void))
 {
@@ -176,7 +183,8 @@ static unsigned needs_met(void)
     const unsigned gpu = SIMULATED ? NEED_GPU : ask_in_child(has_gpu) ? ANY_GPU : NEED_NO_GPU;
     return gpu | PROMPT_SIGNALS | (isa_best() >= ISA_AVX2 ? NEED_AVX2 : 0) |
            (isa_best() >= ISA_AVX512 ? NEED_AVX512 : 0) | (find_shared() ? NEED_SHARED : 0) |
-           (ask_in_child(has_blas) ? NEED_BLAS : 0);
+           (ask_in_child(has_blas) ? NEED_BLAS : 0) |
+           (ask_in_child(has_pdf_tools) ? NEED_PDF_TOOLS : 0);
 }
 
 static bool is_picked(const Case *c, char **prefixes)
