@@ -16,7 +16,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define IMGPIPE_VERSION "0.1.0"
+#define IMGPIPE_VERSION "0.2.0"
 
 #ifdef __GNUC__
 #define IMGPIPE_API __attribute__((visibility("default")))
