@@ -4,7 +4,9 @@
 #include <string.h>
 
 #include "src/base/error.h"
+#include "src/base/file.h"
 #include "src/compare/compare.h"
+#include "src/engine/options.h"
 
 static CodecOptions options_with(const char *codec)
 {
@@ -56,6 +58,19 @@ Reading *coding_read_well(const char *codec, Buffer file)
     return reading;
 }
 
+const imgpipe_view *coding_pixels(Buffer file)
+{
+    return &coding_read_well("auto", file)->image.view;
+}
+
+imgpipe_status coding_inspect(Buffer file, Header *header)
+{
+    const CodecOptions options = options_default().codec;
+    Probe probe;
+    ASSERT_OK(probe_bytes(file.data, file.size, &probe));
+    return codec_inspect(&options, &probe, 0, header);
+}
+
 Buffer coding_write(const char *codec, const imgpipe_image *image, FileType type, int quality)
 {
     CodecOptions options = options_with(codec);
@@ -98,6 +113,27 @@ void assert_survives_damage(Buffer file)
         ck_assert(!coding_read("auto", copy, 0)->status || *imgpipe_error());
         test_release(mark);
     }
+}
+
+void assert_same_bytes(Buffer expected, Buffer actual)
+{
+    ck_assert_uint_eq(actual.size, expected.size);
+    ck_assert(!memcmp(actual.data, expected.data, expected.size));
+}
+
+Buffer with_bytes(Buffer file, size_t at, const void *bytes, size_t size)
+{
+    uint8_t *copy = test_alloc(file.size + size);
+    memcpy(mempcpy(mempcpy(copy, file.data, at), bytes, size), file.data + at, file.size - at);
+    return (Buffer){copy, file.size + size, 0};
+}
+
+Buffer public_sample(const char *name)
+{
+    Buffer bytes = {0};
+    ASSERT_OK(file_read(shared_path(test_printf("data/formats/%s", name)), SIZE_MAX, &bytes));
+    test_defer(free, bytes.data);
+    return bytes;
 }
 
 Buffer exif_with_orientation(int orientation)

@@ -21,6 +21,10 @@ typedef struct Reading {
 Reading *coding_read(const char *codec, Buffer file, int page);
 Reading *coding_read_with(CodecOptions options, Buffer file, int page);
 Reading *coding_read_well(const char *codec, Buffer file);
+const imgpipe_view *coding_pixels(Buffer file);
+
+/* Reads only the first page's header, with the default limits. */
+imgpipe_status coding_inspect(Buffer file, Header *header);
 
 /* Keeps Exif. */
 Buffer coding_write(const char *codec, const imgpipe_image *image, FileType type, int quality);
@@ -33,6 +37,14 @@ void assert_cuts_are_refused(const char *codec, Buffer file, size_t needed);
 
 /* With a few bytes changed at random, the file must be read or be refused with a cause. */
 void assert_survives_damage(Buffer file);
+
+void assert_same_bytes(Buffer expected, Buffer actual);
+
+/* A copy with more bytes at that place. */
+Buffer with_bytes(Buffer file, size_t at, const void *bytes, size_t size);
+
+/* A file under the public data's formats/. */
+Buffer public_sample(const char *name);
 
 /* 26 bytes of Exif that hold only an orientation. */
 Buffer exif_with_orientation(int orientation);

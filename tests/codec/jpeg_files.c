@@ -5,6 +5,20 @@
 
 #include "src/codec/jpeg/jpeg.h"
 
+const JpegKind JPEG_KINDS[JPEG_KIND_COUNT] = {
+    {.space = JCS_YCbCr},
+    {.space = JCS_GRAYSCALE},
+    {.space = JCS_RGB},
+    {.space = JCS_CMYK},
+    {.space = JCS_YCCK},
+    {.restart = 1},
+    {.scan_for_each_colour = true},
+    {.progressive = true},
+    {.space = JCS_GRAYSCALE, .progressive = true, .restart = 2},
+    {.arithmetic = true},
+    {.progressive = true, .arithmetic = true},
+};
+
 const char *jpeg_cpu_name(void)
 {
     return isa_best() == ISA_PORTABLE ? "libjpeg-turbo" : "cpu-jpeg";
@@ -96,6 +110,35 @@ static void write_orientation(struct jpeg_compress_struct *info, int orientation
                       (unsigned)(sizeof(JPEG_EXIF_PREFIX) + exif.size));
 }
 
+static void set_kind(struct jpeg_compress_struct *info, JpegKind kind)
+{
+    static const J_COLOR_SPACE spaces[] = {[1] = JCS_GRAYSCALE, [3] = JCS_RGB, JCS_EXT_RGBX};
+    static const jpeg_scan_info by_colour[] = {
+        {1, {0}, .Se = 63}, {1, {1}, .Se = 63}, {1, {2}, .Se = 63}};
+    const bool has_inks = kind.space == JCS_CMYK || kind.space == JCS_YCCK;
+    info->in_color_space = has_inks ? JCS_CMYK : spaces[info->input_components];
+    jpeg_set_defaults(info);
+    if (kind.space)
+        jpeg_set_colorspace(info, (J_COLOR_SPACE)kind.space);
+    if (kind.quality)
+        jpeg_set_quality(info, kind.quality, TRUE);
+    if (kind.across) {
+        info->comp_info[0].h_samp_factor = kind.across;
+        info->comp_info[0].v_samp_factor = kind.down;
+    }
+    info->restart_interval = kind.restart;
+    info->optimize_coding = kind.own_tables;
+    info->arith_code = kind.arithmetic;
+    if (kind.progressive)
+        jpeg_simple_progression(info);
+    if (kind.script)
+        set_random_script(info, &(Rng){kind.script});
+    if (kind.scan_for_each_colour) {
+        info->scan_info = by_colour;
+        info->num_scans = COUNT_OF(by_colour);
+    }
+}
+
 Buffer jpeg_file(const imgpipe_view *pixels, JpegKind kind)
 {
     struct jpeg_error_mgr errors;
@@ -107,18 +150,10 @@ Buffer jpeg_file(const imgpipe_view *pixels, JpegKind kind)
     info.image_width = pixels->shape.width;
     info.image_height = pixels->shape.height;
     info.input_components = format_channels(pixels->shape.format);
-    info.in_color_space = info.input_components == 1 ? JCS_GRAYSCALE : JCS_RGB;
-    jpeg_set_defaults(&info);
-    jpeg_set_quality(&info, kind.quality, TRUE);
-    info.comp_info[0].h_samp_factor = kind.across;
-    info.comp_info[0].v_samp_factor = kind.down;
-    info.restart_interval = kind.restart;
-    info.optimize_coding = kind.own_tables;
-    if (kind.progressive)
-        jpeg_simple_progression(&info);
-    if (kind.script)
-        set_random_script(&info, &(Rng){kind.script});
+    set_kind(&info, kind);
     jpeg_start_compress(&info, TRUE);
+    if (kind.profile.size)
+        jpeg_write_icc_profile(&info, kind.profile.data, (unsigned)kind.profile.size);
     if (kind.orientation)
         write_orientation(&info, kind.orientation);
     for (int y = 0; y < pixels->shape.height; y++)
@@ -128,6 +163,31 @@ Buffer jpeg_file(const imgpipe_view *pixels, JpegKind kind)
     const Buffer file = {memcpy(test_alloc(size), bytes, size), size, 0};
     free(bytes);
     return file;
+}
+
+Buffer jpeg_noise(JpegKind kind)
+{
+    const imgpipe_view noise = view_noise((imgpipe_shape){37, 23, IMGPIPE_RGBA8}, &(Rng){1});
+    return jpeg_file(&noise, kind);
+}
+
+size_t jpeg_find_marker(Buffer file, int code)
+{
+    const uint8_t *at = memmem(file.data, file.size, (uint8_t[]){0xff, code}, 2);
+    ck_assert_ptr_nonnull(at);
+    return (size_t)(at - file.data);
+}
+
+Buffer jpeg_with_segment(Buffer file, int code, Buffer content)
+{
+    const uint8_t head[] = {0xff, code, (content.size + 2) >> 8, (uint8_t)(content.size + 2)};
+    return with_bytes(with_bytes(file, 2, content.data, content.size), 2, head, sizeof(head));
+}
+
+Buffer jpeg_with_exif(Buffer file, Buffer exif)
+{
+    return jpeg_with_segment(file, JPEG_APP0 + 1,
+                             with_bytes(exif, 0, JPEG_EXIF_PREFIX, sizeof(JPEG_EXIF_PREFIX)));
 }
 
 imgpipe_view view_varied(imgpipe_shape shape, Rng *rng)

@@ -5,6 +5,7 @@
 
 #include "src/codec/jpeg/jpeg.h"
 #include "src/codec/pdf/image.h"
+#include "tests/codec/jpeg_files.h"
 #include "tests/codec/tiff_files.h"
 #include "tests/harness/profiles.h"
 
@@ -99,27 +100,7 @@ static Buffer jpeg_with(const imgpipe_view *inks, Buffer profile)
     for (int i = 0; i < PIXELS; i++)
         memmove(view_pixel(inks, i % WIDTH, i / WIDTH),
                 view_pixel(inks, i % WIDTH & ~7, i / WIDTH & ~7), 4);
-    struct jpeg_error_mgr errors;
-    struct jpeg_compress_struct info = {.err = jpeg_std_error(&errors)};
-    unsigned char *bytes = NULL;
-    unsigned long size = 0;
-    jpeg_create_compress(&info);
-    jpeg_mem_dest(&info, &bytes, &size);
-    info.image_width = WIDTH;
-    info.image_height = HEIGHT;
-    info.input_components = 4;
-    info.in_color_space = JCS_CMYK;
-    jpeg_set_defaults(&info);
-    jpeg_set_quality(&info, 100, TRUE);
-    jpeg_start_compress(&info, TRUE);
-    if (profile.size)
-        jpeg_write_icc_profile(&info, profile.data, (unsigned)profile.size);
-    for (int y = 0; y < HEIGHT; y++)
-        jpeg_write_scanlines(&info, (JSAMPROW[]){view_row(inks, y)}, 1);
-    jpeg_finish_compress(&info);
-    jpeg_destroy_compress(&info);
-    test_defer(free, bytes);
-    return (Buffer){bytes, size, 0};
+    return jpeg_file(inks, (JpegKind){100, .space = JCS_CMYK, .profile = profile});
 }
 
 TEST(so_has_a_cmyk_jpeg)

@@ -7,14 +7,6 @@
 #include "src/engine/options.h"
 #include "tests/codec/tiff_files.h"
 
-static imgpipe_status inspect(Buffer file, Header *header)
-{
-    const CodecOptions options = options_default().codec;
-    Probe probe;
-    ASSERT_OK(probe_bytes(file.data, file.size, &probe));
-    return codec_inspect(&options, &probe, 0, header);
-}
-
 static uint64_t blank(int x, int y, int sample, int bits)
 {
     (void)x, (void)y, (void)sample, (void)bits;
@@ -50,9 +42,10 @@ TEST(refuses_pages_that_share_much_work, .count = 3)
     if (_i == 2)
         tiff_set32(tiff_value(file, TIFFTAG_IMAGELENGTH), 1);
     Header header;
-    ASSERT_OK(inspect(repeated(file, 20), &header));
+    ASSERT_OK(coding_inspect(repeated(file, 20), &header));
     ck_assert_int_eq(header.pages, 20);
-    ASSERT_FAILS(inspect(repeated(file, 2000), &header), IMGPIPE_ERROR_LIMIT, "limit on work");
+    ASSERT_FAILS(coding_inspect(repeated(file, 2000), &header), IMGPIPE_ERROR_LIMIT,
+                 "limit on work");
 }
 
 TEST(refuses_a_page_of_many_tiles_that_lie_mostly_outside)
@@ -60,15 +53,15 @@ TEST(refuses_a_page_of_many_tiles_that_lie_mostly_outside)
     const Buffer file = blank_file(16, 16);
     tiff_set32(tiff_value(file, TIFFTAG_IMAGEWIDTH), 65520);
     tiff_set32(tiff_value(file, TIFFTAG_TILELENGTH), 65520);
-    ASSERT_FAILS(inspect(file, &(Header){0}), IMGPIPE_ERROR_LIMIT, "limit on work");
+    ASSERT_FAILS(coding_inspect(file, &(Header){0}), IMGPIPE_ERROR_LIMIT, "limit on work");
 }
 
 TEST(counts_a_large_tile_as_scratch)
 {
     Header header;
-    ASSERT_OK(inspect(blank_file(16, 1024), &header));
+    ASSERT_OK(coding_inspect(blank_file(16, 1024), &header));
     ck_assert_uint_ge(header.scratch, 1024 * 1024);
-    ASSERT_OK(inspect(blank_file(1024, 16), &header));
+    ASSERT_OK(coding_inspect(blank_file(1024, 16), &header));
     ck_assert_uint_le(header.scratch, 1024);
 }
 

@@ -6,6 +6,12 @@
 
 #include "tests/codec/coding.h"
 
+/* Short names for the values of PhotometricInterpretation and of ExtraSamples. */
+enum { WHITE, BLACK, RGB, PALETTE, CMYK = 5, YCBCR, LAB = 8 };
+enum { SPARE, PREMULTIPLIED, STRAIGHT };
+
+enum { HAS_64_BIT_PREDICTOR = TIFFLIB_VERSION >= 20220520 }; /* libtiff 4.4 */
+
 /* What a field means at 0 is in brackets. */
 typedef struct TiffLayout {
     int photometric, samples, bits;
