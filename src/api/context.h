@@ -4,9 +4,9 @@
 #include <stdatomic.h>
 #include <sys/types.h>
 
+#include "src/api/variants.h"
 #include "src/base/warnings.h"
 #include "src/diff/diff.h"
-#include "src/engine/naming.h"
 #include "src/engine/options.h"
 #include "src/ops/plugin.h"
 #include "src/plan/executor.h"
@@ -19,13 +19,6 @@ typedef struct Loan {
 } Loan;
 
 enum { MAX_IDLE_LOANS = 256 };
-
-typedef struct Variants {
-    int count;
-    Variant of[PIPELINE_MAX_OUTPUTS]; /* each chain lies in its name's memory */
-} Variants;
-
-void variants_clear(Variants *variants);
 
 struct imgpipe_context {
     Options options;

@@ -1,49 +1,17 @@
-/* imgpipe_set. */
+/* imgpipe_set: the table of options, and a parser for each kind of value. */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 #include "src/api/context.h"
+#include "src/base/number.h"
 #include "src/engine/device.h"
-#include "src/engine/naming.h"
 
-enum { MAX_DEVICE_INDEX = 1023, MILLION = 1000000 };
+enum { MAX_DEVICE_INDEX = 1023 };
 
 /* Sets the field only if the value is good. */
 typedef bool ValueParser(const char *value, void *field);
-
-/* Takes a whole number from the text, and the letter `end` that must follow it. */
-static bool take_integer(const char **text, char end, int lo, int hi, int *field)
-{
-    const size_t digits = strspn(*text, "0123456789");
-    const long number = strtol(*text, NULL, 10);
-    if (!digits || (*text)[digits] != end || number < lo || number > hi)
-        return false;
-    *field = (int)number;
-    *text += digits + (end != '\0');
-    return true;
-}
-
-static bool parse_integer(const char *value, int lo, int hi, int *field)
-{
-    return take_integer(&value, '\0', lo, hi, field);
-}
-
-/* A number from 0 to `most`, with a point whatever the locale, and then exactly `unit`. */
-static bool parse_millionths(const char *value, const char *unit, int most, uint64_t *field)
-{
-    const size_t digits = strspn(value, "0123456789");
-    const char *fraction = value + digits + (value[digits] == '.');
-    const size_t places = strspn(fraction, "0123456789");
-    const uint64_t whole = digits ? strtoull(value, NULL, 10) : 0;
-    if ((!digits && !places) || strcmp(fraction + places, unit) != 0 || whole > (uint64_t)most)
-        return false;
-    *field = whole * MILLION;
-    for (size_t i = 0, worth = MILLION / 10; i < places; i++, worth /= 10)
-        *field += (size_t)(fraction[i] - '0') * worth;
-    return *field <= (uint64_t)most * MILLION;
-}
 
 static bool parse_jobs(const char *value, void *field)
 {
@@ -323,74 +291,6 @@ static const struct {
     {"verify", FIELD(options.verify), parse_switch, "yes or no"},
 };
 
-/* A name is a folder's on any file system, so it is plain, and differs from others beyond case. */
-static imgpipe_status check_variant_name(const Variants *variants, const char *name, size_t length)
-{
-    static const char letters[] =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.";
-    if (!strchr(name, '='))
-        return fail(IMGPIPE_ERROR_ARGUMENT,
-                    "variant must be NAME=CHAIN, such as small=fit:200x200, not '%s'", name);
-    if (!length || length > VARIANT_MAX_NAME || strspn(name, letters) < length ||
-        strchr("-.", name[0]) || name[length - 1] == '.')
-        return fail(IMGPIPE_ERROR_ARGUMENT,
-                    "a variant's name is 1 to %d letters, digits and _, with - and . between "
-                    "them, not '%.*s'",
-                    VARIANT_MAX_NAME, (int)length, name);
-    for (int i = 0; i < variants->count; i++)
-        if (!strncasecmp(variants->of[i].name, name, length) && !variants->of[i].name[length])
-            return fail(IMGPIPE_ERROR_ARGUMENT, "there is a variant '%s' already",
-                        variants->of[i].name);
-    return IMGPIPE_OK;
-}
-
-/* A format, a quality, or both, parted by a colon. */
-static imgpipe_status parse_coding(char *words, Variant *variant)
-{
-    for (const char *word; (word = strsep(&words, ":"));) {
-        if (!variant->quality && parse_quality(word, &variant->quality))
-            continue;
-        if (variant->format || !parse_format(word, &variant->format) || !variant->format)
-            return fail(IMGPIPE_ERROR_ARGUMENT,
-                        "variant %s may have one format (" WRITABLE_TYPES
-                        ") and one quality from 1 to 100, as in %s:webp:80=CHAIN, but not '%s'",
-                        variant->name, variant->name, word);
-    }
-    return IMGPIPE_OK;
-}
-
-/* The chain is parsed when it is to run, since a plugin that it needs may yet be loaded. */
-static imgpipe_status add_variant(Variants *variants, const char *value)
-{
-    if (!*value) {
-        variants_clear(variants);
-        return IMGPIPE_OK;
-    }
-    const size_t length = strcspn(value, ":=");
-    TRY(check_variant_name(variants, value, length));
-    if (variants->count == PIPELINE_MAX_OUTPUTS)
-        return fail(IMGPIPE_ERROR_LIMIT, "there can be at most %d variants", PIPELINE_MAX_OUTPUTS);
-    char *chain = strdup(value);
-    if (!chain)
-        return fail_memory();
-    char *coding = strsep(&chain, "=");
-    Variant variant = {strsep(&coding, ":"), .chain = chain};
-    const imgpipe_status status = parse_coding(coding, &variant);
-    if (status)
-        free(variant.name);
-    else
-        variants->of[variants->count++] = variant;
-    return status;
-}
-
-void variants_clear(Variants *variants)
-{
-    while (variants->count) {
-        free(variants->of[--variants->count].name);
-        variants->of[variants->count] = (Variant){0};
-    }
-}
-
 imgpipe_status imgpipe_set(imgpipe_context *context, const char *name, const char *value)
 {
     if (!context || !name || !value)
@@ -398,7 +298,7 @@ imgpipe_status imgpipe_set(imgpipe_context *context, const char *name, const cha
     if (!strcmp(name, "plugin"))
         return plugins_load(&context->plugins, value);
     if (!strcmp(name, "variant"))
-        return add_variant(&context->variants, value);
+        return variants_add(&context->variants, value);
     const Options before = context->options;
     for (size_t i = 0; i < COUNT_OF(table); i++) {
         if (strcmp(name, table[i].name) != 0)
