@@ -14,7 +14,7 @@ MODULES        := $(MODULE_NAMES:%=$(BUILD)/libimgpipe-%.so)
 # The kernels are built for each instruction set, and what chooses among them is built once.
 DISPATCH    := kernels/cpu/isa.c kernels/cpu/pass.c kernels/cpu/weights.c
 CPU_KERNELS := $(filter-out $(DISPATCH),$(wildcard kernels/*/*.c kernels/cpu/*/*.c))
-LIB_SOURCES := $(filter-out src/cli/% src/cuda/% $(MODULE_SOURCES),$(wildcard src/*/*.c src/codec/*/*.c))
+LIB_SOURCES := $(filter-out src/cli/% src/cuda/% $(MODULE_SOURCES),$(wildcard src/*/*.c src/*/*/*.c))
 LIB_SOURCES += $(CUDA_SOURCES) $(DISPATCH)
 LIB_OBJECTS := $(call objects,$(foreach isa,$(ISAS),$(CPU_KERNELS:=.$(isa))) $(LIB_SOURCES))
 CLI_OBJECTS := $(call objects,$(wildcard src/cli/*.c))

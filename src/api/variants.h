@@ -2,7 +2,7 @@
 #ifndef API_VARIANTS_H
 #define API_VARIANTS_H
 
-#include "src/engine/naming.h"
+#include "src/engine/output/naming.h"
 #include "src/ops/pipeline.h"
 
 typedef struct Variants {

@@ -2,7 +2,7 @@
 #ifndef DIFF_PAIRS_H
 #define DIFF_PAIRS_H
 
-#include "src/engine/tree.h"
+#include "src/engine/input/tree.h"
 
 typedef enum Side { SIDE_EXPECTED, SIDE_ACTUAL, SIDE_COUNT } Side;
 

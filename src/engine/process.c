@@ -7,9 +7,9 @@
 #include "src/cuda/cuda.h"
 #include "src/engine/coder.h"
 #include "src/engine/compute.h"
-#include "src/engine/folder_sink.h"
-#include "src/engine/select.h"
-#include "src/engine/tree_source.h"
+#include "src/engine/input/select.h"
+#include "src/engine/input/tree_source.h"
+#include "src/engine/output/folder_sink.h"
 #include "src/ops/explain.h"
 
 typedef struct Process {

@@ -3,10 +3,10 @@
 #define ENGINE_PROCESS_H
 
 #include "src/engine/events.h"
-#include "src/engine/naming.h"
+#include "src/engine/input/tree.h"
 #include "src/engine/options.h"
+#include "src/engine/output/naming.h"
 #include "src/engine/sink.h"
-#include "src/engine/tree.h"
 
 /* What every such run is given. */
 typedef struct Job {

@@ -2,7 +2,7 @@
 #ifndef ENGINE_STAMP_H
 #define ENGINE_STAMP_H
 
-#include "src/engine/journal.h"
+#include "src/engine/output/journal.h"
 
 typedef struct Stamp {
     uint64_t size;

@@ -1,8 +1,8 @@
 /* From a tree to a function of the caller's, which sees each page's pixels. */
 #include "src/engine/engine.h"
+#include "src/engine/input/select.h"
+#include "src/engine/input/tree_source.h"
 #include "src/engine/process.h"
-#include "src/engine/select.h"
-#include "src/engine/tree_source.h"
 
 typedef struct VisitSink {
     Sink sink;

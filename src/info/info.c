@@ -4,8 +4,8 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "src/engine/select.h"
-#include "src/engine/tree_source.h"
+#include "src/engine/input/select.h"
+#include "src/engine/input/tree_source.h"
 #include "src/info/figures.h"
 
 /* The hash is of all of a file's pages, and the rest of the first. */

@@ -2,7 +2,7 @@
 #ifndef LOADER_DATASET_H
 #define LOADER_DATASET_H
 
-#include "src/engine/tree.h"
+#include "src/engine/input/tree.h"
 
 /* A file in a shard. Every name is an offset in the set's texts. */
 typedef struct ShardMember {

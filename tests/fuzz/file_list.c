@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "src/base/error.h"
-#include "src/engine/select.h"
+#include "src/engine/input/select.h"
 #include "tests/fuzz/fuzz.h"
 
 static void check_taken(const Tree *tree, size_t taken, const uint8_t *data, size_t size)

@@ -7,7 +7,7 @@
 
 #include "src/base/common.h"
 #include "src/base/hash.h"
-#include "src/engine/journal.h"
+#include "src/engine/output/journal.h"
 #include "tests/fuzz/fuzz.h"
 
 #define JOURNAL "out/.imgpipe/0.journal"

@@ -1,7 +1,7 @@
 /* Any bytes as a tar file. What is read of it must come back from the file that is written of that.
  */
 #include "src/codec/tar/tar.h"
-#include "src/engine/member_names.h"
+#include "src/engine/output/member_names.h"
 #include "tests/fuzz/fuzz.h"
 
 enum { MOST_MEMBERS = 256, LARGEST_MEMBER = 1 << 16 };

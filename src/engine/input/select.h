@@ -3,8 +3,8 @@
 #define ENGINE_SELECT_H
 
 #include "src/engine/events.h"
+#include "src/engine/input/tree.h"
 #include "src/engine/options.h"
-#include "src/engine/tree.h"
 
 /* Marks the folders under IN that a run wrote to, so that each is taken as one skipped entry. */
 imgpipe_status select_mark_outputs(Tree *tree);

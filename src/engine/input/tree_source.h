@@ -2,9 +2,9 @@
 #ifndef ENGINE_TREE_SOURCE_H
 #define ENGINE_TREE_SOURCE_H
 
+#include "src/engine/input/tree.h"
 #include "src/engine/options.h"
 #include "src/engine/source.h"
-#include "src/engine/tree.h"
 
 typedef struct TreeSource {
     Source source;

@@ -1,4 +1,4 @@
-#include "src/engine/spool.h"
+#include "src/engine/output/spool.h"
 
 #include <libdeflate.h>
 

@@ -2,8 +2,8 @@
 #include <stdlib.h>
 
 #include "src/codec/metadata/keep.h"
-#include "src/engine/container.h"
-#include "src/engine/folder_sink.h"
+#include "src/engine/output/container.h"
+#include "src/engine/output/folder_sink.h"
 
 static FileType file_type(const FolderSink *self, const Item *item, int i)
 {

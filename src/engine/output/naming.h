@@ -3,7 +3,7 @@
 #define ENGINE_NAMING_H
 
 #include "src/codec/codec.h"
-#include "src/engine/casefold.h"
+#include "src/engine/output/casefold.h"
 
 enum { VARIANT_MAX_NAME = 64 };
 

@@ -2,8 +2,8 @@
 #ifndef ENGINE_RESUME_H
 #define ENGINE_RESUME_H
 
-#include "src/engine/journal.h"
-#include "src/engine/naming.h"
+#include "src/engine/output/journal.h"
+#include "src/engine/output/naming.h"
 
 /* Begins an input's record. Its target must not have had its pages numbered yet. */
 imgpipe_status record_start(Record *record, const Naming *naming, size_t index,

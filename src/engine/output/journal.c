@@ -1,4 +1,4 @@
-#include "src/engine/journal.h"
+#include "src/engine/output/journal.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -3,9 +3,9 @@
 #define ENGINE_CONTAINER_H
 
 #include "src/engine/item.h"
-#include "src/engine/member_names.h"
-#include "src/engine/naming.h"
-#include "src/engine/spool.h"
+#include "src/engine/output/member_names.h"
+#include "src/engine/output/naming.h"
+#include "src/engine/output/spool.h"
 
 struct Container {
     FileType type;

@@ -1,10 +1,10 @@
-#include "src/engine/destination.h"
+#include "src/engine/output/destination.h"
 
 #include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "src/engine/ownership.h"
+#include "src/engine/output/ownership.h"
 #include "src/ops/pipeline.h"
 
 /* ---- Opening ---- */

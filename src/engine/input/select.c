@@ -1,4 +1,4 @@
-#include "src/engine/select.h"
+#include "src/engine/input/select.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -6,7 +6,7 @@
 #include "src/base/common.h"
 #include "src/base/error.h"
 #include "src/base/hash.h"
-#include "src/engine/journal.h"
+#include "src/engine/output/journal.h"
 
 #define NOT_FOUND SIZE_MAX
 

@@ -1,13 +1,13 @@
-#include "src/engine/folder_sink.h"
+#include "src/engine/output/folder_sink.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "src/compare/picture.h"
-#include "src/engine/container.h"
-#include "src/engine/growth.h"
-#include "src/engine/resume.h"
-#include "src/engine/tree_source.h"
+#include "src/engine/input/tree_source.h"
+#include "src/engine/output/container.h"
+#include "src/engine/output/growth.h"
+#include "src/engine/output/resume.h"
 
 /* One input's outputs on their way to the disk. */
 typedef struct Targets {

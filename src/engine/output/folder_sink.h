@@ -3,7 +3,7 @@
 #ifndef ENGINE_FOLDER_SINK_H
 #define ENGINE_FOLDER_SINK_H
 
-#include "src/engine/destination.h"
+#include "src/engine/output/destination.h"
 #include "src/engine/sink.h"
 #include "src/engine/source.h"
 

@@ -1,4 +1,4 @@
-#include "src/engine/casefold.h"
+#include "src/engine/output/casefold.h"
 
 #include <stdlib.h>
 #include <wchar.h>

@@ -1,4 +1,4 @@
-#include "src/engine/ownership.h"
+#include "src/engine/output/ownership.h"
 
 #include "src/base/hash.h"
 

@@ -1,4 +1,4 @@
-#include "src/engine/growth.h"
+#include "src/engine/output/growth.h"
 
 static const char *remedy(const Item *item, const Output *output, bool is_chosen)
 {

@@ -3,9 +3,9 @@
 #define ENGINE_DESTINATION_H
 
 #include "src/engine/events.h"
-#include "src/engine/naming.h"
 #include "src/engine/options.h"
-#include "src/engine/spool.h"
+#include "src/engine/output/naming.h"
+#include "src/engine/output/spool.h"
 #include "src/engine/stamp.h"
 
 typedef struct Destination {

@@ -2,9 +2,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "src/engine/container.h"
-#include "src/engine/folder_sink.h"
-#include "src/engine/tree_source.h"
+#include "src/engine/input/tree_source.h"
+#include "src/engine/output/container.h"
+#include "src/engine/output/folder_sink.h"
 
 Item *packing_holder(const FolderSink *self, Item *item)
 {

@@ -1,8 +1,8 @@
-#include "src/engine/tree_source.h"
+#include "src/engine/input/tree_source.h"
 
 #include <string.h>
 
-#include "src/engine/select.h"
+#include "src/engine/input/select.h"
 
 static bool next_entry(Source *source, Item *item)
 {

@@ -2,7 +2,7 @@
 #ifndef ENGINE_OWNERSHIP_H
 #define ENGINE_OWNERSHIP_H
 
-#include "src/engine/naming.h"
+#include "src/engine/output/naming.h"
 #include "src/engine/stamp.h"
 
 /*

@@ -1,4 +1,4 @@
-#include "src/engine/resume.h"
+#include "src/engine/output/resume.h"
 
 #include "src/base/error.h"
 #include "src/base/hash.h"

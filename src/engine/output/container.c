@@ -1,4 +1,4 @@
-#include "src/engine/container.h"
+#include "src/engine/output/container.h"
 
 #include <stdlib.h>
 #include <string.h>

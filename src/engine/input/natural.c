@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "src/base/error.h"
-#include "src/engine/tree.h"
+#include "src/engine/input/tree.h"
 
 static int compare_sizes(size_t a, size_t b)
 {

@@ -4,7 +4,7 @@
 
 #include <locale.h>
 
-#include "src/engine/tree.h"
+#include "src/engine/input/tree.h"
 
 typedef struct Folded {
     uint64_t hash; /* of the path in upper case, without its image extensions */

@@ -1,4 +1,4 @@
-#include "src/engine/member_names.h"
+#include "src/engine/output/member_names.h"
 
 #include <search.h>
 #include <stdlib.h>
