@@ -62,24 +62,10 @@ static __global__ __launch_bounds__(JUMP_THREADS) void jump_in_tiles(const Lossl
     groups[self] = group;
     __syncthreads();
 
-    /* Every round at least halves each way. A link that is read as it changes is good either way.
-     */
-    volatile uint16_t *tile = (uint16_t *)groups;
-    uint32_t links[CELL_GROUP];
-#pragma unroll
-    for (uint32_t i = 0; i < CELL_GROUP; i++)
-        links[i] = tile[i * JUMP_THREADS + self];
-    bool is_open;
-    do {
-        is_open = false;
-#pragma unroll
-        for (uint32_t i = 0; i < CELL_GROUP; i++)
-            if (links[i] >= INSIDE) {
-                links[i] = tile[links[i] - INSIDE];
-                tile[i * JUMP_THREADS + self] = (uint16_t)links[i];
-                is_open |= links[i] >= INSIDE;
-            }
-    } while (__syncthreads_or(is_open));
+    uint16_t *const tile = (uint16_t *)groups;
+    jump_together<JUMP_THREADS, CELL_GROUP>(
+        tile, CELL_TILE, [](uint32_t link) { return link >= INSIDE; },
+        [&](uint32_t link) { return tile[link - INSIDE]; });
 
     const uint32_t turn = (blockIdx.x + 1) % RING_TILES * CELL_TILE;
     group = groups[self];

@@ -29,6 +29,36 @@ DEVICE bool is_given_up(const LosslessJob &job)
     return __syncthreads_or((int)*(volatile uint32_t *)job.irregular);
 }
 
+/*
+ * Pointer jumping: replaces each of the first `count` links with follow(link) while it is_open.
+ * Every round halves each way, and reads all links before it changes any.
+ */
+template <int THREADS, int EACH, typename Link, typename IsOpen, typename Follow>
+DEVICE void jump_together(Link *links, uint32_t count, IsOpen is_open, Follow follow)
+{
+    uint32_t own[EACH];
+    UNROLL
+    for (uint32_t i = 0; i < EACH; i++)
+        own[i] = i * THREADS + threadIdx.x < count ? links[i * THREADS + threadIdx.x] : 0;
+    bool goes_on;
+    do {
+        uint32_t changed = 0;
+        goes_on = false;
+        UNROLL
+        for (uint32_t i = 0; i < EACH; i++)
+            if (is_open(own[i])) {
+                own[i] = follow(own[i]);
+                changed |= 1U << i;
+                goes_on |= is_open(own[i]);
+            }
+        __syncthreads();
+        UNROLL
+        for (uint32_t i = 0; i < EACH; i++)
+            if (changed >> i & 1)
+                links[i * THREADS + threadIdx.x] = (Link)own[i];
+    } while (__syncthreads_or(goes_on));
+}
+
 /* Runs a kernel with a row of blocks for each job, as long as the longest that `blocks` asks for.
  */
 template <typename Count>

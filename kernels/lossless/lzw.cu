@@ -61,19 +61,12 @@ DEVICE void read_codes(LzwTable &table, const uint8_t *coded, uint32_t origin, u
 /* By pointer jumping, each trail comes to its string's first byte and its length less one. */
 DEVICE void follow_trails(LzwTable &table)
 {
-    volatile uint32_t *trails = table.trails;
-    bool is_open;
-    do {
-        is_open = false;
-        for (uint32_t i = threadIdx.x; i < table.count; i += LZW_THREADS) {
-            const uint32_t own = trails[i];
-            if (own >> TRAIL_SHIFT < FIRST_STRING)
-                continue;
-            const uint32_t further = trails[(own >> TRAIL_SHIFT) - FIRST_STRING] + (own & STEPS);
-            trails[i] = further;
-            is_open |= further >> TRAIL_SHIFT >= FIRST_STRING;
-        }
-    } while (__syncthreads_or(is_open));
+    jump_together<LZW_THREADS, CODES_EACH>(
+        table.trails, table.count,
+        [](uint32_t trail) { return trail >> TRAIL_SHIFT >= FIRST_STRING; },
+        [&](uint32_t trail) {
+            return table.trails[(trail >> TRAIL_SHIFT) - FIRST_STRING] + (trail & STEPS);
+        });
 }
 
 /* Writes at most `capacity` bytes, each string from its end. Returns how many there are. */
