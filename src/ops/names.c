@@ -75,6 +75,8 @@ imgpipe_status op_type_find(const Plugins *plugins, Span name, const OpType **ty
         name_offer(&search, (*type)->name, i);
         if ((*type)->alias)
             name_offer(&search, (*type)->alias, i);
+        if (!plugins && search.distance < 0)
+            break;
     }
     *type = known_op_at(plugins, (size_t)search.best_index);
     if (name_is_found(&search))

@@ -24,9 +24,10 @@ static const struct {
 
 const OpType *known_op_at(const Plugins *plugins, size_t index)
 {
+    const OpType *type = op_type_at(index);
+    if (type)
+        return type;
     const size_t built_in = op_type_count();
-    if (index < built_in)
-        return op_type_at(index);
     const bool is_loaded = plugins && index - built_in < plugins->types.size / sizeof(OpType);
     return is_loaded ? (const OpType *)plugins->types.data + (index - built_in) : NULL;
 }
