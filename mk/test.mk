@@ -13,19 +13,27 @@ $(TESTS): $(TEST_OBJECTS) $(LIB_OBJECTS) $(LINK_STAMP) $(BUILD)/flags/tests | $(
 	$(call step,LINK) $(CXX) $(LINK_FLAGS) $(TEST_WRAPS) $(LINK_IO) \
 	    $(CHECK_LIBS) -lgif -lexif $(call opencv_libs,imgproc) $(filter-out -lsupc++,$(CUDA_LIBS)) $(LIBS)
 
+CHAIN_TESTS   := $(BUILD)/imgpipe-chains
+CHAIN_OBJECTS := $(call objects,tests/chains/main.c $(wildcard tests/ops/random_*.c) \
+                   tests/harness/harness.c tests/harness/harness_pixels.c)
+
+$(CHAIN_TESTS): $(CHAIN_OBJECTS) $(LIB_OBJECTS) $(LINK_STAMP)
+	$(call step,LINK) $(CXX) $(LINK_FLAGS) $(LINK_IO) $(CHECK_LIBS) $(CUDA_LIBS) $(LIBS)
+
 RUN_TESTS = SHARED='$(SHARED)' $(TESTS)
 WEIGHT := $(if $(LIGHT),--light)
 COMPUTE_SANITIZER ?= compute-sanitizer
+GPU_CHECKS := test-gpu-memcheck test-gpu-racecheck
 
 # gcc's guess at the size of a loaded library's thread-local block can crash the check for leaks.
 test-sanitize: export ASAN_OPTIONS += intercept_tls_get_addr=0
 test-threads: export TSAN_OPTIONS += suppressions='$(CURDIR)/tests/suppressions/thread'
 
 .PHONY: test test-gpu test-sim test-sanitize test-threads test-gpu-sanitize test-programs
-.PHONY: golden op-reference pictures
+.PHONY: $(GPU_CHECKS) test-chains test-chains-cpu test-chains-gpu golden op-reference pictures
 
 test-programs: install-test-packages
-	@$(MAKE) $(PARALLEL) all $(TESTS)
+	@$(MAKE) $(PARALLEL) all $(TESTS) $(CHAIN_TESTS)
 
 # Where OpenBLAS or the judges of PDF can't be installed, their tests are skipped.
 test: test-programs
@@ -36,12 +44,27 @@ test: test-programs
 test-gpu: test-programs
 	$(RUN_TESTS) --gpu $(ONLY)
 
-test-gpu-sanitize: test-programs
-	for tool in memcheck racecheck; do \
-	    SHARED='$(SHARED)' $(COMPUTE_SANITIZER) --tool $$tool --error-exitcode 1 \
-	        --target-processes all --report-api-errors no \
-	        $(TESTS) --gpu --light $(ONLY) || exit; \
-	done
+# In turn, since racecheck's slow kernels would hold up each of memcheck's launches.
+test-gpu-sanitize:
+	@failed=0; for check in $(GPU_CHECKS); do $(MAKE) $$check || failed=1; done; exit $$failed
+
+$(GPU_CHECKS): test-gpu-%: test-programs
+	SHARED='$(SHARED)' $(COMPUTE_SANITIZER) --tool $* --error-exitcode 1 \
+	    --target-processes all --report-api-errors no $(TESTS) --gpu --light $(ONLY)
+
+CHAINS      ?= 10000
+SEED        ?= 0
+GPU_SECONDS ?= 60
+# Processes take turns on a GPU, so only a few help.
+GPU_JOBS    ?= 4
+
+test-chains: test-chains-cpu test-chains-gpu
+
+test-chains-cpu: test-programs
+	$(CHAIN_TESTS) cpu $(CHAINS) $(SEED) 0 0
+
+test-chains-gpu: test-programs
+	$(CHAIN_TESTS) gpu $(CHAINS) $(SEED) $(GPU_JOBS) $(GPU_SECONDS)
 
 test-sim:
 	@$(MAKE) BUILD=$(BUILD)/sim CUDA_SIM=1 test-gpu
