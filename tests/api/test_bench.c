@@ -149,7 +149,8 @@ TEST(the_command_says_why_it_has_no_gpu, .needs = NEED_NO_GPU)
 
 TEST(the_command_gives_a_verdict, .needs = NEED_REAL_GPU)
 {
-    const Result result = expect_exit(0, "imgpipe bench --device cuda:0 --ops gray,blur:5");
+    const Result result = expect_exit(0, test_printf("imgpipe bench --device cuda:0 --ops %s",
+                                                     test_is_light() ? "gray" : "gray,blur:5"));
     ASSERT_CONTAINS(result.out, " and cuda:0\n");
     ASSERT_CONTAINS(result.out, "\nWith the pixels already on the device, the GPU ");
 }

@@ -139,7 +139,8 @@ TEST(has_enough_large_tiles_for_any_gpu, .needs = NEED_REAL_GPU)
     const Placement places[] = {
         {.memory = IMGPIPE_CUDA}, {.memory = IMGPIPE_CUDA}, {.memory = IMGPIPE_CUDA}};
     for (size_t f = 0; f < COUNT_OF(FORMATS); f++)
-        assert_multiplies(NULL, (Size){2100, 52, 2060}, FORMATS[f], places, &rng);
+        assert_multiplies(NULL, (Size){2100, test_is_light() ? 16 : 52, 2060}, FORMATS[f], places,
+                          &rng);
 }
 
 TEST(rounds_about_as_opencv_does, .backends = ALL_BACKENDS, .count = 2)

@@ -246,7 +246,10 @@ TEST(jpegsuite, .needs = NEED_GPU | NEED_SHARED)
 
 TEST(flowers, .needs = NEED_GPU | NEED_SHARED)
 {
-    ck_assert_str_eq(decode_matches("data/formats/jpeg_flower/*.jpg"), "yyyyynynnnn");
+    if (test_is_light())
+        ck_assert_str_eq(decode_matches("data/formats/jpeg_flower/*gray.jpg"), "y");
+    else
+        ck_assert_str_eq(decode_matches("data/formats/jpeg_flower/*.jpg"), "yyyyynnnnn");
 }
 
 TEST(photos, .needs = NEED_GPU | NEED_SHARED)

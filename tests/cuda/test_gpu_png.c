@@ -161,9 +161,10 @@ TEST(many_blocks_of_each_encoder, .needs = NEED_GPU, .count = PATTERN_COUNT)
                               by_zlib(lines, 6, 9, Z_HUFFMAN_ONLY, SIZE_MAX),
                               by_libdeflate(lines, 6)};
     Buffer files[COUNT_OF(streams)];
-    for (size_t i = 0; i < COUNT_OF(files); i++)
-        files[i] = wrap(form, streams[i], &rng);
-    assert_gpu_decodes_all(files, COUNT_OF(files), &rng);
+    const size_t count = test_is_light() ? 2 : COUNT_OF(files);
+    for (size_t i = 0; i < count; i++)
+        files[i] = wrap(form, streams[(count * _i + i) % COUNT_OF(streams)], &rng);
+    assert_gpu_decodes_all(files, count, &rng);
 }
 
 TEST(our_own_files, .needs = NEED_GPU)
@@ -179,7 +180,7 @@ TEST(our_own_files, .needs = NEED_GPU)
 TEST(small_blocks, .needs = NEED_GPU)
 {
     Rng rng = {24};
-    const PngForm form = {6, 16, 500, .height = 500};
+    const PngForm form = {6, 16, 500, .height = test_is_light() ? 100 : 500};
     const Buffer file =
         wrap(form, by_zlib(make_lines(form, GRAIN, &rng), 1, 7, Z_HUFFMAN_ONLY, SIZE_MAX), &rng);
     assert_gpu_decodes_all(&file, 1, &rng);

@@ -92,11 +92,13 @@ static imgpipe_view every_level(imgpipe_format format)
     return view;
 }
 
-static void assert_in_every_format(Backend backend, const char *op)
+/* In a light run on a GPU, the ops take the formats in turn. */
+static void assert_in_every_format(Backend backend, const char *op, int turn)
 {
     Executor *executor = backend_open(backend, 1);
     Rng rng = {1};
-    for (int f = 0; f < FORMAT_COUNT; f++) {
+    const int step = test_is_light() && backend == BACKEND_CUDA ? 5 : 1;
+    for (int f = turn % step; f < FORMAT_COUNT; f += step) {
         const imgpipe_shape shape = {67, test_is_light() ? 5 : 41, ALL_FORMATS[f]};
         const imgpipe_view noise = view_noise(shape, &rng), dull = view_dull(shape, &rng);
         assert_like_opencv(executor, op, &noise);
@@ -110,18 +112,18 @@ static void assert_in_every_format(Backend backend, const char *op)
 
 TEST(ops_match_in_every_format, .count = COUNT_OF(OPS), .backends = ALL_BACKENDS)
 {
-    assert_in_every_format(backend, OPS[_i]);
+    assert_in_every_format(backend, OPS[_i], _i);
 }
 
 TEST(ops_match_its_fused_multiply_add, .count = COUNT_OF(FUSED_OPS), .backends = ALL_BACKENDS,
      .needs = NEED_AVX2)
 {
-    assert_in_every_format(backend, FUSED_OPS[_i]);
+    assert_in_every_format(backend, FUSED_OPS[_i], _i);
 }
 
 TEST(layout, .count = COUNT_OF(LAYOUT_OPS), .backends = ALL_BACKENDS)
 {
-    assert_in_every_format(backend, LAYOUT_OPS[_i]);
+    assert_in_every_format(backend, LAYOUT_OPS[_i], _i);
 }
 
 /* The oracle knows no draws, so it gets what such an op has resolved to. */
@@ -205,7 +207,9 @@ TEST(constant_images_match, .backends = ALL_BACKENDS)
     Executor *executor = backend_open(backend, 1);
     for (size_t f = 0; f < COUNT_OF(formats); f++) {
         const int max = format_max(formats[f]), levels[] = {0, 1, 2, max / 2, max - 1, max};
-        for (size_t i = 0; i < COUNT_OF(levels); i++) {
+        /* A GPU is slow at Otsu's 65536 steps. */
+        for (size_t i = max > 255 && test_is_light() ? COUNT_OF(levels) - 1 : 0;
+             i < COUNT_OF(levels); i++) {
             const imgpipe_view flat =
                 of_histogram(formats[f], (int[3]){levels[i]}, (int[3]){i % 2 ? 1 : 70});
             assert_histogram_ops(executor, &flat);

@@ -7,6 +7,7 @@ typedef struct Trial {
     const char *(*draw)(Rng *rng, imgpipe_shape shape);
     size_t most_samples; /* of an image, if the op is slow; at 16 bits a sample counts twice */
     bool narrow_only;
+    const char *lighter; /* for a light run on a GPU, where a whole warp reads every window */
 } Trial;
 
 typedef struct Bench {
@@ -44,8 +45,10 @@ static const Extent LARGE_IF_LIGHT[] = {{1061, 3}, {9, 70}, {528, 34}};
 /* Small images take every format. Large ones take the usual two, and the others in turn. */
 static void run_trial(Backend backend, Trial trial, int turn)
 {
-    Bench bench = {backend_open(backend, turn % 2 ? 3 : 1), trial, {(uint64_t)turn}};
     const bool light = test_is_light();
+    if (light && backend == BACKEND_CUDA && trial.lighter)
+        trial.op = trial.lighter;
+    Bench bench = {backend_open(backend, turn % 2 ? 3 : 1), trial, {(uint64_t)turn}};
     for (int f = light ? turn % 3 : 0; f < FORMAT_COUNT; f += light ? 3 : 1) {
         for (size_t i = 0; i < COUNT_OF(TINY); i++)
             if (!light || i == (f + turn) % COUNT_OF(TINY))
@@ -188,11 +191,13 @@ FAMILY(morphology, OP("erode:1:rect"), OP("erode:2:rect"), OP("erode:3:rect"), O
        OP("dilate:25:rect"), OP("erode:64:rect"), OP("dilate:255:rect"), OP("erode:3:cross"),
        OP("dilate:2:cross"), OP("dilate:8:cross"), OP("erode:41:cross"), OP("dilate:1:ellipse"),
        OP("erode:2:ellipse"), OP("dilate:5:ellipse"), OP("erode:6:ellipse"), OP("erode:9:ellipse"),
-       OP("dilate:21:ellipse"), OP("erode:40:ellipse", SLOW), OP("erode:255:ellipse", SLOWEST),
-       OP("open:3:rect"), OP("open:4:ellipse"), OP("close:3:cross"), OP("close:12:rect"),
-       OP("gradient:3:rect"), OP("gradient:2:rect"), OP("gradient:11:ellipse"), OP("tophat:3:rect"),
-       OP("tophat:4:rect"), OP("tophat:31:rect"), OP("blackhat:5:ellipse"), OP("blackhat:6:cross"),
-       OP("blackhat:15:rect"))
+       OP("dilate:21:ellipse", .lighter = "dilate:11:cross"),
+       OP("erode:40:ellipse", SLOW, .lighter = "erode:12:ellipse"),
+       OP("erode:255:ellipse", SLOWEST, .lighter = "erode:255:cross"), OP("open:3:rect"),
+       OP("open:4:ellipse"), OP("close:3:cross"), OP("close:12:rect"), OP("gradient:3:rect"),
+       OP("gradient:2:rect"), OP("gradient:11:ellipse", .lighter = "gradient:7:ellipse"),
+       OP("tophat:3:rect"), OP("tophat:4:rect"), OP("tophat:31:rect"), OP("blackhat:5:ellipse"),
+       OP("blackhat:6:cross"), OP("blackhat:15:rect"))
 
 /* A GPU has ways of its own for masks, and for a histogram of a stencil's result. */
 static const char *const FUSED_CHAINS[] = {
