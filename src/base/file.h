@@ -14,6 +14,9 @@ imgpipe_status file_read(const char *path, size_t limit, Buffer *bytes);
 imgpipe_status file_read_and_stat(const char *path, size_t limit, Buffer *bytes,
                                   struct stat *about);
 
+/* Adds to the bytes, which have the room, until there are `size` of them or the open file ends. */
+imgpipe_status read_up_to(int file, size_t size, Buffer *bytes);
+
 /* Takes the next piece of a file. */
 typedef imgpipe_status Consumer(void *owner, const void *bytes, size_t size);
 

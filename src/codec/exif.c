@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "src/codec/ifd.h"
+#include "src/codec/jpeg/segments.h"
 
 enum { HEADER_SIZE = 8 };
 enum { ENTRY_TYPE = 2, ENTRY_COUNT = 4, ENTRY_VALUE = 8 };
@@ -198,9 +199,9 @@ static void erase_listed(Buffer *exif, size_t directory)
 /* The offset of the first scan, if a JPEG's segments lead from `at` to one; or 0. */
 static size_t find_scan(const Buffer *exif, size_t at)
 {
-    enum { MOST_SEGMENTS = 32, START_OF_SCAN = 0xda };
+    enum { MOST_SEGMENTS = 32 };
     for (int i = 0; i < MOST_SEGMENTS && at + 4 <= exif->size && exif->data[at] == 0xff; i++) {
-        if (exif->data[at + 1] == START_OF_SCAN)
+        if (exif->data[at + 1] == JPEG_MARKER_SOS)
             return at;
         at += 2 + (size_t)(exif->data[at + 2] << 8 | exif->data[at + 3]);
     }

@@ -4,6 +4,8 @@
 
 #include "src/base/view.h"
 
+extern const int32_t GRAY_WEIGHTS[3]; /* OpenCV's, of red, green and blue */
+
 static inline int view_get_rgb(const imgpipe_view *view, int x, int y, int rgb)
 {
     return view_get(view, x, y, channel_of(view->shape.format, rgb));
@@ -27,6 +29,7 @@ void reference_convert(const imgpipe_view *in, const imgpipe_view *out);
 void reference_premultiply(const imgpipe_view *in, const imgpipe_view *out);
 void reference_unpremultiply(const imgpipe_view *in, const imgpipe_view *out);
 void reference_gray(const imgpipe_view *in, const imgpipe_view *out);
+void reference_gray_by(const imgpipe_view *in, const imgpipe_view *out, const int32_t weights[3]);
 void reference_narrow(const imgpipe_view *in, const imgpipe_view *out);
 
 #endif

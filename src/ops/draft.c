@@ -25,8 +25,7 @@ static bool scales(const Op *op, imgpipe_format format)
 imgpipe_shape pipeline_need(const imgpipe_pipeline *pipeline, imgpipe_shape input, uint64_t seed)
 {
     Node nodes[PIPELINE_MAX_NODES];
-    memset(nodes, 0, ((size_t)pipeline->count + 1) * sizeof(Node));
-    nodes[0].shape = input;
+    nodes_start(nodes, pipeline, input);
     bool is_unscaled[PIPELINE_MAX_NODES] = {true};
     imgpipe_shape need = {1, 1, input.format};
     for (int node = 1; node <= pipeline->count; node++) {

@@ -13,6 +13,11 @@ static inline imgpipe_shape box_of(const Op *op, imgpipe_format format)
     return (imgpipe_shape){(int)size[ITEM_WIDTH], (int)size[ITEM_HEIGHT], format};
 }
 
+#define RESULT_SIZE                                                                                \
+    {                                                                                              \
+        "size", PARAM_BOX, NULL, "of the result", 1, MAX_SIDE, NULL                                \
+    }
+
 #define FILL                                                                                       \
     {                                                                                              \
         "colour", PARAM_COLOUR, "clear", "clear is black, or transparent with alpha", 0, 255, NULL \

@@ -3,6 +3,7 @@
 
 #include "kernels/pixel.h"
 #include "src/base/error.h"
+#include "src/ops/colour.h"
 #include "src/ops/pipeline.h"
 
 typedef struct OpLevels {
@@ -41,7 +42,7 @@ static imgpipe_status lower_traits(Planner *planner, const Op *op, imgpipe_forma
                                          .out = format_opaque(format),
                                          .k = {white, white, white}}));
     if (op->traits & OP_NEEDS_GRAY)
-        TRY(planner_gray(planner, (const int32_t[]){GRAY_R, GRAY_G, GRAY_B}));
+        TRY(planner_gray(planner, GRAY_WEIGHTS));
     if ((op->traits & OP_NEEDS_8BIT) && format_is_16bit(format))
         TRY(planner_curve(planner, (LevelFunction){.of = narrow_level},
                           format_narrow(planner_format(planner))));

@@ -6,12 +6,6 @@
 
 enum { NAME_MAX_LENGTH = 32 };
 
-/* A piece of a longer text. */
-typedef struct Span {
-    const char *start;
-    int length;
-} Span;
-
 /* Whether the text is the word, in any case or in another spelling: "Color" is "colour". */
 bool is_word(Span text, const char *word);
 

@@ -4,6 +4,7 @@
 
 #include "src/base/buffer.h"
 #include "src/base/view.h"
+#include "src/ops/span.h"
 #include "src/plan/planner.h"
 
 enum { OP_MAX_PARAMS = 8, ARG_MAX_ITEMS = 3, ARG_MAX_LIST = MAX_CONV_SIDE * MAX_CONV_SIDE };
@@ -182,8 +183,10 @@ extern const OpType colour_ops[], space_ops[], adjust_ops[], point_ops[], histog
 
 int op_param_count(const OpType *type);
 
-/* For a parameter that is one number, and in the C locale. */
-bool param_accepts_number(const Param *param, const char *text);
+/* These two want the C locale. A choice adds its traits to the op, and a list must have its room.
+ */
+bool arg_parse(Span text, const Param *param, Op *op, Arg *arg);
+bool param_accepts_number(const Param *param, const char *text); /* if it is one number */
 
 /* Gray that becomes colour takes the order of `origin`, the chain's input, if that has one. */
 imgpipe_format op_widened_format(const Op *op, imgpipe_format input, imgpipe_format origin);

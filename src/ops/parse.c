@@ -24,158 +24,6 @@ typedef struct ChainParser {
 
 static imgpipe_status parse_chain(ChainParser *parser, Span text, int *node);
 
-static Span trim(Span span)
-{
-    static const char blanks[] = " \t\r\n";
-    for (; span.length && strchr(blanks, span.start[0]); span.length--)
-        span.start++;
-    while (span.length && strchr(blanks, span.start[span.length - 1]))
-        span.length--;
-    return span;
-}
-
-/* The first of this letter outside all brackets and quotes, or NULL. */
-static const char *find_outside(Span text, char letter)
-{
-    int depth = 0;
-    bool is_quoted = false;
-    for (const char *at = text.start; at < text.start + text.length; at++) {
-        if (*at == letter && !depth && !is_quoted)
-            return at;
-        is_quoted ^= *at == '"';
-        depth += is_quoted ? 0 : (*at == '(') - (*at == ')');
-    }
-    return NULL;
-}
-
-/* Takes what stands before the next separator. After the last field, `rest` has no start. */
-static Span next_field(Span *rest, char separator)
-{
-    const char *end = find_outside(*rest, separator);
-    const Span field = {rest->start, end ? (int)(end - rest->start) : rest->length};
-    *rest = end ? (Span){end + 1, rest->length - field.length - 1} : (Span){NULL, 0};
-    return trim(field);
-}
-
-/* Decimals only: strtod alone would also take "inf", "nan" and "0x10". */
-static bool parse_number(Span text, const Param *param, double *number)
-{
-    char *end;
-    *number = strtod(text.start, &end) + 0.0; /* the sum turns -0 into 0 */
-    return text.length && end == text.start + text.length &&
-           strspn(text.start, "0123456789+-.eE") >= (size_t)text.length && *number >= param->min &&
-           *number <= param->max;
-}
-
-static bool parse_whole(Span text, const Param *param, double *number)
-{
-    return parse_number(text, param, number) && *number == rint(*number) &&
-           (param->kind != PARAM_ODD || *number == 0 || fmod(*number, 2) != 0);
-}
-
-bool param_accepts_number(const Param *param, const char *text)
-{
-    const Span span = {text, (int)strlen(text)};
-    double number;
-    return param->kind == PARAM_NUMBER ? parse_number(span, param, &number)
-                                       : parse_whole(span, param, &number);
-}
-
-/* #rrggbb or #rgb */
-static bool parse_hex_colour(Span text, double rgb[3])
-{
-    const int digits = text.length - 1, bits = 4 * digits / 3;
-    if ((digits != 3 && digits != 6) ||
-        strspn(text.start + 1, "0123456789abcdefABCDEF") != (size_t)digits)
-        return false;
-    const unsigned long all = strtoul(text.start + 1, NULL, 16), max = (1UL << bits) - 1;
-    for (int c = 0; c < 3; c++)
-        rgb[c] = (double)(all >> (2 - c) * bits & max) * 255 / (double)max;
-    return true;
-}
-
-static bool parse_colour(Span text, const Param *param, double rgb[3])
-{
-    if (text.length && text.start[0] == '#')
-        return parse_hex_colour(text, rgb);
-    if (is_word(text, "black") || is_word(text, "white")) {
-        rgb[0] = rgb[1] = rgb[2] = is_word(text, "white") ? 255 : 0;
-        return true;
-    }
-    int count = 0;
-    while (text.start && count < 3)
-        if (!parse_number(next_field(&text, '/'), param, &rgb[count++]))
-            return false;
-    if (count == 1)
-        rgb[1] = rgb[2] = rgb[0];
-    return !text.start && count != 2;
-}
-
-static bool parse_size(Span text, const Param *param, double *size)
-{
-    const bool may_omit = param->kind != PARAM_BOX;
-    if (param->kind == PARAM_SCALE && text.length && text.start[text.length - 1] == '%') {
-        const Param percent = {.min = MIN_PERCENT, .max = MAX_PERCENT};
-        return parse_number(trim((Span){text.start, text.length - 1}), &percent,
-                            &size[ITEM_PERCENT]);
-    }
-    const Span width = next_field(&text, memchr(text.start, 'X', (size_t)text.length) ? 'X' : 'x');
-    if (!text.start)
-        return false;
-    const Span height = trim(text);
-    return (parse_whole(width, param, &size[ITEM_WIDTH]) ||
-            (may_omit && !width.length && height.length)) &&
-           (parse_whole(height, param, &size[ITEM_HEIGHT]) || (may_omit && !height.length));
-}
-
-static bool parse_range(Span text, const Param *param, double *ends)
-{
-    return parse_number(next_field(&text, '/'), param, &ends[0]) && text.start &&
-           parse_number(trim(text), param, &ends[1]) && ends[0] <= ends[1];
-}
-
-/* `arg` has room for ARG_MAX_LIST numbers. */
-static bool parse_list(Span text, const Param *param, Arg *arg)
-{
-    while (text.start && arg->count < ARG_MAX_LIST)
-        if (!parse_number(next_field(&text, '/'), param, &arg->list[arg->count++]))
-            return false;
-    return !text.start;
-}
-
-static bool parse_choice(Span text, const Param *param, Op *op, double *index)
-{
-    NameSearch search = {.typed = text};
-    for (int i = 0; param->choices[i].name; i++)
-        name_offer(&search, param->choices[i].name, i);
-    *index = search.best_index;
-    op->traits |= param->choices[search.best_index].traits;
-    return name_is_found(&search);
-}
-
-static bool parse_as_kind(Span text, const Param *param, Op *op, Arg *arg)
-{
-    switch (param->kind) {
-    case PARAM_NUMBER:
-        return parse_number(text, param, arg->items);
-    case PARAM_WHOLE:
-    case PARAM_ODD:
-        return parse_whole(text, param, arg->items);
-    case PARAM_COLOUR:
-        return parse_colour(text, param, arg->items);
-    case PARAM_CHOICE:
-        return parse_choice(text, param, op, arg->items);
-    case PARAM_RANGE:
-        return parse_range(text, param, arg->items);
-    case PARAM_LIST:
-        return parse_list(text, param, arg);
-    case PARAM_IMAGE:
-        return false;
-    default:
-        return parse_size(text, param, arg->items);
-    }
-}
-
 /* In quotes, two quotes stand for one. */
 static bool unquote(Span text, char *path)
 {
@@ -216,8 +64,7 @@ static imgpipe_status parse_file(ChainParser *parser, Span name, int *node)
 static bool is_bracketed(Span text)
 {
     return text.length >= 2 && text.start[0] == '(' &&
-           find_outside((Span){text.start + 1, text.length - 1}, ')') ==
-               text.start + text.length - 1;
+           span_find((Span){text.start + 1, text.length - 1}, ')') == text.start + text.length - 1;
 }
 
 static imgpipe_status parse_value(ChainParser *parser, Op *op, int index, Span text)
@@ -232,7 +79,7 @@ static imgpipe_status parse_value(ChainParser *parser, Op *op, int index, Span t
     }
     if (param->kind == PARAM_LIST && !(arg->list = calloc(ARG_MAX_LIST, sizeof(*arg->list))))
         return fail_memory();
-    if (parse_as_kind(text, param, op, arg))
+    if (arg_parse(text, param, op, arg))
         return IMGPIPE_OK;
     if (param->kind == PARAM_LIST && arg->count == ARG_MAX_LIST)
         return fail(IMGPIPE_ERROR_CHAIN,
@@ -260,8 +107,8 @@ static imgpipe_status parse_argument(ChainParser *parser, Op *op, int *index, Sp
     const OpType *type = op->type;
     const int params = op_param_count(type);
     parser->place = text.start;
-    if (params && find_outside(text, '=') && text.start[0] != '@') {
-        NameSearch search = {.typed = next_field(&text, '=')};
+    if (params && span_find(text, '=') && text.start[0] != '@') {
+        NameSearch search = {.typed = span_next(&text, '=')};
         for (int i = 0; i < params; i++)
             name_offer(&search, type->params[i].name, i);
         if (!name_is_found(&search)) {
@@ -271,7 +118,7 @@ static imgpipe_status parse_argument(ChainParser *parser, Op *op, int *index, Sp
             return misused(parser, type);
         }
         *index = search.best_index;
-        text = trim(text);
+        text = span_trim(text);
         parser->place = text.start;
     }
     if (*index >= params) {
@@ -306,7 +153,7 @@ static imgpipe_status fill_defaults(ChainParser *parser, Op *op)
 static imgpipe_status parse_op(ChainParser *parser, Op *op, Span text)
 {
     const char *end = text.start + text.length;
-    const Span name = next_field(&text, ':');
+    const Span name = span_next(&text, ':');
     parser->place = name.start;
     if (!name.length)
         return fail(IMGPIPE_ERROR_CHAIN, "the name of an op is missing");
@@ -319,7 +166,7 @@ static imgpipe_status parse_op(ChainParser *parser, Op *op, Span text)
     op->traits = op->type->traits;
     const char *advice = habit_advice((Span){name.start, (int)(end - name.start)});
     for (int index = 0; text.start;) {
-        const imgpipe_status status = parse_argument(parser, op, &index, next_field(&text, ':'));
+        const imgpipe_status status = parse_argument(parser, op, &index, span_next(&text, ':'));
         if (status)
             return advice && status == IMGPIPE_ERROR_CHAIN
                        ? fail(status, "%s; %s", imgpipe_error(), advice)
@@ -354,10 +201,10 @@ static imgpipe_status parse_chain(ChainParser *parser, Span text, int *node)
     if (parser->depth++ > CHAIN_MAX_DEPTH)
         return fail(IMGPIPE_ERROR_LIMIT, "the chain has more than %d brackets within each other",
                     CHAIN_MAX_DEPTH);
-    text = trim(text);
+    text = span_trim(text);
     for (text.start = text.length ? text.start : NULL; text.start;) {
         Op op = {.from = *node, .other = NO_NODE, .gray_to_bgr = parser->options->gray_to_bgr};
-        imgpipe_status status = parse_op(parser, &op, next_field(&text, ','));
+        imgpipe_status status = parse_op(parser, &op, span_next(&text, ','));
         if (!status)
             status = op.type->expand ? expand(parser, &op, node)
                                      : pipeline_add(parser->pipeline, &op, node);

@@ -16,8 +16,7 @@ typedef struct Flood {
 static bool is_new_ink(const Flood *flood, int x, int y)
 {
     const imgpipe_shape shape = flood->in->shape;
-    return x >= 0 && y >= 0 && x < shape.width && y < shape.height &&
-           !flood->labels[(size_t)y * shape.width + x] &&
+    return shape_holds(shape, x, y) && !flood->labels[(size_t)y * shape.width + x] &&
            sieve_is_ink(flood->sieve,
                         page_level(view_row(flood->in, y), (size_t)x, format_channels(shape.format),
                                    format_is_16bit(shape.format)));

@@ -1,21 +1,23 @@
 #include "src/ops/resolve.h"
 
 #include <inttypes.h>
-#include <math.h>
 
 #include "src/base/error.h"
 #include "src/base/hash.h"
-#include "src/ops/geometry.h"
-#include "src/ops/spell.h"
 #include "src/plan/cost.h"
+
+void nodes_start(Node *nodes, const imgpipe_pipeline *pipeline, imgpipe_shape input)
+{
+    memset(nodes, 0, ((size_t)pipeline->count + 1) * sizeof(Node));
+    nodes[0].shape = input;
+}
 
 uint64_t draw_seed(uint64_t seed, uint64_t epoch, const char *name, size_t length)
 {
     return hash_bytes(hash_number(hash_number(HASH_START, seed), epoch), name, length);
 }
 
-/* A node's shape, had the input not been reduced. */
-static imgpipe_shape full_shape(const Resolver *resolver, int node)
+imgpipe_shape resolve_full_shape(const Resolver *resolver, int node)
 {
     const imgpipe_shape shape = resolver->nodes[node].shape;
     for (const Op *op; resolver->full && node; node = op->from) {
@@ -34,7 +36,7 @@ Op resolve_op(const Resolver *resolver, int node)
         return plain;
     /* By name, so that a mask's chain draws what its image's does though it lacks some ops. */
     Facts facts = {
-        full_shape(resolver, op->from), resolver->nodes[node].findings,
+        resolve_full_shape(resolver, op->from), resolver->nodes[node].findings,
         hash_number(hash_text(resolver->seed, written->type->name), (uint64_t)op->earlier)};
     written->type->resolve(written, &facts, &plain);
     return plain;
@@ -82,7 +84,7 @@ imgpipe_status resolve_node(const Resolver *resolver, int node, Op *op)
     const imgpipe_shape from = resolver->nodes[op->from].shape;
     own->shape = shape_as(from, op_output_format(op, from.format, resolver->nodes[0].shape.format));
     if (op->type->size) {
-        own->shape = shape_as(full_shape(resolver, op->from), own->shape.format);
+        own->shape = shape_as(resolve_full_shape(resolver, op->from), own->shape.format);
         TRY(op->type->size(op, &own->shape));
     }
     own->numbers = op->type->numbers ? op->type->numbers(op)
@@ -121,8 +123,7 @@ imgpipe_status pipeline_forecast(const imgpipe_pipeline *pipeline, imgpipe_shape
                                  uint64_t max_pixels, unsigned style, Forecast *forecast)
 {
     Node nodes[PIPELINE_MAX_NODES];
-    memset(nodes, 0, ((size_t)pipeline->count + 1) * sizeof(Node));
-    nodes[0].shape = input;
+    nodes_start(nodes, pipeline, input);
     TRY(resolve_ahead(&(Resolver){pipeline, nodes, .max_pixels = max_pixels}));
     for (int i = 0; i < pipeline->output_count; i++)
         forecast->outputs[i] = nodes[pipeline->outputs[i]].shape;
@@ -149,8 +150,7 @@ imgpipe_status pipeline_output_shape(const imgpipe_pipeline *pipeline, imgpipe_s
                                      imgpipe_shape *output)
 {
     Node nodes[PIPELINE_MAX_NODES];
-    memset(nodes, 0, ((size_t)pipeline->count + 1) * sizeof(Node));
-    nodes[0].shape = input;
+    nodes_start(nodes, pipeline, input);
     TRY(resolve_ahead(&(Resolver){pipeline, .nodes = nodes}));
     if (pipeline_output_traits(pipeline, 0, input.format, false).varies_size)
         return fail(IMGPIPE_ERROR_CHAIN,
@@ -163,8 +163,7 @@ imgpipe_status pipeline_input_region(const imgpipe_pipeline *pipeline, imgpipe_s
                                      uint64_t seed, Region *region)
 {
     Node nodes[PIPELINE_MAX_NODES];
-    memset(nodes, 0, ((size_t)pipeline->count + 1) * sizeof(Node));
-    nodes[0].shape = input;
+    nodes_start(nodes, pipeline, input);
     TRY(shape_check(input));
     *region = region_whole(input);
     for (int node = 1; node <= pipeline->count; node++) {
@@ -176,89 +175,4 @@ imgpipe_status pipeline_input_region(const imgpipe_pipeline *pipeline, imgpipe_s
     Binding binding = {.nodes = nodes};
     TRY(pipeline_plan(pipeline, input.format, PLAN_FUSED, &binding.plan));
     return binding_input_region(&binding, region);
-}
-
-/* ---- Traces ---- */
-
-typedef struct Homography {
-    double at[3][3];
-} Homography;
-
-static Homography product(Homography a, Homography b)
-{
-    Homography result = {0};
-    for (int i = 0; i < 27; i++)
-        result.at[i / 9][i / 3 % 3] += a.at[i / 9][i % 3] * b.at[i % 3][i / 3 % 3];
-    return result;
-}
-
-static Homography matrix_of_move(const Move *move, imgpipe_shape from, imgpipe_shape to)
-{
-    const imgpipe_shape oriented = shape_upright(from, move->orientation);
-    const int swaps = orientation_swaps_axes(move->orientation);
-    const bool leftwards = orientation_goes_left(move->orientation),
-               upwards = orientation_goes_up(move->orientation);
-    Homography matrix = {
-        {{0, 0, leftwards * oriented.width - move_start(move->x, oriented.width, to.width)},
-         {0, 0, upwards * oriented.height - move_start(move->y, oriented.height, to.height)},
-         {0, 0, 1}}};
-    matrix.at[0][swaps] = leftwards ? -1 : 1;
-    matrix.at[1][!swaps] = upwards ? -1 : 1;
-    return matrix;
-}
-
-static Homography matrix_of_rotation(const Rotation *rotation, imgpipe_shape from, imgpipe_shape to)
-{
-    const double c = ldexp(rotation->cos, -ROTATION_BITS), s = ldexp(rotation->sin, -ROTATION_BITS);
-    return (Homography){{{c, -s, (to.width - c * from.width + s * from.height) / 2},
-                         {s, c, (to.height - s * from.width - c * from.height) / 2},
-                         {0, 0, 1}}};
-}
-
-static Homography matrix_of_warp(const Op *op)
-{
-    const Homography to_centres = {{{1, 0, -0.5}, {0, 1, -0.5}, {0, 0, 1}}},
-                     to_corners = {{{1, 0, 0.5}, {0, 1, 0.5}, {0, 0, 1}}};
-    Homography given;
-    warp_matrix(op, given.at);
-    return product(to_corners, product(given, to_centres));
-}
-
-/* An op that neither moves nor warps is taken to scale the image to its result's size. */
-static Homography matrix_of(const Resolver *resolver, int node)
-{
-    const Op *op = pipeline_op(resolver->pipeline, node);
-    const Node *own = &resolver->nodes[node];
-    const imgpipe_shape from = full_shape(resolver, op->from), to = full_shape(resolver, node);
-    const KernelKind kind =
-        op->type->numbers ? op->type->kernel(op, from.format).kind : KERNEL_NONE;
-    if (kind == KERNEL_MOVE)
-        return matrix_of_move(&own->numbers.move, from, to);
-    if (kind == KERNEL_WARP)
-        return own->numbers.warp.kind == WARP_ROTATION
-                   ? matrix_of_rotation(&own->numbers.warp.rotation, from, to)
-                   : matrix_of_warp(op);
-    return (Homography){
-        {{(double)to.width / from.width}, {0, (double)to.height / from.height}, {0, 0, 1}}};
-}
-
-static Homography transform_of(const Resolver *resolver, int output)
-{
-    Homography all = {{{1}, {0, 1}, {0, 0, 1}}};
-    for (int node = resolver->pipeline->outputs[output]; node;
-         node = pipeline_op(resolver->pipeline, node)->from)
-        all = product(all, matrix_of(resolver, node));
-    return all;
-}
-
-imgpipe_status resolve_trace(const Resolver *resolver, int output, Trace *trace)
-{
-    for (int i = 0; i < resolver->pipeline->output_count; i++) {
-        const Homography all = transform_of(resolver, i);
-        if (i == output)
-            memcpy(trace->transform, &all, sizeof(all));
-        for (int axis = 0; axis < 2; axis++)
-            trace->scales[i][axis] = hypot(all.at[axis][0], all.at[axis][1]);
-    }
-    return spell_resolved(&trace->resolved, resolver, output);
 }

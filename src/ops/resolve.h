@@ -21,8 +21,14 @@ typedef struct Resolver {
     const ProfileTables *profile; /* or NULL */
 } Resolver;
 
+/* Readies a Resolver's nodes, and touches only as many as the pipeline has. */
+void nodes_start(Node *nodes, const imgpipe_pipeline *pipeline, imgpipe_shape input);
+
 /* The seed of one image's draws. `name` is its path under IN, without the extension. */
 uint64_t draw_seed(uint64_t seed, uint64_t epoch, const char *name, size_t length);
+
+/* A resolved node's shape, had the input not been reduced. */
+imgpipe_shape resolve_full_shape(const Resolver *resolver, int node);
 
 /* A node's op as it runs on this image. The nodes that it reads must be resolved. */
 Op resolve_op(const Resolver *resolver, int node);

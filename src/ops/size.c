@@ -167,10 +167,6 @@ static void randcrop_resolve(const Op *op, Facts *facts, Op *plain)
            fmin(fmax(rint(whole_width / ratios[0]), 1), whole_height));
 }
 
-#define RESULT_SIZE                                                                                \
-    {                                                                                              \
-        "size", PARAM_BOX, NULL, "of the result", 1, MAX_SIDE, NULL                                \
-    }
 #define FILTER(fallback)                                                                           \
     {                                                                                              \
         "filter", PARAM_CHOICE, fallback, "as for resize", 0, 0, filters                           \

@@ -1,10 +1,11 @@
 /* The scans of a progressive JPEG. Whatever libjpeg would refuse, warn of or smooth is irregular.
  */
 #include "src/codec/jpeg/scan.h"
+#include "src/codec/jpeg/segments.h"
 
 #include <string.h>
 
-enum { MARKER_DHT = 0xc4, MARKER_SOS = 0xda, MARKER_DRI = 0xdd, MAX_LOW_BIT = 13 };
+enum { MAX_LOW_BIT = 13 };
 
 typedef struct ScanHeader {
     int count;
@@ -162,11 +163,12 @@ ScanOutcome jpeg_scans_next(JpegScans *scans)
             break;
         scan->data += taken;
         scan->size -= taken;
-        if (marker == MARKER_SOS && read_scan_header(scans, bytes, size))
+        if (marker == JPEG_MARKER_SOS && read_scan_header(scans, bytes, size))
             return SCANS_GO_ON;
-        if (marker == MARKER_DRI && size == 2)
+        if (marker == JPEG_MARKER_DRI && size == 2)
             scans->restart_interval = (uint32_t)(bytes[0] << 8 | bytes[1]);
-        else if (marker != JPEG_COM && (marker != MARKER_DHT || !read_tables(scans, bytes, size)))
+        else if (marker != JPEG_COM &&
+                 (marker != JPEG_MARKER_DHT || !read_tables(scans, bytes, size)))
             break;
     }
     return SCANS_ARE_IRREGULAR;

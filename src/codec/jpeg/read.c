@@ -1,22 +1,15 @@
-#include "src/codec/jpeg/jpeg.h"
+/* A JPEG's header, and the verdict on what libjpeg has to say of the file. */
+#include "src/codec/jpeg/read.h"
 
 #include <jerror.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "src/base/error.h"
 #include "src/codec/jpeg/segments.h"
 #include "src/codec/jpeg/simd.h"
 
-enum { MARKER_SOF0 = 0xc0, MARKER_SOS = 0xda, MARKER_EXIF = JPEG_APP0 + 1, MARKER_ICC };
-enum { ROWS_AT_ONCE = 16 };
-
 /* A thread may keep this much for the next file, as it does libjpeg's row buffers. */
 enum { SMALL_SCRATCH = 2 << 20 };
-
-#define refuse(status, ...) fail(status, "can't read this JPEG: " __VA_ARGS__)
-#define CUT_SHORT "the file is cut short"
-#define SPARE_DATA "stray data after the last block was ignored; damage can also cause this"
 
 /* ---- Telling damage from quirks ---- */
 
@@ -119,8 +112,7 @@ static void on_message(j_common_ptr info, int level)
     }
 }
 
-/* The status after a jump, with the cause named where libjpeg gives only a symptom. */
-static imgpipe_status failure(const JpegReader *reader)
+imgpipe_status jpeg_reader_failure(const JpegReader *reader)
 {
     if (reader->past_end && reader->trap.status == IMGPIPE_ERROR_DAMAGED)
         return refuse(IMGPIPE_ERROR_DAMAGED, CUT_SHORT);
@@ -142,24 +134,11 @@ static int count_scans(const uint8_t *bytes, size_t size)
             break;
         const int code = marker[1];
         const bool has_length =
-            code >= MARKER_SOF0 && code != 0xff && (code < JPEG_RST0 || code > JPEG_EOI);
+            code >= JPEG_MARKER_SOF0 && code != 0xff && (code < JPEG_RST0 || code > JPEG_EOI);
         at = (size_t)(marker - bytes) + (has_length ? 2 + (marker[2] << 8 | marker[3]) : 1);
-        scans += code == MARKER_SOS;
+        scans += code == JPEG_MARKER_SOS;
     }
     return scans;
-}
-
-/* libjpeg takes a file that stops between two scans for a whole one. */
-static bool has_all_scans(const struct jpeg_decompress_struct *info)
-{
-    for (int c = 0; c < info->num_components; c++) {
-        if (!info->comp_info[c].quant_table) /* set by the component's first scan */
-            return false;
-        for (int k = 0; info->progressive_mode && k < DCTSIZE2; k++)
-            if (info->coef_bits[c][k]) /* how many low bits are still to come, or -1 for all */
-                return false;
-    }
-    return true;
 }
 
 /* ---- The header ---- */
@@ -172,11 +151,11 @@ imgpipe_status jpeg_reader_open(JpegReader *reader, const Probe *probe)
     info->err = jpeg_trap_init(&reader->trap);
     info->err->emit_message = on_message;
     if (setjmp(reader->trap.escape))
-        return failure(reader);
+        return jpeg_reader_failure(reader);
     jpeg_create_decompress(info);
     jpeg_mem_src(info, reader->file.bytes, reader->file.size);
-    jpeg_save_markers(info, MARKER_EXIF, UINT16_MAX);
-    jpeg_save_markers(info, MARKER_ICC, UINT16_MAX);
+    jpeg_save_markers(info, JPEG_MARKER_EXIF, UINT16_MAX);
+    jpeg_save_markers(info, JPEG_MARKER_ICC, UINT16_MAX);
     jpeg_save_markers(info, JPEG_MARKER_IPTC, UINT16_MAX);
     jpeg_read_header(info, TRUE);
     if (reader->past_end)
@@ -197,7 +176,7 @@ void jpeg_reader_close(JpegReader *reader)
 static jpeg_saved_marker_ptr find_exif(const JpegReader *reader)
 {
     jpeg_saved_marker_ptr segment = reader->info.marker_list;
-    while (segment && !(segment->marker == MARKER_EXIF &&
+    while (segment && !(segment->marker == JPEG_MARKER_EXIF &&
                         exif_prefix_size(segment->data, segment->data_length)))
         segment = segment->next;
     return segment;
@@ -231,7 +210,7 @@ static void set_density(Metadata *metadata, double x, double y, int unit)
 static imgpipe_status read_profile(JpegReader *reader, Buffer *profile)
 {
     if (setjmp(reader->trap.escape))
-        return failure(reader);
+        return jpeg_reader_failure(reader);
     JOCTET *bytes;
     unsigned size;
     if (!jpeg_read_icc_profile(&reader->info, &bytes, &size))
@@ -284,171 +263,6 @@ imgpipe_status jpeg_inspect(const Probe *probe, int page, Header *header)
         const size_t own = header->suits_gpu ? jpeg_simd_scratch(isa_best(), &scans.scan) : 0;
         header->scratch += own > SMALL_SCRATCH ? own : 0;
     }
-    jpeg_reader_close(&reader);
-    return status;
-}
-
-/* ---- The pixels ---- */
-
-/* Inks are stored inverted, so 255 is none. */
-static void cmyk_to_rgb(const JpegReader *reader, uint8_t *rgb, uint8_t *cmyk, int width)
-{
-    if (reader->inks) {
-        for (int i = 0; i < 4 * width; i++)
-            cmyk[i] = (uint8_t)~cmyk[i];
-        icc_convert(reader->inks, rgb, cmyk, (size_t)width);
-        return;
-    }
-    const bool like_pillow = reader->file.like_pillow;
-    for (int x = 0; x < width; x++, rgb += 3, cmyk += 4)
-        for (int c = 0; c < 3; c++) {
-            const int ink = (255 - cmyk[c]) * cmyk[3];
-            rgb[c] = (uint8_t)(cmyk[3] - (like_pillow ? (ink + 127) / 255 : ink >> 8));
-        }
-}
-
-/*
- * libjpeg takes the ends of a cropped row for the image's edges, so the crop has a margin. The last
- * row is always read, since a skip to the end would leave the rest of the data unchecked.
- */
-static void read_rows_in_place(struct jpeg_decompress_struct *info, const imgpipe_view *view,
-                               Box region)
-{
-    enum { MARGIN = 8 };
-    const int width = view->shape.width, last = view->shape.height - 1;
-    JDIMENSION left = (JDIMENSION)imax(region.x - MARGIN, 0);
-    JDIMENSION columns = (JDIMENSION)imin(region.x + region.width + MARGIN, width) - left;
-    if (info->max_h_samp_factor >
-        2) /* libjpeg-turbo 2 crops such chroma wrongly if it reduces it */
-        left = 0;
-    else
-        jpeg_crop_scanline(info, &left, &columns);
-    for (int y, end = region.y + region.height; (y = (int)info->output_scanline) <= last;) {
-        const int wanted = y < end ? imax(y, region.y) : last;
-        if (wanted > y)
-            jpeg_skip_scanlines(info, (JDIMENSION)(wanted - y));
-        const int count = iclamp(end - wanted, 1, ROWS_AT_ONCE);
-        JSAMPROW rows[ROWS_AT_ONCE];
-        for (int i = 0; i < count; i++)
-            rows[i] = view_row(view, wanted + i) + (size_t)left * (size_t)info->output_components;
-        jpeg_read_scanlines(info, rows, count);
-    }
-}
-
-/* For rows that are CMYK, or not wanted. */
-static void read_rows_aside(struct jpeg_decompress_struct *info, const imgpipe_view *view)
-{
-    JSAMPARRAY row = info->mem->alloc_sarray((j_common_ptr)info, JPOOL_IMAGE,
-                                             info->output_width * info->output_components, 1);
-    for (int y = 0; y < (int)info->output_height; y++) {
-        jpeg_read_scanlines(info, row, 1);
-        if (view)
-            cmyk_to_rgb((JpegReader *)info, view_row(view, y), *row, view->shape.width);
-    }
-}
-
-/* Stops after the last block, since what follows may be anything. */
-static imgpipe_status read_scans(struct jpeg_decompress_struct *info)
-{
-    for (int event = 0; event != JPEG_SCAN_COMPLETED || !has_all_scans(info);) {
-        event = jpeg_consume_input(info);
-        if (event == JPEG_REACHED_EOI)
-            return refuse(IMGPIPE_ERROR_DAMAGED, CUT_SHORT ": scans are missing");
-    }
-    jpeg_start_output(info, info->input_scan_number);
-    return IMGPIPE_OK;
-}
-
-/* Without a view, the rows are dropped. */
-static imgpipe_status read_pixels(JpegReader *reader, const imgpipe_view *view, Portion portion)
-{
-    struct jpeg_decompress_struct *info = &reader->info;
-    if (setjmp(reader->trap.escape))
-        return failure(reader);
-    info->scale_num = 1;
-    info->scale_denom = 1U << portion.reduction;
-    info->buffered_image = jpeg_has_multiple_scans(info);
-    jpeg_start_decompress(info);
-    if (info->buffered_image)
-        TRY(read_scans(info));
-    if (view && info->out_color_space != JCS_CMYK)
-        read_rows_in_place(info, view, portion.region);
-    else
-        read_rows_aside(info, view);
-    const size_t unread = info->src->bytes_in_buffer + (info->unread_marker ? 2 : 0);
-    reader->data_end = reader->file.size - (reader->past_end ? 0 : unread);
-    return IMGPIPE_OK;
-}
-
-/* Every pixel is there, unless the coding is arithmetic, where only a proper end shows that. */
-static imgpipe_status read_tail(JpegReader *reader)
-{
-    struct jpeg_decompress_struct *info = &reader->info;
-    const bool needs_end = info->arith_code;
-    if (!setjmp(reader->trap.escape)) {
-        int event;
-        do
-            event = jpeg_consume_input(info);
-        while (event != JPEG_REACHED_EOI && event != JPEG_REACHED_SOS);
-        if (event == JPEG_REACHED_EOI)
-            return IMGPIPE_OK;
-    } else if (needs_end || reader->trap.status == IMGPIPE_ERROR_MEMORY) {
-        return failure(reader);
-    }
-    warnings_add(&reader->warnings, SPARE_DATA);
-    return IMGPIPE_OK;
-}
-
-static imgpipe_status read_with_libjpeg(JpegReader *reader, const imgpipe_view *view,
-                                        Portion portion)
-{
-    TRY(read_pixels(reader, view, portion));
-    return read_tail(reader);
-}
-
-static imgpipe_status read_image(Isa isa, JpegReader *reader, Portion portion, imgpipe_image *image,
-                                 Remarks *remarks)
-{
-    TRY(image_reset(image, shape_reduced(jpeg_reader_header(reader).shape, portion.reduction)));
-    TRY(jpeg_reader_metadata(reader, &image->metadata));
-    if (reader->info.num_components == 4 && !reader->file.like_pillow)
-        TRY(icc_consume(&image->metadata.profile, ICC_CMYK, false, &reader->warnings,
-                        &reader->inks));
-    bool is_done;
-    TRY(jpeg_simd_read(isa, reader, portion, &image->view, &is_done));
-    if (!is_done)
-        return read_with_libjpeg(reader, &image->view, portion);
-    remarks->decoder = JPEG_SIMD_NAME;
-    return IMGPIPE_OK;
-}
-
-imgpipe_status jpeg_decode_with(Isa isa, const Probe *probe, Portion portion, imgpipe_image *image,
-                                Remarks *remarks)
-{
-    JpegReader reader;
-    imgpipe_status status = jpeg_reader_open(&reader, probe);
-    if (!status)
-        status = read_image(isa, &reader, portion, image, remarks);
-    warnings_merge(&remarks->warnings, &reader.warnings);
-    jpeg_reader_close(&reader);
-    return status;
-}
-
-imgpipe_status jpeg_decode(const Probe *probe, Portion portion, imgpipe_image *image,
-                           Remarks *remarks)
-{
-    return jpeg_decode_with(probe->is_reference ? ISA_PORTABLE : isa_best(), probe, portion, image,
-                            remarks);
-}
-
-imgpipe_status jpeg_check(const Probe *probe, Remarks *remarks, size_t *data_end)
-{
-    JpegReader reader;
-    imgpipe_status status = jpeg_reader_open(&reader, probe);
-    if (!status)
-        status = read_with_libjpeg(&reader, NULL, (Portion){.reduction = MAX_REDUCTION});
-    warnings_merge(&remarks->warnings, &reader.warnings);
-    *data_end = reader.data_end;
     jpeg_reader_close(&reader);
     return status;
 }

@@ -107,7 +107,7 @@ static void write_xmp(j_compress_ptr info, const Buffer *packet, const Buffer *e
 void jpeg_write_segments(j_compress_ptr info, const Metadata *metadata)
 {
     if (metadata->exif.size)
-        write_segment(info, JPEG_APP0 + 1, JPEG_EXIF_PREFIX, sizeof(JPEG_EXIF_PREFIX),
+        write_segment(info, JPEG_MARKER_EXIF, JPEG_EXIF_PREFIX, sizeof(JPEG_EXIF_PREFIX),
                       &metadata->exif, 0);
     if (metadata->xmp.size)
         write_xmp(info, &metadata->xmp, &metadata->extended_xmp);

@@ -6,7 +6,18 @@
 
 /* XMP's specification allows a little less than a segment holds. */
 enum { JPEG_SEGMENT_CAPACITY = 65533, JPEG_XMP_CAPACITY = 65502 };
-enum { JPEG_MARKER_XMP = 0xe1, JPEG_MARKER_IPTC = 0xed };
+
+/* The markers that libjpeg's header does not name. */
+enum {
+    JPEG_MARKER_SOF0 = 0xc0,
+    JPEG_MARKER_DHT = 0xc4,
+    JPEG_MARKER_SOS = 0xda,
+    JPEG_MARKER_DRI = 0xdd,
+    JPEG_MARKER_EXIF = 0xe1,
+    JPEG_MARKER_XMP = 0xe1,
+    JPEG_MARKER_ICC = 0xe2,
+    JPEG_MARKER_IPTC = 0xed
+};
 
 struct jpeg_marker_struct;
 struct jpeg_compress_struct;
