@@ -195,7 +195,8 @@ imgpipe_status codec_encode(const CodecOptions *options, const imgpipe_image *im
     const Codec *codec = choose(type, true, options->only_opencv);
     *encoder = codec->name;
     imgpipe_format format = traits->alpha ? shape.format : format_opaque(shape.format);
-    format = codec->layout(traits->is_16bit ? format : format_narrow(format));
+    format = traits->is_16bit ? format : format_narrow(format);
+    format = codec->layout ? codec->layout(format) : format;
     Metadata kept;
     Encoding encoding = codec_encoding(options, image, type, format, &kept);
     encoding.encoder = encoder;

@@ -151,7 +151,7 @@ typedef struct Codec {
     /* Takes the place of decode in a codec that can do less work for less of the image. */
     imgpipe_status (*decode_portion)(const Probe *probe, Portion portion, imgpipe_image *image,
                                      Remarks *remarks);
-    /* The layout in which encode wants an image that fits the file type. */
+    /* The layout in which encode wants an image that fits the file type; NULL for any. */
     imgpipe_format (*layout)(imgpipe_format format);
     imgpipe_status (*encode)(const imgpipe_image *image, const Encoding *encoding, Buffer *bytes);
     /* If src/cuda/codecs.c lists functions for its type. Without gpu_encodes, it only decodes. */

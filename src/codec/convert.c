@@ -63,3 +63,17 @@ imgpipe_status image_set_format(imgpipe_image *image, imgpipe_format format)
     imgpipe_image result = {0};
     return image_replace(image, &result, image_convert(&result, image, format));
 }
+
+void view_divide_by_alpha(imgpipe_view view)
+{
+    const int colours = format_colours(view.shape.format);
+    const uint32_t max = format_max(view.shape.format);
+    for (int y = 0; y < view.shape.height; y++)
+        for (int x = 0; x < view.shape.width; x++) {
+            const uint32_t alpha = view_get(&view, x, y, colours);
+            for (int c = 0; c < colours && alpha && alpha < max; c++) {
+                const uint32_t level = (view_get(&view, x, y, c) * max + alpha / 2) / alpha;
+                view_set(&view, x, y, c, (int)size_min(level, max));
+            }
+        }
+}

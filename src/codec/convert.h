@@ -14,4 +14,7 @@ imgpipe_status image_convert(imgpipe_image *to, const imgpipe_image *from, imgpi
 /* The same, in place. On failure the image is unchanged. */
 imgpipe_status image_set_format(imgpipe_image *image, imgpipe_format format);
 
+/* Makes a file's premultiplied colours straight, to the nearest level. */
+void view_divide_by_alpha(imgpipe_view view);
+
 #endif

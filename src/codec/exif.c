@@ -3,30 +3,14 @@
 
 #include <math.h>
 #include <string.h>
+#include <tiff.h>
 
 #include "src/codec/ifd.h"
 #include "src/codec/jpeg/segments.h"
 
 enum { HEADER_SIZE = 8 };
 enum { ENTRY_TYPE = 2, ENTRY_COUNT = 4, ENTRY_VALUE = 8 };
-enum { SHORT = 3, LONG, RATIONAL, DIRECTORY = 13 };
-enum {
-    TAG_RULES = 1, /* of interoperability */
-    TAG_WIDTH = 0x100,
-    TAG_STRIP_OFFSETS = 0x111,
-    TAG_ORIENTATION = 0x112,
-    TAG_STRIP_SIZES = 0x117,
-    TAG_X_RESOLUTION = 0x11a,
-    TAG_Y_RESOLUTION = 0x11b,
-    TAG_RESOLUTION_UNIT = 0x128,
-    TAG_JPEG_OFFSET = 0x201,
-    TAG_JPEG_SIZE = 0x202,
-    TAG_RELATED_WIDTH = 0x1001,
-    TAG_EXIF = 0x8769,
-    TAG_COLOUR_SPACE = 0xa001,
-    TAG_PIXEL_WIDTH = 0xa002,
-    TAG_INTEROPERABILITY = 0xa005,
-};
+enum { TAG_RULES = 1, TAG_RELATED_WIDTH = 0x1001 }; /* of interoperability */
 
 /* ---- Fields ---- */
 
@@ -47,7 +31,7 @@ static size_t find(const IfdFile *in, size_t directory, unsigned tag)
 static size_t integer_width(const IfdFile *in, size_t entry)
 {
     const uint32_t type = ifd_get(in, entry + ENTRY_TYPE, 2);
-    return type == LONG || type == DIRECTORY ? 4 : 2;
+    return type == TIFF_LONG || type == TIFF_IFD ? 4 : 2;
 }
 
 static uint32_t integer_at(const IfdFile *in, size_t entry, size_t index)
@@ -68,8 +52,8 @@ static double real(const IfdFile *in, size_t directory, unsigned tag)
 {
     const size_t entry = find(in, directory, tag);
     const uint32_t type = entry ? ifd_get(in, entry + ENTRY_TYPE, 2) : 0;
-    if (type != RATIONAL)
-        return type == SHORT || type == LONG ? integer_at(in, entry, 0) : 0;
+    if (type != TIFF_RATIONAL)
+        return type == TIFF_SHORT || type == TIFF_LONG ? integer_at(in, entry, 0) : 0;
     const uint64_t at = ifd_get(in, entry + ENTRY_VALUE, 4);
     const uint32_t denominator = ifd_get(in, at + 4, 4);
     return denominator ? (double)ifd_get(in, at, 4) / denominator : 0;
@@ -81,7 +65,7 @@ static void set_integer(const IfdFile *in, size_t directory, unsigned tag, uint3
     if (!entry)
         return;
     const size_t width = value > UINT16_MAX ? 4 : integer_width(in, entry);
-    ifd_put(in, entry + ENTRY_TYPE, 2, width == 4 ? LONG : SHORT);
+    ifd_put(in, entry + ENTRY_TYPE, 2, width == 4 ? TIFF_LONG : TIFF_SHORT);
     ifd_put(in, entry + ENTRY_COUNT, 4, 1);
     ifd_put(in, entry + ENTRY_VALUE, width, value);
 }
@@ -98,27 +82,27 @@ int exif_orientation(const uint8_t *exif, size_t size)
 {
     const Buffer bytes = {(uint8_t *)exif, size, 0};
     const IfdFile file = ifd_classic_file(&bytes);
-    const uint32_t value = integer(&file, first_directory(&file), TAG_ORIENTATION);
+    const uint32_t value = integer(&file, first_directory(&file), TIFFTAG_ORIENTATION);
     return value >= 1 && value <= 8 ? (int)value : 1;
 }
 
 void exif_resolution(const Buffer *exif, double *x_dpi, double *y_dpi)
 {
     const IfdFile file = ifd_classic_file(exif), *in = &file;
-    enum { UNSTATED, INCH = 2, CENTIMETRE };
+
     const size_t first = first_directory(in);
-    const uint32_t unit = integer(in, first, TAG_RESOLUTION_UNIT);
-    const double x = real(in, first, TAG_X_RESOLUTION), y = real(in, first, TAG_Y_RESOLUTION);
-    if (x > 0 && y > 0 && (unit == UNSTATED || unit == INCH || unit == CENTIMETRE)) {
-        *x_dpi = unit == CENTIMETRE ? x * 2.54 : x;
-        *y_dpi = unit == CENTIMETRE ? y * 2.54 : y;
+    const uint32_t unit = integer(in, first, TIFFTAG_RESOLUTIONUNIT);
+    const double x = real(in, first, TIFFTAG_XRESOLUTION), y = real(in, first, TIFFTAG_YRESOLUTION);
+    if (x > 0 && y > 0 && (!unit || unit == RESUNIT_INCH || unit == RESUNIT_CENTIMETER)) {
+        *x_dpi = unit == RESUNIT_CENTIMETER ? x * 2.54 : x;
+        *y_dpi = unit == RESUNIT_CENTIMETER ? y * 2.54 : y;
     }
 }
 
 void exif_mark_upright(Buffer *exif)
 {
     const IfdFile file = ifd_classic_file(exif), *in = &file;
-    set_integer(in, first_directory(in), TAG_ORIENTATION, 1);
+    set_integer(in, first_directory(in), TIFFTAG_ORIENTATION, 1);
 }
 
 /* Cameras mark Adobe RGB as an uncalibrated space under the rules "R03". sRGB's are "R98". */
@@ -126,9 +110,9 @@ void exif_mark_srgb(Buffer *exif)
 {
     enum { SRGB = 1 };
     const IfdFile file = ifd_classic_file(exif), *in = &file;
-    const size_t photo = integer(in, first_directory(in), TAG_EXIF);
-    set_integer(in, photo, TAG_COLOUR_SPACE, SRGB);
-    const size_t rules = find(in, integer(in, photo, TAG_INTEROPERABILITY), TAG_RULES);
+    const size_t photo = integer(in, first_directory(in), TIFFTAG_EXIFIFD);
+    set_integer(in, photo, EXIFTAG_COLORSPACE, SRGB);
+    const size_t rules = find(in, integer(in, photo, TIFFTAG_INTEROPERABILITYIFD), TAG_RULES);
     if (rules && rules + ENTRY_VALUE + 4 <= exif->size &&
         !memcmp(exif->data + rules + ENTRY_VALUE, "R03", 4))
         memcpy(exif->data + rules + ENTRY_VALUE, "R98", 4);
@@ -137,32 +121,32 @@ void exif_mark_srgb(Buffer *exif)
 void exif_set_size(Buffer *exif, int width, int height)
 {
     const IfdFile file = ifd_classic_file(exif), *in = &file;
-    const size_t first = first_directory(in), photo = integer(in, first, TAG_EXIF);
-    const size_t related = integer(in, photo, TAG_INTEROPERABILITY);
+    const size_t first = first_directory(in), photo = integer(in, first, TIFFTAG_EXIFIFD);
+    const size_t related = integer(in, photo, TIFFTAG_INTEROPERABILITYIFD);
     for (unsigned axis = 0; axis < 2; axis++) { /* each height's tag follows its width's */
         const uint32_t side = (uint32_t)(axis ? height : width);
-        set_integer(in, first, TAG_WIDTH + axis, side);
-        set_integer(in, photo, TAG_PIXEL_WIDTH + axis, side);
+        set_integer(in, first, TIFFTAG_IMAGEWIDTH + axis, side);
+        set_integer(in, photo, EXIFTAG_PIXELXDIMENSION + axis, side);
         set_integer(in, related, TAG_RELATED_WIDTH + axis, side);
     }
 }
 
 void exif_set_resolution(Buffer *exif, double x_dpi, double y_dpi)
 {
-    enum { INCH = 2, PARTS = 1000 };
+    enum { PARTS = 1000 };
     const IfdFile file = ifd_classic_file(exif), *in = &file;
     const size_t first = first_directory(in);
-    set_integer(in, first, TAG_RESOLUTION_UNIT, INCH);
+    set_integer(in, first, TIFFTAG_RESOLUTIONUNIT, RESUNIT_INCH);
     for (unsigned axis = 0; axis < 2; axis++) {
         const double dpi = fmin(axis ? y_dpi : x_dpi, (double)INT32_MAX / PARTS);
-        const size_t entry = find(in, first, TAG_X_RESOLUTION + axis);
+        const size_t entry = find(in, first, TIFFTAG_XRESOLUTION + axis);
         const uint64_t at = ifd_get(in, entry + ENTRY_VALUE, 4);
-        if (entry && ifd_get(in, entry + ENTRY_TYPE, 2) == RATIONAL && at >= HEADER_SIZE &&
+        if (entry && ifd_get(in, entry + ENTRY_TYPE, 2) == TIFF_RATIONAL && at >= HEADER_SIZE &&
             ifd_holds(in, at, 8)) {
             ifd_put(in, at, 4, (uint64_t)lround(dpi * PARTS));
             ifd_put(in, at + 4, 4, PARTS);
         } else {
-            set_integer(in, first, TAG_X_RESOLUTION + axis, (uint32_t)lround(dpi));
+            set_integer(in, first, TIFFTAG_XRESOLUTION + axis, (uint32_t)lround(dpi));
         }
     }
 }
@@ -185,12 +169,12 @@ static void erase_listed(Buffer *exif, size_t directory)
 {
     const IfdFile file = ifd_classic_file(exif), *in = &file;
     /* Editors leave stale offsets, which may lead into other fields. */
-    const size_t jpeg = integer(in, directory, TAG_JPEG_OFFSET);
+    const size_t jpeg = integer(in, directory, TIFFTAG_JPEGIFOFFSET);
     if (ifd_get(in, jpeg, 1) == 0xff && ifd_get(in, jpeg + 1, 1) == 0xd8)
-        erase(exif, jpeg, integer(in, directory, TAG_JPEG_SIZE));
+        erase(exif, jpeg, integer(in, directory, TIFFTAG_JPEGIFBYTECOUNT));
 
-    const size_t offsets = find(in, directory, TAG_STRIP_OFFSETS);
-    const size_t sizes = find(in, directory, TAG_STRIP_SIZES), whole = exif->size;
+    const size_t offsets = find(in, directory, TIFFTAG_STRIPOFFSETS);
+    const size_t sizes = find(in, directory, TIFFTAG_STRIPBYTECOUNTS), whole = exif->size;
     const size_t count = offsets ? size_min(ifd_get(in, offsets + ENTRY_COUNT, 4), whole) : 0;
     for (size_t i = 0, erased = 0; i < count && erased < whole; i++)
         erased += erase(exif, integer_at(in, offsets, i), integer_at(in, sizes, i));
@@ -203,7 +187,7 @@ static size_t find_scan(const Buffer *exif, size_t at)
     for (int i = 0; i < MOST_SEGMENTS && at + 4 <= exif->size && exif->data[at] == 0xff; i++) {
         if (exif->data[at + 1] == JPEG_MARKER_SOS)
             return at;
-        at += 2 + (size_t)(exif->data[at + 2] << 8 | exif->data[at + 3]);
+        at += 2 + (size_t)load_be16(exif->data + at + 2);
     }
     return 0;
 }

@@ -36,11 +36,6 @@ static imgpipe_status take(Gif *gif, size_t size, const uint8_t **bytes)
     return IMGPIPE_OK;
 }
 
-static int number(const uint8_t *at)
-{
-    return at[0] | at[1] << 8;
-}
-
 static imgpipe_status take_palette(Gif *gif, int flags)
 {
     if (!(flags & 0x80))
@@ -82,10 +77,10 @@ static imgpipe_status take_descriptor(Gif *gif)
     GifFrame *frame = &gif->frame;
     const uint8_t *bytes;
     TRY(take(gif, 9, &bytes));
-    frame->left = number(bytes);
-    frame->top = number(bytes + 2);
-    frame->width = number(bytes + 4);
-    frame->height = number(bytes + 6);
+    frame->left = load_le16(bytes);
+    frame->top = load_le16(bytes + 2);
+    frame->width = load_le16(bytes + 4);
+    frame->height = load_le16(bytes + 6);
     frame->is_interlaced = bytes[8] & 0x40;
     TRY(take_palette(gif, bytes[8]));
     TRY(take(gif, 1, &bytes));
@@ -135,8 +130,8 @@ static imgpipe_status gif_open(Gif *gif, const Probe *probe)
     if (!frame->width || !frame->height)
         return refuse("it has no first frame");
     /* As in browsers, a canvas that is too small grows. */
-    gif->canvas.width = imax(number(header + WIDTH), frame->left + frame->width);
-    gif->canvas.height = imax(number(header + HEIGHT), frame->top + frame->height);
+    gif->canvas.width = imax(load_le16(header + WIDTH), frame->left + frame->width);
+    gif->canvas.height = imax(load_le16(header + HEIGHT), frame->top + frame->height);
     const bool opaque = frame->transparent == NO_INDEX && fills_canvas(gif);
     gif->canvas.format = probe->wants_ids ? IMGPIPE_GRAY8 : opaque ? IMGPIPE_RGB8 : IMGPIPE_RGBA8;
     return IMGPIPE_OK;

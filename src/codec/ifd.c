@@ -12,8 +12,7 @@ IfdFile ifd_file(const Buffer *bytes)
 
 void ifd_put(const IfdFile *in, uint64_t at, size_t size, uint64_t value)
 {
-    for (size_t i = 0; i < size; i++, value >>= 8)
-        in->bytes->data[at + (in->big_endian ? size - 1 - i : i)] = (uint8_t)value;
+    store_number(in->bytes->data + at, size, in->big_endian, value);
 }
 
 size_t ifd_count(const IfdFile *in, uint64_t directory)

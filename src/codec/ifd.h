@@ -3,7 +3,7 @@
 #define CODEC_IFD_H
 
 #include "src/base/buffer.h"
-#include "src/base/common.h"
+#include "src/base/bytes.h"
 
 enum { IFD_UTF8 = 129 }; /* a type of text that only Exif has */
 
@@ -38,11 +38,7 @@ static inline bool ifd_holds(const IfdFile *in, uint64_t at, uint64_t size)
 /* 0 if it lies outside. */
 HOST_DEVICE uint64_t ifd_get(const IfdFile *in, uint64_t at, size_t size)
 {
-    uint64_t value = 0;
-    if (ifd_holds(in, at, size))
-        for (size_t i = 0; i < size; i++)
-            value = value << 8 | in->bytes->data[at + (in->big_endian ? i : size - 1 - i)];
-    return value;
+    return ifd_holds(in, at, size) ? load_number(in->bytes->data + at, size, in->big_endian) : 0;
 }
 
 /* It must lie inside. */

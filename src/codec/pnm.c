@@ -173,11 +173,6 @@ static imgpipe_status decode(const Probe *probe, int page, imgpipe_image *image,
 
 /* ---- Writing ---- */
 
-static imgpipe_format layout(imgpipe_format format)
-{
-    return format_make(format_channels(format), format_is_16bit(format));
-}
-
 /* A mask is a PGM too: its output may keep a name that ends in .pgm or .ppm. */
 static imgpipe_status encode(const imgpipe_image *image, const Encoding *encoding, Buffer *bytes)
 {
@@ -204,6 +199,6 @@ const Codec pnm_codec = {
     .writes = 1U << FILE_PNM,
     .inspect = inspect,
     .decode = decode,
-    .layout = layout,
+    .layout = format_as_rgb,
     .encode = encode,
 };

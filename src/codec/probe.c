@@ -17,10 +17,7 @@ imgpipe_status probe_bytes(const uint8_t *bytes, size_t size, Probe *probe)
 
 uint64_t probe_field(const Probe *probe, uint64_t at, size_t width, bool big_endian)
 {
-    if (at > probe->size || width > probe->size - at)
-        return 0;
-    uint64_t value = 0;
-    for (size_t i = 0; i < width; i++)
-        value = value << 8 | probe->bytes[at + (big_endian ? i : width - 1 - i)];
-    return value;
+
+    const bool is_inside = at <= probe->size && width <= probe->size - at;
+    return is_inside ? load_number(probe->bytes + at, width, big_endian) : 0;
 }

@@ -2,6 +2,7 @@
 #ifndef CODEC_PROBE_H
 #define CODEC_PROBE_H
 
+#include "src/base/bytes.h"
 #include "src/codec/filetype.h"
 
 /* The page of a TIFF that was last asked for, from which the next is one step. Zeroed at first. */

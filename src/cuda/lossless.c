@@ -140,6 +140,6 @@ bool strip_from_zlib(CodedStrip *strip, const uint8_t *coded, uint32_t begin, ui
     if (!png_has_zlib_frame(coded + begin, end - begin))
         return false;
     *strip = (CodedStrip){begin + ZLIB_HEAD_SIZE, end - ADLER_SIZE,
-                          .adler = png_number(coded + end - ADLER_SIZE)};
+                          .adler = load_be32(coded + end - ADLER_SIZE)};
     return true;
 }

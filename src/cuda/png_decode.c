@@ -12,8 +12,7 @@ typedef struct PngRecord {
 
 static unsigned key_sample(const PngFile *png, int channel)
 {
-    const uint8_t *at = png->transparency.data + 2 * (size_t)channel;
-    return at[0] << 8 | at[1];
+    return (unsigned)load_be16(png->transparency.data + 2 * (size_t)channel);
 }
 
 static void list_palette(LosslessRecord *self, const PngFile *png)
@@ -96,7 +95,7 @@ static bool stage(DecodeRecord *record)
     for (PngChunk chunk = self->first_data; chunk.data; chunk = png_next_data(chunk)) {
         memcpy(job->coded + size, chunk.data, chunk.size);
         size += (uint32_t)chunk.size;
-        const uint32_t crc = png_number(chunk.data + chunk.size);
+        const uint32_t crc = load_be32(chunk.data + chunk.size);
         if (chunk.size)
             job->chunks[job->chunk_count++] = (DataChunk){size, ~crc};
         else if (crc != EMPTY_IDAT_CRC)

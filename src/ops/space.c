@@ -2,21 +2,12 @@
 #include <pthread.h>
 
 #include "kernels/icc.h"
+#include "src/base/srgb.h"
 #include "src/ops/colour.h"
 #include "src/ops/op.h"
 #include "src/ops/plain.h"
 
 static LabTables to_lab, from_lab;
-
-static double srgb_to_linear(double x)
-{
-    return x <= 0.04045 ? x / 12.92 : pow((x + 0.055) / 1.055, 2.4);
-}
-
-static double srgb_of_linear(double x)
-{
-    return x <= 0.0031308 ? x * 12.92 : 1.055 * pow(x, 1 / 2.4) - 0.055;
-}
 
 /* OpenCV's is cut down to a float, not rounded. */
 static float cube_root(float x)

@@ -53,7 +53,7 @@ TEST(every_instruction_set_writes_one_right_file, .count = 60)
     Rng rng = {(uint64_t)_i};
     const bool bilevel = _i % 3 == 0;
     const imgpipe_format format =
-        bilevel ? IMGPIPE_GRAY8 : png_layout(ALL_FORMATS[rng_int(&rng, 0, FORMAT_COUNT - 1)]);
+        bilevel ? IMGPIPE_GRAY8 : format_as_rgb(ALL_FORMATS[rng_int(&rng, 0, FORMAT_COUNT - 1)]);
     const int widths[] = {rng_int(&rng, 1, 9), rng_int(&rng, 1, 700), 257, 20011};
     const int width = widths[_i % 4];
     const imgpipe_shape shape = {width, rng_int(&rng, 1, imin(400000 / width, 600)), format};

@@ -25,7 +25,7 @@ static void mend_adler(uint8_t *stream, size_t size)
 static void mend_sums(uint8_t *file, size_t size)
 {
     for (size_t at = MAGIC_SIZE; at + FRAME_SIZE <= size;) {
-        const size_t length = png_number(file + at);
+        const size_t length = load_be32(file + at);
         if (length > size - at - FRAME_SIZE)
             return;
         uint8_t *name = file + at + 4, *data = name + 4;

@@ -21,7 +21,7 @@ static void put_number(uint8_t *at, uint32_t number)
 
 static bool has_chunk(const uint8_t *file, size_t size, size_t at)
 {
-    return at + FRAME_SIZE <= size && png_number(file + at) <= size - at - FRAME_SIZE;
+    return at + FRAME_SIZE <= size && load_be32(file + at) <= size - at - FRAME_SIZE;
 }
 
 /* Changes the lines inside an IDAT chunk that holds a whole stream. Gives the file's new size. */
@@ -36,7 +36,7 @@ static size_t mutate_lines(uint8_t *file, size_t size, size_t max_size, size_t a
         REQUIRE(decompressor && compressor);
     }
     uint8_t *data = file + at + HEAD_SIZE;
-    const size_t old = png_number(file + at);
+    const size_t old = load_be32(file + at);
     size_t count;
     if (libdeflate_zlib_decompress(decompressor, data, old, lines, MAX_INFLATED, &count))
         return size;
@@ -59,7 +59,7 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsi
     for (size_t at = FIRST_CHUNK; is_png && has_chunk(data, size, at);) {
         if (inside && size <= max_size && !memcmp(data + at + 4, "IDAT", 4))
             size = mutate_lines(data, size, max_size, at);
-        const size_t length = png_number(data + at);
+        const size_t length = load_be32(data + at);
         put_number(data + at + HEAD_SIZE + length, libdeflate_crc32(0, data + at + 4, 4 + length));
         at += FRAME_SIZE + length;
     }

@@ -38,17 +38,11 @@ avifRGBImage avif_rgb_of(const avifImage *planes, const imgpipe_view *view)
     return rgb;
 }
 
-static imgpipe_format layout(imgpipe_format format)
-{
-    return format;
-}
-
 const Codec avif_codec = {
     .name = "libavif",
     .reads = 1U << FILE_AVIF,
     .writes = 1U << FILE_AVIF,
     .inspect = avif_inspect,
     .decode = avif_decode,
-    .layout = layout,
     .encode = avif_encode,
 };

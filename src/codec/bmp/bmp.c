@@ -1,10 +1,10 @@
 /* BMP as a Codec, and its writer. */
 #include "src/codec/bmp/bmp.h"
 
-#include <math.h>
 #include <string.h>
 
 #include "src/base/error.h"
+#include "src/codec/density.h"
 
 static imgpipe_format layout(imgpipe_format format)
 {
@@ -13,13 +13,12 @@ static imgpipe_format layout(imgpipe_format format)
 
 static void put32(uint8_t *to, uint32_t value)
 {
-    for (int i = 0; i < 4; i++)
-        to[i] = (uint8_t)(value >> 8 * i);
+    store_number(to, 4, false, value);
 }
 
 static uint32_t per_metre(double dpi)
 {
-    const double density = round(dpi / BMP_METRES_PER_INCH);
+    const double density = per_metre_of(dpi);
     return density > 0 && density <= INT32_MAX ? (uint32_t)density : 0;
 }
 

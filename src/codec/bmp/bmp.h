@@ -4,8 +4,6 @@
 
 #include "src/codec/codec.h"
 
-#define BMP_METRES_PER_INCH 0.0254
-
 /* Where the fields lie in a file with a Windows header. All are little-endian. */
 enum {
     BMP_FILE_SIZE = 2,

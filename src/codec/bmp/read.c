@@ -1,10 +1,10 @@
 #include "src/codec/bmp/bmp.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "src/base/error.h"
+#include "src/codec/density.h"
 
 #define refuse(status, ...) fail(status, "can't read this BMP: " __VA_ARGS__)
 #define cut_short() refuse(IMGPIPE_ERROR_DAMAGED, "the file is cut short")
@@ -132,13 +132,6 @@ imgpipe_status bmp_inspect(const Probe *probe, int page, Header *header)
     return IMGPIPE_OK;
 }
 
-/* A whole number, if one would have been stored so. */
-static double per_inch(int32_t per_metre)
-{
-    const double dpi = per_metre * BMP_METRES_PER_INCH;
-    return round(round(dpi) / BMP_METRES_PER_INCH) == per_metre ? round(dpi) : dpi;
-}
-
 /* A palette in which each index is its own level is only BMP's way to store gray. */
 static void keep_palette(const Bmp *bmp, Palette *palette)
 {
@@ -158,8 +151,8 @@ static imgpipe_status read_metadata(const Bmp *bmp, const Probe *probe, Metadata
     const int32_t x = (int32_t)field(&bmp->header, BMP_X_DENSITY, 4);
     const int32_t y = (int32_t)field(&bmp->header, BMP_Y_DENSITY, 4);
     if (x > 0 && y > 0) {
-        metadata->x_dpi = per_inch(x);
-        metadata->y_dpi = per_inch(y);
+        metadata->x_dpi = dpi_of((uint32_t)x);
+        metadata->y_dpi = dpi_of((uint32_t)y);
     }
     if (field(&bmp->header, BMP_COLOUR_SPACE, 4) != EMBEDDED_PROFILE)
         return IMGPIPE_OK;

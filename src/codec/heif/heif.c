@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "src/base/error.h"
+#include "src/codec/convert.h"
 #include "src/codec/exif.h"
 #include "src/codec/heif/boxes.h"
 #include "src/codec/heif/library.h"
@@ -89,23 +90,9 @@ static void widen_row(uint16_t *to, const uint8_t *from, size_t count, int bits)
 {
     const uint32_t most = (1U << bits) - 1;
     for (size_t i = 0; i < count; i++) {
-        const uint32_t level = (uint32_t)imin(from[2 * i] | from[2 * i + 1] << 8, (int)most);
+        const uint32_t level = (uint32_t)imin(load_le16(from + 2 * i), (int)most);
         to[i] = (uint16_t)((level * UINT16_MAX + most / 2) / most);
     }
-}
-
-static void divide_by_alpha(const imgpipe_view *view)
-{
-    const uint32_t most = (uint32_t)format_max(view->shape.format);
-    for (int y = 0; y < view->shape.height; y++)
-        for (int x = 0; x < view->shape.width; x++) {
-            const uint32_t alpha = (uint32_t)view_get(view, x, y, 3);
-            for (int c = 0; alpha && c < 3; c++) {
-                const uint32_t level =
-                    ((uint32_t)view_get(view, x, y, c) * most + alpha / 2) / alpha;
-                view_set(view, x, y, c, (int)size_min(level, most));
-            }
-        }
 }
 
 static void *decode_frame(void *reader)
@@ -141,7 +128,7 @@ static imgpipe_status read_pixels(HeifReader *self, imgpipe_image *image)
         else
             memcpy(view_row(&image->view, y), row, shape_row_size(shape));
     if (has_alpha && heif->image_handle_is_premultiplied_alpha(self->handle))
-        divide_by_alpha(&image->view);
+        view_divide_by_alpha(image->view);
     return IMGPIPE_OK;
 }
 

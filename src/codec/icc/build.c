@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "src/base/error.h"
+#include "src/base/srgb.h"
 #include "src/codec/icc/icc.h"
 
 #define DAMAGED "is damaged"
@@ -63,11 +64,6 @@ static imgpipe_status build_curve(const IccBuilder *self)
 
 /* ---- Curves and a matrix ---- */
 
-static double srgb_encode(double light)
-{
-    return light <= 0.0031308 ? light * 12.92 : 1.055 * pow(light, 1 / 2.4) - 0.055;
-}
-
 /* In floats, lcms2 leaves colours outside the gamut unclipped, so the channels' lights add up. */
 static cmsHTRANSFORM to_linear_srgb(cmsHPROFILE profile)
 {
@@ -126,7 +122,7 @@ static bool is_srgb(const IccLight *lights, int levels)
             const int level = i / 2;
             const double light =
                 ldexp(lights[c * levels + level].of[c] + others[i % 2], -ICC_LINEAR_BITS);
-            if (fabs(srgb_encode(fmin(fmax(light, 0), 1)) * (levels - 1) - level) >= 1)
+            if (fabs(srgb_of_linear(fmin(fmax(light, 0), 1)) * (levels - 1) - level) >= 1)
                 return false;
         }
     }
@@ -151,7 +147,7 @@ static imgpipe_status build_matrix(const IccBuilder *self)
         return give_up(self);
     for (int i = 0; i < ICC_ENCODED; i++)
         sample_set(lights + count, (size_t)i, is_16bit,
-                   (int)lrint(srgb_encode(fmin(ldexp(i, -ICC_ENCODED_BITS), 1)) * (levels - 1)));
+                   (int)lrint(srgb_of_linear(fmin(ldexp(i, -ICC_ENCODED_BITS), 1)) * (levels - 1)));
     if (is_srgb(lights, levels))
         self->transform->tables.kind = ICC_IDLE;
     return IMGPIPE_OK;

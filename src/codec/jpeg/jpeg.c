@@ -38,11 +38,6 @@ struct jpeg_error_mgr *jpeg_trap_init(JpegTrap *trap)
     return &trap->manager;
 }
 
-static imgpipe_format layout(imgpipe_format format)
-{
-    return format;
-}
-
 static bool gpu_encodes(imgpipe_shape shape)
 {
     return !format_has_alpha(shape.format) && !format_is_16bit(shape.format);
@@ -54,7 +49,6 @@ const Codec jpeg_codec = {
     .writes = 1U << FILE_JPEG,
     .inspect = jpeg_inspect,
     .decode_portion = jpeg_decode,
-    .layout = layout,
     .encode = jpeg_encode,
     .gpu_name = "cuda-jpeg",
     .gpu_encodes = gpu_encodes,

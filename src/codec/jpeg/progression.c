@@ -157,8 +157,7 @@ ScanOutcome jpeg_scans_next(JpegScans *scans)
     while (scan->size >= HEAD && *scan->data == 0xff) {
         const int marker = scan->data[1];
         const uint8_t *bytes = scan->data + HEAD;
-        const size_t taken = MARKER_SIZE + (size_t)(scan->data[2] << 8 | scan->data[3]),
-                     size = taken - HEAD;
+        const size_t taken = MARKER_SIZE + (size_t)load_be16(scan->data + 2), size = taken - HEAD;
         if (taken < HEAD || taken > scan->size)
             break;
         scan->data += taken;
@@ -166,7 +165,7 @@ ScanOutcome jpeg_scans_next(JpegScans *scans)
         if (marker == JPEG_MARKER_SOS && read_scan_header(scans, bytes, size))
             return SCANS_GO_ON;
         if (marker == JPEG_MARKER_DRI && size == 2)
-            scans->restart_interval = (uint32_t)(bytes[0] << 8 | bytes[1]);
+            scans->restart_interval = (uint32_t)load_be16(bytes);
         else if (marker != JPEG_COM &&
                  (marker != JPEG_MARKER_DHT || !read_tables(scans, bytes, size)))
             break;

@@ -135,7 +135,7 @@ static int count_scans(const uint8_t *bytes, size_t size)
         const int code = marker[1];
         const bool has_length =
             code >= JPEG_MARKER_SOF0 && code != 0xff && (code < JPEG_RST0 || code > JPEG_EOI);
-        at = (size_t)(marker - bytes) + (has_length ? 2 + (marker[2] << 8 | marker[3]) : 1);
+        at = (size_t)(marker - bytes) + (has_length ? 2 + load_be16(marker + 2) : 1);
         scans += code == JPEG_MARKER_SOS;
     }
     return scans;

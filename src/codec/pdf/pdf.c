@@ -86,11 +86,6 @@ static imgpipe_status decode(const Probe *probe, int page, imgpipe_image *image,
 
 /* ---- Writing ---- */
 
-static imgpipe_format layout(imgpipe_format format)
-{
-    return format;
-}
-
 static imgpipe_status append_strip(const Buffer *tiff, Buffer *to)
 {
     const IfdFile file = ifd_file(tiff), *in = &file;
@@ -169,5 +164,4 @@ const Codec pdf_codec = {.name = "pdf",
                          .writes = PDF_TYPES,
                          .inspect = inspect,
                          .decode = decode,
-                         .layout = layout,
                          .encode = encode};

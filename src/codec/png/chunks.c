@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "src/base/error.h"
+#include "src/codec/density.h"
 #include "src/codec/png/colour.h"
 #include "src/codec/png/write.h"
 
@@ -89,7 +90,7 @@ static imgpipe_status add_text(Buffer *bytes, const char name[4], const Buffer *
 
 static uint32_t per_metre(double dpi)
 {
-    return (uint32_t)fmin(fmax(round(dpi / 0.0254), 1), INT32_MAX);
+    return (uint32_t)fmin(fmax(per_metre_of(dpi), 1), INT32_MAX);
 }
 
 static imgpipe_status add_metadata(Buffer *bytes, const Metadata *metadata)

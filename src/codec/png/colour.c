@@ -15,7 +15,7 @@ static bool differs(const ColourTags *tags, ColourTag tag, const int64_t *usual,
 {
     enum { TOLERANCE = 500 };
     for (size_t i = 0; tags->has[tag] && i < count; i++)
-        if (llabs(png_number(tags->data[tag] + 4 * i) - usual[i]) > TOLERANCE)
+        if (llabs(load_be32(tags->data[tag] + 4 * i) - usual[i]) > TOLERANCE)
             return true;
     return false;
 }

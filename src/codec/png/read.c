@@ -1,10 +1,10 @@
 /* A PNG's lines are inflated into the image's own memory, and become its pixels there. */
 #include "src/codec/png/read.h"
 
-#include <math.h>
 #include <string.h>
 
 #include "kernels/png/unfilter.h"
+#include "src/codec/density.h"
 #include "src/codec/exif.h"
 #include "src/codec/gpu.h"
 #include "src/codec/metadata/iptc.h"
@@ -39,7 +39,7 @@ static bool has_sound_colours(const PngFile *file)
     if (palette.data || (key.data && key.size != 2 * (size_t)format_colours(file->shape.format)))
         return false;
     for (size_t i = 0; key.data && i < key.size; i += 2)
-        if ((key.data[i] << 8 | key.data[i + 1]) >> file->depth)
+        if (load_be16(key.data + i) >> file->depth)
             return false;
     return true;
 }
@@ -112,13 +112,6 @@ static imgpipe_status decode_rare(const Probe *probe, PngFile *file, imgpipe_ima
     return png_decode_rare(probe, &image->view);
 }
 
-/* 300 dpi can be stored only as 299.9994, so a whole number is taken wherever one fits. */
-static double dots_per_inch(uint32_t per_metre)
-{
-    const double exact = per_metre * 0.0254, whole = round(exact);
-    return round(whole / 0.0254) == per_metre ? whole : exact;
-}
-
 static imgpipe_status read_profile(PngFile *file, Buffer *profile)
 {
     const PngChunk chunk = file->profile;
@@ -170,9 +163,9 @@ imgpipe_status png_read_metadata(PngFile *file, Metadata *metadata)
 {
     enum { UNIT = 8, METRE = 1 };
     const uint8_t *density = file->resolution.data;
-    if (density && density[UNIT] == METRE && png_number(density) && png_number(density + 4)) {
-        metadata->x_dpi = dots_per_inch(png_number(density));
-        metadata->y_dpi = dots_per_inch(png_number(density + 4));
+    if (density && density[UNIT] == METRE && load_be32(density) && load_be32(density + 4)) {
+        metadata->x_dpi = dpi_of(load_be32(density));
+        metadata->y_dpi = dpi_of(load_be32(density + 4));
     }
     metadata->colour = file->colour;
     TRY(read_profile(file, &metadata->profile));

@@ -30,11 +30,6 @@ typedef struct PngFile {
     Warnings warnings;
 } PngFile;
 
-static inline uint32_t png_number(const uint8_t *at)
-{
-    return (uint32_t)at[0] << 24 | (uint32_t)at[1] << 16 | (uint32_t)at[2] << 8 | at[3];
-}
-
 /* Without its filter byte, and if it is not interlaced. */
 static inline size_t png_row_size(const PngFile *file)
 {

@@ -29,7 +29,7 @@ static bool is_named(PngChunk chunk, const char *name)
 static bool crc_fits(PngChunk chunk, const char *name)
 {
     return libdeflate_crc32(libdeflate_crc32(0, name, NAME_SIZE), chunk.data, chunk.size) ==
-           png_number(chunk.data + chunk.size);
+           load_be32(chunk.data + chunk.size);
 }
 
 static imgpipe_status check_crc(PngChunk chunk)
@@ -43,7 +43,7 @@ static imgpipe_status chunk_at(const Probe *probe, size_t at, PngChunk *chunk)
 {
     if (probe->size - at < FRAME_SIZE)
         return damaged_png("the file is cut short");
-    *chunk = (PngChunk){probe->bytes + at + HEAD_SIZE, png_number(probe->bytes + at)};
+    *chunk = (PngChunk){probe->bytes + at + HEAD_SIZE, load_be32(probe->bytes + at)};
     for (int i = 0; i < NAME_SIZE; i++) {
         const int letter = name_of(*chunk)[i] | 0x20;
         if (letter < 'a' || letter > 'z')
@@ -66,7 +66,7 @@ static imgpipe_status take_header(ChunkParser *parser, PngChunk chunk)
                  [RGBA] = {4, 8 | 16}};
     if (!is_named(chunk, "IHDR") || chunk.size != 13)
         return damaged_png("it does not start with an IHDR chunk");
-    const uint32_t width = png_number(chunk.data), height = png_number(chunk.data + 4);
+    const uint32_t width = load_be32(chunk.data), height = load_be32(chunk.data + 4);
     const int depth = chunk.data[8], type = chunk.data[9], interlace = chunk.data[12];
     if (!width || !height || width > INT32_MAX || height > INT32_MAX)
         return damaged_png("its size, %ux%u, is invalid", width, height);
@@ -212,7 +212,7 @@ static imgpipe_status take_chunk(ChunkParser *parser, PngChunk chunk)
     else if (is_named(chunk, "tEXt") || is_named(chunk, "zTXt") || is_named(chunk, "iTXt"))
         take_text(file, chunk);
     else if (is_named(chunk, "acTL") && chunk.size == 8)
-        parser->frames = png_number(chunk.data);
+        parser->frames = load_be32(chunk.data);
     else if (is_named(chunk, "fcTL"))
         parser->starts_with_frame |= is_early;
     else if (is_critical(chunk) && !is_named(chunk, "IEND"))
@@ -246,7 +246,7 @@ imgpipe_status png_file_parse(const Probe *probe, PngFile *file)
 PngChunk png_next_data(PngChunk chunk)
 {
     const uint8_t *data = chunk.data + chunk.size + FRAME_SIZE;
-    const PngChunk next = {data, png_number(data - HEAD_SIZE)};
+    const PngChunk next = {data, load_be32(data - HEAD_SIZE)};
     return is_named(next, "IDAT") ? next : (PngChunk){0};
 }
 

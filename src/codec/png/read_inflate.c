@@ -14,7 +14,7 @@ typedef enum InflateResult { INFLATED, NO_MEMORY, BAD_STREAM, BAD_SUM, TOO_LONG 
 bool png_has_zlib_frame(const uint8_t *stream, size_t size)
 {
     return size >= ZLIB_HEAD_SIZE + ADLER_SIZE && (stream[0] & 0x8f) == 8 && !(stream[1] & 0x20) &&
-           !((stream[0] << 8 | stream[1]) % 31);
+           !(load_be16(stream) % 31);
 }
 
 /* Unwraps the stream itself, as libdeflate would not tell a wrong sum from other damage. */
@@ -33,7 +33,7 @@ static InflateResult inflate_zlib(const uint8_t *from, size_t size, uint8_t *to,
     libdeflate_free_decompressor(decompressor);
     if (result)
         return result == LIBDEFLATE_INSUFFICIENT_SPACE ? TOO_LONG : BAD_STREAM;
-    const uint32_t sum = png_number(from + ZLIB_HEAD_SIZE + used);
+    const uint32_t sum = load_be32(from + ZLIB_HEAD_SIZE + used);
     return libdeflate_adler32(1, to, *got) == sum ? INFLATED : BAD_SUM;
 }
 

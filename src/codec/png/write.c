@@ -102,8 +102,3 @@ imgpipe_status png_encode(const imgpipe_image *image, const Encoding *encoding, 
 {
     return png_encode_with(isa_best(), &image->view, encoding, bytes);
 }
-
-imgpipe_format png_layout(imgpipe_format format)
-{
-    return format_make(format_channels(format), format_is_16bit(format));
-}

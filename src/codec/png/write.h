@@ -5,7 +5,6 @@
 #include "kernels/cpu/isa.h"
 #include "src/codec/codec.h"
 
-imgpipe_format png_layout(imgpipe_format format);
 imgpipe_status png_encode(const imgpipe_image *image, const Encoding *encoding, Buffer *bytes);
 imgpipe_status png_encode_with(Isa isa, const imgpipe_view *image, const Encoding *encoding,
                                Buffer *bytes);

@@ -61,9 +61,7 @@ imgpipe_status tiff_check_blocks(TiffReader *reader)
 
 static unsigned predictor_of(TIFF *tiff)
 {
-    uint16_t predictor = PREDICTOR_NONE;
-    TIFFGetField(tiff, TIFFTAG_PREDICTOR, &predictor);
-    return predictor;
+    return tiff_tag_or(tiff, TIFFTAG_PREDICTOR, PREDICTOR_NONE);
 }
 
 static bool can_inflate(const TiffReader *reader)
@@ -71,8 +69,7 @@ static bool can_inflate(const TiffReader *reader)
     TIFF *tiff = reader->file.tiff;
     if (!tiff_is_deflate(reader))
         return false;
-    uint16_t fill_order = FILLORDER_MSB2LSB;
-    TIFFGetField(tiff, TIFFTAG_FILLORDER, &fill_order);
+    const unsigned fill_order = tiff_tag_or(tiff, TIFFTAG_FILLORDER, FILLORDER_MSB2LSB);
     const unsigned predictor = predictor_of(tiff);
     return fill_order == FILLORDER_MSB2LSB && reader->bits <= 16 &&
            (predictor == PREDICTOR_NONE ||

@@ -70,8 +70,8 @@ static Buffer bytes_of(const TiffReader *reader, uint32_t block)
 /* Group 3's EOL is 11 zeros and a one, and in two dimensions another one follows. */
 static bool ends_with_eol(const TiffReader *reader, Buffer fax)
 {
-    uint16_t fill_order = FILLORDER_MSB2LSB;
-    TIFFGetField(reader->file.tiff, TIFFTAG_FILLORDER, &fill_order);
+    const unsigned fill_order =
+        tiff_tag_or(reader->file.tiff, TIFFTAG_FILLORDER, FILLORDER_MSB2LSB);
     const uint8_t *ordered = TIFFGetBitRevTable(fill_order == FILLORDER_LSB2MSB);
     while (fax.size && !fax.data[fax.size - 1])
         fax.size--;

@@ -1,5 +1,6 @@
 /* From CIE L*a*b* to sRGB. libtiff's own conversion does not adapt the white, which turns yellow.
  */
+#include "src/base/srgb.h"
 #include "src/codec/tiff/tiff.h"
 
 #include <math.h>
@@ -12,11 +13,8 @@ static float curve[STEPS + 2];
 
 static void fill_curve(void)
 {
-    for (size_t i = 0; i < COUNT_OF(curve); i++) {
-        const double light = (double)i / STEPS;
-        curve[i] =
-            (float)(light <= 0.0031308 ? 12.92 * light : 1.055 * pow(light, 1 / 2.4) - 0.055);
-    }
+    for (size_t i = 0; i < COUNT_OF(curve); i++)
+        curve[i] = (float)srgb_of_linear((double)i / STEPS);
 }
 
 static int level_of(double light, int max)

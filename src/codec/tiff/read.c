@@ -10,27 +10,20 @@
 
 #define unsupported(...) tiff_refuse(IMGPIPE_ERROR_UNSUPPORTED, __VA_ARGS__)
 
-/* For tags of 16 bits. */
-static uint16_t tag_or(TIFF *tiff, ttag_t tag, uint16_t otherwise)
-{
-    TIFFGetField(tiff, tag, &otherwise);
-    return otherwise;
-}
-
 /* Where the decompressor can give RGB or gray itself, asks it to. */
 static imgpipe_status choose_decompression(TiffReader *reader)
 {
     TIFF *tiff = reader->file.tiff;
-    const unsigned compression = reader->compression = tag_or(tiff, TIFFTAG_COMPRESSION, 1);
+    const unsigned compression = reader->compression = tiff_tag_or(tiff, TIFFTAG_COMPRESSION, 1);
     if (!TIFFIsCODECConfigured(compression))
         return unsupported("compression method %u is not supported", compression);
-    reader->samples = tag_or(tiff, TIFFTAG_SAMPLESPERPIXEL, 1);
+    reader->samples = tiff_tag_or(tiff, TIFFTAG_SAMPLESPERPIXEL, 1);
     reader->planar =
-        reader->samples > 1 && tag_or(tiff, TIFFTAG_PLANARCONFIG, 0) == PLANARCONFIG_SEPARATE;
-    reader->photometric = tag_or(tiff, TIFFTAG_PHOTOMETRIC,
-                                 reader->samples >= 3  ? PHOTOMETRIC_RGB
-                                 : tiff_is_fax(reader) ? PHOTOMETRIC_MINISWHITE
-                                                       : PHOTOMETRIC_MINISBLACK);
+        reader->samples > 1 && tiff_tag_or(tiff, TIFFTAG_PLANARCONFIG, 0) == PLANARCONFIG_SEPARATE;
+    reader->photometric = tiff_tag_or(tiff, TIFFTAG_PHOTOMETRIC,
+                                      reader->samples >= 3  ? PHOTOMETRIC_RGB
+                                      : tiff_is_fax(reader) ? PHOTOMETRIC_MINISWHITE
+                                                            : PHOTOMETRIC_MINISBLACK);
     if (reader->photometric == PHOTOMETRIC_YCBCR && reader->samples == 1) {
         reader->photometric = PHOTOMETRIC_MINISBLACK;
     } else if (reader->photometric == PHOTOMETRIC_YCBCR && compression == COMPRESSION_JPEG &&
@@ -48,8 +41,8 @@ static imgpipe_status choose_decompression(TiffReader *reader)
 static imgpipe_status read_sample_type(TiffReader *reader)
 {
     TIFF *tiff = reader->file.tiff;
-    const unsigned bits = reader->bits = tag_or(tiff, TIFFTAG_BITSPERSAMPLE, 1);
-    const unsigned format = reader->sample_format = tag_or(tiff, TIFFTAG_SAMPLEFORMAT, 1);
+    const unsigned bits = reader->bits = tiff_tag_or(tiff, TIFFTAG_BITSPERSAMPLE, 1);
+    const unsigned format = reader->sample_format = tiff_tag_or(tiff, TIFFTAG_SAMPLEFORMAT, 1);
     if (format > SAMPLEFORMAT_VOID)
         return unsupported("complex samples are not supported");
     const bool is_float = format == SAMPLEFORMAT_IEEEFP;
@@ -128,7 +121,7 @@ static imgpipe_status read_colour_model(TiffReader *reader)
     case PHOTOMETRIC_SEPARATED:
         reader->colours = 4;
         return reader->samples >= 4 &&
-                       tag_or(reader->file.tiff, TIFFTAG_INKSET, INKSET_CMYK) == INKSET_CMYK
+                       tiff_tag_or(reader->file.tiff, TIFFTAG_INKSET, INKSET_CMYK) == INKSET_CMYK
                    ? IMGPIPE_OK
                    : unsupported("inks other than CMYK are not supported");
     default:
@@ -181,7 +174,7 @@ static imgpipe_status read_geometry(TiffReader *reader)
     const bool is_16bit = reader->bits > 8 && !reader->rgba.tif;
     const imgpipe_format format = format_make(colours + (reader->alpha != TIFF_NO_ALPHA), is_16bit);
     reader->header.shape = (imgpipe_shape){(int)width, (int)height, format};
-    reader->header.orientation = tag_or(tiff, TIFFTAG_ORIENTATION, ORIENTATION_TOPLEFT);
+    reader->header.orientation = tiff_tag_or(tiff, TIFFTAG_ORIENTATION, ORIENTATION_TOPLEFT);
     reader->bilevel = reader->bits == 1 && format == IMGPIPE_GRAY8;
     return IMGPIPE_OK;
 }
@@ -248,7 +241,7 @@ imgpipe_status tiff_read_metadata(const TiffReader *reader, Metadata *metadata)
     float x = 0, y = 0;
     TIFFGetField(tiff, TIFFTAG_XRESOLUTION, &x);
     TIFFGetField(tiff, TIFFTAG_YRESOLUTION, &y);
-    const unsigned unit = tag_or(tiff, TIFFTAG_RESOLUTIONUNIT, RESUNIT_INCH);
+    const unsigned unit = tiff_tag_or(tiff, TIFFTAG_RESOLUTIONUNIT, RESUNIT_INCH);
     if (x > 0 && y > 0 && isfinite(x + y) && unit != RESUNIT_NONE) {
         metadata->x_dpi = unit == RESUNIT_INCH ? x : x * 2.54;
         metadata->y_dpi = unit == RESUNIT_INCH ? y : y * 2.54;

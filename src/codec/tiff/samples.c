@@ -1,4 +1,5 @@
 /* From stored samples, of any depth and colour model, to the image's pixels. */
+#include "src/codec/convert.h"
 #include "src/codec/tiff/tiff.h"
 
 #include <endian.h>
@@ -223,18 +224,6 @@ imgpipe_status tiff_place(TiffReader *reader, uint8_t *stored, int plane, const 
 
 /* ---- After the last plane ---- */
 
-static void divide_by_alpha(imgpipe_view image, int y)
-{
-    const int colours = format_colours(image.shape.format);
-    const uint32_t max = format_max(image.shape.format);
-    for (int x = 0; x < image.shape.width; x++) {
-        const uint32_t alpha = view_get(&image, x, y, colours);
-        for (int c = 0; c < colours && alpha && alpha < max; c++)
-            view_set(&image, x, y, c,
-                     (int)size_min((view_get(&image, x, y, c) * max + alpha / 2) / alpha, max));
-    }
-}
-
 static void invert_gray(imgpipe_view image, int y)
 {
     for (int x = 0; x < image.shape.width; x++)
@@ -258,9 +247,9 @@ void tiff_finish(const TiffReader *reader, const imgpipe_view *image)
         tiff_apply_profile(reader, image);
     else if (tiff_is_lab(reader))
         tiff_convert_lab(reader, *image);
+    if (reader->premultiplied)
+        view_divide_by_alpha(*image);
     for (int y = 0; y < image->shape.height; y++) {
-        if (reader->premultiplied)
-            divide_by_alpha(*image, y);
         if (reader->photometric == PHOTOMETRIC_MINISWHITE && !is_inverted_already)
             invert_gray(*image, y);
         if (reader->rgba.ycbcr && reader->planar)

@@ -16,8 +16,8 @@ static bool has_plain_samples(const TiffReader *reader)
 static bool has_plain_compression(const TiffReader *reader, TiffStorage *storage)
 {
     TIFF *tiff = reader->file.tiff;
-    uint16_t fill_order = FILLORDER_MSB2LSB, predictor = PREDICTOR_NONE;
-    TIFFGetField(tiff, TIFFTAG_FILLORDER, &fill_order);
+    const unsigned fill_order = tiff_tag_or(tiff, TIFFTAG_FILLORDER, FILLORDER_MSB2LSB);
+    uint16_t predictor = PREDICTOR_NONE;
     if (reader->compression == COMPRESSION_LZW || tiff_is_deflate(reader))
         TIFFGetField(tiff, TIFFTAG_PREDICTOR, &predictor);
     else if (reader->compression != COMPRESSION_NONE)

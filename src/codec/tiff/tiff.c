@@ -87,18 +87,13 @@ void tiff_close(TiffFile *file)
         tiff_detach(file);
 }
 
-static imgpipe_format layout(imgpipe_format format)
-{
-    return format_make(format_channels(format), format_is_16bit(format));
-}
-
 const Codec tiff_codec = {
     .name = "libtiff",
     .reads = 1U << FILE_TIFF,
     .writes = 1U << FILE_TIFF,
     .inspect = tiff_inspect,
     .decode = tiff_decode,
-    .layout = layout,
+    .layout = format_as_rgb,
     .encode = tiff_encode,
     .gpu_name = "cuda-tiff",
 };

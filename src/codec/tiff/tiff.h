@@ -59,6 +59,13 @@ tiff_hear(TiffFile *file, bool is_error, const char *module, const char *format,
 
 /* ---- Reading ---- */
 
+/* For tags of 16 bits. */
+static inline uint16_t tiff_tag_or(TIFF *tiff, ttag_t tag, uint16_t otherwise)
+{
+    TIFFGetField(tiff, tag, &otherwise);
+    return otherwise;
+}
+
 enum { TIFF_NO_ALPHA = -1 };
 
 /* How far a block may reach beyond the image: a small one may well lie in an ordinary tile. */
