@@ -45,12 +45,6 @@ static inline const Plugins *context_plugins(const imgpipe_context *context)
     return context ? &context->plugins : NULL;
 }
 
-/* With the option "strict", fails if there are any warnings. */
-static inline imgpipe_status strict_check(const Options *options, const Warnings *warnings)
-{
-    return options->strict ? warnings_refuse(warnings) : IMGPIPE_OK;
-}
-
 /* Tells the listener, if any, of one file's warnings. `input` may be NULL, and `index` NaN. */
 void context_warn(const imgpipe_context *context, const char *input, double index,
                   const Warnings *warnings);

@@ -4,6 +4,7 @@
 
 #include "src/base/buffer.h"
 #include "src/base/error.h"
+#include "src/base/sorted.h"
 
 typedef struct ByteRange {
     uintptr_t start, end;
@@ -13,7 +14,7 @@ typedef struct ByteRange {
 static int by_start(const void *a, const void *b)
 {
     const uintptr_t x = ((const ByteRange *)a)->start, y = ((const ByteRange *)b)->start;
-    return (x > y) - (x < y);
+    return compare_numbers(x, y);
 }
 
 static imgpipe_status add_extents(Buffer *extents, const imgpipe_view *view, bool is_output,

@@ -12,7 +12,7 @@
 #include "src/engine/device.h"
 
 /* The last phase hands nothing on, so its carried memory is free to hold copies of the inputs. */
-enum { COPIES_PHASE = PLAN_MAX_PHASES - 1, COPY_ALIGNMENT = 256 };
+enum { COPIES_PHASE = PLAN_MAX_PHASES - 1 };
 
 typedef struct RunCall {
     imgpipe_context *context;
@@ -41,8 +41,7 @@ static imgpipe_status copy_inputs(RunCall *call)
     const imgpipe_view *inputs = call->run.inputs;
     size_t size = 0;
     for (size_t i = 0; i < call->run.count; i++)
-        if (__builtin_add_overflow(size, round_up(shape_size(inputs[i].shape), COPY_ALIGNMENT),
-                                   &size))
+        if (__builtin_add_overflow(size, shape_aligned_size(inputs[i].shape), &size))
             return fail_memory();
     uint8_t *memory = NULL;
     TRY(executor->carry ? executor->carry(executor, COPIES_PHASE, size, &memory)
@@ -51,7 +50,7 @@ static imgpipe_status copy_inputs(RunCall *call)
     for (size_t i = 0; i < call->run.count; i++) {
         call->copies[i] = view_packed(memory, inputs[i].shape, executor->memory);
         TRY(executor_copy(executor, &call->copies[i], &inputs[i], call->run.stream));
-        memory += round_up(shape_size(inputs[i].shape), COPY_ALIGNMENT);
+        memory += shape_aligned_size(inputs[i].shape);
     }
     call->run.inputs = call->copies;
     return IMGPIPE_OK;

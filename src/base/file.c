@@ -15,6 +15,13 @@ const char *path_name(const char *path)
     return slash ? slash + 1 : path;
 }
 
+bool paths_are_one_file(const char *a, const char *b)
+{
+    struct stat first, second;
+    return !stat(a, &first) && !stat(b, &second) && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
 imgpipe_status read_up_to(int file, size_t size, Buffer *bytes)
 {
     while (bytes->size < size) {

@@ -88,6 +88,9 @@ bool folder_refuses_rename(const char *folder);
 /* Makes the folder that a path's first `length` bytes name, and those above it. */
 imgpipe_status folder_make(const char *path, size_t length, bool sync);
 
+/* Whether both lead to one file, which is there. */
+bool paths_are_one_file(const char *a, const char *b);
+
 /* What follows the last slash. */
 const char *path_name(const char *path);
 

@@ -67,6 +67,13 @@ static inline bool pnm_is_blank(uint8_t byte)
     return byte == ' ' || (byte >= '\t' && byte <= '\r');
 }
 
+/* Whether the extension promises a picture. A PDF's does not: most are documents. */
+static inline bool filetype_is_image_name(const char *path)
+{
+    const FileType type = filetype_of_path(path);
+    return type && type != FILE_PDF;
+}
+
 static inline bool filetype_is_writable(FileType type)
 {
     return filetype_traits(type)->max_side > 0;

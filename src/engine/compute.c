@@ -9,8 +9,6 @@
 #include "src/ops/draft.h"
 #include "src/ops/run.h"
 
-enum { PICTURE_ALIGNMENT = 256 };
-
 typedef struct Placement {
     const imgpipe_pipeline *pipeline;
     Item *const *items;
@@ -19,7 +17,7 @@ typedef struct Placement {
 
 uint8_t *device_memory_take(DeviceMemory *memory, imgpipe_shape shape)
 {
-    const size_t size = round_up(shape_size(shape), PICTURE_ALIGNMENT);
+    const size_t size = shape_aligned_size(shape);
     if (size > memory->left)
         return NULL;
     memory->left -= size;

@@ -66,7 +66,8 @@ struct Item {
     size_t number; /* its place among its source's items */
     Header header; /* zeroed until it is read */
     size_t scratch;
-    uint64_t cost; /* roughly the nanoseconds that the chain takes a core */
+    uint64_t cost;      /* roughly the nanoseconds that the chain takes a core */
+    size_t device_size; /* from offload_size, once it is bound for the GPU */
     bool wants_rgb, is_decoded;
     /* The sink's to set, or NULL: changes what the CPU has decoded. */
     imgpipe_status (*convert)(imgpipe_image *decoded);

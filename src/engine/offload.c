@@ -107,7 +107,7 @@ imgpipe_status offload(Engine *engine, Item *const *items, size_t count)
         if (item->status || (!gpu_can_decode(item) && !item_settle(item, item_decode(item))))
             continue;
         good[good_count++] = item;
-        size += offload_size(engine, item);
+        size += item->is_decoded ? offload_size(engine, item) : item->device_size;
     }
     if (!good_count)
         return IMGPIPE_OK;

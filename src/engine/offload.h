@@ -7,7 +7,7 @@
 /* Roughly the nanoseconds that the GPU would spare a core; 0 if the copies would cost more. */
 uint64_t offload_gain(const Engine *engine, const Item *item);
 
-/* What the item takes of a stream's memory for pictures. */
+/* What the item takes of a stream's memory for pictures. Decoding on the CPU may change that. */
 size_t offload_size(const Engine *engine, const Item *item);
 
 /*

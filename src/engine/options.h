@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 
+#include "src/base/warnings.h"
 #include "src/codec/codec.h"
 #include "src/plan/executor.h"
 
@@ -37,6 +38,12 @@ typedef struct Options {
 } Options;
 
 Options options_default(void);
+
+/* With the option "strict", fails if there are any warnings. */
+static inline imgpipe_status strict_check(const Options *options, const Warnings *warnings)
+{
+    return options->strict ? warnings_refuse(warnings) : IMGPIPE_OK;
+}
 
 /* Whether --copy takes a file of this name. */
 bool options_copies(const Options *options, const char *name);

@@ -8,19 +8,19 @@
 imgpipe_status image_inherit(imgpipe_image *result, const imgpipe_pipeline *pipeline, int output,
                              const imgpipe_image *input)
 {
+    const NodeTraits traits =
+        pipeline_output_traits(pipeline, output, input->view.shape.format, input->is_mask);
     TRY(image_copy_metadata(result, input));
     exif_set_size(&result->metadata.exif, result->view.shape.width, result->view.shape.height);
-    if (pipeline_output_traits(pipeline, output, input->view.shape.format, false).swaps_axes) {
+    if (traits.swaps_axes) {
         result->metadata.x_dpi = input->metadata.y_dpi;
         result->metadata.y_dpi = input->metadata.x_dpi;
         result->metadata.x_zoom = input->metadata.y_zoom;
         result->metadata.y_zoom = input->metadata.x_zoom;
     }
-    if (input->metadata.profile.size &&
-        pipeline_output_traits(pipeline, output, input->view.shape.format, false).is_srgb)
+    if (input->metadata.profile.size && traits.is_srgb)
         metadata_mark_srgb(&result->metadata);
-    result->is_mask =
-        pipeline_output_traits(pipeline, output, input->view.shape.format, input->is_mask).is_mask;
+    result->is_mask = traits.is_mask;
     return IMGPIPE_OK;
 }
 

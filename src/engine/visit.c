@@ -14,8 +14,7 @@ typedef struct VisitSink {
 
 static imgpipe_status show(const VisitSink *self, const Item *item)
 {
-    if (self->job->options.strict)
-        TRY(warnings_refuse(&item->remarks.warnings));
+    TRY(strict_check(&self->job->options, &item->remarks.warnings));
     /* A visitor that fails in a call of ours leaves a better message than this. */
     error_set("the visitor refused it");
     return self->visitor(&item->decoded.view, self->user);

@@ -124,16 +124,18 @@ static bool is_gpu_only(const Engine *engine)
     return engine->options->device.kind == DEVICE_CUDA;
 }
 
-static bool goes_to_gpu(Engine *engine, const Item *item)
+static bool goes_to_gpu(Engine *engine, Item *item)
 {
     if (!engine->pipeline || engine->streams.state == GPU_UNWANTED)
         return false;
-    if (is_gpu_only(engine))
-        return true;
-    const uint64_t gain = offload_gain(engine, item);
-    streams_weigh(&engine->streams, gain);
-    return gain && streams_are_ready(&engine->streams) &&
-           offload_size(engine, item) <= engine->streams.limit;
+    if (!is_gpu_only(engine)) {
+        const uint64_t gain = offload_gain(engine, item);
+        streams_weigh(&engine->streams, gain);
+        if (!gain || !streams_are_ready(&engine->streams))
+            return false;
+    }
+    item->device_size = offload_size(engine, item);
+    return is_gpu_only(engine) || item->device_size <= engine->streams.limit;
 }
 
 /* Each failure for want of memory lowers the streams' limit, until it has the GPU to itself. */
@@ -180,8 +182,7 @@ static void flush(Worker *self)
 static void add_to_batch(Worker *self, Item *item)
 {
     Engine *engine = self->engine;
-    const size_t size = offload_size(engine, item);
-    if (self->device_size + size > streams_share(&engine->streams))
+    if (self->device_size + item->device_size > streams_share(&engine->streams))
         flush(self);
     if (!self->count) {
         const size_t jobs = (size_t)engine->options->jobs;
@@ -189,7 +190,7 @@ static void add_to_batch(Worker *self, Item *item)
         engine->scheduler.window = jobs * 2 * MAX_BATCH;
     }
     self->batch[self->count++] = item;
-    self->device_size += size;
+    self->device_size += item->device_size;
 }
 
 /* It is larger if no files are to be written. Towards the end it shrinks, so that all get one. */

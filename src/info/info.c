@@ -117,8 +117,8 @@ static void put(Sink *sink, Item *item, Worker *worker)
 {
     (void)worker;
     InfoSink *self = (InfoSink *)sink;
-    if (item_is_pending(item) && self->job->options.strict)
-        item_settle(item, warnings_refuse(&item->remarks.warnings));
+    if (item_is_pending(item))
+        item_settle(item, strict_check(&self->job->options, &item->remarks.warnings));
     if (item_is_pending(item) && !item->parts) {
         item->header.shape = item->decoded.view.shape;
         item_settle(item, measure_page(item));

@@ -5,8 +5,6 @@
 #include "src/base/error.h"
 #include "src/ops/reference.h"
 
-enum { CARRIED_ALIGNMENT = 256 };
-
 Resolver run_resolver(const Run *run, size_t image, Node *nodes)
 {
     return (Resolver){run->pipeline,
@@ -90,7 +88,7 @@ static imgpipe_status bind(const Run *run, size_t image, Binding *binding, size_
         else if (slot->kind == SLOT_OUTPUT)
             TRY(run_output(run, image, slot->output, shape, &binding->given[i]));
         else if (slot->kind == SLOT_CARRIED)
-            *carried += round_up(shape_size(shape), CARRIED_ALIGNMENT);
+            *carried += shape_aligned_size(shape);
     }
     return IMGPIPE_OK;
 }
@@ -102,7 +100,7 @@ static void give_carried(const Binding *binding, imgpipe_memory kind, uint8_t **
         if (slot->kind != SLOT_CARRIED || !binding_fills(binding, slot))
             continue;
         binding->given[i] = view_packed(*memory, binding_shape(binding, slot->image), kind);
-        *memory += round_up(shape_size(binding->given[i].shape), CARRIED_ALIGNMENT);
+        *memory += shape_aligned_size(binding->given[i].shape);
     }
 }
 

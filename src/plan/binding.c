@@ -3,8 +3,6 @@
 #include "kernels/components.h"
 #include "kernels/skew.h"
 
-enum { SCRATCH_ALIGNMENT = 256 };
-
 void binding_select_phase(Binding *binding, int phase)
 {
     const Stage *stage = binding->plan->stages, *const end = stage + binding->plan->count;
@@ -102,8 +100,8 @@ static size_t slot_size(const Binding *binding, int slot)
     size_t size = 0;
     for (const Stage *stage = binding->first; stage < binding->end; stage++)
         if (binding->plan->images[stage->to].slot == slot)
-            size = size_max(size, shape_size(binding_shape(binding, stage->to)));
-    return round_up(size, SCRATCH_ALIGNMENT);
+            size = size_max(size, shape_aligned_size(binding_shape(binding, stage->to)));
+    return size;
 }
 
 size_t binding_scratch_size(const Binding *binding, imgpipe_memory memory)

@@ -20,6 +20,12 @@ typedef struct Binding {
     imgpipe_view *placed;     /* for each slot, in the executor's memory; it sets them */
 } Binding;
 
+/* What a packed image takes of a block that several share, so that each starts as a GPU likes. */
+static inline size_t shape_aligned_size(imgpipe_shape shape)
+{
+    return round_up(shape_size(shape), 256);
+}
+
 void binding_select_phase(Binding *binding, int phase);
 
 static inline bool binding_touches(const Binding *binding, const Slot *slot)

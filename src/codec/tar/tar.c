@@ -77,6 +77,6 @@ const char *tar_sample_key(const char *name, size_t *length)
 bool tar_member_is_image(const TarMember *member)
 {
     const char *name = path_name(buffer_text(&member->name));
-    const FileType type = filetype_of_path(name);
-    return member->kind == MEMBER_FILE && *name != '.' && type && type != FILE_PDF;
+
+    return member->kind == MEMBER_FILE && *name != '.' && filetype_is_image_name(name);
 }

@@ -60,8 +60,8 @@ static imgpipe_status take_member(MemberSource *self, Item *item, bool *has_ende
     item->verdict = VERDICT_SKIPPED;
     item->is_copy = self->keeps_others;
     explain_other(self, item);
-    if (options->strict && !item->is_copy)
-        item_settle(item, warnings_refuse(&item->remarks.warnings));
+    if (!item->is_copy)
+        item_settle(item, strict_check(options, &item->remarks.warnings));
     return IMGPIPE_OK;
 }
 
@@ -97,7 +97,7 @@ static imgpipe_status conclude(Source *source, Warnings *warnings)
         warnings_add(warnings, "its members' extended attributes and ACLs are not kept");
     if (self->status)
         return fail(self->status, "%s", self->error);
-    return self->options->strict ? warnings_refuse(warnings) : IMGPIPE_OK;
+    return strict_check(self->options, warnings);
 }
 
 static void close_members(Source *source)

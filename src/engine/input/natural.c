@@ -3,12 +3,8 @@
 #include <string.h>
 
 #include "src/base/error.h"
+#include "src/base/sorted.h"
 #include "src/engine/input/tree.h"
-
-static int compare_sizes(size_t a, size_t b)
-{
-    return (a > b) - (a < b);
-}
 
 /* The dot comes first, so that "scan.jpg" is before "scan-2.jpg". */
 static int rank(char letter)
@@ -28,9 +24,9 @@ static int compare_names(const char *a, const char *b)
             continue;
         }
         const size_t a_zeros = strspn(a, "0"), b_zeros = strspn(b, "0");
-        int order = compare_sizes(a_size - a_zeros, b_size - b_zeros);
+        int order = compare_numbers(a_size - a_zeros, b_size - b_zeros);
         order = order ? order : memcmp(a + a_zeros, b + b_zeros, a_size - a_zeros);
-        order = order ? order : compare_sizes(b_zeros, a_zeros);
+        order = order ? order : compare_numbers(b_zeros, a_zeros);
         if (order)
             return order;
         a += a_size, b += b_size;

@@ -9,6 +9,7 @@
 #include "src/base/common.h"
 #include "src/base/error.h"
 #include "src/base/file.h"
+#include "src/base/sorted.h"
 #include "src/codec/tar/tar.h"
 
 typedef struct Walk {
@@ -33,7 +34,7 @@ static int compare_bases(const char *a, const char *b)
 {
     const size_t a_length = filetype_base(a), b_length = filetype_base(b);
     const int order = memcmp(a, b, size_min(a_length, b_length));
-    return order ? order : (a_length > b_length) - (a_length < b_length);
+    return order ? order : compare_numbers(a_length, b_length);
 }
 
 static int compare_entries(const void *a, const void *b, void *names)
@@ -55,7 +56,7 @@ size_t tree_find(const Tree *tree, size_t folder, const char *name, bool any_ext
 {
     for (size_t first = 1, end = tree->walked; first < end;) {
         const size_t middle = first + (end - first) / 2, parent = tree_entry(tree, middle)->parent;
-        int order = (folder > parent) - (folder < parent);
+        int order = compare_numbers(folder, parent);
         if (!order)
             order = compare_bases(name, tree_name(tree, middle));
         if (!order && !any_extension)
@@ -114,9 +115,9 @@ static imgpipe_status add_child(Walk *walk, size_t folder, DIR *listing, const c
     TreeEntry entry = {.parent = (uint32_t)folder, .kind = ENTRY_SKIPPED};
     struct stat about;
     if (fstatat(dirfd(listing), name, &about, 0)) {
-        const FileType type = filetype_of_path(name);
+
         const bool leads_nowhere = errno == ENOENT || errno == ELOOP;
-        if (name[0] != '.' && (!leads_nowhere || (type && type != FILE_PDF)))
+        if (name[0] != '.' && (!leads_nowhere || filetype_is_image_name(name)))
             mark_unreadable(&entry);
         return add(walk->tree, entry, name);
     }

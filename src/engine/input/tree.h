@@ -106,8 +106,7 @@ static inline const char *tree_name(const Tree *tree, size_t index)
 /* By its extension, or by the user, who gave it as IN. */
 static inline bool tree_is_called_image(const Tree *tree, size_t index)
 {
-    const FileType type = filetype_of_path(tree_name(tree, index));
-    return !index || (type && type != FILE_PDF);
+    return !index || filetype_is_image_name(tree_name(tree, index));
 }
 
 static inline bool tree_is_piped(const Tree *tree)

@@ -27,11 +27,6 @@ static uint64_t seed_of(const TreeSource *self, const Item *item)
     return draw_seed(self->options->seed, 0, name, filetype_stem(name, strlen(name)));
 }
 
-static imgpipe_status refuse_if_strict(const TreeSource *self, const Item *item)
-{
-    return self->options->strict ? warnings_refuse(&item->remarks.warnings) : IMGPIPE_OK;
-}
-
 /* Most PDFs in a folder are documents, and no fault of the run's. */
 static imgpipe_status open_pdf(const TreeSource *self, Item *item)
 {
@@ -44,7 +39,7 @@ static imgpipe_status open_pdf(const TreeSource *self, Item *item)
         item->verdict = VERDICT_SKIPPED;
         warnings_add(&item->remarks.warnings, "skipped: %s", imgpipe_error());
     }
-    return refuse_if_strict(self, item);
+    return strict_check(self->options, &item->remarks.warnings);
 }
 
 static imgpipe_status read_entry(Source *source, Item *item, size_t limit)
@@ -76,7 +71,7 @@ static imgpipe_status read_entry(Source *source, Item *item, size_t limit)
         (!type && !tree_is_called_image(tree, item->index))) {
         item->verdict = VERDICT_SKIPPED;
         tree_explain_skip(tree, item->index, &item->remarks.warnings);
-        return refuse_if_strict(self, item);
+        return strict_check(self->options, &item->remarks.warnings);
     }
     if (first < limit)
         TRY(tree_read(tree, item->index, limit, &item->path, &item->bytes, &about));

@@ -6,6 +6,7 @@
 
 #include "src/base/error.h"
 #include "src/base/hash.h"
+#include "src/base/sorted.h"
 
 /* Upper case is what exFAT and NTFS compare. A byte that is not UTF-8 stands for itself. */
 static uint64_t hash_upper(const Casefold *fold, uint64_t hash, const char *name, size_t length)
@@ -25,8 +26,8 @@ static uint64_t hash_upper(const Casefold *fold, uint64_t hash, const char *name
 static int by_hash_and_index(const void *a, const void *b)
 {
     const Folded *x = a, *y = b;
-    return x->hash != y->hash ? (x->hash > y->hash) - (x->hash < y->hash)
-                              : (x->index > y->index) - (x->index < y->index);
+    return x->hash != y->hash ? compare_numbers(x->hash, y->hash)
+                              : compare_numbers(x->index, y->index);
 }
 
 imgpipe_status casefold_init(Casefold *fold, const Tree *tree)
@@ -67,15 +68,5 @@ bool casefold_equal(const Casefold *fold, const char *a, const char *b)
 const Folded *casefold_find(const Casefold *fold, size_t folder, const char *name, size_t *count)
 {
     const uint64_t hash = hash_upper(fold, fold->paths[folder], name, filetype_base(name));
-    size_t first = 0;
-    for (size_t end = fold->count; first < end;) {
-        const size_t middle = first + (end - first) / 2;
-        if (fold->sorted[middle].hash < hash)
-            first = middle + 1;
-        else
-            end = middle;
-    }
-    for (*count = 0; first + *count < fold->count && fold->sorted[first + *count].hash == hash;)
-        ++*count;
-    return fold->sorted + first;
+    return fold->sorted + sorted_find(fold->sorted, fold->count, sizeof(Folded), hash, count);
 }

@@ -198,11 +198,10 @@ static bool is_ours(const Storing *storing, const char *path, const struct stat 
 
 static bool is_operand(const imgpipe_pipeline *pipeline, const char *path)
 {
-    struct stat operand, about;
+
     for (int i = 0; i < pipeline->count; i++) {
         const OperandFile *file = pipeline->ops[i].file;
-        if (file && !stat(path, &about) && !stat(file->path, &operand) &&
-            operand.st_dev == about.st_dev && operand.st_ino == about.st_ino)
+        if (file && paths_are_one_file(path, file->path))
             return true;
     }
     return false;

@@ -68,10 +68,8 @@ static imgpipe_status prepare(Sink *sink, Item *item)
 
 imgpipe_status folder_sink_judge(const FolderSink *self, const Item *item)
 {
-    if (!self->options->strict)
-        return IMGPIPE_OK;
-    TRY(warnings_refuse(&item->remarks.warnings));
-    return warnings_refuse(&self->warnings);
+    TRY(strict_check(self->options, &item->remarks.warnings));
+    return strict_check(self->options, &self->warnings);
 }
 
 /* Settles every name, and adds the warnings that the decoder could not know of. */

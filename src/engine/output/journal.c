@@ -11,6 +11,7 @@
 
 #include "src/base/error.h"
 #include "src/base/hash.h"
+#include "src/base/sorted.h"
 
 #define MAGIC "imgpipe journal "
 static const char header[sizeof(Record)] = MAGIC "1\n";
@@ -71,8 +72,7 @@ static imgpipe_status read_records(const char *path, Buffer *records)
 static int by_key_and_time(const void *a, const void *b)
 {
     const Record *x = a, *y = b;
-    return x->key != y->key ? (x->key > y->key) - (x->key < y->key)
-                            : (x->check > y->check) - (x->check < y->check);
+    return x->key != y->key ? compare_numbers(x->key, y->key) : compare_numbers(x->check, y->check);
 }
 
 static size_t sort_records(Buffer *records)
@@ -87,16 +87,7 @@ const Record *journal_find(const Journal *journal, uint64_t key, size_t *count)
 {
     const Record *records = (const Record *)journal->records.data;
     const size_t total = journal->records.size / sizeof(Record);
-    size_t first = 0;
-    for (size_t end = total; first < end;) {
-        const size_t middle = first + (end - first) / 2;
-        if (records[middle].key < key)
-            first = middle + 1;
-        else
-            end = middle;
-    }
-    for (*count = 0; first + *count < total && records[first + *count].key == key;)
-        ++*count;
+    const size_t first = sorted_find(records, total, sizeof(Record), key, count);
     return *count ? records + first : NULL;
 }
 

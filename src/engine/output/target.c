@@ -169,10 +169,7 @@ static imgpipe_status spare_neighbour(const Naming *naming, Bid *bid, Target *ta
     Buffer path = {0};
     TRY(buffer_printf(&path, "%.*s%s", (int)(path_name(input) - input), input,
                       buffer_text(&bid->name)));
-    struct stat neighbour, output;
-    const bool is_hit = !stat(buffer_text(&path), &neighbour) &&
-                        !stat(buffer_text(&target->path), &output) &&
-                        neighbour.st_dev == output.st_dev && neighbour.st_ino == output.st_ino;
+    const bool is_hit = paths_are_one_file(buffer_text(&path), buffer_text(&target->path));
     buffer_free(&path);
     if (!is_hit)
         return IMGPIPE_OK;
