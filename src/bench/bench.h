@@ -22,17 +22,17 @@ typedef struct Timings {
     char no_smaller[ERROR_SIZE], no_larger[ERROR_SIZE], no_gpu[ERROR_SIZE];
 } Timings;
 
-typedef struct Race {
+typedef struct Bench {
     const imgpipe_pipeline *pipeline;
     bool fuse;
     Executor *cpu, *gpu; /* the GPU may be NULL */
     double seconds;      /* a size that would end later than this is left out, unless it is first */
-} Race;
+} Bench;
 
 double bench_now(void);
 
 /* Adds the sizes, and the cost of the GPU's first run to `start_up`. Fails if the pixels differ. */
-imgpipe_status bench_measure(const Race *race, Timings *timings);
+imgpipe_status bench_measure(const Bench *bench, Timings *timings);
 
 /* Appends the table and the verdict. */
 imgpipe_status bench_report(const Timings *timings, Buffer *text);

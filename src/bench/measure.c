@@ -14,7 +14,7 @@
 enum { MOST_RUNS = 101, MOST_PIXELS = 1 << 26 };
 
 /* A call is repeated for this long. */
-static const double SPELL_SECONDS = 0.03;
+static const double REPEAT_SECONDS = 0.03;
 
 static const int SIZES[BENCH_SIZES][2] = {{64, 64},     {128, 128},  {256, 256},   {400, 400},
                                           {640, 480},   {1280, 720}, {1920, 1080}, {2560, 1440},
@@ -49,33 +49,33 @@ static void draw_scene(const imgpipe_view *view)
     }
 }
 
-typedef struct Lap {
+typedef struct RunTime {
     double first, median; /* the first run loads code and allocates, so it is not in the median */
-} Lap;
+} RunTime;
 
 static int compare_times(const void *a, const void *b)
 {
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-static imgpipe_status time_runs(const Race *race, Executor *executor, const imgpipe_view *from,
-                                const imgpipe_view *to, Lap *lap)
+static imgpipe_status time_runs(const Bench *bench, Executor *executor, const imgpipe_view *from,
+                                const imgpipe_view *to, RunTime *taken)
 {
-    const Run run = {race->pipeline, from, to, 1, .fuse = race->fuse};
+    const Run run = {bench->pipeline, from, to, 1, .fuse = bench->fuse};
     const double cold = bench_now();
     TRY(pipeline_run(executor, &run));
     const double warm = bench_now();
 
     double times[MOST_RUNS];
     size_t count = 0;
-    for (double last = warm; count < MOST_RUNS && last - warm < SPELL_SECONDS;) {
+    for (double last = warm; count < MOST_RUNS && last - warm < REPEAT_SECONDS;) {
         TRY(pipeline_run(executor, &run));
         const double now = bench_now();
         times[count++] = now - last;
         last = now;
     }
     qsort(times, count, sizeof(*times), compare_times);
-    *lap = (Lap){warm - cold, times[(count - 1) / 2]};
+    *taken = (RunTime){warm - cold, times[(count - 1) / 2]};
     return IMGPIPE_OK;
 }
 
@@ -95,10 +95,10 @@ static imgpipe_status check_result(const Pictures *pictures)
  * The cost of a copy is what it adds to a call. Timed alone, each would bring a launch and a wait
  * of its own, and small images would seem to cost twice what they do.
  */
-static imgpipe_status time_gpu(const Race *race, const Pictures *pictures, Timing *timing,
+static imgpipe_status time_gpu(const Bench *bench, const Pictures *pictures, Timing *timing,
                                double *warm_up)
 {
-    Executor *gpu = race->gpu;
+    Executor *gpu = bench->gpu;
     const imgpipe_view *input = &pictures->input.view, *output = &pictures->by_gpu.view;
     const size_t input_size = round_up(shape_size(input->shape), RESERVE_UNIT);
     uint8_t *memory;
@@ -106,14 +106,14 @@ static imgpipe_status time_gpu(const Race *race, const Pictures *pictures, Timin
     const imgpipe_view gpu_input = view_packed(memory, input->shape, IMGPIPE_CUDA);
     const imgpipe_view gpu_output = view_packed(memory + input_size, output->shape, IMGPIPE_CUDA);
 
-    Lap both_copies, no_copy, upload_only;
-    TRY(time_runs(race, gpu, input, output, &both_copies));
+    RunTime both_copies, no_copy, upload_only;
+    TRY(time_runs(bench, gpu, input, output, &both_copies));
     TRY(check_result(pictures));
     TRY(executor_copy(gpu, &gpu_input, input, NULL));
-    TRY(time_runs(race, gpu, &gpu_input, &gpu_output, &no_copy));
+    TRY(time_runs(bench, gpu, &gpu_input, &gpu_output, &no_copy));
     TRY(executor_copy(gpu, output, &gpu_output, NULL));
     TRY(check_result(pictures));
-    TRY(time_runs(race, gpu, input, &gpu_output, &upload_only));
+    TRY(time_runs(bench, gpu, input, &gpu_output, &upload_only));
 
     const double copies = fmax(both_copies.median - no_copy.median, 0);
     timing->kernels = no_copy.median;
@@ -123,24 +123,24 @@ static imgpipe_status time_gpu(const Race *race, const Pictures *pictures, Timin
     return IMGPIPE_OK;
 }
 
-static imgpipe_status add_size(const Race *race, imgpipe_shape shape, Pictures *pictures,
+static imgpipe_status add_size(const Bench *bench, imgpipe_shape shape, Pictures *pictures,
                                Timings *timings)
 {
     imgpipe_shape result;
-    TRY(pipeline_output_shape(race->pipeline, shape, &result));
-    if (pipeline_forecast(race->pipeline, shape, MOST_PIXELS, PLAN_FUSED, &(Forecast){0}))
+    TRY(pipeline_output_shape(bench->pipeline, shape, &result));
+    if (pipeline_forecast(bench->pipeline, shape, MOST_PIXELS, PLAN_FUSED, &(Forecast){0}))
         return fail(IMGPIPE_ERROR_LIMIT, "an op would make more than %d pixels", MOST_PIXELS);
     TRY(image_reset(&pictures->input, shape));
     TRY(image_reset(&pictures->by_cpu, result));
     draw_scene(&pictures->input.view);
 
-    Lap cpu;
-    TRY(time_runs(race, race->cpu, &pictures->input.view, &pictures->by_cpu.view, &cpu));
+    RunTime cpu;
+    TRY(time_runs(bench, bench->cpu, &pictures->input.view, &pictures->by_cpu.view, &cpu));
     Timing timing = {shape.width, shape.height, .cpu = cpu.median};
     double warm_up = 0;
-    if (race->gpu) {
+    if (bench->gpu) {
         TRY(image_reset(&pictures->by_gpu, result));
-        TRY(time_gpu(race, pictures, &timing, &warm_up));
+        TRY(time_gpu(bench, pictures, &timing, &warm_up));
     }
     if (!timings->count)
         timings->start_up += warm_up;
@@ -155,15 +155,15 @@ static double seconds_needed(const Timing *last, imgpipe_shape shape)
     return 2 * calls * (double)shape_pixels(shape) / (last->width * last->height);
 }
 
-static imgpipe_status add_sizes(const Race *race, Pictures *pictures, Timings *timings)
+static imgpipe_status add_sizes(const Bench *bench, Pictures *pictures, Timings *timings)
 {
-    const double deadline = bench_now() + race->seconds;
+    const double deadline = bench_now() + bench->seconds;
     for (int i = 0; i < BENCH_SIZES; i++) {
         const imgpipe_shape shape = {SIZES[i][0], SIZES[i][1], IMGPIPE_RGB8};
         const Timing *last = timings->count ? &timings->sizes[timings->count - 1] : NULL;
         const imgpipe_status status = last && bench_now() + seconds_needed(last, shape) > deadline
                                           ? fail(IMGPIPE_ERROR_LIMIT, "they would take too long")
-                                          : add_size(race, shape, pictures, timings);
+                                          : add_size(bench, shape, pictures, timings);
         if (!status)
             continue;
         const bool is_misfit = status == IMGPIPE_ERROR_CHAIN || status == IMGPIPE_ERROR_LIMIT ||
@@ -181,10 +181,10 @@ static imgpipe_status add_sizes(const Race *race, Pictures *pictures, Timings *t
     return IMGPIPE_OK;
 }
 
-imgpipe_status bench_measure(const Race *race, Timings *timings)
+imgpipe_status bench_measure(const Bench *bench, Timings *timings)
 {
     Pictures pictures = {0};
-    const imgpipe_status status = add_sizes(race, &pictures, timings);
+    const imgpipe_status status = add_sizes(bench, &pictures, timings);
     image_release(&pictures.input);
     image_release(&pictures.by_cpu);
     image_release(&pictures.by_gpu);

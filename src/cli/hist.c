@@ -18,7 +18,7 @@
 enum { DEFAULT_BINS = 256, MOST_BINS = 1 << 20 };
 
 typedef struct Layout {
-    imgpipe_format narrow, is_16bit;
+    imgpipe_format narrow, wide;
     Channel channels[4];
 } Layout;
 
@@ -71,10 +71,10 @@ static imgpipe_status count_page(const imgpipe_view *pixels, void *user)
     Count *count = user;
     Histogram *histogram = &count->histogram;
     const Layout *layout = layouts;
-    while (pixels->shape.format != layout->narrow && pixels->shape.format != layout->is_16bit)
+    while (pixels->shape.format != layout->narrow && pixels->shape.format != layout->wide)
         layout++;
     const size_t channels = imgpipe_pixel_size(layout->narrow), bins = histogram->bins;
-    const unsigned levels = pixels->shape.format == layout->is_16bit ? 65536 : 256;
+    const unsigned levels = pixels->shape.format == layout->wide ? 65536 : 256;
 
     uint64_t *counts = calloc(channels * bins, sizeof(*counts));
     const imgpipe_status status = counts ? count_levels(pixels, levels, bins, counts) : IMGPIPE_OK;

@@ -8,10 +8,10 @@
 /* Takes one character of UTF-8, which main has made the locale's encoding, or one byte as WEOF. */
 static size_t next_character(const char *bytes, wint_t *character)
 {
-    wchar_t is_16bit;
-    const size_t size = mbrtowc(&is_16bit, bytes, strnlen(bytes, MB_LEN_MAX), &(mbstate_t){0});
-    const bool valid = size <= MB_LEN_MAX && is_16bit <= 0x10ffff;
-    *character = valid ? (wint_t)is_16bit : WEOF;
+    wchar_t wide;
+    const size_t size = mbrtowc(&wide, bytes, strnlen(bytes, MB_LEN_MAX), &(mbstate_t){0});
+    const bool valid = size <= MB_LEN_MAX && wide <= 0x10ffff;
+    *character = valid ? (wint_t)wide : WEOF;
     return valid ? size : 1;
 }
 

@@ -37,7 +37,7 @@ bool gpu_suits_decoding(const CodecOptions *options, const Header *header)
     return !options->only_opencv && !options->labels && header->suits_gpu;
 }
 
-void gpu_welcome(Header *header, LosslessLoad load)
+void header_mark_for_gpu(Header *header, LosslessLoad load)
 {
     header->suits_gpu = true;
     header->decode_cost =

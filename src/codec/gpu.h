@@ -21,7 +21,7 @@ typedef struct LosslessLoad {
 } LosslessLoad;
 
 /* Marks a header, which has its shape, as one that suits the GPU. */
-void gpu_welcome(Header *header, LosslessLoad load);
+void header_mark_for_gpu(Header *header, LosslessLoad load);
 
 struct Decode {
     const Probe *probe; /* whose header suits the GPU */

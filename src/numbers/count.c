@@ -23,7 +23,7 @@ static size_t histogram_size(HistogramCopies histogram)
     return histogram.copies * histogram.stride * sizeof(uint32_t);
 }
 
-static void hand_in(Counting *counting, HistogramCopies histogram)
+static void merge_counts(Counting *counting, HistogramCopies histogram)
 {
     const HistogramTask *task = counting->task;
     const size_t bins = (size_t)task->bins.count;
@@ -68,7 +68,7 @@ static void count_share(void *shared, size_t index, int worker)
         }
         const size_t count = (size_t)(left < pixels - skip ? left : pixels - skip);
         if (held + count > UINT32_MAX) {
-            hand_in(counting, histogram);
+            merge_counts(counting, histogram);
             memset(histogram.counters, 0, histogram_size(histogram));
             held = 0;
         }
@@ -77,7 +77,7 @@ static void count_share(void *shared, size_t index, int worker)
         left -= count;
         skip = 0;
     }
-    hand_in(counting, histogram);
+    merge_counts(counting, histogram);
 }
 
 imgpipe_status histogram_on_cpu(CpuThreads *threads, const HistogramTask *task)
@@ -85,7 +85,7 @@ imgpipe_status histogram_on_cpu(CpuThreads *threads, const HistogramTask *task)
     uint64_t pixels = 0;
     for (size_t i = 0; i < task->count; i++)
         pixels += shape_pixels(task->views[i].shape);
-    /* A share must also be worth clearing a histogram and handing it in. */
+    /* A share must also be worth clearing a histogram and merging it. */
     const uint64_t worth = pixels / (SHARE_PIXELS + 4 * (uint64_t)task->bins.count) + 1;
     const size_t shares = worth < (uint64_t)threads->count ? (size_t)worth : (size_t)threads->count;
 

@@ -3,12 +3,12 @@
 #include "src/base/error.h"
 #include "src/numbers/matmul.h"
 
-typedef struct Paving {
+typedef struct TileGrid {
     const Matmul *matmul;
     const CpuThreads *threads;
     int columns;   /* of a whole tile */
     size_t across; /* tiles in a row of them */
-} Paving;
+} TileGrid;
 
 static imgpipe_view part_of(imgpipe_view view, int x, int y, int width, int height)
 {
@@ -21,23 +21,23 @@ static imgpipe_view part_of(imgpipe_view view, int x, int y, int width, int heig
 static void tile_task(void *shared, size_t index, int worker)
 {
     static MultiplyTile *const kernels[ISA_COUNT] = EACH_ISA(multiply_tile);
-    const Paving *paving = shared;
-    const Matmul *matmul = paving->matmul;
-    const int x = (int)(index % paving->across) * paving->columns;
-    const int y = (int)(index / paving->across) * TILE_ROWS, depth = matmul->a.shape.width;
+    const TileGrid *grid = shared;
+    const Matmul *matmul = grid->matmul;
+    const int x = (int)(index % grid->across) * grid->columns;
+    const int y = (int)(index / grid->across) * TILE_ROWS, depth = matmul->a.shape.width;
     const imgpipe_view a = part_of(matmul->a, 0, y, depth, TILE_ROWS);
-    const imgpipe_view b = part_of(matmul->b, x, 0, paving->columns, depth);
-    const imgpipe_view tile = part_of(matmul->product, x, y, paving->columns, TILE_ROWS);
-    kernels[paving->threads->isa](&a, &b, &tile, threads_scratch(paving->threads, (size_t)worker));
+    const imgpipe_view b = part_of(matmul->b, x, 0, grid->columns, depth);
+    const imgpipe_view tile = part_of(matmul->product, x, y, grid->columns, TILE_ROWS);
+    kernels[grid->threads->isa](&a, &b, &tile, threads_scratch(grid->threads, (size_t)worker));
 }
 
 imgpipe_status matmul_by_tiles(CpuThreads *threads, const Matmul *matmul)
 {
     const imgpipe_shape shape = matmul->product.shape;
-    Paving paving = {matmul, threads, (int)(TILE_ROW_SIZE / format_item_size(shape.format)),
+    TileGrid grid = {matmul, threads, (int)(TILE_ROW_SIZE / format_item_size(shape.format)),
                      ceil_div(shape_row_size(shape), TILE_ROW_SIZE)};
     TRY(threads_reserve_scratch(threads, (size_t)threads->count, TILE_SCRATCH));
-    pool_for(threads->pool, paving.across * ceil_div((size_t)shape.height, TILE_ROWS), tile_task,
-             &paving);
+    pool_for(threads->pool, grid.across * ceil_div((size_t)shape.height, TILE_ROWS), tile_task,
+             &grid);
     return IMGPIPE_OK;
 }

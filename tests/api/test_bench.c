@@ -76,26 +76,26 @@ TEST(gives_no_verdict_without_a_gpu)
     ck_assert_ptr_null(strstr(text, "GPU"));
 }
 
-/* With no time to spend, a race has only the first size that fits. */
-static Race short_race(const char *chain, Executor *gpu)
+/* With no time to spend, a bench has only the first size that fits. */
+static Bench short_race(const char *chain, Executor *gpu)
 {
-    return (Race){test_parse(chain), true, backend_open(BACKEND_PORTABLE, 2), gpu, .seconds = 0};
+    return (Bench){test_parse(chain), true, backend_open(BACKEND_PORTABLE, 2), gpu, .seconds = 0};
 }
 
 TEST(leaves_out_what_does_not_fit)
 {
     Timings timings = {.no_gpu = "none"};
-    Race race = short_race("crop:300x300", NULL);
-    ASSERT_OK(bench_measure(&race, &timings));
+    Bench bench = short_race("crop:300x300", NULL);
+    ASSERT_OK(bench_measure(&bench, &timings));
     ck_assert_int_eq(timings.count, 1);
     ck_assert_int_eq(timings.sizes[0].width, 400);
     ASSERT_CONTAINS(report(&timings), "Smaller sizes are left out: crop");
     ASSERT_CONTAINS(report(&timings), "Larger sizes are left out: they would take too long");
 
-    race = short_race("crop:9000x9000", NULL);
-    ASSERT_FAILS(bench_measure(&race, &(Timings){0}), IMGPIPE_ERROR_CHAIN, "fits no size");
-    race = short_race("resize:9000x9000", NULL);
-    ASSERT_FAILS(bench_measure(&race, &(Timings){0}), IMGPIPE_ERROR_LIMIT, "would make more");
+    bench = short_race("crop:9000x9000", NULL);
+    ASSERT_FAILS(bench_measure(&bench, &(Timings){0}), IMGPIPE_ERROR_CHAIN, "fits no size");
+    bench = short_race("resize:9000x9000", NULL);
+    ASSERT_FAILS(bench_measure(&bench, &(Timings){0}), IMGPIPE_ERROR_LIMIT, "would make more");
 }
 
 static const char *const chains[] = {"", "gray,thresh", "crop:100x70,depth:16,blur:5,rotate:90"};
@@ -103,8 +103,8 @@ static const char *const chains[] = {"", "gray,thresh", "crop:100x70,depth:16,bl
 TEST(measures_a_gpu, .needs = NEED_GPU, .count = COUNT_OF(chains))
 {
     Timings timings = {0};
-    const Race race = short_race(chains[_i], backend_open(BACKEND_CUDA, 1));
-    ASSERT_OK(bench_measure(&race, &timings));
+    const Bench bench = short_race(chains[_i], backend_open(BACKEND_CUDA, 1));
+    ASSERT_OK(bench_measure(&bench, &timings));
     ck_assert_int_eq(timings.count, 1);
     ck_assert(timings.sizes[0].cpu > 0 && timings.sizes[0].kernels > 0);
 }
@@ -133,8 +133,8 @@ TEST(fails_if_the_pixels_differ, .needs = NEED_GPU, .count = 2)
     Shirker shirker = {{.memory = IMGPIPE_CUDA, .run = shirker_run, .reserve = shirker_reserve},
                        backend_open(BACKEND_CUDA, 1),
                        _i ? IMGPIPE_CUDA : IMGPIPE_HOST};
-    const Race race = short_race(_i ? "gamma:3" : "gamma:4", &shirker.executor);
-    ASSERT_FAILS(bench_measure(&race, &(Timings){0}), IMGPIPE_ERROR_MISMATCH, "at 64x64");
+    const Bench bench = short_race(_i ? "gamma:3" : "gamma:4", &shirker.executor);
+    ASSERT_FAILS(bench_measure(&bench, &(Timings){0}), IMGPIPE_ERROR_MISMATCH, "at 64x64");
 }
 
 TEST(the_command_says_why_it_has_no_gpu, .needs = NEED_NO_GPU)

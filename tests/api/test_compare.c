@@ -203,9 +203,9 @@ TEST(the_picture_draws_a_line_around_one_pixel)
 
 TEST(the_picture_holds_both_sizes)
 {
-    const imgpipe_view is_16bit = view_blank((imgpipe_shape){30, 10, IMGPIPE_GRAY8});
+    const imgpipe_view wide = view_blank((imgpipe_shape){30, 10, IMGPIPE_GRAY8});
     const imgpipe_view tall = view_blank((imgpipe_shape){20, 15, IMGPIPE_RGB16});
-    const imgpipe_view *picture = draw(&is_16bit, &tall);
+    const imgpipe_view *picture = draw(&wide, &tall);
     ASSERT_CONTAINS(imgpipe_error(), "is 20x15, not 30x10");
     ck_assert(shape_equal(picture->shape, (imgpipe_shape){30, 15, IMGPIPE_RGB8}));
     ck_assert_int_eq(count_colour(picture, (Box){0, 0, 30, 15}, "\xff\0\xff"), 30 * 15 - 20 * 10);

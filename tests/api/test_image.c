@@ -113,10 +113,10 @@ TEST(fails_cleanly)
     ASSERT_FAILS(imgpipe_read(NULL, scratch_path("huge.pgm"), &image), IMGPIPE_ERROR_LIMIT,
                  "--max-pixels");
 
-    const imgpipe_view is_16bit = view_noise((imgpipe_shape){70000, 1, IMGPIPE_GRAY8}, &(Rng){3});
-    image = image_of(is_16bit.data, is_16bit.shape);
+    const imgpipe_view wide = view_noise((imgpipe_shape){70000, 1, IMGPIPE_GRAY8}, &(Rng){3});
+    image = image_of(wide.data, wide.shape);
     ASSERT_FAILS(imgpipe_apply(NULL, "invert,nonsense", image), IMGPIPE_ERROR_CHAIN, "nonsense");
-    assert_same_pixels(&is_16bit, imgpipe_image_view(image), "after a bad chain");
+    assert_same_pixels(&wide, imgpipe_image_view(image), "after a bad chain");
     ASSERT_FAILS(imgpipe_write(NULL, image, scratch_path("a.jpg")), IMGPIPE_ERROR_UNSUPPORTED,
                  "65500");
     ASSERT_FAILS(imgpipe_write(NULL, image, scratch_path("a.gif")), IMGPIPE_ERROR_ARGUMENT, "png");

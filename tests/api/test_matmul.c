@@ -234,20 +234,19 @@ TEST(tells_overlapping_blocks_from_neighbouring_ones)
 TEST(refuses_matrices_that_do_not_fit)
 {
     const imgpipe_status wrong = IMGPIPE_ERROR_ARGUMENT;
-    const imgpipe_view is_16bit = view_blank((imgpipe_shape){3, 2, IMGPIPE_DOUBLE});
+    const imgpipe_view wide = view_blank((imgpipe_shape){3, 2, IMGPIPE_DOUBLE});
     const imgpipe_view tall = view_blank((imgpipe_shape){2, 3, IMGPIPE_DOUBLE});
     const imgpipe_view floats = view_blank((imgpipe_shape){2, 2, IMGPIPE_FLOAT});
     const imgpipe_view gray = view_blank((imgpipe_shape){2, 2, IMGPIPE_GRAY8});
     imgpipe_view square = view_blank((imgpipe_shape){2, 2, IMGPIPE_DOUBLE});
-    ASSERT_OK(imgpipe_matmul(NULL, &is_16bit, &tall, &square, NULL));
-    ASSERT_FAILS(imgpipe_matmul(NULL, &is_16bit, NULL, &square, NULL), wrong, "NULL");
-    ASSERT_FAILS(imgpipe_matmul(NULL, &is_16bit, &is_16bit, &square, NULL), wrong,
-                 "a has 3 columns");
-    ASSERT_FAILS(imgpipe_matmul(NULL, &tall, &is_16bit, &square, NULL), wrong, "must have 3 rows");
-    ASSERT_FAILS(imgpipe_matmul(NULL, &is_16bit, &tall, &floats, NULL), wrong, "one format");
+    ASSERT_OK(imgpipe_matmul(NULL, &wide, &tall, &square, NULL));
+    ASSERT_FAILS(imgpipe_matmul(NULL, &wide, NULL, &square, NULL), wrong, "NULL");
+    ASSERT_FAILS(imgpipe_matmul(NULL, &wide, &wide, &square, NULL), wrong, "a has 3 columns");
+    ASSERT_FAILS(imgpipe_matmul(NULL, &tall, &wide, &square, NULL), wrong, "must have 3 rows");
+    ASSERT_FAILS(imgpipe_matmul(NULL, &wide, &tall, &floats, NULL), wrong, "one format");
     ASSERT_FAILS(imgpipe_matmul(NULL, &gray, &gray, &square, NULL), wrong, "a is GRAY8");
     square.stride += 4;
-    ASSERT_FAILS(imgpipe_matmul(NULL, &is_16bit, &tall, &square, NULL), wrong, "multiples of 8");
+    ASSERT_FAILS(imgpipe_matmul(NULL, &wide, &tall, &square, NULL), wrong, "multiples of 8");
 }
 
 TEST(no_call_for_pixels_takes_numbers, .count = COUNT_OF(FORMATS))

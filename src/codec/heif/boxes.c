@@ -79,15 +79,15 @@ static bool set_has(const ItemSet *set, uint64_t item)
 }
 
 /* A reference is from one item to a counted list of them. */
-static void find_servants(const Probe *probe, BoxRange references, ItemSet *servants)
+static void find_auxiliaries(const Probe *probe, BoxRange references, ItemSet *auxiliaries)
 {
     const size_t width = number(probe, references.at, 1) ? 4 : 2;
     references.at += VERSION_SIZE;
     for (BoxRange box; take_box(probe, &references, &box);) {
         if (is(&box, "thmb") || is(&box, "auxl"))
-            set_add(servants, number(probe, box.at, width));
+            set_add(auxiliaries, number(probe, box.at, width));
         for (uint64_t at = box.at + width + 2; is(&box, "dimg") && at < box.end; at += width)
-            set_add(servants, number(probe, at, width));
+            set_add(auxiliaries, number(probe, at, width));
     }
 }
 
@@ -96,8 +96,8 @@ static int count_pictures(const Probe *probe)
     enum { IS_HIDDEN = 1, PROTECTION_SIZE = 2 };
     BoxRange meta = find_box(probe, (BoxRange){.end = probe->size}, "meta");
     meta.at += VERSION_SIZE;
-    ItemSet servants = {0};
-    find_servants(probe, find_box(probe, meta, "iref"), &servants);
+    ItemSet auxiliaries = {0};
+    find_auxiliaries(probe, find_box(probe, meta, "iref"), &auxiliaries);
     BoxRange items = find_box(probe, meta, "iinf");
     items.at += VERSION_SIZE + (number(probe, items.at, 1) ? 4 : 2);
     int count = 0;
@@ -105,7 +105,7 @@ static int count_pictures(const Probe *probe)
         const size_t width = number(probe, box.at, 1) > 2 ? 4 : 2;
         const uint64_t id = box.at + VERSION_SIZE, type = id + width + PROTECTION_SIZE;
         if (type + 4 > box.end || number(probe, box.at, VERSION_SIZE) & IS_HIDDEN ||
-            set_has(&servants, number(probe, id, width)))
+            set_has(&auxiliaries, number(probe, id, width)))
             continue;
         box.type = (const char *)probe->bytes + type;
         count += is(&box, "av01") || is(&box, "hvc1") || is(&box, "grid") || is(&box, "iden") ||

@@ -62,7 +62,8 @@ imgpipe_status png_inspect(const Probe *probe, int page, Header *header)
     header->shape = file.shape;
     header->has_palette = file.is_indexed;
     if (png_suits_gpu(&file))
-        gpu_welcome(header, (LosslessLoad){file.data_size, png_row_size(&file) * file.shape.height,
+        header_mark_for_gpu(header,
+                            (LosslessLoad){file.data_size, png_row_size(&file) * file.shape.height,
                                            5, file.is_plain ? 0.7 : 3, true});
     Buffer exif = {0};
     const imgpipe_status status = read_exif(&file, &exif);

@@ -215,8 +215,8 @@ static void weigh_for_gpu(const TiffReader *reader, Header *header)
         return;
     const bool is_coded = reader->compression != COMPRESSION_NONE;
     const double coded_cost = reader->compression == COMPRESSION_LZW ? 6 : is_coded ? 3 : 0;
-    gpu_welcome(header, (LosslessLoad){storage.coded_size, storage.size, coded_cost,
-                                       is_coded ? 1 : 0, tiff_is_deflate(reader)});
+    header_mark_for_gpu(header, (LosslessLoad){storage.coded_size, storage.size, coded_cost,
+                                               is_coded ? 1 : 0, tiff_is_deflate(reader)});
 }
 
 imgpipe_status tiff_inspect(const Probe *probe, int page, Header *header)
