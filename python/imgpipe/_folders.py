@@ -26,7 +26,7 @@ from ._report import Entry, File, Note, Pair, Report, Transform
 POLL_SECONDS = 0.05
 
 FOR_READING = {"codec", "jobs", "max_memory", "max_pixels", "strict"}
-FOR_DIFF = FOR_READING | {"allow", "ignore", "out", "tolerance", "update"}
+FOR_DIFF = FOR_READING | {"allow", "ignore", "out", "rules", "tolerance", "update"}
 FOR_RUN = FOR_READING.union(
     {"device", "draft", "explain", "fuse", "labels", "orient", "plugin", "seed", "verify"},
     {"copy", "dry_run", "files_from", "resume", "shard"},
@@ -48,6 +48,7 @@ READERS: dict[object, Any] = {
     int | None: event_integer,
     float | None: event_number,
     list[str]: event_lines,
+    list[int]: lambda event, name: list(map(int, event_lines(event, name))),
     Transform | None: event_transform,
 }
 

@@ -50,6 +50,10 @@ class Pair:
     psnr: float | None
     ssim: float | None
     warnings: list[str] = field(default_factory=list, hash=False)
+    tolerance: float | None = None
+    allow: str | None = None
+    ignore: list[str] = field(default_factory=list, hash=False)
+    rules: list[int] = field(default_factory=list, hash=False)  # the numbers of their lines
 
 
 class Note(NamedTuple):

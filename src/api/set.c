@@ -182,44 +182,6 @@ static bool parse_shard(const char *value, void *field)
     return true;
 }
 
-/* The extra millionth lets a reported error, whose digits are cut off, serve as a tolerance. */
-static bool parse_tolerance(const char *value, void *field)
-{
-    uint64_t levels;
-    if (!parse_millionths(value, "", UINT8_MAX, &levels))
-        return false;
-    *(int *)field = (int)((levels + 1) * (UINT16_MAX / UINT8_MAX) / MILLION);
-    return true;
-}
-
-static bool parse_allowance(const char *value, void *field)
-{
-    int pixels = 0;
-    uint64_t share = 0;
-    if (!parse_integer(value, 0, INT_MAX, &pixels) && !parse_millionths(value, "%", 100, &share))
-        return false;
-    *(Allowance *)field = (Allowance){(uint64_t)pixels, share};
-    return true;
-}
-
-static bool parse_ignored(const char *value, void *field)
-{
-    enum { MAX_SIDE = 1 << 30 };
-    Ignored *ignored = field;
-    if (!*value) {
-        ignored->count = 0;
-        return true;
-    }
-    Box box;
-    if (ignored->count == MAX_IGNORED || !take_integer(&value, 'x', 1, MAX_SIDE, &box.width) ||
-        !take_integer(&value, ':', 1, MAX_SIDE, &box.height) ||
-        !take_integer(&value, ':', 0, MAX_SIDE - 1, &box.x) ||
-        !parse_integer(value, 0, MAX_SIDE - 1, &box.y))
-        return false;
-    ignored->boxes[ignored->count++] = box;
-    return true;
-}
-
 static bool parse_path(const char *value, void *field)
 {
     const size_t size = strlen(value) + 1;
@@ -251,8 +213,6 @@ static const struct {
     ValueParser *parse;
     const char *expected;
 } table[] = {
-    {"allow", FIELD(diff.leniency.allowed), parse_allowance,
-     "a number of pixels, or a share of them such as 0.5%"},
     {"chroma", FIELD(options.codec.chroma), parse_chroma, "420, 422 or 444"},
     {"codec", FIELD(options.codec.only_opencv), parse_codec, "auto or opencv"},
     {"copy", FIELD(options.copy), parse_extensions,
@@ -265,8 +225,6 @@ static const struct {
     {"files-from", FIELD(files_from), parse_path, "a path"},
     {"format", FIELD(options.codec.format), parse_format, "auto, " WRITABLE_TYPES},
     {"fuse", FIELD(options.fuse), parse_switch, "yes or no"},
-    {"ignore", FIELD(diff.leniency.ignored), parse_ignored,
-     "WxH:x:y, such as 200x30:0:10, at most 256 times"},
     {"jobs", FIELD(options.jobs), parse_jobs, "a whole number from 1 to 1024"},
     {"keep", FIELD(options.codec.keep), parse_keep,
      "some of exif, gps, xmp, iptc and mtime, parted by commas"},
@@ -282,11 +240,11 @@ static const struct {
     {"progressive", FIELD(options.codec.progressive), parse_switch, "yes or no"},
     {"quality", FIELD(options.codec.quality), parse_quality, "a whole number from 1 to 100"},
     {"resume", FIELD(options.resume), parse_switch, "yes or no"},
+    {"rules", FIELD(diff.rules), parse_path, "a path"},
     {"seed", FIELD(options.seed), parse_seed, "a whole number from 0 to 2^64 - 1"},
     {"shard", FIELD(options.shard), parse_shard, "K/N, with K from 0 to N-1"},
     {"strict", FIELD(options.strict), parse_switch, "yes or no"},
     {"sync", FIELD(options.sync), parse_switch, "yes or no"},
-    {"tolerance", FIELD(diff.leniency.tolerance), parse_tolerance, "a number from 0 to 255"},
     {"update", FIELD(diff.update), parse_switch, "yes or no"},
     {"verify", FIELD(options.verify), parse_switch, "yes or no"},
 };
@@ -299,6 +257,8 @@ imgpipe_status imgpipe_set(imgpipe_context *context, const char *name, const cha
         return plugins_load(&context->plugins, value);
     if (!strcmp(name, "variant"))
         return variants_add(&context->variants, value);
+    if (leniency_has_option(name))
+        return leniency_set(&context->diff.leniency, name, value);
     const Options before = context->options;
     for (size_t i = 0; i < COUNT_OF(table); i++) {
         if (strcmp(name, table[i].name) != 0)

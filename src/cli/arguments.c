@@ -51,7 +51,8 @@ static const Flag flags[] = {
     {"tolerance", "LEVELS", D, "a sample may be this far off, on the scale of 0 to 255", OPTION},
     {"allow", "N|P%", D, "so many pixels of an image may differ", OPTION},
     {"ignore", "WxH:x:y", D, "leave this box out; may be repeated", OPTION},
-    {"out", "DIR", D, "write a picture of each failure, and index.html", OPTION},
+    {"rules", "FILE", D, "a tolerance, an allowance and boxes for each image", BOTH(rules)},
+    {"out", "DIR", D, "write a picture of each failure, and index.html", BOTH(out)},
     {"update", NULL, D, "renew the expected files from the actual ones", BOTH(update)},
     {"junit", "FILE", D, "write the results as JUnit XML", OWN(junit)},
     {"bins", "N", H, "equal bins over all levels; by default 256", OWN(bins)},
@@ -107,6 +108,9 @@ static const struct {
     [DIFF] = {"diff",
               "Usage: imgpipe diff EXPECTED ACTUAL [options]\n"
               "Compares the pixels of two files or two folders, exactly by default.",
+              "Each line of --rules is a path or a glob, and then --tolerance, --allow, --ignore\n"
+              "or --page N[-M], as in: screens/**/*.png --ignore 90x24:710:6 # the clock\n"
+              "A rule overrides the flags and the rules above it, but boxes add up.\n"
               "Exit status: 0 the same; 1 a file differs, is missing, extra or unreadable;\n"
               "2 could not start; 130 interrupted."},
     [HIST] = {"hist",

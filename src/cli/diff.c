@@ -22,6 +22,7 @@ typedef struct DiffDisplay {
     FILE *report, *junit_file;
     Junit junit;
     bool has_started, is_refused, lost_junit;
+    bool can_accept, has_missing; /* of the failures */
 } DiffDisplay;
 
 __attribute__((format(printf, 2, 3))) static void append(char *line, const char *format, ...)
@@ -71,6 +72,12 @@ static bool stdout_is_taken(const DiffDisplay *display)
     return display->report == stdout || display->junit_file == stdout;
 }
 
+static bool is_renewable(const char *result)
+{
+    return !strcmp(result, "different") || !strcmp(result, "size") || !strcmp(result, "pages") ||
+           !strcmp(result, "extra");
+}
+
 /* main checks the writes to stdout. */
 static void show_pair(DiffDisplay *display, const imgpipe_event *event)
 {
@@ -78,8 +85,12 @@ static void show_pair(DiffDisplay *display, const imgpipe_event *event)
     const char *result = imgpipe_event_text(event, "result");
     if (display->report)
         report_pair(display->report, event);
+    if (!result && display->junit_file && imgpipe_event_text(event, "warnings"))
+        junit_add(&display->junit, event, imgpipe_event_text(event, "warnings"));
     if (!result)
         return;
+    display->can_accept |= imgpipe_event_text(event, "error") && is_renewable(result);
+    display->has_missing |= !strcmp(result, "missing");
     char line[LINE_SIZE] = "";
     describe(line, event);
     if (display->junit_file)
@@ -114,6 +125,18 @@ static void show_summary(DiffDisplay *display, const imgpipe_event *event, doubl
     message("%" PRId64 " passed, %" PRId64 " failed, %" PRId64 " skipped%s, in %.2f s",
             imgpipe_event_count(event, "ok"), imgpipe_event_count(event, "failed"),
             imgpipe_event_count(event, "skipped"), line, seconds);
+}
+
+static void show_next_steps(const DiffDisplay *display)
+{
+    const Arguments *arguments = display->arguments;
+    if (arguments->out)
+        message("to see the failures, open %s%sindex.html", arguments->out,
+                arguments->out[strlen(arguments->out) - 1] == '/' ? "" : "/");
+    if (display->can_accept && !arguments->update)
+        message("to accept the actual files, add --update");
+    if (display->has_missing && !arguments->update)
+        message("to accept that a file is gone, delete the expected one");
 }
 
 static bool open_if_asked(const char *path, FILE **file)
@@ -167,10 +190,15 @@ static void show(const imgpipe_event *event, void *user)
                       seconds);
 }
 
-static bool may_write(const char *path, char **words)
+static bool may_write(const char *path, const Arguments *arguments)
 {
+    char **words = arguments->words;
     if (!path)
         return true;
+    if (report_would_overwrite(path, arguments->rules)) {
+        message("%s has the rules, so a report can't go there", path);
+        return false;
+    }
     if (!report_would_overwrite(path, words[0]) && !report_would_overwrite(path, words[1]))
         return report_path_is_safe(path);
     message("%s is to be compared, so a report can't go there", path);
@@ -186,7 +214,7 @@ static bool can_start(const Arguments *arguments)
         message("--report and --junit can't both go to %s",
                 strcmp(junit, "-") != 0 ? junit : "stdout");
     else
-        return may_write(report, arguments->words) && may_write(junit, arguments->words);
+        return may_write(report, arguments) && may_write(junit, arguments);
     return false;
 }
 
@@ -220,6 +248,8 @@ int command_diff(imgpipe_context *context, const Arguments *arguments)
     if (display.junit_file && !display.is_refused)
         display.lost_junit = !junit_write(&display.junit, display.junit_file, error,
                                           clock_seconds() - display.start);
+    if (status == IMGPIPE_ERROR_MISMATCH && !arguments->quiet)
+        show_next_steps(&display);
     const int code = exit_status(&display, status, error);
 
     junit_free(&display.junit);

@@ -16,10 +16,10 @@ static void put_case(FILE *file, const imgpipe_event *event, const char *line)
 {
     const char *error = imgpipe_event_text(event, "error");
     const char *result = imgpipe_event_text(event, "result");
-    const char *tag = error ? "failure" : "system-out";
+    const char *tag = error ? "failure" : result ? "system-out" : "skipped";
     (void)fputs("    <testcase classname=\"imgpipe.diff\"", file);
     put_attribute(file, "name", imgpipe_event_text(event, "name"));
-    if (!error && !strcmp(result, "same")) {
+    if (!error && result && !strcmp(result, "same")) {
         (void)fputs("/>\n", file);
         return;
     }
@@ -27,6 +27,8 @@ static void put_case(FILE *file, const imgpipe_event *event, const char *line)
     if (error) {
         put_attribute(file, "type", result);
         put_attribute(file, "message", error);
+    } else if (!result) {
+        put_attribute(file, "message", line);
     }
     (void)fputc('>', file);
     text_put_xml(file, line);
@@ -50,6 +52,7 @@ void junit_add(Junit *junit, const imgpipe_event *event, const char *line)
 {
     junit->has_lost_cases |= !keep_case(junit, event, line);
     junit->failures += imgpipe_event_text(event, "error") != NULL;
+    junit->skipped += imgpipe_event_text(event, "result") == NULL;
 }
 
 static int compare_cases(const void *a, const void *b)
@@ -61,10 +64,10 @@ bool junit_write(const Junit *junit, FILE *file, const char *error, double secon
 {
     if (junit->has_lost_cases)
         return false;
-    char counts[128];
+    char counts[160];
     (void)snprintf(counts, sizeof(counts),
-                   "tests=\"%zu\" failures=\"%zu\" errors=\"%d\" time=\"%.3f\"",
-                   junit->count + !!error, junit->failures, !!error, seconds);
+                   "tests=\"%zu\" failures=\"%zu\" errors=\"%d\" skipped=\"%zu\" time=\"%.3f\"",
+                   junit->count + !!error, junit->failures, !!error, junit->skipped, seconds);
     (void)fprintf(file,
                   "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites %s>\n"
                   "  <testsuite name=\"imgpipe diff\" %s>\n",

@@ -10,7 +10,7 @@
 /* The counts come first in the file, so the cases are kept until the end. Starts zeroed. */
 typedef struct Junit {
     char **cases;
-    size_t count, failures;
+    size_t count, failures, skipped;
     bool has_lost_cases; /* for want of memory */
 } Junit;
 

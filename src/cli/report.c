@@ -85,20 +85,29 @@ static void put_field(FILE *report, const char *name, const char *text, bool is_
     (void)fputc('"', report);
 }
 
-static void put_warnings(FILE *report, const imgpipe_event *event)
+/* A field whose items are parted by line feeds. */
+static void put_lines(FILE *report, const imgpipe_event *event, const char *name, bool are_numbers)
 {
-    const char *rest = imgpipe_event_text(event, "warnings");
-    (void)fputs(",\"warnings\":[", report);
+    const char *rest = imgpipe_event_text(event, name);
+    (void)fprintf(report, ",\"%s\":[", name);
     while (rest && *rest) {
-        char line[1024]; /* all of them are no longer */
+        char line[1024]; /* all warnings together are no longer */
         const size_t length = strcspn(rest, "\n");
         (void)snprintf(line, sizeof(line), "%.*s", (int)length, rest);
-        (void)text_put_json(report, line);
+        if (are_numbers)
+            (void)fputs(line, report);
+        else
+            (void)text_put_json(report, line);
         rest += length;
         if (*rest && *++rest)
             (void)fputc(',', report);
     }
     (void)fputc(']', report);
+}
+
+static void put_warnings(FILE *report, const imgpipe_event *event)
+{
+    put_lines(report, event, "warnings", false);
 }
 
 static void put_number(FILE *report, const imgpipe_event *event, const char *name)
@@ -189,12 +198,18 @@ void report_pair(FILE *report, const imgpipe_event *event)
     for (size_t i = 0; i < sizeof(numbers) / sizeof(numbers[0]); i++)
         put_number(report, event, numbers[i]);
     put_warnings(report, event);
+    put_number(report, event, "tolerance");
+    (void)fputc(',', report);
+    put_field(report, "allow", imgpipe_event_text(event, "allow"), false);
+    put_lines(report, event, "ignore", false);
+    put_lines(report, event, "rules", true);
     end_line(report, "}\n");
 }
 
 void report_diff_summary(FILE *report, const imgpipe_event *event, double seconds)
 {
     start_summary(report, event, DIFF_REPORT_VERSION, "updated");
+    put_warnings(report, event);
     end_summary(report, seconds);
 }
 

@@ -3,30 +3,9 @@
 #define COMPARE_COMPARE_H
 
 #include "kernels/cpu/compare.h"
-#include "src/base/box.h"
 #include "src/base/image.h"
 #include "src/base/warnings.h"
-
-enum { MAX_IGNORED = 256 };
-
-typedef struct Ignored {
-    int count;
-    Box boxes[MAX_IGNORED];
-} Ignored;
-
-/* A share is in millionths of a percent. */
-enum { WHOLE_SHARE = 100000000 };
-
-typedef struct Allowance {
-    uint64_t pixels, share; /* one of them is 0 */
-} Allowance;
-
-/* What a comparison lets pass. Zeroed, it is exact. */
-typedef struct Leniency {
-    int tolerance; /* on the scale of 16 bits */
-    Allowance allowed;
-    Ignored ignored;
-} Leniency;
+#include "src/compare/leniency.h"
 
 /* Two host views, and the rules that they are compared by. */
 typedef struct Comparison {

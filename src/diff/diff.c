@@ -6,6 +6,7 @@
 
 #include "src/compare/picture.h"
 #include "src/diff/gallery.h"
+#include "src/diff/scan.h"
 
 /* An item stands for a pair, and goes to the sink unread, where both files are judged together. */
 typedef struct Diff {
@@ -13,6 +14,7 @@ typedef struct Diff {
     Job *job;
     const DiffOptions *options;
     Pairs pairs;
+    DiffRules rules;
     Gallery gallery;
     Warnings warnings; /* that hold for every pair */
 } Diff;
@@ -21,6 +23,7 @@ typedef struct Diff {
 typedef struct Names {
     Buffer name, paths[SIDE_COUNT];
     Buffer stem, picture; /* empty without the option "out" */
+    Terms terms;          /* empty unless the pair was judged */
 } Names;
 
 static imgpipe_status name_pair(const Diff *diff, const Pair *pair, Names *names)
@@ -42,6 +45,7 @@ static void names_free(Names *names)
         buffer_free(&names->paths[side]);
     buffer_free(&names->stem);
     buffer_free(&names->picture);
+    terms_free(&names->terms);
 }
 
 /* ---- Updating ---- */
@@ -97,17 +101,22 @@ static void tell(Diff *diff, const Names *names, Verdict verdict, const Finding 
 {
     const bool has_picture =
         finding->is_pictured[SIDE_EXPECTED] && finding->is_pictured[SIDE_ACTUAL];
-    enum { TEXT_COUNT = 7 };
-    Field fields[TEXT_COUNT + FIGURE_COUNT + 1] = {
+    const Terms *terms = &names->terms;
+    enum { OWN_COUNT = 11 };
+    Field fields[OWN_COUNT + FIGURE_COUNT + 1] = {
         {"name", .text = names->name.size ? buffer_text(&names->name) : ""},
         {"expected", .text = buffer_text(&names->paths[SIDE_EXPECTED])},
         {"actual", .text = buffer_text(&names->paths[SIDE_ACTUAL])},
         {"result", .text = verdict == VERDICT_SKIPPED ? NULL : RESULT_NAMES[finding->result]},
         {"error", .text = verdict == VERDICT_FAILED ? finding->cause : NULL},
         {"warnings", .text = warnings_text(&finding->warnings)},
-        {"picture", .text = has_picture ? buffer_text(&names->picture) : NULL}};
+        {"picture", .text = has_picture ? buffer_text(&names->picture) : NULL},
+        {"tolerance", .number = terms->allow.size ? &terms->tolerance : NULL},
+        {"allow", .text = buffer_text(&terms->allow)},
+        {"ignore", .text = buffer_text(&terms->ignore)},
+        {"rules", .text = buffer_text(&terms->lines)}};
     for (Figure figure = 0; figure < FIGURE_COUNT; figure++)
-        fields[TEXT_COUNT + figure] =
+        fields[OWN_COUNT + figure] =
             (Field){FIGURE_NAMES[figure], .number = &finding->figures[figure]};
     events_verdict(&diff->job->events, verdict, fields);
 }
@@ -130,17 +139,23 @@ static void warn(Diff *diff, Item *const *files, const Names *names, Finding *fi
 }
 
 static Verdict settle(Diff *diff, Worker *worker, Item *const *files, const Pair *pair,
-                      const Names *names, Finding *finding)
+                      Names *names, Finding *finding)
 {
     const Hearing hearing = {&diff->pairs,
                              pair,
                              files,
-                             &diff->options->leniency,
+                             &diff->rules,
+                             files[SIDE_EXPECTED]->number,
                              buffer_text(&names->stem),
                              {.guard = pairs_spare, .guarded = &diff->pairs}};
     judge_pair(worker, &hearing, finding);
     warn(diff, files, names, finding);
 
+    const double page = finding->figures[FIGURE_PAGE];
+    if (rules_spell(&diff->rules, hearing.index, page > 1 ? (int)page : 1, &names->terms)) {
+        finding_add(finding, "%s", imgpipe_error());
+        return VERDICT_FAILED;
+    }
     if (diff->job->options.strict && warnings_refuse(&finding->warnings)) {
         finding_add(finding, "%s", imgpipe_error());
         return VERDICT_FAILED;
@@ -155,11 +170,22 @@ static Verdict settle(Diff *diff, Worker *worker, Item *const *files, const Pair
     return VERDICT_FAILED;
 }
 
+static void explain_skip(const Tree *tree, size_t index, Warnings *warnings)
+{
+    if (entry_is_pdf(tree, index) && scan_check(tree, index))
+        warnings_add(warnings, "skipped, since only scanned PDFs are compared: %s",
+                     imgpipe_error());
+    else if (tree_entry(tree, index)->kind == ENTRY_FILE && tar_is_name(tree_name(tree, index)))
+        warnings_add(warnings, "skipped, since the images in a tar file are not compared");
+    else
+        tree_explain_skip(tree, index, warnings);
+}
+
 /* For a pair that is no image, or a picture of a kind that is not read. */
 static Verdict skip(Diff *diff, const Pair *pair, const Names *names, Finding *finding)
 {
     const Side side = pair_has(pair, SIDE_ACTUAL) ? SIDE_ACTUAL : SIDE_EXPECTED;
-    tree_explain_skip(&diff->pairs.trees[side], pair->entries[side], &finding->warnings);
+    explain_skip(&diff->pairs.trees[side], pair->entries[side], &finding->warnings);
     events_warn(&diff->job->events, buffer_text(&names->paths[side]), &finding->warnings);
     if (!diff->job->options.strict || !warnings_refuse(&finding->warnings))
         return VERDICT_SKIPPED;
@@ -192,12 +218,43 @@ static void put_pair(Sink *sink, Item *item, Worker *worker)
     } else {
         verdict = skip(diff, pair, &names, &finding);
     }
-    if (verdict != VERDICT_SKIPPED && gallery_is_open(&diff->gallery))
+    if ((verdict != VERDICT_SKIPPED || warnings_text(&finding.warnings)) &&
+        gallery_is_open(&diff->gallery))
         gallery_add(&diff->gallery, buffer_text(&names.name), buffer_text(&names.stem), verdict,
-                    &finding);
+                    &finding, &names.terms);
     tell(diff, &names, verdict, &finding);
     names_free(&names);
     worker_recycle(worker, files[SIDE_ACTUAL]);
+}
+
+/* ---- The run ---- */
+
+static imgpipe_status read_rules(Diff *diff)
+{
+    const char *path = diff->options->rules;
+    for (Side side = 0; side < SIDE_COUNT; side++)
+        if (path_is_standard_stream(path) && path_is_standard_stream(diff->pairs.roots[side]))
+            return fail(IMGPIPE_ERROR_ARGUMENT,
+                        "the rules and an image can't both come from stdin");
+    return rules_read(&diff->rules, path);
+}
+
+/* Beside two files, most rules are for other images. With "strict", the first one is a failure. */
+static imgpipe_status doubt_rules(Diff *diff, bool is_strict)
+{
+    static const char text[] = "the rule matches no image; it needs the whole path under the two "
+                               "folders, where **/ is any folders";
+    for (size_t i = 0; i < diff->rules.count && !pairs_are_two_files(&diff->pairs); i++) {
+        const DiffRule *rule = rules_at(&diff->rules, i);
+        if (rule->is_used)
+            continue;
+        char place[PATH_MAX + sizeof(":16777216")];
+        (void)snprintf(place, sizeof(place), "%s:%d", diff->rules.path, rule->line);
+        if (is_strict)
+            return fail(IMGPIPE_ERROR_ARGUMENT, "%s: %s (--strict)", place, text);
+        events_warn_of_run(&diff->job->events, place, text);
+    }
+    return IMGPIPE_OK;
 }
 
 static imgpipe_status run_diff(Diff *diff)
@@ -210,12 +267,19 @@ static imgpipe_status run_diff(Diff *diff)
         return fail(IMGPIPE_ERROR_ARGUMENT, "an update has no dry run: compare without it first");
     if (*options->out)
         TRY(gallery_open(&diff->gallery, options->out));
+    if (*options->rules)
+        TRY(read_rules(diff));
     TRY(pairs_find(&diff->pairs, buffer_text(&diff->gallery.pictures), options->update,
                    job->interrupted));
+    if (diff->rules.count)
+        TRY(pairs_match(&diff->pairs, &diff->rules));
+    if (job->options.strict)
+        TRY(doubt_rules(diff, true));
     if (*options->out)
         TRY(gallery_prepare(&diff->gallery, &diff->pairs));
 
     events_start(&job->events, diff->pairs.count);
+    TRY(doubt_rules(diff, false));
     if (pairs_have_one_root(&diff->pairs)) {
         warnings_add(&diff->warnings, "it is compared with itself");
         events_warn_of_run(&job->events, diff->pairs.roots[SIDE_ACTUAL], diff->warnings.text);
@@ -225,7 +289,8 @@ static imgpipe_status run_diff(Diff *diff)
     TRY(engine_run_once(engine));
     const bool is_interrupted = *job->interrupted;
     const imgpipe_status status =
-        *options->out ? gallery_write(&diff->gallery, &diff->pairs, &job->events) : IMGPIPE_OK;
+        *options->out ? gallery_write(&diff->gallery, &diff->pairs, &diff->rules, &job->events)
+                      : IMGPIPE_OK;
     char cause[ERROR_SIZE]; /* the listener may make calls of its own */
     (void)snprintf(cause, sizeof(cause), "%s", imgpipe_error());
     events_summary(&job->events);
@@ -241,9 +306,11 @@ imgpipe_status diff_trees(Job *job, const DiffOptions *options, const char *expe
                  job,
                  options,
                  .pairs.roots = {expected, actual},
+                 .rules.defaults = &options->leniency,
                  .gallery.lock = PTHREAD_MUTEX_INITIALIZER};
     const imgpipe_status status = run_diff(&diff);
     gallery_free(&diff.gallery);
+    rules_free(&diff.rules);
     pairs_free(&diff.pairs);
     return status;
 }

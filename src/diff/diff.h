@@ -10,7 +10,8 @@
 typedef struct DiffOptions {
     Leniency leniency;
     bool update;
-    char out[PATH_MAX]; /* for the pictures; empty for none */
+    char out[PATH_MAX];   /* for the pictures; empty for none */
+    char rules[PATH_MAX]; /* empty for none */
 } DiffOptions;
 
 /* imgpipe_diff. */

@@ -116,11 +116,12 @@ static imgpipe_status put_text(Buffer *to, const char *key, const char *bytes)
     return buffer_printf(to, "\",");
 }
 
-static imgpipe_status put_figures(Buffer *to, const double *figures)
+static imgpipe_status put_figures(Buffer *to, const double *figures, double tolerance)
 {
     locale_t saved;
     TRY(c_locale_enter(&saved));
-    imgpipe_status status = IMGPIPE_OK;
+    imgpipe_status status =
+        tolerance > 0 ? buffer_printf(to, "tolerance:%.15g,", tolerance) : IMGPIPE_OK;
     for (Figure figure = 0; figure < FIGURE_COUNT && !status; figure++)
         if (isfinite(figures[figure]))
             status = buffer_printf(to, "%s:%.15g,", FIGURE_NAMES[figure], figures[figure]);
@@ -129,26 +130,32 @@ static imgpipe_status put_figures(Buffer *to, const double *figures)
 }
 
 static imgpipe_status put_row(Buffer *to, const char *name, const char *stem, Verdict verdict,
-                              const Finding *finding)
+                              const Finding *finding, const Terms *terms)
 {
     const bool *is_pictured = finding->is_pictured;
     TRY(buffer_printf(to, "{"));
     TRY(put_text(to, "name", name));
     TRY(put_text(to, "status", verdict_name(verdict)));
-    TRY(put_text(to, "result", RESULT_NAMES[finding->result]));
+    TRY(put_text(to, "result",
+                 verdict == VERDICT_SKIPPED ? "skipped" : RESULT_NAMES[finding->result]));
     TRY(put_text(to, "cause", finding->cause));
+    TRY(put_text(to, "warnings", finding->warnings.text));
+    TRY(put_text(to, "allow", buffer_text(&terms->allow)));
+    TRY(put_text(to, "ignore", buffer_text(&terms->ignore)));
+    TRY(put_text(to, "rules", buffer_text(&terms->lines)));
     if (is_pictured[SIDE_EXPECTED] || is_pictured[SIDE_ACTUAL])
         TRY(buffer_printf(to, "stem:\"" PICTURES_FOLDER "/%s\",expected:%d,actual:%d,",
                           path_name(stem), is_pictured[SIDE_EXPECTED], is_pictured[SIDE_ACTUAL]));
-    TRY(put_figures(to, finding->figures));
+    TRY(put_figures(to, finding->figures, terms->tolerance));
     return buffer_printf(to, "},\n");
 }
 
 void gallery_add(Gallery *gallery, const char *name, const char *stem, Verdict verdict,
-                 const Finding *finding)
+                 const Finding *finding, const Terms *terms)
 {
     pthread_mutex_lock(&gallery->lock);
-    gallery->has_lost_rows |= put_row(&gallery->rows, name, stem, verdict, finding) != IMGPIPE_OK;
+    gallery->has_lost_rows |=
+        put_row(&gallery->rows, name, stem, verdict, finding, terms) != IMGPIPE_OK;
     pthread_mutex_unlock(&gallery->lock);
 }
 
@@ -160,8 +167,21 @@ static imgpipe_status copy_until(Buffer *page, const char **template, const char
     return buffer_append(page, start, (size_t)(end - start));
 }
 
+static imgpipe_status put_rules(Buffer *to, const DiffRules *rules)
+{
+    TRY(put_text(to, "rules_path", rules->path));
+    TRY(buffer_printf(to, "rules:[\n"));
+    for (size_t i = 0; i < rules->count; i++) {
+        const DiffRule *rule = rules_at(rules, i);
+        TRY(buffer_printf(to, "{line:%d,", rule->line));
+        TRY(put_text(to, "text", rule->text));
+        TRY(buffer_printf(to, "},\n"));
+    }
+    return buffer_printf(to, "],");
+}
+
 static imgpipe_status compose(Buffer *page, const Gallery *gallery, const Pairs *pairs,
-                              const Events *events)
+                              const DiffRules *rules, const Events *events)
 {
     const char *template = gallery_html;
     TRY(copy_until(page, &template, "<link rel=\"stylesheet\" href=\"style.css\">"));
@@ -170,18 +190,21 @@ static imgpipe_status compose(Buffer *page, const Gallery *gallery, const Pairs 
     TRY(buffer_printf(page, "<script>\nconst run = {"));
     TRY(put_text(page, "expected", pairs->roots[SIDE_EXPECTED]));
     TRY(put_text(page, "actual", pairs->roots[SIDE_ACTUAL]));
+    TRY(put_text(page, "warnings", events->warnings.text));
+    TRY(put_rules(page, rules));
     TRY(buffer_printf(page, "total:%" PRId64 ",pairs:[\n",
                       events->total - events->counts[VERDICT_SKIPPED]));
     TRY(buffer_append(page, gallery->rows.data, gallery->rows.size));
     return buffer_printf(page, "]};\n</script>\n<script>\n%s</script>%s", gallery_script, template);
 }
 
-imgpipe_status gallery_write(const Gallery *gallery, const Pairs *pairs, const Events *events)
+imgpipe_status gallery_write(const Gallery *gallery, const Pairs *pairs, const DiffRules *rules,
+                             const Events *events)
 {
     if (gallery->has_lost_rows)
         return fail_memory();
     Buffer page = {0};
-    imgpipe_status status = compose(&page, gallery, pairs, events);
+    imgpipe_status status = compose(&page, gallery, pairs, rules, events);
     if (!status)
         status =
             file_write(buffer_text(&gallery->index), &page, (Writing){.guard = spare_any_file});

@@ -19,9 +19,10 @@ imgpipe_status gallery_prepare(const Gallery *gallery, const Pairs *pairs);
 
 /* Any thread may call. */
 void gallery_add(Gallery *gallery, const char *name, const char *stem, Verdict verdict,
-                 const Finding *finding);
+                 const Finding *finding, const Terms *terms);
 
-imgpipe_status gallery_write(const Gallery *gallery, const Pairs *pairs, const Events *events);
+imgpipe_status gallery_write(const Gallery *gallery, const Pairs *pairs, const DiffRules *rules,
+                             const Events *events);
 void gallery_free(Gallery *gallery);
 
 static inline bool gallery_is_open(const Gallery *gallery)

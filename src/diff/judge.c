@@ -7,6 +7,7 @@
 
 #include "src/compare/likeness.h"
 #include "src/compare/picture.h"
+#include "src/diff/scan.h"
 
 const char *const RESULT_NAMES[RESULT_COUNT] = {"same",  "tolerated", "different", "size",
                                                 "pages", "missing",   "extra",     "unreadable"};
@@ -22,7 +23,10 @@ typedef struct Judge {
     Item *const *files;
     const Hearing *hearing;
     Finding *finding;
+    OpenScan scans[SIDE_COUNT];
     int pages[SIDE_COUNT];
+    int page;            /* in hand, from 0 */
+    bool has_exact_page; /* one had no tolerance */
     bool has_same_bytes; /* so only the expected file is decoded */
     bool has_failed;     /* on an earlier page */
     int failed_pages;    /* of those that both files have */
@@ -95,6 +99,12 @@ static void note_absence(const Judge *judge, Side side)
                 namesake ? tree_name(&hearing->pairs->trees[side], namesake) : "");
 }
 
+static imgpipe_status inspect_page(Judge *judge, Side side)
+{
+    TRY(scan_turn(&judge->scans[side], judge->files[side], judge->page));
+    return item_inspect(judge->files[side]);
+}
+
 static imgpipe_status open_file(Judge *judge, Side side)
 {
     const Hearing *hearing = judge->hearing;
@@ -102,8 +112,10 @@ static imgpipe_status open_file(Judge *judge, Side side)
     struct stat about;
     TRY(tree_read(&hearing->pairs->trees[side], hearing->pair->entries[side], SIZE_MAX, &file->path,
                   &file->bytes, &about));
-    TRY(item_inspect(file));
-    judge->pages[side] = file->header.pages;
+    OpenScan *scan = &judge->scans[side];
+    TRY(scan_open(scan, file));
+    TRY(inspect_page(judge, side));
+    judge->pages[side] = scan->reader ? pdf_page_count(scan->reader) : file->header.pages;
     return IMGPIPE_OK;
 }
 
@@ -111,7 +123,7 @@ static imgpipe_status open_file(Judge *judge, Side side)
 static imgpipe_status blame_page(const Judge *judge, Side side, imgpipe_status status)
 {
     if (status && judge->pages[side] > 1)
-        error_set("page %d: %s", judge->files[side]->page + 1, imgpipe_error());
+        error_set("page %d: %s", judge->page + 1, imgpipe_error());
     return status;
 }
 
@@ -129,22 +141,22 @@ static void open_files(Judge *judge)
     const Item *want = judge->files[SIDE_EXPECTED], *got = judge->files[SIDE_ACTUAL];
     judge->has_same_bytes = want->bytes.size == got->bytes.size &&
                             !memcmp(want->bytes.data, got->bytes.data, want->bytes.size);
-    if (want->header.pages != got->header.pages) {
+    const int wanted = judge->pages[SIDE_EXPECTED], found = judge->pages[SIDE_ACTUAL];
+    if (wanted != found) {
         conclude(judge->finding, RESULT_PAGES);
-        finding_add(judge->finding, "it has %d page%s, not %d", got->header.pages,
-                    got->header.pages == 1 ? "" : "s", want->header.pages);
+        finding_add(judge->finding, "it has %d page%s, not %d", found, found == 1 ? "" : "s",
+                    wanted);
     }
 }
 
-static void decode_page(const Judge *judge, int page)
+static void decode_page(Judge *judge, int page)
 {
     Item *const *files = judge->files;
     imgpipe_shape shapes[SIDE_COUNT] = {0};
     uint64_t need = judge->has_same_bytes ? files[SIDE_ACTUAL]->bytes.size : 0;
     for (Side side = 0; side < SIDE_COUNT; side++) {
-        files[side]->page = page;
         if (page && decodes(judge, side, page))
-            note_reading(judge, side, blame_page(judge, side, item_inspect(files[side])));
+            note_reading(judge, side, blame_page(judge, side, inspect_page(judge, side)));
         if (decodes(judge, side, page)) {
             need += item_decoding_need(files[side]);
             shapes[side] = files[side]->header.shape;
@@ -251,11 +263,18 @@ static void compare_profiles(const Judge *judge)
 
 static void judge_page(Judge *judge, int page)
 {
+    const Hearing *hearing = judge->hearing;
+    judge->page = page;
     decode_page(judge, page);
-    const Comparison comparison =
-        comparison_of(view_of(judge, SIDE_EXPECTED, page), view_of(judge, SIDE_ACTUAL, page),
-                      judge->hearing->leniency);
+    Leniency leniency;
+    rules_apply(hearing->rules, hearing->index, page + 1, &leniency);
+    judge->has_exact_page |= !leniency.tolerance;
+    const Comparison comparison = comparison_of(view_of(judge, SIDE_EXPECTED, page),
+                                                view_of(judge, SIDE_ACTUAL, page), &leniency);
     const bool has_both = comparison.expected && comparison.actual;
+    if (has_both && comparison_has_one_size(&comparison))
+        rules_doubt_boxes(hearing->rules, hearing->index, page + 1, comparison.expected->shape,
+                          &judge->finding->warnings);
     if (has_both && !judge->has_same_bytes)
         compare_profiles(judge);
     if ((has_both && compare_page(judge, page, &comparison)) || judge->has_failed)
@@ -270,11 +289,15 @@ static void doubt_what_was_not_read(const Judge *judge)
 {
     const Remarks *want = &judge->files[SIDE_EXPECTED]->remarks;
     const Remarks *got = &judge->files[SIDE_ACTUAL]->remarks;
+    if (judge->scans[SIDE_EXPECTED].has_more || judge->scans[SIDE_ACTUAL].has_more)
+        warnings_add(&judge->finding->warnings,
+                     "the bytes differ, and only the pages' images are compared, not the "
+                     "PDF's text, annotations or the like");
     if (want->is_partial || got->is_partial) {
         conclude(judge->finding, RESULT_PAGES);
         finding_add(judge->finding,
                     "the bytes differ, and further frames or bands can't be compared");
-    } else if ((want->is_rounded || got->is_rounded) && !judge->hearing->leniency->tolerance) {
+    } else if ((want->is_rounded || got->is_rounded) && judge->has_exact_page) {
         conclude(judge->finding, RESULT_DIFFERENT);
         finding_add(judge->finding, "the bytes differ, and only 16 bits of a sample can be "
                                     "compared; a tolerance of 0.004 accepts that");
@@ -298,4 +321,10 @@ void judge_pair(Worker *worker, const Hearing *hearing, Finding *finding)
         finding_add(finding, "%d pages differ in all", judge.failed_pages);
     if (finding->result < RESULT_DIFFERENT && !judge.has_same_bytes)
         doubt_what_was_not_read(&judge);
+    if (is_readable(&judge, SIDE_EXPECTED) && is_readable(&judge, SIDE_ACTUAL))
+        rules_doubt_pages(hearing->rules, hearing->index,
+                          imax(judge.pages[SIDE_EXPECTED], judge.pages[SIDE_ACTUAL]),
+                          &finding->warnings);
+    for (Side side = 0; side < SIDE_COUNT; side++)
+        scan_close(&judge.scans[side], judge.files[side]);
 }

@@ -4,6 +4,7 @@
 
 #include "src/compare/compare.h"
 #include "src/diff/pairs.h"
+#include "src/diff/rules.h"
 #include "src/engine/events.h"
 #include "src/engine/worker.h"
 
@@ -54,7 +55,8 @@ typedef struct Hearing {
     const Pairs *pairs;
     const Pair *pair;
     Item *const *files; /* by side; blank at first, and left with the bytes */
-    const Leniency *leniency;
+    const DiffRules *rules;
+    size_t index;     /* of the pair, which is its image in the rules */
     const char *stem; /* for the pictures of a failure, or NULL for none */
     Writing how;
 } Hearing;

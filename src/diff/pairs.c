@@ -8,6 +8,8 @@
 
 #include "src/base/common.h"
 #include "src/base/error.h"
+#include "src/diff/scan.h"
+#include "src/engine/output/journal.h"
 
 /* What an entry's children need to know of it. */
 typedef struct Folder {
@@ -45,6 +47,12 @@ static bool is_foreign_image(const Tree *tree, size_t index)
     return false;
 }
 
+static bool is_image(const Tree *tree, size_t index)
+{
+    return tree_is_image(tree, index) || is_foreign_image(tree, index) ||
+           (entry_is_pdf(tree, index) && !scan_check(tree, index));
+}
+
 static imgpipe_status walk_both(Pairs *pairs, const char *out, bool may_be_new,
                                 const atomic_bool *stop)
 {
@@ -60,7 +68,10 @@ static imgpipe_status walk_both(Pairs *pairs, const char *out, bool may_be_new,
     for (Side side = 0; side < SIDE_COUNT; side++) {
         const bool is_new = may_be_new && side == SIDE_EXPECTED && trees[!side].count;
         if (!trees[side].count && !is_new && !is_file(&trees[!side], 0))
-            return fail(IMGPIPE_ERROR_IO, "%s: no such file or folder", roots[side]);
+            return fail(IMGPIPE_ERROR_IO, "%s: no such file or folder%s", roots[side],
+                        side == SIDE_EXPECTED && trees[!side].count
+                            ? "; on a first run, --update makes it"
+                            : "");
         if (is_file(&trees[side], 0) && is_folder(&trees[!side], 0))
             return fail(IMGPIPE_ERROR_ARGUMENT,
                         "%s is a file and %s a folder; give two files or two folders", roots[side],
@@ -86,8 +97,7 @@ static imgpipe_status add_pair(Pairs *pairs, Side side, uint32_t index, uint32_t
     if (twin != NO_ENTRY && side == SIDE_ACTUAL)
         return IMGPIPE_OK; /* it was added with its twin */
 
-    Pair pair = {.is_image = tree_is_image(own, index) || is_foreign_image(own, index) ||
-                             (twin != NO_ENTRY && tree_is_image(other, twin))};
+    Pair pair = {.is_image = is_image(own, index) || (twin != NO_ENTRY && is_image(other, twin))};
     pair.entries[side] = index;
     pair.entries[!side] = twin;
     const uint32_t namesake =
@@ -112,7 +122,7 @@ static imgpipe_status add_side(Pairs *pairs, Side side, Folder *folders)
         const char *name = tree_name(own, i);
         folders[i] = (Folder){find_in(other, parent.twin, name, false),
                               parent.is_left_out || !strcmp(name, PICTURES_FOLDER)};
-        if (!is_folder(own, i) && !parent.is_left_out)
+        if (!is_folder(own, i) && !parent.is_left_out && strcmp(name, STATE_FOLDER) != 0)
             TRY(add_pair(pairs, side, i, folders[i].twin, parent.twin));
     }
     return IMGPIPE_OK;
@@ -189,4 +199,49 @@ imgpipe_status pair_name(const Pairs *pairs, const Pair *pair, Buffer *name)
     const Side side =
         path_is_standard_stream(pairs->roots[SIDE_ACTUAL]) ? SIDE_EXPECTED : SIDE_ACTUAL;
     return buffer_printf(name, "%s", path_name(pairs->roots[side]));
+}
+
+/* Two files go by their paths as they were typed, less any number of folders at the start. */
+static imgpipe_status list_tails(const Pairs *pairs, Buffer *names)
+{
+    for (Side side = 0; side < SIDE_COUNT; side++)
+        for (const char *tail = pairs->roots[side]; *tail; tail += strspn(tail, "/")) {
+            TRY(buffer_append(names, &(ImageName){tail, 0}, sizeof(ImageName)));
+            tail += strcspn(tail, "/");
+        }
+    return IMGPIPE_OK;
+}
+
+static imgpipe_status list_paths(const Pairs *pairs, Buffer *names, Buffer *texts, Buffer *name)
+{
+    for (size_t i = 0; i < pairs->count; i++) {
+        if (!pairs_at(pairs, i)->is_image)
+            continue;
+        TRY(pair_name(pairs, pairs_at(pairs, i), name));
+        TRY(buffer_append(texts, name->data, name->size + 1));
+        TRY(buffer_append(names, &(ImageName){NULL, i}, sizeof(ImageName)));
+    }
+    ImageName *next = (ImageName *)names->data; /* now that the texts no longer move */
+    for (size_t at = 0; at < texts->size; at += strlen(buffer_text(texts) + at) + 1)
+        next++->path = buffer_text(texts) + at;
+    return IMGPIPE_OK;
+}
+
+bool pairs_are_two_files(const Pairs *pairs)
+{
+    return is_file(&pairs->trees[SIDE_EXPECTED], 0) || is_file(&pairs->trees[SIDE_ACTUAL], 0);
+}
+
+imgpipe_status pairs_match(const Pairs *pairs, DiffRules *rules)
+{
+    Buffer names = {0}, texts = {0}, name = {0};
+    imgpipe_status status = pairs_are_two_files(pairs) ? list_tails(pairs, &names)
+                                                       : list_paths(pairs, &names, &texts, &name);
+    if (!status)
+        status = rules_match(rules, (ImageName *)names.data, names.size / sizeof(ImageName),
+                             pairs->count);
+    buffer_free(&names);
+    buffer_free(&texts);
+    buffer_free(&name);
+    return status;
 }

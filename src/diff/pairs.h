@@ -2,6 +2,7 @@
 #ifndef DIFF_PAIRS_H
 #define DIFF_PAIRS_H
 
+#include "src/diff/rules.h"
 #include "src/engine/input/tree.h"
 
 typedef enum Side { SIDE_EXPECTED, SIDE_ACTUAL, SIDE_COUNT } Side;
@@ -30,6 +31,11 @@ typedef struct Pairs {
  */
 imgpipe_status pairs_find(Pairs *pairs, const char *out, bool may_be_new, const atomic_bool *stop);
 void pairs_free(Pairs *pairs);
+
+/* Finds the rules of each pair of images, whose number is its index. */
+imgpipe_status pairs_match(const Pairs *pairs, DiffRules *rules);
+
+bool pairs_are_two_files(const Pairs *pairs);
 
 /* Whether both roots lead to one file or folder. */
 bool pairs_have_one_root(const Pairs *pairs);

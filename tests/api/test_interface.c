@@ -65,7 +65,8 @@ static void print_options(Buffer *lines)
 {
     imgpipe_context *context = context_with("device", "auto");
     ASSERT_FAILS(imgpipe_set(context, "nonesuch", ""), IMGPIPE_ERROR_ARGUMENT, "is no option");
-    const char *words = output_in_tree("grep -ho '\"[a-z0-9-]*\"' src/api/set.c | tr -d '\"'");
+    const char *words = output_in_tree(
+        "grep -ho '\"[a-z0-9-]*\"' src/api/set.c src/compare/leniency.c | tr -d '\"'");
     for (const char *word; (word = next_line(&words));)
         if (!imgpipe_set(context, word, "") || !strstr(imgpipe_error(), "is no option"))
             PRINT("option %s\n", word);

@@ -169,6 +169,52 @@ def test_names_stay_text(show):
         page.keyboard.press("ArrowDown")
 
 
+def test_shows_the_rules_of_each_pair_and_what_was_skipped(show):
+    put_pair("x.png", flat(GREEN), flat(BROWN))
+    put_pair("y.png", flat(GREEN), flat(GREEN))
+    put("a/logo.svg", b"<svg/>")
+    rule = "x.png\t--tolerance 1.5 --allow 2% --ignore 100x900:20:30 # </script><img src=x> é"
+    put("<b>.txt", f"{rule}\ngone.png --allow 1\ny.png --ignore 1x1:400:0".encode())
+    page = show("--rules=<b>.txt")
+    page.wait_for_function(LOADED)
+    expect(page.locator("h1")).to_have_text("1 failed, 1 passed, 1 skipped")
+    expect(page.locator("#run-warnings")).to_contain_text("<b>.txt:2: the rule matches no image")
+    expect(page.locator("#terms")).to_have_text("Tolerance1.5Allowed pixels2%Ignored100x900:20:30")
+    assert page.locator("#rules").text_content() == f"<b>.txt:1: {rule}"
+    for pane in page.locator(".pane").all():
+        image, box = pane.locator("img").bounding_box(), pane.locator(".box").bounding_box()
+        place = box["x"] - image["x"], box["y"] - image["y"], box["width"], box["height"]
+        scale = image["width"] / 400
+        assert [each / scale for each in place] == pytest.approx([20, 30, 100, 270], abs=0.5)
+    for warning in "does not read .svg", "<b>.txt:3: the box 1x1:400:0 lies outside":
+        page.keyboard.press("ArrowDown")
+        expect(page.locator("#warnings")).to_contain_text(warning)
+
+
+def test_a_marked_box_becomes_a_rule_that_works(show, command):
+    def put_all():
+        for name in *HOSTILE_NAMES, "#a --b[c].png":
+            put_pair(name, noise(), changed(noise()))
+
+    put_all()
+    page, rules = show(), []
+    for _ in names(page):
+        page.wait_for_function(LOADED)
+        image = page.locator("img").first.bounding_box()
+        scale = image["width"] / 30
+        page.keyboard.down("Shift")
+        page.mouse.move(image["x"] + 6.5 * scale, image["y"] + 4.5 * scale)
+        page.mouse.down()
+        page.mouse.move(image["x"] + 4.5 * scale, image["y"] + 3.5 * scale)
+        page.mouse.up()
+        page.keyboard.up("Shift")
+        rules.append(page.locator("#new-rule").input_value())
+        page.keyboard.press("ArrowDown")
+    assert all(rule.endswith(" --ignore 3x2:4:3") for rule in rules)
+    put_all()
+    command("diff", "e", "a", "--rules=-", "--strict", input="\n".join(rules))
+
+
 def test_an_update_is_told_from_a_failure(show):
     put_pair("x.png", flat(GREEN), flat(BROWN))
     page = show("--update", status=0)

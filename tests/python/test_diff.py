@@ -82,6 +82,19 @@ def test_prints_failures_to_stdout_and_the_summary_to_stderr(command):
     command("diff", "e", "a", "--allow", "1")
 
 
+def test_a_failing_run_says_what_to_do_next(command):
+    put("in/a.png", png(PIXELS))
+    command("in", "a")
+    assert "--update makes it" in command("diff", "e", "a", status=2).stderr
+    assert "0 skipped, 1 updated" in command("diff", "e", "a", "--update").stderr
+    put_pair("gone.png", PIXELS, None)
+    said = command("diff", "e", "a", status=1).stderr
+    assert "delete the expected one" in said and "--update" not in said and "html" not in said
+    put_pair("gone.png", PIXELS, changed(PIXELS))
+    said = command("diff", "e", "a", "--out=out/", status=1).stderr
+    assert "open out/index.html" in said and "add --update" in said and "delete" not in said
+
+
 def test_two_files_may_have_any_names_and_formats(diff):
     put("one.png", png(PIXELS))
     Image.fromarray(PIXELS).save("other.bmp")

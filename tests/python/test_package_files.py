@@ -125,7 +125,8 @@ def test_diff_reports_what_the_command_does(command):
     assert [pair.result for pair in report.files] == ["missing", "same", "different"]
     lines = command("diff", "e/spot.png", "a/spot.png", "--report", "-", status=1).stdout
     pair, line = asdict(report.files[2]), json.loads(lines.splitlines()[0])
-    assert pair.pop("warnings") == line.pop("warnings") == []
+    for name in "warnings", "ignore", "rules":
+        assert pair.pop(name) == line.pop(name) == []
     assert pair == pytest.approx(line)
 
     spot = "e/spot.png", "a/spot.png"

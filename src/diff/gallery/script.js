@@ -2,7 +2,7 @@
 // chosen pair's pictures are loaded.
 "use strict";
 
-const STATUSES = ["failed", "updated", "ok"];
+const STATUSES = ["failed", "updated", "skipped", "ok"];
 const ROW_HEIGHT = 28, ROWS_IN_GROUP = 100;
 const MAX_SCALE = 64, CLOSE_SCALE = 24;
 
@@ -44,11 +44,24 @@ function decode(text) {
   });
 }
 
+// The items of a list are parted by line feeds.
+const itemsOf = (text) => (text ? text.split("%0A").map(decode) : []);
+
+// A rule's pattern for this name alone. A character that can't be typed becomes wildcards.
+function patternOf(pair) {
+  const pattern = pair.name.replace(ENCODED, (bytes) => {
+    const character = decode(bytes);
+    return character.startsWith("\\x") ? "?*" : character.replace(/[\\"*?[]/, "\\$&");
+  });
+  return /^[#' ]|(^| )--| $/.test(pattern) ? `"${pattern}"` : pattern;
+}
+
 // ---- The viewer ----
 
 // The point (x, y) of the pictures lies in the middle of each pane.
 const view = { mode: "side", scale: 1, x: 0, y: 0, fits: true, width: 1, height: 1 };
 let chosen = null;
+let marked = null; // a box that was drawn on the chosen pair, as WxH:x:y
 
 const hasBoth = (pair) => pair.expected && pair.actual;
 const paneSize = () => stage.firstElementChild.getBoundingClientRect();
@@ -67,6 +80,20 @@ function fit() {
   view.y = view.height / 2;
 }
 
+function drawBoxes(boxes, left, top) {
+  boxes.replaceChildren();
+  for (const text of itemsOf(chosen.ignore).concat(marked ?? [])) {
+    const [width, height, x, y] = text.split(/[x:]/).map(Number);
+    if (x >= view.width || y >= view.height) continue;
+    Object.assign(boxes.appendChild(element("div", "box")).style, {
+      left: `${left + x * view.scale}px`,
+      top: `${top + y * view.scale}px`,
+      width: `${Math.min(width, view.width - x) * view.scale}px`,
+      height: `${Math.min(height, view.height - y) * view.scale}px`,
+    });
+  }
+}
+
 function draw() {
   if (!stage.children.length) return;
   if (view.fits) fit();
@@ -80,6 +107,7 @@ function draw() {
     image.previousSibling.style.inset =
       [top, right, bottom, left].map((gap) => `${Math.max(Math.ceil(gap), 0)}px`).join(" ");
   }
+  for (const boxes of stage.querySelectorAll(".boxes")) drawBoxes(boxes, left, top);
   stage.classList.toggle("enlarged", view.scale >= 1);
   byId("scale").value = `${Math.round(view.scale * 100)}%`;
 }
@@ -98,7 +126,7 @@ function layer(kind) {
   image.onload = measure;
   image.onerror = () => label.append(": the picture can't be loaded");
   image.src = `${chosen.stem}.${kind}.png`;
-  return element("div", "layer", element("div", "ground"), image, label);
+  return element("div", "layer", element("div", "ground"), image, element("div", "boxes"), label);
 }
 
 function showPictures() {
@@ -149,17 +177,35 @@ function pointOf(event) {
   };
 }
 
+// Marks the pixels from one point to another, and spells the rule that would ignore them.
+function mark(from, to) {
+  const span = (a, b, size) => {
+    const [first, last] = [Math.min(a, b), Math.max(a, b)]
+      .map((end) => Math.min(Math.max(Math.floor(end), 0), size - 1));
+    return [first, last - first + 1];
+  };
+  const [x, width] = span(from.x, to.x, view.width), [y, height] = span(from.y, to.y, view.height);
+  const page = chosen.page > 1 ? ` --page ${chosen.page}` : "";
+  marked = `${width}x${height}:${x}:${y}`;
+  byId("new-rule").value = `${patternOf(chosen)}${page} --ignore ${marked}`;
+  draw();
+}
+
 function watchPointer() {
-  let last = null;
+  let last = null, corner = null;
   stage.addEventListener("wheel", (event) => {
     event.preventDefault();
     zoom(2 ** Math.min(Math.max(-event.deltaY / 200, -1), 1), pointOf(event) ?? view);
   }, { passive: false });
   stage.onpointerdown = (event) => {
     event.target.setPointerCapture(event.pointerId);
-    last = event;
+    if (event.shiftKey) corner = pointOf(event);
+    else last = event;
   };
-  stage.onpointerup = stage.onpointercancel = () => (last = null);
+  stage.onpointerup = stage.onpointercancel = () => {
+    if (corner && marked) byId("new-rule").select();
+    last = corner = null;
+  };
   stage.onpointerleave = () => (byId("place").value = "");
   stage.onpointermove = (event) => {
     if (last) {
@@ -168,6 +214,7 @@ function watchPointer() {
       last = event;
     }
     const at = pointOf(event);
+    if (corner && at) mark(corner, at);
     const isInside = at && at.x >= 0 && at.y >= 0 && at.x < view.width && at.y < view.height;
     byId("place").value = isInside ? `x=${Math.floor(at.x)} y=${Math.floor(at.y)}` : "";
   };
@@ -191,7 +238,33 @@ function figuresOf(pair) {
   ].filter(([, value]) => value);
 }
 
+function termsOf(pair) {
+  return [
+    ["Tolerance", pair.tolerance && String(pair.tolerance)],
+    ["Allowed pixels", pair.allow !== "0" && decode(pair.allow)],
+    ["Ignored", itemsOf(pair.ignore).join(", ")],
+  ].filter(([, value]) => value);
+}
+
+const ruleTexts = new Map(run.rules.map((rule) => [String(rule.line), rule.text]));
+
+function ruleItem(line) {
+  const text = ruleTexts.get(line).split("%09").map(decode).join("\t");
+  return element("li", "", element("span", "", `${decode(run.rules_path)}:${line}: `), text);
+}
+
+function showFacts(id, facts) {
+  byId(id).replaceChildren(...facts.map(([name, value]) =>
+    element("div", "", element("dt", "", name), element("dd", "", value))));
+}
+
+function showWarnings(id, warnings) {
+  byId(id).replaceChildren(...itemsOf(warnings).map((text) => element("li", "", text)));
+}
+
 function causeOf(pair) {
+  if (pair.status === "ok" && pair.result === "same" && pair.ignore)
+    return "The pictures are the same outside the ignored boxes.";
   if (pair.status === "ok")
     return pair.result === "same" ? "The pictures are the same." : "The differences are allowed.";
   return (pair.status === "updated" ? "Updated: " : "") + decode(pair.cause);
@@ -205,8 +278,12 @@ function choose(pair) {
   byId("name").textContent = pair.title;
   byId("cause").textContent = causeOf(pair);
   byId("cause").className = pair.status;
-  byId("figures").replaceChildren(...figuresOf(pair).map(([name, value]) =>
-    element("div", "", element("dt", "", name), element("dd", "", value))));
+  showWarnings("warnings", pair.warnings);
+  showFacts("figures", figuresOf(pair));
+  showFacts("terms", termsOf(pair));
+  byId("rules").replaceChildren(...itemsOf(pair.rules).map(ruleItem));
+  byId("new-rule").value = "";
+  marked = null;
   view.fits = true;
   showPictures();
 }
@@ -255,15 +332,17 @@ function preparePairs() {
 }
 
 function showVerdict() {
-  const [failed, updated, ok] =
+  const [failed, updated, skipped, ok] =
     STATUSES.map((status) => run.pairs.filter((pair) => pair.status === status).length);
-  const left = run.total - run.pairs.length;
+  const left = run.total - failed - updated - ok;
   const parts = [`${count(failed)} failed`, `${count(ok)} passed`];
   if (updated) parts.push(`${count(updated)} updated`);
+  if (skipped) parts.push(`${count(skipped)} skipped`);
   if (left) parts.unshift(`Interrupted: ${count(left)} not reached`);
   byId("verdict").textContent = parts.join(", ");
   byId("verdict").className = failed || left ? "failed" : "ok";
   byId("roots").textContent = `expected ${decode(run.expected)}    actual ${decode(run.actual)}`;
+  showWarnings("run-warnings", run.warnings);
   document.title = `${parts.join(", ")} - imgpipe diff`;
 }
 

@@ -6,6 +6,7 @@
 #include "src/base/common.h"
 #include "src/base/error.h"
 #include "src/base/hash.h"
+#include "src/base/text_file.h"
 #include "src/engine/output/journal.h"
 
 #define NOT_FOUND SIZE_MAX
@@ -112,15 +113,9 @@ static imgpipe_status take_listed(Tree *tree, const char *list_path, Buffer *lis
 {
     if (tree_entry(tree, 0)->kind != ENTRY_FOLDER)
         return fail(IMGPIPE_ERROR_ARGUMENT, "--files-from needs a folder as the input");
-    if (stream_read(list_path, SIZE_MAX, list) || buffer_printf(list, "%s", ""))
-        return fail(IMGPIPE_ERROR_IO, "%s: %s", list_path, imgpipe_error());
+    TRY(text_file_read(list_path, SIZE_MAX, list));
 
     char *path = (char *)list->data, *const list_end = path + list->size;
-    if (!strncmp(path, "\xff\xfe", 2) || !strncmp(path, "\xfe\xff", 2))
-        return fail(IMGPIPE_ERROR_ARGUMENT, "%s is UTF-16; save it as UTF-8", list_path);
-    if (!strncmp(path, "\xef\xbb\xbf", 3))
-        path += 3;
-
     const char *separators = memchr(list->data, '\0', list->size) ? "" : "\r\n";
     for (char *end; path < list_end; path = end + 1) {
         end = path + strcspn(path, separators);
