@@ -39,7 +39,7 @@ def in_c(call_loop: Any, image: Any, out: Any) -> Callable[[], Any]:
     context = Context(())
     chain = Chain(CHAIN, context)
     place = Place(framework_of(image.__class__), BGR)
-    views = place.pack([place.view(image), place.view(out)])
+    views = place.pack(place.view(image)) + place.pack(place.view(out))
     stream = ctypes.c_void_p(place.stream())
 
     def loop() -> Any:

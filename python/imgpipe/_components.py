@@ -41,9 +41,9 @@ def components(mask: Array, connectivity: int = 8, **options: Option) -> Compone
     check(
         library.imgpipe_components(
             context.handle,
-            place.pack([view]),
+            place.pack(view),
             int(connectivity),
-            place.pack([(address, 4 * width, (width, height, INT32))]),
+            place.pack((address, 4 * width, (width, height, INT32))),
             byref(found),
             byref(count),
             place.stream(),

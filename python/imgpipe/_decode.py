@@ -124,7 +124,7 @@ def decode_all(
         context.handle,
         (c_void_p * count)(*(file.ctypes.data for file in files)),
         (c_size_t * count)(*(file.size for file in files)),
-        place.pack(views),
+        b"".join(map(place.pack, views)),
         count,
         statuses,
         place.stream(),

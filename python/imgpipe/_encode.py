@@ -51,7 +51,8 @@ def encode_all(
         heard.append(f"image {event_integer(event, b'index')}: {event_text(event, b'text')}")
 
     try:
-        arguments = context.handle, place.pack(views), files, sizes, count, place.stream()
+        packed = b"".join(map(place.pack, views))
+        arguments = context.handle, packed, files, sizes, count, place.stream()
         check(call_with(listen, library.imgpipe_encode, *arguments))
         return list(map(string_at, files, sizes))
     finally:

@@ -7,6 +7,7 @@ memory in that stream's order, may have back a temporary array at once.
 
 import sys
 from abc import ABC, abstractmethod
+from ctypes import addressof, c_char
 from functools import cache
 from importlib import import_module
 from typing import Any
@@ -57,15 +58,23 @@ class Framework(ABC):
         raise NotImplementedError
 
 
+def address_of(array: Any) -> int:
+    """A buffer tells it in a third of the time, but only a packed and writable one with bytes."""
+    if array.flags.carray and array.size:
+        return addressof(c_char.from_buffer(array))
+    return int(array.ctypes.data)
+
+
 class NumPy(Framework):
     def layout(self, array: Any) -> Layout:
         dtype = array.dtype
         size = dtype.itemsize if dtype.kind == "u" else 0
-        return array.ctypes.data if dtype.isnative else 0, array.shape, array.strides, size, None
+        address = address_of(array) if size and dtype.isnative else 0
+        return address, array.shape, array.strides, size, None
 
     def new(self, shape: tuple[int, ...], dtype: str, gpu: int | None) -> tuple[Any, int]:
         array = np.empty(shape, dtype)
-        return array, array.ctypes.data
+        return array, address_of(array)
 
     def is_writable(self, array: Any) -> bool:
         return bool(array.flags.writeable)

@@ -4,7 +4,7 @@ import operator
 import warnings
 from collections.abc import Sequence
 from ctypes import addressof, c_char, c_void_p, memmove
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import count
 from typing import Any, Protocol, TypeVar, overload
 
@@ -154,43 +154,34 @@ class Pipeline:
         return framework.empty((len(stack), *made, 1)[:4], size, gpu)[0]
 
     def _run(self, images: Sequence[Any], outs: Sequence[Any] | None, seed: int) -> list[Any]:
+        """A closure or a comprehension here would cost every call a microsecond."""
         place = Place(framework_of(images[0].__class__), self._order)
-        sources, views, shapes = [], [], []  # the arrays keep their views alive
-        results: list[Any] = []
+        sources, shapes, views = [], [], bytearray()  # the arrays keep their views alive
         for source in images:
             view = place.view(source)
             shapes.append(self._output_shape(view[2]))
             if not view[1]:
                 source, view = place.copy(source, view[2])
             sources.append(source)
-            views.append(view)
-
-        def make(shape: Shape) -> View:
-            index = len(results)
-            result, view = place.empty(shape) if outs is None else take(place, outs[index], shape)
-            results.append(result)
-            return view
-
-        def allocate(output: int) -> None:
-            shape = VIEW.unpack(bytes_at(output, VIEW.size))[3:6]
-            memmove(output, place.pack([make(shape)]), VIEW.size)
+            views += place.pack(view)
 
         # Shapes that are known ahead spare the microseconds of a callback.
+        results: list[Any] = []
         is_known = None not in shapes
         if is_known:
-            views += [make(shape) for shape in shapes if shape]
-        packed = bytearray(place.pack(views))
-        inputs = addressof(c_char.from_buffer(packed))
+            for shape in shapes:
+                views += add_result(place, outs, results, shape)
+        inputs = addressof(c_char.from_buffer(views))
         outputs = inputs + len(images) * VIEW.size if is_known else 0
         stream = place.stream() or 0
         batch = BATCH.pack(
             BATCH.size, len(images), inputs, outputs, CALLBACK_ADDRESS, 0, seed, 0, stream
         )
-        run, arguments = (
-            library.imgpipe_run_batch,
-            (self._context.handle, self._chain.handle, batch),
-        )
-        check(run(*arguments) if is_known else call_with(allocate, run, *arguments))
+        run, context, chain = library.imgpipe_run_batch, self._context.handle, self._chain.handle
+        if is_known:
+            check(run(context, chain, batch))
+        else:
+            check(call_with(partial(allocate, place, outs, results), run, context, chain, batch))
 
         if outs is None:
             return results
@@ -235,6 +226,18 @@ def take(place: Place, out: Any, shape: Shape) -> tuple[Any, View]:
     if overlaps_itself(*place.framework.layout(out)[1:4]):
         raise Error("out's rows or pixels overlap each other")
     return place.empty(shape, out)
+
+
+def add_result(place: Place, outs: Sequence[Any] | None, results: list[Any], shape: Any) -> bytes:
+    """Appends the next image's output, and gives its imgpipe_view."""
+    result, view = place.empty(shape) if outs is None else take(place, outs[len(results)], shape)
+    results.append(result)
+    return place.pack(view)
+
+
+def allocate(place: Place, outs: Sequence[Any] | None, results: list[Any], output: int) -> None:
+    shape = VIEW.unpack(bytes_at(output, VIEW.size))[3:6]
+    memmove(output, add_result(place, outs, results, shape), VIEW.size)
 
 
 def pipeline_of(state: State) -> Pipeline:
@@ -283,7 +286,7 @@ def apply(
     **options: Option,
 ) -> Any:
     """Calls Pipeline(ops, order=order, **options), with recent chains kept parsed."""
-    state = state_of(ops, order, settings_of(options, FOR_ARRAYS))
+    state = state_of(ops, order, settings_of(options, FOR_ARRAYS) if options else ())
     if isinstance(ops, Pipeline) and state == ops._state:
         return ops(image, out, seed=seed)
     if "@" not in state[0]:

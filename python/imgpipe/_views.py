@@ -1,6 +1,5 @@
 """From arrays to the library's views, and back."""
 
-from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any, Literal
 
@@ -132,8 +131,6 @@ class Place:
     def stream(self) -> int | None:
         return None if self.gpu is None else self.framework.stream(self.gpu) or CUDA_STREAM_LEGACY
 
-    def pack(self, views: Sequence[View]) -> bytes:
-        memory, packed = self.gpu is not None, []
-        for address, stride, (width, height, form) in views:
-            packed.append(VIEW.pack(VIEW.size, address, stride, width, height, form, memory))
-        return b"".join(packed)
+    def pack(self, view: View) -> bytes:
+        address, stride, (width, height, form) = view
+        return VIEW.pack(VIEW.size, address, stride, width, height, form, self.gpu is not None)
