@@ -375,6 +375,7 @@ typedef struct imgpipe_loader_settings {
     imgpipe_memory memory; /* of the tensors */
     imgpipe_dtype dtype;
     float mean[3], std[3]; /* a number is (x / 255 - mean) / std, for red, green and blue */
+    int64_t mask_fill;     /* a mask's id where the chain pads, such as the loss's ignore index */
 } imgpipe_loader_settings;
 
 typedef struct imgpipe_loader_info {

@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+from collections.abc import Iterator
 from ctypes import c_void_p, string_at
 from functools import cached_property
 from typing import Any
@@ -52,6 +53,7 @@ class Batch:
     """Images, and what is known of each. All but `images` and `masks` is made on first use.
 
     `images` is (N, 3, H, W) or (N, H, W, 3), and `masks` is (N, H, W) of int64, or None.
+    It unpacks as a DataLoader's batch does, to `images, labels`, or with masks to `images, masks`.
     """
 
     __module__ = "imgpipe"
@@ -67,6 +69,9 @@ class Batch:
 
     def __len__(self) -> int:
         return len(self._kept)
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter((self.images, self.labels if self.masks is None else self.masks))
 
     def __getstate__(self) -> dict[str, Any]:
         """The library's memory can't go along, so all that is made of it does."""

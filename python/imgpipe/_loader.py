@@ -22,13 +22,14 @@ from ._error import Error, Warning
 from ._folders import call_interruptibly
 from ._frameworks import framework_named
 from ._library import c_text, check, event_text, library, lookups
+from ._patterns import paths_of
 from ._pipeline import Ops, checked_seed, state_of
 
 FOR_LOADING = {"codec", "device", "draft", "fuse", "jobs", "max_memory", "max_pixels"}
 FOR_LOADING |= {"orient", "plugin", "seed", "strict"}
 
 DTYPES = ("float32", "float16", "bfloat16", "uint8")
-SETTINGS = struct.Struct("NPNPPNNNIii3f3f0P")  # imgpipe_loader_settings
+SETTINGS = struct.Struct("NPNPPNNNIii3f3fq")  # imgpipe_loader_settings
 INFO = struct.Struct("NNNNPii")  # imgpipe_loader_info
 SHUFFLE, DROP_LAST, LEAVE_OUT, NHWC = 1, 2, 4, 8
 
@@ -112,8 +113,8 @@ class Reader:
             self.lent.clear()
 
 
-def whole(name: str, number: int) -> int:
-    if not hasattr(number, "__index__") or not 0 <= operator.index(number) < 1 << 63:
+def whole(name: str, number: int, least: int = 0) -> int:
+    if not hasattr(number, "__index__") or not least <= operator.index(number) < 1 << 63:
         raise Error(f"{name} must be a whole number, not {number!r}")
     return operator.index(number)
 
@@ -128,10 +129,11 @@ def for_each_channel(name: str, numbers: float | Sequence[float]) -> list[float]
 class Loader:
     """Iterates over a data set in batches, which its own threads make ahead of the loop.
 
-    The source is a folder whose subfolders are the classes, a list of paths, or tar shards. Images
-    are RGB, and a float is (x / 255 - mean) / std. The order and the draws depend only on `seed`
-    and on the epoch, so call set_epoch before each. With strict=False a bad file makes its batch
-    shorter and gives a Warning, and with strict="all" a file's warning is an Error too.
+    The source is a folder whose subfolders are the classes, a list of paths, tar shards, or a
+    pattern such as "train-{000..127}.tar". Images are RGB, and a float is (x / 255 - mean) / std.
+    The order and the draws depend only on `seed` and on the epoch, so call set_epoch before each.
+    With strict=False a bad file makes its batch shorter and gives a Warning, and with strict="all"
+    a file's warning is an Error too. Where the chain pads, a mask gets the id `mask_fill`.
     """
 
     __module__ = "imgpipe"
@@ -154,6 +156,7 @@ class Loader:
         drop_last: bool = False,
         strict: Strict = True,
         masks: StrPath | None = None,
+        mask_fill: int = 0,
         **options: Option,
     ) -> None:
         self._dtype = str(dtype).removeprefix("torch.")
@@ -172,7 +175,6 @@ class Loader:
 
         flags = SHUFFLE * bool(shuffle) | DROP_LAST * bool(drop_last)
         flags |= LEAVE_OUT * (not strict) | NHWC * (layout == "nhwc")
-        paths = source if isinstance(source, Iterable) else [source]
         numbers = (
             whole("batch_size", batch_size),
             whole("rank", rank),
@@ -182,16 +184,18 @@ class Loader:
             DTYPES.index(self._dtype),
             *for_each_channel("mean", 0 if mean is None else mean),
             *for_each_channel("std", 1 if std is None else std),
+            whole("mask_fill", mask_fill, least=-(1 << 63)),
         )
         self._recipe = Recipe(
             settings,
-            [c_text(path) for path in ([source] if isinstance(source, (str, bytes)) else paths)],
+            paths_of(source),
             c_text(chain),
             None if masks is None else c_text(masks),
             numbers,
         )
         self._to, self._layout, self._is_alone = to, layout, world_size == 1
         self.batch_size, self.epoch = int(batch_size), 0
+        self._may_lack_set_epoch, self._has_looped = bool(shuffle), False
 
         reader = Reader(self._recipe)
         self._idle = [reader]
@@ -204,6 +208,7 @@ class Loader:
     def set_epoch(self, epoch: int) -> None:
         """Decides the order and the draws of the loops that begin from now on."""
         self.epoch = whole("epoch", epoch)
+        self._may_lack_set_epoch = False
 
     def __len__(self) -> int:
         """The batches in an epoch, which are as many for every rank."""
@@ -213,6 +218,10 @@ class Loader:
         return {**vars(self), "_idle": []}
 
     def __iter__(self) -> Iterator[Batch]:
+        if self._may_lack_set_epoch and self._has_looped and not self.epoch:
+            self._may_lack_set_epoch = False
+            message = "this loop repeats the last one's order and draws; call set_epoch before each"
+            warnings.warn(Warning(message), stacklevel=2)
         return self._loop(self.epoch)
 
     def _borrow_reader(self) -> Reader:
@@ -268,6 +277,7 @@ class Loader:
                     self._lend(reader, allocators)
                 if len(batch) or not self._is_alone:  # ranks must keep in step
                     yield batch
+            self._has_looped = True
         finally:
             reader.stop()
             self._idle.append(reader)

@@ -22,6 +22,21 @@ imgpipe_status dataset_add_sample(Dataset *set, Sample sample)
     return IMGPIPE_OK;
 }
 
+/* Leaves an offset in `classes`, since the texts may yet move. */
+imgpipe_status dataset_add_class(Dataset *set, const char *name)
+{
+    size_t offset;
+    TRY(dataset_add_text(set, name, &offset));
+    return buffer_append(&set->classes, &offset, sizeof(offset));
+}
+
+size_t shared_folder(const char *path, const char *other, size_t most)
+{
+    while (strncmp(path, other, most) != 0 || (most && path[most - 1] != '/'))
+        most--;
+    return most;
+}
+
 /* Until the shards are read, each stands as one sample. */
 static imgpipe_status add_file(Dataset *set, const char *path, int64_t label)
 {
@@ -44,14 +59,11 @@ static int compare_samples(const void *a, const void *b, void *texts)
                                          : compare_names(&first->path, &second->path, texts);
 }
 
-/* Leaves offsets in `classes`, since the texts may yet move. */
 static imgpipe_status add_classes(Dataset *set, const Tree *tree)
 {
-    for (size_t i = 1, name; i < tree->count && !tree_entry(tree, i)->parent; i++)
-        if (tree_entry(tree, i)->kind == ENTRY_FOLDER) {
-            TRY(dataset_add_text(set, tree_name(tree, i), &name));
-            TRY(buffer_append(&set->classes, &name, sizeof(name)));
-        }
+    for (size_t i = 1; i < tree->count && !tree_entry(tree, i)->parent; i++)
+        if (tree_entry(tree, i)->kind == ENTRY_FOLDER)
+            TRY(dataset_add_class(set, tree_name(tree, i)));
     if (set->classes.size)
         qsort_r(set->classes.data, set->classes.size / sizeof(size_t), sizeof(size_t),
                 compare_names, &set->texts);
@@ -143,8 +155,7 @@ static imgpipe_status add_listed(Dataset *set, const char *const *paths, size_t 
     size_t shared = count ? strlen(*paths) : 0;
     for (size_t i = 0; i < count; i++) {
         TRY(add_file(set, paths[i], -1));
-        while (strncmp(paths[i], *paths, shared) != 0 || (shared && paths[i][shared - 1] != '/'))
-            shared--;
+        shared = shared_folder(paths[i], *paths, shared);
     }
     set->root_length = shared;
     return IMGPIPE_OK;
@@ -183,6 +194,7 @@ imgpipe_status dataset_open(Dataset *set, const char *const *sources, size_t cou
         return fail(IMGPIPE_ERROR_ARGUMENT, "%s has no images%s%s",
                     count == 1 ? *sources : "the list", has_cause ? "; " : "",
                     has_cause ? why.text : "");
+    TRY(shard_find_classes(set));
 
     _Static_assert(sizeof(size_t) == sizeof(char *), "a pointer takes an offset's place");
     for (size_t at = 0; at < set->classes.size; at += sizeof(size_t)) {

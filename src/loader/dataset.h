@@ -66,8 +66,12 @@ static inline ShardMember *dataset_members(const Dataset *set, const Sample *sam
     return (ShardMember *)set->members.data + sample->first_member;
 }
 
-/* For shards.c. */
+/* For the files that list shards. */
 imgpipe_status dataset_add_text(Dataset *set, const char *text, size_t *offset);
 imgpipe_status dataset_add_sample(Dataset *set, Sample sample);
+imgpipe_status dataset_add_class(Dataset *set, const char *name);
+
+/* The length of the deepest folder that both paths begin with, up to `most`, with its slash. */
+size_t shared_folder(const char *path, const char *other, size_t most);
 
 #endif

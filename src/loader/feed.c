@@ -59,10 +59,7 @@ static imgpipe_status read_sample(Source *source, Item *item, size_t limit)
     const imgpipe_loader *self = (const imgpipe_loader *)source;
     const size_t index = sample_of(self, item);
     const char *key = dataset_key(&self->set, index);
-    size_t length = filetype_stem(key, strlen(key));
-    if (dataset_sample(&self->set, index)->member_count)
-        key = tar_sample_key(key, &length);
-    item->seed = draw_seed(self->options.seed, self->epoch, key, length);
+    item->seed = draw_seed(self->options.seed, self->epoch, key, filetype_stem(key, strlen(key)));
     return self->set.is_streamed ? IMGPIPE_OK
                                  : dataset_read(&self->set, NULL, index, &item->bytes,
                                                 &outcome_of(self, item)->members);
@@ -130,7 +127,7 @@ static imgpipe_status prepare(Sink *sink, Item *item)
     if (made.width != shape.width || made.height != shape.height)
         return fail(IMGPIPE_ERROR_CHAIN,
                     "the chain makes %dx%d of it but %dx%d of the first image, and a batch needs "
-                    "one size",
+                    "one size; end it with an op such as centercrop or resize",
                     made.width, made.height, shape.width, shape.height);
     item->convert = self->keeps_alpha ? narrow : narrow_and_drop_alpha;
     if (feed_format(self, header->shape.format) != header->shape.format)

@@ -98,23 +98,52 @@ static imgpipe_status decode(const imgpipe_loader *self, size_t entry, const Ite
     return item_decode(mask);
 }
 
+/* Runs the chain's geometry on the mask, with its image's draws. */
+static imgpipe_status move(const imgpipe_loader *self, Worker *worker, const Item *image,
+                           Item *mask)
+{
+    imgpipe_image *moved = &mask->outputs->image;
+    if (!worker->cpu)
+        TRY(executor_open((Device){DEVICE_CPU, -1}, worker->threads = 1, &worker->cpu));
+    const Run run = {self->masks.pipeline,  &mask->decoded.view, .count = 1,   .fuse = true,
+                     .seeds = &image->seed, .place = place,      .user = moved};
+    TRY(pipeline_run(worker->cpu, &run));
+    return shape_equal(shape_as(moved->view.shape, IMGPIPE_RGB8), loader_shape(self))
+               ? IMGPIPE_OK
+               : fail(IMGPIPE_ERROR_CHAIN, "the chain does not give it the image's size");
+}
+
+/*
+ * The ops pad with 0, and the fill may be no level at all, as -100 is. So a mask without zeros goes
+ * the same way, and shows where the padding lies.
+ */
+static imgpipe_status fill_padding(const imgpipe_loader *self, Worker *worker, const Item *image,
+                                   Item *mask, int64_t *ids)
+{
+    TRY(image_reset(&mask->decoded, shape_as(mask->decoded.view.shape, IMGPIPE_GRAY8)));
+    memset(mask->decoded.view.data, 1, shape_size(mask->decoded.view.shape));
+    TRY(move(self, worker, image, mask));
+    const uint8_t *is_inside = mask->outputs->image.view.data;
+    for (size_t i = 0, count = shape_pixels(loader_shape(self)); i < count; i++)
+        if (!is_inside[i])
+            ids[i] = self->settings.mask_fill;
+    return IMGPIPE_OK;
+}
+
 static imgpipe_status load(const imgpipe_loader *self, Worker *worker, size_t entry,
                            const Item *image, Item *mask, int64_t *to)
 {
     Output *moved = mask->outputs;
+    const bool is_on_host = self->settings.memory == IMGPIPE_HOST;
     TRY(decode(self, entry, image, mask));
-    if (!worker->cpu)
-        TRY(executor_open((Device){DEVICE_CPU, -1}, worker->threads = 1, &worker->cpu));
-    const Run run = {self->masks.pipeline,  &mask->decoded.view, .count = 1,           .fuse = true,
-                     .seeds = &image->seed, .place = place,      .user = &moved->image};
-    TRY(pipeline_run(worker->cpu, &run));
-    if (!shape_equal(shape_as(moved->image.view.shape, IMGPIPE_RGB8), loader_shape(self)))
-        return fail(IMGPIPE_ERROR_CHAIN, "the chain does not give it the image's size");
-    if (self->settings.memory == IMGPIPE_HOST)
-        return widen(to, &moved->image.view);
-    TRY(buffer_reset(&moved->bytes, loader_mask_size(self)));
-    TRY(widen((int64_t *)moved->bytes.data, &moved->image.view));
-    return cuda_copy(self->gpu, to, moved->bytes.data, IMGPIPE_HOST, moved->bytes.size);
+    TRY(move(self, worker, image, mask));
+    if (!is_on_host)
+        TRY(buffer_reset(&moved->bytes, loader_mask_size(self)));
+    int64_t *ids = is_on_host ? to : (int64_t *)moved->bytes.data;
+    TRY(widen(ids, &moved->image.view));
+    if (self->settings.mask_fill)
+        TRY(fill_padding(self, worker, image, mask, ids));
+    return is_on_host ? IMGPIPE_OK : cuda_copy(self->gpu, to, ids, IMGPIPE_HOST, moved->bytes.size);
 }
 
 imgpipe_status masks_load(const imgpipe_loader *self, Worker *worker, size_t index, Item *image,

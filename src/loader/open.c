@@ -26,6 +26,8 @@ static imgpipe_status check_settings(const imgpipe_loader_settings *settings)
     if ((unsigned)settings->dtype > IMGPIPE_DTYPE_UINT8 ||
         (unsigned)settings->memory > IMGPIPE_CUDA || settings->flags >= 2 * IMGPIPE_NHWC)
         return refuse("there is no such dtype, memory or flag");
+    if (settings->mask_fill && !settings->masks)
+        return refuse("mask_fill needs masks; an image's padding is its op's colour");
     for (int c = 0; c < 3; c++) {
         const float mean = settings->mean[c], std = settings->std[c];
         if (!isfinite(mean) || !isfinite(std) || std <= 0)

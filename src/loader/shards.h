@@ -9,6 +9,9 @@
 /* Adds the samples of the shard that `file` stands for, from its headers and its .cls members. */
 imgpipe_status shard_list(Dataset *set, Sample file, const atomic_bool *stop);
 
+/* If nothing else labels a set of shards, and all its samples lie in subfolders, those do. */
+imgpipe_status shard_find_classes(Dataset *set);
+
 /* See dataset_read. For a sample whose members have offsets; any thread may call. */
 imgpipe_status shard_read(const Dataset *set, const Sample *sample, Buffer *image, Buffer *others);
 

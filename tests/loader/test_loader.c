@@ -1,4 +1,4 @@
-/* The loader from C. tests/python/test_loader.py holds it to Pillow. */
+/* The loader from C. tests/python/test_loader*.py hold it to Pillow. */
 #include <string.h>
 #include <unistd.h>
 
@@ -19,8 +19,9 @@ static void put_set(void)
     put_picture("set/a/2.png");
     put_picture("set/b/3.jpg");
     put_text("set/b/3.cls", "7");
-    expect_exit(0, "imgpipe set masks --ops gray --format png --quiet && "
-                   "tar -C set -cf plain.tar a b/3.cls b/3.jpg && gzip -c plain.tar >packed.tgz");
+    expect_exit(
+        0, "imgpipe set masks --ops gray --format png --quiet && "
+           "tar -C set -cf plain.tar a b/3.cls b/3.jpg && tar -czf packed.tgz set/a set/b/3.jpg");
     ck_assert_int_eq(chdir(scratch_path("")), 0);
 }
 
@@ -34,7 +35,8 @@ static imgpipe_loader_settings settings_of(const Trial *trial)
                                      BATCH_SIZE,
                                      .world_size = 1,
                                      .flags = IMGPIPE_SHUFFLE,
-                                     .std = {1, 1, 1}};
+                                     .std = {1, 1, 1},
+                                     .mask_fill = trial->masks ? -100 : 0};
 }
 
 static imgpipe_status run_epoch(imgpipe_loader *loader, uint64_t *digest)

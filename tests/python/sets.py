@@ -13,6 +13,7 @@ import imgpipe
 
 MEAN, STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 AUGMENT = "randcrop:16x12,flip:h:p=0.5"
+RESIZE = "resize:16x12:pil-bilinear"
 HOMES = ["numpy cpu", "numpy cuda", "torch cpu", "torch cuda", "cupy cuda"]
 
 
@@ -64,6 +65,18 @@ def put_shards(sizes, ending="tar"):
 def normalised(image):
     levels = np.asarray(image.convert("RGB"), np.float32)
     return ((levels / 255 - np.float32(MEAN)) / np.float32(STD)).transpose(2, 0, 1)
+
+
+def resized(path):
+    return Image.open(path).convert("RGB").resize((16, 12), Image.BILINEAR)
+
+
+def redrawn(image, transform, resample=Image.BILINEAR):
+    """What AUGMENT does, from nothing but the transform."""
+    corners = np.linalg.inv(transform) @ [[0, 16], [0, 12], [1, 1]]
+    (left, right), (top, bottom) = np.sort(np.rint(corners[:2])).astype(int).tolist()
+    image = image.crop((left, top, right, bottom)).resize((16, 12), resample)
+    return image.transpose(Image.FLIP_LEFT_RIGHT) if transform[0, 0] < 0 else image
 
 
 def names_of(loader):

@@ -91,6 +91,7 @@ def test_leaving_early_leaks_nothing(loading, shards):
     assert names_of(loader) == expected
 
 
+@pytest.mark.filterwarnings("ignore:this loop repeats")
 def test_memory_stays_flat():
     save(picture(0, 8, 8), "dot.jpg")
     loader = Loader(["dot.jpg"] * 4000, "randcrop:32x32", 200, shuffle=True, jobs=2)
