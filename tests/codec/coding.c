@@ -1,5 +1,6 @@
 #include "tests/codec/coding.h"
 
+#include <glob.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -134,6 +135,20 @@ Buffer public_sample(const char *name)
     ASSERT_OK(file_read(shared_path(test_printf("data/formats/%s", name)), SIZE_MAX, &bytes));
     test_defer(free, bytes.data);
     return bytes;
+}
+
+Buffer *shared_files(const char *pattern, size_t *count)
+{
+    glob_t found;
+    ck_assert_int_eq(glob(shared_path(pattern), 0, NULL, &found), 0);
+    *count = found.gl_pathc;
+    Buffer *files = test_alloc(*count * sizeof(*files));
+    for (size_t i = 0; i < *count; i++) {
+        test_defer(free_buffer, &files[i]);
+        ASSERT_OK(file_read(found.gl_pathv[i], SIZE_MAX, &files[i]));
+    }
+    globfree(&found);
+    return files;
 }
 
 Buffer exif_with_orientation(int orientation)

@@ -46,6 +46,9 @@ Buffer with_bytes(Buffer file, size_t at, const void *bytes, size_t size);
 /* A file under the public data's formats/. */
 Buffer public_sample(const char *name);
 
+/* The files under the shared folder that match, in the order of their names. */
+Buffer *shared_files(const char *pattern, size_t *count);
+
 /* 26 bytes of Exif that hold only an orientation. */
 Buffer exif_with_orientation(int orientation);
 

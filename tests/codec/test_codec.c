@@ -59,6 +59,14 @@ TEST(writes_and_reads_on_a_stack_of_128_kb, .count = FORMAT_COUNT)
             travel_on_a_small_stack((Trip){{.view = view}, .type = type});
 }
 
+TEST(writes_and_reads_a_mask_on_a_stack_of_128_kb)
+{
+    const imgpipe_image mask = {view_blank((imgpipe_shape){300, 200, IMGPIPE_GRAY8}),
+                                .is_mask = true};
+    travel_on_a_small_stack((Trip){mask, .type = FILE_PNG});
+    travel_on_a_small_stack((Trip){mask, .type = FILE_TIFF});
+}
+
 TEST(reads_other_kinds_on_a_stack_of_128_kb)
 {
     const imgpipe_view view = view_varied((imgpipe_shape){150, 100, IMGPIPE_RGB8}, &(Rng){1});

@@ -1,8 +1,6 @@
 /* The CPU's JPEG kernels give libjpeg's pixels, verdicts and bytes, on each instruction set. */
-#include <glob.h>
 #include <string.h>
 
-#include "src/base/file.h"
 #include "src/codec/jpeg/jpeg.h"
 #include "tests/codec/jpeg_files.h"
 
@@ -140,17 +138,13 @@ TEST(samples_far_out_of_range_are_left_to_libjpeg, .backends = VECTOR_BACKENDS)
 /* Gives a letter for each: y if the kernels read it, and else n. */
 static const char *read_matches(Backend backend, const char *pattern)
 {
-    glob_t found;
-    ck_assert_int_eq(glob(shared_path(pattern), 0, NULL, &found), 0);
-    char *letters = test_alloc(found.gl_pathc + 1);
-    Buffer file = {0};
-    for (size_t i = 0; i < found.gl_pathc; i++) {
-        ASSERT_OK(file_read(found.gl_pathv[i], SIZE_MAX, &file));
-        letters[i] = reads_alike(backend, file, 0, NULL) ? 'y' : 'n';
-        reads_alike(backend, file, 1 + (int)i % MAX_REDUCTION, NULL);
+    size_t count;
+    const Buffer *files = shared_files(pattern, &count);
+    char *letters = test_alloc(count + 1);
+    for (size_t i = 0; i < count; i++) {
+        letters[i] = reads_alike(backend, files[i], 0, NULL) ? 'y' : 'n';
+        reads_alike(backend, files[i], 1 + (int)i % MAX_REDUCTION, NULL);
     }
-    buffer_free(&file);
-    globfree(&found);
     return letters;
 }
 

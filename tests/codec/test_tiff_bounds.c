@@ -1,9 +1,8 @@
-/* What TIFF may take of time, memory and stack, and of libtiff's global state. */
+/* What TIFF may take of time and memory, and of libtiff's global state. */
 #include <pthread.h>
 #include <string.h>
 
 #include "src/codec/tiff/tiff.h"
-#include "src/compare/compare.h"
 #include "src/engine/options.h"
 #include "tests/codec/tiff_files.h"
 
@@ -99,47 +98,6 @@ TEST(goes_from_page_to_page_without_walking_the_chain)
         ck_assert_int_eq(header.pages, PAGES);
     }
     buffer_free(&file);
-}
-
-typedef struct Trip {
-    imgpipe_image sent, back;
-    Buffer file;
-    imgpipe_status status;
-} Trip;
-
-static imgpipe_status write_and_read(Trip *trip)
-{
-    const CodecOptions options = options_default().codec;
-    const char *encoder;
-    Probe probe;
-    Header header;
-    TRY(codec_encode(&options, &trip->sent, FILE_TIFF, &trip->file, &encoder));
-    TRY(probe_bytes(trip->file.data, trip->file.size, &probe));
-    TRY(codec_inspect(&options, &probe, 0, &header));
-    return codec_decode(&options, &probe, 0, &header, &trip->back, &(Remarks){0});
-}
-
-static void *travel(void *trip)
-{
-    ((Trip *)trip)->status = write_and_read(trip);
-    return NULL;
-}
-
-TEST(writes_and_reads_on_a_small_stack, .count = 2)
-{
-    const imgpipe_shape shape = {300, 200, _i ? IMGPIPE_GRAY8 : IMGPIPE_RGB8};
-    Trip trip = {
-        .sent = {.view = _i ? view_blank(shape) : view_dull(shape, &(Rng){1}), .is_mask = _i}};
-    pthread_attr_t attributes;
-    pthread_t thread;
-    ck_assert(!pthread_attr_init(&attributes) &&
-              !pthread_attr_setstacksize(&attributes, 128 << 10));
-    ck_assert(!pthread_create(&thread, &attributes, travel, &trip) && !pthread_join(thread, NULL));
-    pthread_attr_destroy(&attributes);
-    ASSERT_OK(trip.status);
-    ASSERT_OK(compare_views(&trip.sent.view, &trip.back.view));
-    image_release(&trip.back);
-    buffer_free(&trip.file);
 }
 
 static int heard;

@@ -1,9 +1,7 @@
 #include "tests/cuda/gpu_decoding.h"
 
-#include <glob.h>
 #include <string.h>
 
-#include "src/base/file.h"
 #include "src/codec/convert.h"
 #include "src/codec/gpu.h"
 #include "src/engine/options.h"
@@ -90,14 +88,7 @@ void assert_gpu_decodes_all(const Buffer *files, size_t count, Rng *rng)
 
 const char *gpu_decode_shared(const char *pattern)
 {
-    glob_t found;
-    ck_assert_int_eq(glob(shared_path(pattern), 0, NULL, &found), 0);
-    const size_t count = found.gl_pathc;
-    Buffer *files = test_alloc(count * sizeof(*files));
-    for (size_t i = 0; i < count; i++) {
-        test_defer(free_buffer, &files[i]);
-        ASSERT_OK(file_read(found.gl_pathv[i], SIZE_MAX, &files[i]));
-    }
-    globfree(&found);
+    size_t count;
+    const Buffer *files = shared_files(pattern, &count);
     return gpu_decode_all(files, count, &(Rng){4});
 }

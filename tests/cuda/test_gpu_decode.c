@@ -1,8 +1,6 @@
 /* The GPU's JPEG decoder gives libjpeg's pixels, or leaves the file alone. */
-#include <glob.h>
 #include <string.h>
 
-#include "src/base/file.h"
 #include "src/codec/convert.h"
 #include "src/codec/gpu.h"
 #include "src/engine/options.h"
@@ -221,15 +219,8 @@ TEST(spare_bytes_get_the_cpus_warning_or_are_left_to_it, .needs = NEED_GPU)
 
 static const char *decode_matches(const char *pattern)
 {
-    glob_t found;
-    ck_assert_int_eq(glob(shared_path(pattern), 0, NULL, &found), 0);
-    const size_t count = found.gl_pathc;
-    Buffer *files = test_alloc(count * sizeof(*files));
-    for (size_t i = 0; i < count; i++) {
-        test_defer(free_buffer, &files[i]);
-        ASSERT_OK(file_read(found.gl_pathv[i], SIZE_MAX, &files[i]));
-    }
-    globfree(&found);
+    size_t count;
+    const Buffer *files = shared_files(pattern, &count);
     return decode_all(files, count, &(Rng){4});
 }
 
