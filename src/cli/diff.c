@@ -180,14 +180,12 @@ static void show(const imgpipe_event *event, void *user)
 
     if (!strcmp(kind, "file"))
         show_pair(display, event);
-    if (!strcmp(kind, "warning") && !is_quiet)
-        message("warning: %s: %s", imgpipe_event_text(event, "input"),
-                imgpipe_event_text(event, "text"));
+    if (!is_quiet)
+        message_warning(event);
     if (!strcmp(kind, "summary"))
         show_summary(display, event, seconds);
     else if (!is_quiet && !stdout_is_taken(display))
-        progress_show(imgpipe_event_count(event, "done"), imgpipe_event_count(event, "total"),
-                      seconds);
+        progress_show(event, seconds);
 }
 
 static bool may_write(const char *path, const Arguments *arguments)

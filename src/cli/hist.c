@@ -115,14 +115,11 @@ static void hear(const imgpipe_event *event, void *user)
         count->plot_is_input = true;
         imgpipe_interrupt(count->context);
     }
-    if (imgpipe_event_text(event, "error"))
-        message("%s: %s", input, imgpipe_event_text(event, "error"));
+    message_failure(event);
     if (count->arguments->quiet)
         return;
-    if (!strcmp(kind, "warning"))
-        message("warning: %s: %s", input, imgpipe_event_text(event, "text"));
-    progress_show(imgpipe_event_count(event, "done"), imgpipe_event_count(event, "total"),
-                  clock_seconds() - count->start);
+    message_warning(event);
+    progress_show(event, clock_seconds() - count->start);
 }
 
 /* Returns the exit status. Unless that is 0 or 1, there is nothing to show. */

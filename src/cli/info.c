@@ -19,7 +19,6 @@ static void hear(const imgpipe_event *event, void *user)
 {
     Listing *listing = user;
     const char *kind = imgpipe_event_text(event, "event");
-    const char *input = imgpipe_event_text(event, "input");
     const double seconds = clock_seconds() - listing->start;
     listing->has_failed_files = imgpipe_event_count(event, "failed") > 0;
     if (!strcmp(kind, "file"))
@@ -28,20 +27,17 @@ static void hear(const imgpipe_event *event, void *user)
         report_info_summary(stdout, event, seconds);
     if (ferror(stdout)) /* main says so */
         imgpipe_interrupt(listing->context);
-    if (imgpipe_event_text(event, "error"))
-        message("%s: %s", input, imgpipe_event_text(event, "error"));
+    message_failure(event);
     if (listing->is_quiet)
         return;
 
-    if (!strcmp(kind, "warning"))
-        message("warning: %s: %s", input, imgpipe_event_text(event, "text"));
+    message_warning(event);
     if (!strcmp(kind, "summary"))
         message("%" PRId64 " read, %" PRId64 " failed, %" PRId64 " skipped, in %.2f s",
                 imgpipe_event_count(event, "ok"), imgpipe_event_count(event, "failed"),
                 imgpipe_event_count(event, "skipped"), seconds);
     else if (listing->shows_progress)
-        progress_show(imgpipe_event_count(event, "done"), imgpipe_event_count(event, "total"),
-                      seconds);
+        progress_show(event, seconds);
 }
 
 int command_info(imgpipe_context *context, const Arguments *arguments)

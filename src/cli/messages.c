@@ -51,6 +51,19 @@ void message(const char *format, ...)
     dprintf(STDERR_FILENO, "imgpipe: %s\n", line);
 }
 
+void message_failure(const imgpipe_event *event)
+{
+    if (imgpipe_event_text(event, "error"))
+        message("%s: %s", imgpipe_event_text(event, "input"), imgpipe_event_text(event, "error"));
+}
+
+void message_warning(const imgpipe_event *event)
+{
+    if (!strcmp(imgpipe_event_text(event, "event"), "warning"))
+        message("warning: %s: %s", imgpipe_event_text(event, "input"),
+                imgpipe_event_text(event, "text"));
+}
+
 double clock_seconds(void)
 {
     struct timespec time;
@@ -58,8 +71,10 @@ double clock_seconds(void)
     return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
 }
 
-void progress_show(int64_t done, int64_t total, double seconds)
+void progress_show(const imgpipe_event *event, double seconds)
 {
+    const int64_t done = imgpipe_event_count(event, "done");
+    const int64_t total = imgpipe_event_count(event, "total");
     struct winsize terminal;
     if (total < 2 || (bar_is_shown && seconds - bar_time < REDRAW_SECONDS) ||
         ioctl(STDERR_FILENO, TIOCGWINSZ, &terminal))

@@ -14,6 +14,10 @@ void messages_silence_libraries(void);
 /* Prints "imgpipe: ..." as one line, whatever bytes a file's name has. */
 __attribute__((format(printf, 1, 2))) void message(const char *format, ...);
 
+/* Each prints an event of its kind, with the input's name, and passes over any other. */
+void message_failure(const imgpipe_event *event);
+void message_warning(const imgpipe_event *event);
+
 /* Of a run over files. It prints the cause, unless the files' own lines have told it. */
 int run_exit_status(imgpipe_status status, bool has_failed_files);
 
@@ -21,7 +25,7 @@ int run_exit_status(imgpipe_status status, bool has_failed_files);
 double clock_seconds(void);
 
 /* Draws the bar, if stderr is a terminal. The next message takes its place. */
-void progress_show(int64_t done, int64_t total, double seconds);
+void progress_show(const imgpipe_event *event, double seconds);
 void progress_clear(void);
 
 #endif

@@ -86,10 +86,8 @@ static void show(const imgpipe_event *event, void *user)
 {
     Display *display = user;
     const char *kind = imgpipe_event_text(event, "event");
-    const char *input = imgpipe_event_text(event, "input");
     const double seconds = clock_seconds() - display->start;
-    if (imgpipe_event_text(event, "error"))
-        message("%s: %s", input, imgpipe_event_text(event, "error"));
+    message_failure(event);
     display->has_failed_files = imgpipe_event_count(event, "failed") > 0;
     show_result(display, kind, event);
     if (display->arguments->report)
@@ -99,13 +97,11 @@ static void show(const imgpipe_event *event, void *user)
 
     if (imgpipe_event_text(event, "output"))
         note_device(display, imgpipe_event_text(event, "device"));
-    if (!strcmp(kind, "warning"))
-        message("warning: %s: %s", input, imgpipe_event_text(event, "text"));
+    message_warning(event);
     if (!strcmp(kind, "summary"))
         show_summary(display, event, seconds);
     else if (!display->arguments->dry_run && display->report != stdout)
-        progress_show(imgpipe_event_count(event, "done"), imgpipe_event_count(event, "total"),
-                      seconds);
+        progress_show(event, seconds);
 }
 
 static bool can_start(const Arguments *arguments)
