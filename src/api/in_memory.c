@@ -213,6 +213,8 @@ static imgpipe_status encode(Call *call, Output **outputs)
 imgpipe_status imgpipe_encode(imgpipe_context *context, const imgpipe_view *inputs, void **files,
                               size_t *sizes, size_t count, void *stream)
 {
+    for (size_t i = 0; files && i < count; i++)
+        files[i] = NULL;
     if (count && (!inputs || !files || !sizes))
         return fail_null();
     Call call = {context, NULL, inputs, count, stream, .lock = PTHREAD_MUTEX_INITIALIZER};

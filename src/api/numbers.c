@@ -29,9 +29,10 @@ imgpipe_status imgpipe_components(imgpipe_context *context, const imgpipe_view *
                                   int connectivity, const imgpipe_view *labels,
                                   imgpipe_component **components, size_t *count, void *stream)
 {
+    if (components)
+        *components = NULL;
     if (!mask || !components || !count)
         return fail_null();
-    *components = NULL;
     *count = 0;
     TRY(components_check(mask, connectivity, labels));
     Device device = context_device(context);

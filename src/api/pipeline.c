@@ -43,6 +43,8 @@ imgpipe_status imgpipe_output_shape(const imgpipe_pipeline *pipeline, imgpipe_sh
 imgpipe_status imgpipe_explain(const imgpipe_context *context, const imgpipe_pipeline *pipeline,
                                imgpipe_shape input, imgpipe_memory memory, char **text)
 {
+    if (text)
+        *text = NULL;
     if (!text || !pipeline)
         return fail_null();
     const Options options = context_options(context);

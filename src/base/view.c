@@ -71,8 +71,8 @@ static imgpipe_status check_layout(const imgpipe_view *view)
 
 imgpipe_status view_check(const imgpipe_view *view)
 {
-    TRY(refuse_numbers(view->shape.format));
-    return check_layout(view);
+    TRY(view_check_any(view));
+    return refuse_numbers(view->shape.format);
 }
 
 imgpipe_status view_check_any(const imgpipe_view *view)
@@ -84,9 +84,7 @@ imgpipe_status view_check_any(const imgpipe_view *view)
 
 imgpipe_status view_check_given(const imgpipe_view *view, const char *role, size_t index)
 {
-    imgpipe_status status = view_check_any(view);
-    if (!status)
-        status = refuse_numbers(view->shape.format);
+    const imgpipe_status status = view_check(view);
     return status ? fail(status, "%s %zu: %s", role, index, imgpipe_error()) : IMGPIPE_OK;
 }
 

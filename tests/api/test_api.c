@@ -114,3 +114,16 @@ TEST(large_images_match_the_reference, .backends = FAST_BACKENDS, .count = 3)
         assert_canvas(&expected, &to, chains[_i]);
     }
 }
+
+TEST(a_missing_argument_leaves_no_stale_result)
+{
+    const imgpipe_status bad = IMGPIPE_ERROR_ARGUMENT;
+    char stale, *text = &stale;
+    void *file = &stale;
+    imgpipe_component *components = &(imgpipe_component){0};
+    size_t size;
+    ASSERT_FAILS(imgpipe_explain(NULL, NULL, (imgpipe_shape){0}, IMGPIPE_HOST, &text), bad, "NULL");
+    ASSERT_FAILS(imgpipe_encode(NULL, NULL, &file, &size, 1, NULL), bad, "NULL");
+    ASSERT_FAILS(imgpipe_components(NULL, NULL, 8, NULL, &components, &size, NULL), bad, "NULL");
+    ck_assert(!text && !file && !components);
+}

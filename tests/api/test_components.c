@@ -75,4 +75,8 @@ TEST(refuses_what_is_no_mask)
     ASSERT_FAILS(imgpipe_components(NULL, &gray, 6, NULL, &found, &count, NULL), bad, "4 or 8");
     ASSERT_FAILS(imgpipe_components(NULL, &gray, 4, &rgb, &found, &count, NULL), bad, "5x3 INT32");
     ASSERT_FAILS(imgpipe_components(NULL, &gray, 4, NULL, NULL, &count, NULL), bad, "NULL");
+    imgpipe_view sizeless = gray;
+    sizeless.struct_size = 0;
+    ASSERT_FAILS(imgpipe_components(NULL, &sizeless, 8, NULL, &found, &count, NULL), bad,
+                 "struct_size");
 }
