@@ -1,6 +1,7 @@
 /* What is in an output's way, and the folders that lie in one another. */
 #include <stdlib.h>
 #include <string.h>
+#include <sys/xattr.h>
 
 #include "tests/harness/files.h"
 
@@ -116,6 +117,40 @@ TEST(replaces_a_named_file_unless_told_otherwise)
     ck_assert(!exists(REPLACED) && !exists(".imgpipe"));
     expect_exit(1, "echo mine >b.png; imgpipe a.png b.png --overwrite no");
     expect_exit(0, "imgpipe a.png b.png --overwrite backup && grep mine .imgpipe/replaced/b.png");
+}
+
+static const char *const containers[] = {"all.pdf", "all.tar", "all.tar.gz"};
+
+TEST(keeps_a_container_that_no_run_wrote, .count = COUNT_OF(containers))
+{
+    const char *name = containers[_i], *backup = test_printf(".imgpipe/replaced/%s", name);
+    put_picture("in/a.png");
+    put_text(name, "mine");
+    ASSERT_CONTAINS(expect_exit(0, test_printf("imgpipe in %s --dry-run", name)).err,
+                    test_printf("would be moved to %s", backup));
+    ASSERT_CONTAINS(expect_exit(0, test_printf("imgpipe in %s --strict", name)).err,
+                    test_printf("%s was in the way, and is moved to %s", name, backup));
+    ck_assert_str_eq(text_in(backup), "mine");
+
+    /* A copy has no mark, but the same bytes. */
+    expect_exit(0, test_printf("f=%s && rm -r .imgpipe && cat $f >copy && mv copy $f && "
+                               "imgpipe in $f && echo mine >$f && imgpipe in $f --overwrite yes",
+                               name));
+    ck_assert(!exists(".imgpipe"));
+    expect_exit(2, test_printf("imgpipe in %s --overwrite no", name));
+}
+
+TEST(replaces_its_own_container_until_that_is_edited, .count = COUNT_OF(containers))
+{
+    const char *name = containers[_i];
+    put_picture("in/a.png");
+    const bool has_attributes = !setxattr(scratch_path("in/a.png"), "user.test", "", 0, 0);
+    expect_exit(0, test_printf("imgpipe in %s && imgpipe in %s --ops invert", name, name));
+    ck_assert(exists(".imgpipe") != has_attributes);
+    expect_exit(0, test_printf("f=%s && rm -rf .imgpipe && "
+                               "printf xy | dd of=$f bs=1 seek=99 conv=notrunc && cp $f edited && "
+                               "imgpipe in $f --ops invert && cmp edited .imgpipe/replaced/$f",
+                               name));
 }
 
 TEST(fails_a_file_whose_backup_fails)

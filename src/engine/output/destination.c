@@ -4,8 +4,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "src/engine/output/clearing.h"
 #include "src/engine/output/ownership.h"
-#include "src/ops/pipeline.h"
 
 /* ---- Opening ---- */
 
@@ -23,12 +23,15 @@ static void check_journal(Destination *self, imgpipe_status status)
     events_warn_of_run(self->events, self->naming->out, imgpipe_error());
 }
 
-static Overwrite choose_overwrite(const Options *options, bool out_is_file)
+static Overwrite choose_overwrite(const Options *options, const Naming *naming)
 {
     if (options->overwrite)
         return options->overwrite;
+    /* "pages/ book.pdf" may be "book.pdf pages/", typed the wrong way round. */
+    if (naming->whole)
+        return OVERWRITE_BACKUP;
     /* A backup that nobody asked for is a warning. */
-    return out_is_file ? OVERWRITE_YES : options->strict ? OVERWRITE_NO : OVERWRITE_BACKUP;
+    return naming->out_is_file ? OVERWRITE_YES : options->strict ? OVERWRITE_NO : OVERWRITE_BACKUP;
 }
 
 /* The folder is the first `length` bytes of OUT. */
@@ -69,9 +72,13 @@ imgpipe_status destination_open(Destination *self, const Options *options, const
 {
     const char *out = naming->out;
     const size_t length = naming->out_is_file ? (size_t)(path_name(out) - out) : strlen(out);
-    *self = (Destination){options, naming,
-                          events,  choose_overwrite(options, naming->out_is_file),
-                          length,  .journal = JOURNAL_CLOSED};
+    *self = (Destination){options,
+                          naming,
+                          events,
+                          choose_overwrite(options, naming),
+                          length,
+                          .trusts_mark = naming->whole && !options->overwrite,
+                          .journal = JOURNAL_CLOSED};
     if (options->resume && (naming->out_is_file || tree_is_piped(naming->tree)))
         return fail(IMGPIPE_ERROR_ARGUMENT, "--resume needs files to read and a folder to write");
     if (path_is_standard_stream(out))
@@ -121,122 +128,15 @@ const char *destination_name(const Destination *self, const char *path)
     return path + self->root + strspn(path + self->root, "/");
 }
 
-/* ---- What is in the way ---- */
-
-/* Whether release 0.1 recorded a delivery's files. Asked once, before any of them is replaced. */
-typedef struct Voucher {
-    bool is_asked, vouches;
-} Voucher;
+/* ---- Storing ---- */
 
 /* A delivery on its way. */
 typedef struct Storing {
     Destination *destination;
     Delivery *delivery;
-    Voucher *voucher;
+    Clearing clearing;
     Buffer path, page;
 } Storing;
-
-/* Tries "a.png", "a~2.png" and so on. Each move is atomic, and takes only a name that is free. */
-static imgpipe_status move_aside(const Destination *self, const char *path, Buffer *backup)
-{
-    const Options *options = self->options;
-    const char *name = destination_name(self, path);
-    TRY(buffer_printf(backup, "%s/replaced/%s", buffer_text(&self->state), name));
-    const size_t stem = filetype_stem(buffer_text(backup), backup->size);
-    const char *extension = name + strlen(name) - (backup->size - stem);
-    if (!options->dry_run)
-        TRY(folder_make(buffer_text(backup), backup->size - strlen(path_name(name)),
-                        options->sync));
-
-    for (unsigned number = 2;; number++) {
-        bool is_taken = options->dry_run && !access(buffer_text(backup), F_OK);
-        if (!options->dry_run)
-            TRY(file_move(path, buffer_text(backup), options->sync, &is_taken));
-        if (!is_taken)
-            return IMGPIPE_OK;
-        backup->size = stem;
-        TRY(buffer_printf(backup, "~%u%s", number, extension));
-    }
-}
-
-/* Another run may have moved the file first, and put its own output there since. */
-static bool is_vacated(const char *path, const struct stat *found)
-{
-    struct stat now;
-    return lstat(path, &now) ? errno == ENOENT : now.st_ino != found->st_ino;
-}
-
-static imgpipe_status back_up(const Storing *storing, const char *path, const struct stat *found)
-{
-    const Destination *self = storing->destination;
-    Buffer backup = {0};
-    imgpipe_status status = move_aside(self, path, &backup);
-    if (!status) {
-        storing->delivery->has_moved = true;
-        warnings_add(storing->delivery->warnings, "%s was in the way, and %s moved to %s", path,
-                     self->options->dry_run ? "would be" : "is", buffer_text(&backup));
-    } else if (errno == ENOENT && is_vacated(path, found)) {
-        status = IMGPIPE_OK;
-    }
-    buffer_free(&backup);
-    return status;
-}
-
-static bool is_ours(const Storing *storing, const char *path, const struct stat *about)
-{
-    const Destination *self = storing->destination;
-    const Delivery *delivery = storing->delivery;
-    Voucher *voucher = storing->voucher;
-    if (ownership_is_claimed(&self->journal, destination_name(self, path), delivery->record.key,
-                             path, about))
-        return true;
-    if (!voucher->is_asked)
-        *voucher = (Voucher){true, ownership_is_recorded(&self->journal, &delivery->record,
-                                                         &delivery->input, delivery->target)};
-    return voucher->vouches;
-}
-
-static bool is_operand(const imgpipe_pipeline *pipeline, const char *path)
-{
-
-    for (int i = 0; i < pipeline->count; i++) {
-        const OperandFile *file = pipeline->ops[i].file;
-        if (file && paths_are_one_file(path, file->path))
-            return true;
-    }
-    return false;
-}
-
-/* Fails if the file at `path` must stay. */
-static imgpipe_status judge(const Storing *storing, const char *path, struct stat *about,
-                            bool *needs_backup)
-{
-    const Destination *self = storing->destination;
-    *needs_backup = false;
-    if (tree_holds(self->naming->tree, path))
-        return fail(IMGPIPE_ERROR_ARGUMENT, "its output would overwrite the input %s", path);
-    if (is_operand(self->naming->pipeline, path))
-        return fail(IMGPIPE_ERROR_ARGUMENT, "its output would overwrite the operand %s", path);
-    /* file_write refuses what is no regular file. */
-    if (self->overwrite == OVERWRITE_YES || lstat(path, about) || !S_ISREG(about->st_mode) ||
-        is_ours(storing, path, about))
-        return IMGPIPE_OK;
-    if (self->overwrite == OVERWRITE_NO)
-        return fail(IMGPIPE_ERROR_IO, "%s is in the way; --overwrite backup would move it aside",
-                    path);
-    *needs_backup = true;
-    return IMGPIPE_OK;
-}
-
-static imgpipe_status clear_way(const void *storing, const char *path)
-{
-    struct stat about;
-    bool needs_backup;
-    TRY(judge(storing, path, &about, &needs_backup));
-    return needs_backup ? back_up(storing, path, &about) : IMGPIPE_OK;
-}
-
-/* ---- Storing ---- */
 
 /* With no bytes, the spool is the file. */
 static imgpipe_status write_page(const Storing *storing, const char *path, const Buffer *bytes)
@@ -244,7 +144,7 @@ static imgpipe_status write_page(const Storing *storing, const char *path, const
     Destination *self = storing->destination;
     Record *record = &storing->delivery->record;
     Spool *spool = storing->delivery->spool;
-    Writing how = {self->options->sync, .guard = clear_way, .guarded = storing};
+    Writing how = {self->options->sync, .guard = clearing_clear, .guarded = &storing->clearing};
     if (self->options->codec.keep & KEEP_MTIME && !self->naming->whole &&
         !tree_is_piped(self->naming->tree))
         how.mtime = &storing->delivery->input.mtime;
@@ -256,6 +156,8 @@ static imgpipe_status write_page(const Storing *storing, const char *path, const
         check_journal(self, journal_add(&self->journal, claim));
         how.owner = self->journal.slot;
     }
+    if (self->naming->whole)
+        ownership_mark(spool);
     TRY(bytes ? file_write(path, bytes, how) : temporary_commit(&spool->file, path, how));
     struct stat about;
     if (keeps_journal(self) && !stat(path, &about)) {
@@ -269,7 +171,7 @@ static imgpipe_status store_page(Storing *storing, const char *path, int page)
 {
     const Delivery *delivery = storing->delivery;
     if (storing->destination->options->dry_run)
-        return clear_way(storing, path);
+        return clearing_clear(&storing->clearing, path);
     if (!delivery->spool) {
         const Buffer bytes = output_page(delivery->output, page);
         return write_page(storing, path, &bytes);
@@ -294,10 +196,8 @@ static imgpipe_status make_way(Storing *storing, bool looks_ahead)
                         self->options->sync));
 
     for (int page = 0; page < target->pages && looks_ahead; page++) {
-        struct stat about;
-        bool needs_backup;
         TRY(target_page_path(target, page, path));
-        TRY(judge(storing, buffer_text(path), &about, &needs_backup));
+        TRY(clearing_check(&storing->clearing, buffer_text(path)));
     }
     return IMGPIPE_OK;
 }
@@ -305,7 +205,7 @@ static imgpipe_status make_way(Storing *storing, bool looks_ahead)
 imgpipe_status destination_begin(Destination *self, Delivery *delivery)
 {
     const char *path = buffer_text(&delivery->target->path);
-    Storing storing = {self, delivery, .voucher = &(Voucher){0}};
+    Storing storing = {self, delivery, .clearing = {self, delivery, &(Voucher){0}}};
     const imgpipe_status status =
         path_is_standard_stream(self->naming->out) ? IMGPIPE_OK : make_way(&storing, true);
     buffer_free(&storing.path);
@@ -338,7 +238,7 @@ imgpipe_status destination_store(Destination *self, Delivery *delivery)
     if (path_is_standard_stream(self->naming->out))
         return self->options->dry_run || delivery->spool ? IMGPIPE_OK
                                                          : stdout_write(&delivery->output->bytes);
-    Storing storing = {self, delivery, .voucher = &(Voucher){0}};
+    Storing storing = {self, delivery, .clearing = {self, delivery, &(Voucher){0}}};
     const imgpipe_status status = store_pages(&storing);
     buffer_free(&storing.page);
     buffer_free(&storing.path);

@@ -15,6 +15,7 @@ typedef struct Destination {
     Overwrite overwrite; /* never the default */
     size_t root;         /* the length of what every output's path begins with */
     Buffer state;        /* the path of .imgpipe, in OUT or beside it */
+    bool trusts_mark;    /* OUT is a container, which is backed up unless a run has marked it */
     bool folds_case;
     Journal journal;
     atomic_bool journal_failed;

@@ -1,6 +1,11 @@
 #include "src/engine/output/ownership.h"
 
+#include <endian.h>
+#include <sys/xattr.h>
+
 #include "src/base/hash.h"
+
+#define MARK "user.imgpipe.claim"
 
 static uint64_t claim_key(const char *name)
 {
@@ -81,4 +86,23 @@ bool ownership_is_recorded(const Journal *journal, const Record *record, const S
             return true;
     }
     return false;
+}
+
+/* Where the file system has no attributes, a later run backs up more than it need. */
+void ownership_mark(const Spool *spool)
+{
+    const uint64_t claim = htole64(size_and_crc(spool->size, spool->crc));
+    (void)fsetxattr(spool->file.file, MARK, &claim, sizeof(claim), 0);
+}
+
+bool ownership_is_marked(const char *path, const struct stat *about, const Spool *successor)
+{
+    uint64_t claim;
+    const bool has_mark = lgetxattr(path, MARK, &claim, sizeof(claim)) == sizeof(claim);
+    Stamp stamp;
+    if (!(has_mark || (uint64_t)about->st_size == successor->size) ||
+        !stamp_read(path, true, &stamp))
+        return false;
+    return (has_mark && le64toh(claim) == size_and_crc(stamp.size, stamp.crc)) ||
+           (stamp.size == successor->size && stamp.crc == successor->crc);
 }

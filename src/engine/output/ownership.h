@@ -3,6 +3,7 @@
 #define ENGINE_OWNERSHIP_H
 
 #include "src/engine/output/naming.h"
+#include "src/engine/output/spool.h"
 #include "src/engine/stamp.h"
 
 /*
@@ -22,5 +23,14 @@ bool ownership_is_claimed(const Journal *journal, const char *name, uint64_t key
  */
 bool ownership_is_recorded(const Journal *journal, const Record *record, const Stamp *input,
                            const Target *target);
+
+/*
+ * A container that is all of OUT has no journal, so its claim is an extended attribute. The spool
+ * has been flushed.
+ */
+void ownership_mark(const Spool *spool);
+
+/* Whether the file at `path` has the bytes that its mark claims, or those of its successor. */
+bool ownership_is_marked(const char *path, const struct stat *about, const Spool *successor);
 
 #endif
