@@ -1,6 +1,7 @@
 /* Pipelines: parsing, and what can be known without pixels. */
 #include "src/api/context.h"
 #include "src/base/error.h"
+#include "src/engine/colour.h"
 #include "src/ops/explain.h"
 #include "src/ops/labels.h"
 #include "src/ops/resolve.h"
@@ -20,8 +21,9 @@ imgpipe_status imgpipe_parse(const imgpipe_context *context, const char *chain,
     const ParseOptions options = {context_plugins(context), context && context->options.gray_to_bgr,
                                   read_file, context};
     TRY(pipeline_parse(&options, chain, pipeline));
-    const imgpipe_status status =
-        context && context->options.codec.labels ? pipeline_take_labels(*pipeline) : IMGPIPE_OK;
+    const imgpipe_status status = context && context->options.codec.labels
+                                      ? pipeline_take_labels(*pipeline)
+                                      : operands_note_colours(*pipeline);
     if (status) {
         pipeline_free(*pipeline);
         *pipeline = NULL;

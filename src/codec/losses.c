@@ -1,5 +1,6 @@
 /* What an output can't hold of an image. */
 #include "src/codec/codec.h"
+#include "src/codec/icc/icc.h"
 #include "src/codec/metadata/keep.h"
 #include "src/codec/png/colour.h"
 
@@ -14,6 +15,12 @@ static bool has_transparency(const imgpipe_view *view)
             if (view_get(view, x, y, format_colours(format)) != format_max(format))
                 return true;
     return false;
+}
+
+static bool is_srgb(const imgpipe_image *image)
+{
+    bool answer;
+    return !space_is_srgb(image, &answer) && answer;
 }
 
 void codec_warn_of_losses(const CodecOptions *options, const imgpipe_image *image, FileType type,
@@ -32,12 +39,13 @@ void codec_warn_of_losses(const CodecOptions *options, const imgpipe_image *imag
 
     Metadata wanted;
     codec_encoding(options, image, type, format, &wanted);
-    const char *writer = options->only_opencv ? "OpenCV" : traits->name;
-    const bool drops_all = options->only_opencv || type == FILE_BMP || type == FILE_PNM;
+    const bool by_opencv = options->only_opencv && !(pdf_codec.writes & 1U << type);
+    const char *writer = by_opencv ? "OpenCV" : traits->name;
+    const bool drops_all = by_opencv || type == FILE_BMP || type == FILE_PNM;
     const bool drops_profile = drops_all || (type == FILE_WEBP && format_colours(format) == 1);
     if (image->metadata.profile.size && !wanted.profile.size && !image->metadata.palette.count)
         warnings_add(warnings, "the colour profile does not fit the pixels, and was dropped");
-    if (drops_profile && wanted.profile.size)
+    if (drops_profile && wanted.profile.size && !(by_opencv && is_srgb(image)))
         warnings_add(warnings, "%s can't keep the colour profile, so colours may look different",
                      writer);
     if (keep_metadata(options, image, type, &wanted, warnings))

@@ -6,29 +6,101 @@
 #include "src/codec/exif.h"
 #include "src/codec/png/colour.h"
 
+/* ---- Operands, whose levels are taken as they are ---- */
+
+static bool is_neutral(const imgpipe_view *view)
+{
+    const imgpipe_format format = view->shape.format;
+    for (int y = 0; y < view->shape.height && format_colours(format) > 1; y++)
+        for (int x = 0; x < view->shape.width; x++) {
+            const bool shows = !format_has_alpha(format) || view_get(view, x, y, 3);
+            const int green = view_get(view, x, y, 1);
+            if (shows && (view_get(view, x, y, 0) != green || view_get(view, x, y, 2) != green))
+                return false;
+        }
+    return true;
+}
+
+imgpipe_status operands_note_colours(imgpipe_pipeline *pipeline)
+{
+    for (const Op *op = pipeline->ops; op < pipeline->ops + pipeline->count; op++) {
+        if (!op->file)
+            continue;
+        bool is_srgb;
+        TRY(space_is_srgb(op->file->image, &is_srgb));
+        op->file->colours = !is_srgb                             ? OPERAND_OTHER_SPACE
+                            : is_neutral(&op->file->image->view) ? OPERAND_NEUTRAL
+                                                                 : OPERAND_SRGB;
+    }
+    return IMGPIPE_OK;
+}
+
+/* The op's operand, if that is a file and its colours depend on their space. */
+static const OperandFile *coloured_operand(const imgpipe_pipeline *pipeline, const Op *op)
+{
+    const OperandFile *file = op->other > 0 ? pipeline_op(pipeline, op->other)->file : NULL;
+    return file && file->colours != OPERAND_NEUTRAL ? file : NULL;
+}
+
+static bool have_one_space(const Metadata *a, const Metadata *b)
+{
+    return a->profile.size == b->profile.size &&
+           !(a->profile.size ? memcmp(a->profile.data, b->profile.data, a->profile.size)
+                             : memcmp(&a->colour, &b->colour, sizeof(a->colour)));
+}
+
+/* It meets the pixels of `node`, which come from `image`. */
+static imgpipe_status check_operand(const OperandFile *file, const imgpipe_image *image,
+                                    NodeTraits node, Warnings *warnings)
+{
+    if (file->colours == OPERAND_OTHER_SPACE) {
+        if (node.is_srgb || !have_one_space(&file->image->metadata, &image->metadata))
+            warnings_add(warnings,
+                         "the colour profile of %s was ignored; convert that file with srgb first",
+                         file->path);
+        return IMGPIPE_OK;
+    }
+    bool is_srgb = node.is_srgb;
+    if (!is_srgb)
+        TRY(space_is_srgb(image, &is_srgb));
+    if (!is_srgb)
+        warnings_add(warnings,
+                     "%s is in sRGB and this image is not, so its colours shift; put srgb first",
+                     file->path);
+    return IMGPIPE_OK;
+}
+
+/* ---- srgb ---- */
+
+static void warn_of_unconverted(const ColourTags *tags, Warnings *warnings)
+{
+    const char *chunk = png_colour_that_matters(tags, false);
+    if (tags->has[COLOUR_CICP] && cicp_is_hdr(tags->data[COLOUR_CICP]))
+        warnings_add(warnings, "it is HDR, and srgb does no tone mapping, so it was not converted");
+    else if (chunk)
+        warnings_add(warnings,
+                     "srgb does not know the colour space that the file gives as %s, so it was "
+                     "not converted",
+                     chunk);
+}
+
 static imgpipe_status borrow_for(ProfileLoan *loan, imgpipe_format format,
                                  const imgpipe_image *image, ProfileTables *tables,
                                  Warnings *warnings)
 {
-    const Metadata *metadata = &image->metadata;
-    const bool is_16bit = format_is_16bit(format), is_gray = format_colours(format) == 1;
-    if (!metadata->profile.size) {
-        const char *chunk = png_colour_that_matters(&metadata->colour, false);
-        if (chunk)
-            warnings_add(warnings,
-                         "srgb needs an ICC profile, so the colour space that the file gives as %s "
-                         "was not converted",
-                         chunk);
+    if (!space_is_described(&image->metadata)) {
+        warn_of_unconverted(&image->metadata.colour, warnings);
         return IMGPIPE_OK;
     }
-    if (format_colours(format) != format_colours(image->view.shape.format)) {
-        warnings_add(warnings, "the colour profile no longer fits the pixels; put srgb first");
-        return IMGPIPE_OK;
-    }
+    const bool is_16bit = format_is_16bit(format);
     const IccTransform **transform = &loan->of[is_16bit];
     if (!*transform)
-        TRY(icc_open(&metadata->profile, is_gray ? ICC_GRAY : ICC_RGB, is_16bit, transform));
-    if ((*transform)->fault)
+        TRY(space_open(image, is_16bit, transform));
+    if (!*transform)
+        return IMGPIPE_OK;
+    if (format_colours(format) != format_colours(image->view.shape.format))
+        warnings_add(warnings, "the colour profile no longer fits the pixels; put srgb first");
+    else if ((*transform)->fault)
         warnings_add(warnings, "the colour profile %s, so the pixels were taken for sRGB",
                      (*transform)->fault);
     else if ((*transform)->tables.kind != ICC_IDLE)
@@ -36,40 +108,28 @@ static imgpipe_status borrow_for(ProfileLoan *loan, imgpipe_format format,
     return IMGPIPE_OK;
 }
 
-/* An operand's levels are taken as they are. `beside` is the profile of the pixels that they meet.
- */
-static imgpipe_status check_operand(const OperandFile *file, const Buffer *beside,
-                                    Warnings *warnings)
+static bool heeds_colour(const imgpipe_pipeline *pipeline)
 {
-    const Metadata *metadata = &file->image->metadata;
-    const Buffer *profile = &metadata->profile;
-    if (!profile->size ||
-        (profile->size == beside->size && !memcmp(profile->data, beside->data, profile->size)))
-        return IMGPIPE_OK;
-    const bool is_gray = format_colours(file->image->view.shape.format) == 1;
-    const IccTransform *transform;
-    TRY(icc_open(profile, is_gray ? ICC_GRAY : ICC_RGB, false, &transform));
-    if (transform->fault || transform->tables.kind != ICC_IDLE)
-        warnings_add(warnings,
-                     "the colour profile of %s was ignored; convert that file with srgb first",
-                     file->path);
-    icc_close(transform);
-    return IMGPIPE_OK;
+    for (const Op *op = pipeline->ops; op < pipeline->ops + pipeline->count; op++)
+        if ((op->traits & OP_APPLIES_PROFILE) || coloured_operand(pipeline, op))
+            return true;
+    return false;
 }
 
 imgpipe_status profile_borrow(ProfileLoan *loan, const imgpipe_pipeline *pipeline,
                               const imgpipe_image *image, ProfileTables *tables, Warnings *warnings)
 {
+    *tables = (ProfileTables){0};
+    if (!heeds_colour(pipeline))
+        return IMGPIPE_OK;
     NodeTraits nodes[PIPELINE_MAX_NODES];
     pipeline_traits(pipeline, image->view.shape.format, false, nodes);
-    *tables = (ProfileTables){0};
     for (const Op *op = pipeline->ops; op < pipeline->ops + pipeline->count; op++) {
         if ((op->traits & OP_APPLIES_PROFILE) && !nodes[op->from].is_srgb)
             TRY(borrow_for(loan, nodes[op->from].format, image, tables, warnings));
-        const OperandFile *file = op->other > 0 ? pipeline_op(pipeline, op->other)->file : NULL;
+        const OperandFile *file = coloured_operand(pipeline, op);
         if (file)
-            TRY(check_operand(
-                file, nodes[op->from].is_srgb ? &(Buffer){0} : &image->metadata.profile, warnings));
+            TRY(check_operand(file, image, nodes[op->from], warnings));
     }
     return IMGPIPE_OK;
 }

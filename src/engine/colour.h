@@ -1,4 +1,4 @@
-/* What the op srgb needs of an image's file, and what it makes of the metadata. */
+/* Where a chain meets colour spaces: the op srgb, and operands from files. */
 #ifndef ENGINE_COLOUR_H
 #define ENGINE_COLOUR_H
 
@@ -10,6 +10,9 @@
 typedef struct ProfileLoan {
     const IccTransform *of[2];
 } ProfileLoan;
+
+/* Looks at each operand's file, once the chain is parsed. */
+imgpipe_status operands_note_colours(imgpipe_pipeline *pipeline);
 
 /* Gives no tables where the pipeline needs none. The loan is to be returned even after a failure.
  */

@@ -18,7 +18,7 @@ imgpipe_status image_inherit(imgpipe_image *result, const imgpipe_pipeline *pipe
         result->metadata.x_zoom = input->metadata.y_zoom;
         result->metadata.y_zoom = input->metadata.x_zoom;
     }
-    if (input->metadata.profile.size && traits.is_srgb)
+    if (traits.is_srgb && space_is_described(&input->metadata))
         metadata_mark_srgb(&result->metadata);
     result->is_mask = traits.is_mask;
     return IMGPIPE_OK;

@@ -261,7 +261,7 @@ const OpType geometry_ops[] = {
     },
     {
         .name = "rotate",
-        .summary = "Turn clockwise about the centre",
+        .summary = "Rotate clockwise about the centre",
         .opencv = "rotate, at right angles",
         .formula = "other angles are bilinear about the centre, in steps of 1/256 pixel, with "
                    "colour weighted by alpha",

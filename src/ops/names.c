@@ -101,6 +101,7 @@ const char *habit_advice(Span op)
         {"@(sharpen|unsharp)[: ]*x*", "`imgpipe ops sharpen` tells its arguments"},
         {"thresh?(old)[: ]*%", "levels go from 0 to 255, so 50% is thresh:127"},
         {"thumbnail", "use fit:200x200"},
+        {"@(contain|square)", "use fit:200x200,pad:200x200:white"},
         {"sample", "use resize:50%:nearest"},
         {"@(extent|border)", "use pad:640x480:white"},
         {"shave", "use crop:640x480"},

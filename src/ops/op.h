@@ -81,10 +81,14 @@ typedef struct Arg {
 typedef struct OpType OpType;
 typedef struct PluginOp PluginOp;
 
+/* Neutral ones are gray in sRGB, and so look alike in any other space. */
+typedef enum OperandColours { OPERAND_NEUTRAL, OPERAND_SRGB, OPERAND_OTHER_SPACE } OperandColours;
+
 /* An operand's file, which is read once. */
 typedef struct OperandFile {
     imgpipe_image *image;
     uint64_t fingerprint;
+    OperandColours colours;
     char path[];
 } OperandFile;
 

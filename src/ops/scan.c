@@ -104,9 +104,9 @@ static Kernel despeckle(const Op *op, imgpipe_format format)
 const OpType scan_ops[] = {
     {
         .name = "deskew",
-        .summary = "Turn a page so that its lines of text are level",
+        .summary = "Rotate a page so that its lines of text are level",
         .formula = "rotate:ANGLE:white:same, at the angle where the strokes of neighbouring strips "
-                   "line up best. A page with no lines of text is left unturned",
+                   "line up best. A page with no lines of text is left as it is",
         .example = "deskew",
         .params = {{"limit", PARAM_NUMBER, "15", "the most degrees either way", 0, 45, NULL}},
         .expand = deskew_expand,

@@ -110,7 +110,7 @@ static Kernel from_space(const Op *op, imgpipe_format format)
 const OpType space_ops[] = {
     {
         .name = "srgb",
-        .summary = "Convert to sRGB by the file's colour profile, if it has one",
+        .summary = "Convert to sRGB by the file's colour profile or CICP, if it has any",
         .formula = "within 1 level of lcms2's perceptual transform. Gray stays gray, alpha is "
                    "kept, and the output has no profile. An array has none to begin with",
         .example = "srgb",

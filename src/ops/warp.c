@@ -127,7 +127,7 @@ static const Choice filters[] = {{"linear", 0}, {"nearest", 0}, {0}};
 const OpType warp_ops[] = {
     {
         .name = "affine",
-        .summary = "Shift, turn, scale and shear by a matrix",
+        .summary = "Translate, rotate, scale and shear by a matrix",
         .opencv = "warpAffine of version 4",
         .example = "affine:0.9/0.2/-5/-0.1/0.9/15",
         .params =

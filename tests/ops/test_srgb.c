@@ -1,10 +1,12 @@
 /* The op srgb: lcms2's colours, on every device, and metadata that is true of them. */
 #include <lcms2.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "src/base/image.h"
 #include "src/codec/icc/icc.h"
+#include "src/engine/colour.h"
 #include "src/ops/draft.h"
 #include "tests/harness/files.h"
 #include "tests/harness/profiles.h"
@@ -236,6 +238,143 @@ TEST(warns_of_a_profile_that_it_does_not_see)
                     "profile of adobe.png was ignored");
     ASSERT_CONTAINS(expect_exit(0, "imgpipe srgb.png b.png --ops blend:@adobe.png").err,
                     "profile of adobe.png was ignored");
-    ASSERT_CONTAINS(expect_exit(0, "imgpipe a.png b.png --ops srgb --codec opencv").err,
-                    "srgb has no effect");
+}
+
+static void put_coded(const char *name, const imgpipe_view *pixels, const char *cicp)
+{
+    imgpipe_image image = {*pixels, .metadata.colour.has[COLOUR_CICP] = true};
+    memcpy(image.metadata.colour.data[COLOUR_CICP], cicp, 4);
+    ASSERT_OK(imgpipe_write(NULL, &image, scratch_path(name)));
+}
+
+#define DISPLAY_P3 "\x0c\x0d\0\1"
+
+TEST(warns_of_an_operand_in_another_space)
+{
+    const imgpipe_view pixels = view_noise((imgpipe_shape){20, 10, IMGPIPE_RGB8}, &(Rng){1});
+    put_profiled("adobe.png", &pixels, test_profile(PROFILE_ADOBE), FILE_PNG);
+    put_profiled("srgb.png", &pixels, test_profile(PROFILE_SRGB), FILE_PNG);
+    put_view("plain.png", &pixels, FILE_PNG);
+    put_coded("p3.png", &pixels, DISPLAY_P3);
+    expect_exit(0, "imgpipe plain.png neutral.png --ops gray,rgb");
+    static const char *const cases[][3] = {
+        {"adobe", "overlay:@srgb.png", "srgb.png is in sRGB and this image is not"},
+        {"p3", "blend:@plain.png", "plain.png is in sRGB and this image is not"},
+        {"plain", "overlay:@p3.png", "profile of p3.png was ignored"},
+        {"p3", "srgb,overlay:@p3.png", "profile of p3.png was ignored"},
+        {"p3", "overlay:@p3.png"},
+        {"p3", "srgb,overlay:@plain.png"},
+        {"adobe", "overlay:@neutral.png"},
+        {"srgb", "overlay:@plain.png"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const char *const *row = cases[i];
+        const Result run = expect_exit(
+            row[2] != NULL, test_printf("imgpipe %s.png b.png --strict --ops %s", row[0], row[1]));
+        ASSERT_CONTAINS(run.err, row[2] ? row[2] : "1 written");
+    }
+}
+
+TEST(looks_at_an_operand_once_and_at_no_image_without_need)
+{
+    const imgpipe_view pixels = view_noise((imgpipe_shape){20, 10, IMGPIPE_RGB8}, &(Rng){1});
+    put_profiled("logo.png", &pixels, test_profile(PROFILE_SRGB), FILE_PNG);
+    imgpipe_pipeline *plain, *marking;
+    ASSERT_OK(imgpipe_parse(NULL, "randcrop:9x9,add:(blur:3)", &plain));
+    test_defer(free_pipeline, plain);
+    ASSERT_OK(imgpipe_parse(NULL, test_printf("overlay:@%s", scratch_path("logo.png")), &marking));
+    test_defer(free_pipeline, marking);
+    ProfileTables tables;
+    Warnings warnings = {0};
+    ASSERT_OK(profile_borrow(&(ProfileLoan){0}, plain, NULL, &tables, &warnings));
+    /* Opened again, its profile would be found damaged. */
+    marking->ops[0].file->image->metadata.profile.size = 200;
+    ASSERT_OK(profile_borrow(&(ProfileLoan){0}, marking, &(imgpipe_image){.view = pixels}, &tables,
+                             &warnings));
+    ck_assert_str_eq(warnings.text, "");
+}
+
+TEST(keeps_a_profile_that_opencv_does_not_read, .count = 3)
+{
+    const FileType type = (FileType[]){FILE_JPEG, FILE_PNG, FILE_TIFF}[_i];
+    const imgpipe_view pixels = view_noise((imgpipe_shape){20, 10, IMGPIPE_RGB8}, &(Rng){1});
+    put_profiled("adobe", &pixels, test_profile(PROFILE_ADOBE), type);
+    put_profiled("srgb", &pixels, test_profile(PROFILE_SRGB), type);
+    ASSERT_CONTAINS(expect_exit(0, "imgpipe adobe b.png --codec opencv").err,
+                    "OpenCV can't keep the colour profile");
+    expect_exit(0, "imgpipe srgb b.png --codec opencv --strict && "
+                   "imgpipe adobe b.png --codec opencv --ops srgb --strict && "
+                   "imgpipe adobe c.png --ops srgb && imgpipe diff b.png c.png");
+}
+
+/* From linear light in each gamut to that in sRGB. */
+static const double FROM_709[3][3] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
+static const double FROM_P3[3][3] = {
+    {1.22494, -0.22494, 0}, {-0.04206, 1.04206, 0}, {-0.01964, -0.07864, 1.09827}};
+static const double FROM_2020[3][3] = {
+    {1.66049, -0.58764, -0.07285}, {-0.12455, 1.13290, -0.00835}, {-0.01815, -0.10058, 1.11873}};
+
+static const struct {
+    const char *cicp;
+    const double (*matrix)[3];
+    double gamma; /* 0 for sRGB's curve */
+    imgpipe_format format;
+} code_points[] = {
+    {DISPLAY_P3, FROM_P3, 0, IMGPIPE_RGB8},         {"\x09\x0e\0\1", FROM_2020, 0, IMGPIPE_RGB16},
+    {"\x09\x01\0\1", FROM_2020, 0, IMGPIPE_RGB8},   {"\x01\x01\0\1", FROM_709, 0, IMGPIPE_RGB8},
+    {"\x01\x08\0\1", FROM_709, 1, IMGPIPE_RGB16},   {"\x0c\x04\0\1", FROM_P3, 2.2, IMGPIPE_RGB8},
+    {"\x0c\x05\0\1", FROM_709, 2.8, IMGPIPE_GRAY8},
+};
+
+static void check_code_points(int row, const char *device)
+{
+    const imgpipe_format format = code_points[row].format;
+    const double gamma = code_points[row].gamma, max = format_max(format);
+    const imgpipe_view pixels = view_noise((imgpipe_shape){20, 10, format}, &(Rng){1});
+    put_coded("a.png", &pixels, code_points[row].cicp);
+    expect_exit(0, test_printf("imgpipe a.png b.png --ops srgb --strict --device %s", device));
+    const imgpipe_image *result = read_image("b.png");
+    ck_assert(!result->metadata.colour.has[COLOUR_CICP]);
+    const int colours = format_colours(format);
+    for (int i = 0; i < 200 * colours; i++) {
+        const int x = i % 20, y = i / 20 % 10, c = i / 200;
+        double light = 0;
+        for (int k = 0; k < colours; k++) {
+            const double v = view_get(&pixels, x, y, k) / max;
+            light +=
+                code_points[row].matrix[c][k] * (gamma > 0      ? pow(v, gamma)
+                                                 : v <= 0.04045 ? v / 12.92
+                                                                : pow((v + 0.055) / 1.055, 2.4));
+        }
+        light = fmin(fmax(light, 0), 1);
+        const double level =
+            light <= 0.0031308 ? light * 12.92 : 1.055 * pow(light, 1 / 2.4) - 0.055;
+        ck_assert_double_eq_tol(view_get(&result->view, x, y, c) / max, level, 1.0 / 255);
+    }
+}
+
+TEST(converts_by_code_points, .count = COUNT_OF(code_points))
+{
+    check_code_points(_i, "cpu");
+}
+
+TEST(converts_by_code_points_on_the_gpu, .needs = NEED_GPU)
+{
+    check_code_points(0, "cuda");
+}
+
+static const char *const unknown_code_points[][2] = {{"\x09\x10\0\1", "it is HDR"},
+                                                     {"\x09\x12\0\1", "it is HDR"},
+                                                     {"\x0a\x0d\0\1", "does not know"},
+                                                     {"\x01\x01\0\0", "does not know"}};
+
+TEST(leaves_other_code_points_with_a_warning, .count = COUNT_OF(unknown_code_points))
+{
+    const imgpipe_view pixels = view_noise((imgpipe_shape){20, 10, IMGPIPE_RGB8}, &(Rng){1});
+    put_coded("a.png", &pixels, unknown_code_points[_i][0]);
+    ASSERT_CONTAINS(expect_exit(0, "imgpipe a.png b.png --ops srgb").err,
+                    unknown_code_points[_i][1]);
+    const imgpipe_image *result = read_image("b.png");
+    assert_same_pixels(&pixels, &result->view, "unconverted");
+    ck_assert_mem_eq(result->metadata.colour.data[COLOUR_CICP], unknown_code_points[_i][0], 4);
 }

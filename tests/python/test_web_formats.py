@@ -138,9 +138,29 @@ def test_a_turned_heic_warns_of_no_orient(command, photo):
     assert distance(read("c.png"), read("b.png")[::-1, ::-1]) < 2
 
 
-def test_srgb_warns_of_a_gamut_that_has_no_profile(command, photo):
-    tool("avifenc -s 10 --cicp 12/13/6 a.png a.avif")
-    assert "was not converted" in command("a.avif", "b.png", "--ops", "srgb").stderr
+def as_display_p3(heic: bytes) -> bytes:
+    """heif-enc 1.15 writes no nclx. It takes the place of pixi, and 4 bytes from the brands."""
+    data = bytearray(heic)
+    at = data.index(b"pixi") + 4
+    data[at - 4 : at + 8] = b"colrnclx\0\x0c\0\x0d\0\x06\x80\0"
+    for box, growth in (b"colr", 4), (b"ipco", 4), (b"iprp", 4), (b"meta", 4), (b"ftyp", -4):
+        at = data.index(box) - 4
+        data[at : at + 4] = (int.from_bytes(data[at : at + 4], "big") + growth).to_bytes(4, "big")
+    end = int.from_bytes(data[:4], "big")
+    return bytes(data[:end] + data[end + 4 :])
+
+
+@pytest.mark.parametrize("source", ["a.avif", "a.heic"])
+def test_srgb_converts_a_gamut_that_has_no_profile(command, source):
+    Image.new("RGB", (64, 64), (200, 60, 40)).save("red.png")
+    if source == "a.avif":
+        tool("avifenc -s 10 --cicp 12/13/6 red.png a.avif")
+    else:
+        tool("heif-enc --colour_primaries 12 --transfer_characteristic 13 red.png -o a.heic")
+        heic = Path(source).read_bytes()
+        Path(source).write_bytes(heic if b"nclx" in heic else as_display_p3(heic))
+    command(source, "b.png", "--ops", "srgb", "--strict")
+    assert np.abs(read("b.png") - np.array([217, 42, 23])).max() <= 3
 
 
 def test_without_libheif_the_message_says_what_to_install(command, photo):

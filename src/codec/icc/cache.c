@@ -8,14 +8,20 @@
 
 enum { MOST_SPARE = 16 };
 
+/* What a transform is made from. */
+typedef struct TransformKey {
+    Buffer source; /* a profile, or code points */
+    bool is_cicp;
+    IccSpace space;
+    bool is_16bit;
+} TransformKey;
+
 typedef struct CachedTransform {
     IccTransform transform;
     struct CachedTransform *older;
     size_t users;
-    IccSpace space;
-    bool is_16bit;
-    size_t size;
-    uint8_t profile[];
+    TransformKey key;
+    uint8_t source[];
 } CachedTransform;
 
 /* It is held while a transform is built, since the other threads most likely want the same one. */
@@ -28,22 +34,29 @@ static void discard(CachedTransform *entry)
     free(entry);
 }
 
-static imgpipe_status take_or_build(const Buffer *profile, IccSpace space, bool is_16bit,
-                                    CachedTransform **taken)
+static bool is_same(const TransformKey *a, const TransformKey *b)
+{
+    return a->is_cicp == b->is_cicp && a->space == b->space && a->is_16bit == b->is_16bit &&
+           a->source.size == b->source.size &&
+           !memcmp(a->source.data, b->source.data, a->source.size);
+}
+
+static imgpipe_status take_or_build(TransformKey key, CachedTransform **taken)
 {
     for (CachedTransform **link = &newest, *entry; (entry = *link); link = &entry->older)
-        if (entry->space == space && entry->is_16bit == is_16bit && entry->size == profile->size &&
-            !memcmp(entry->profile, profile->data, profile->size)) {
+        if (is_same(&entry->key, &key)) {
             *link = entry->older;
             *taken = entry;
             return IMGPIPE_OK;
         }
-    CachedTransform *entry = malloc(sizeof(*entry) + profile->size);
+    CachedTransform *entry = malloc(sizeof(*entry) + key.source.size);
     if (!entry)
         return fail_memory();
-    *entry = (CachedTransform){.space = space, .is_16bit = is_16bit, .size = profile->size};
-    memcpy(entry->profile, profile->data, profile->size);
-    const imgpipe_status status = icc_build(&entry->transform, profile, space, is_16bit);
+    *entry = (CachedTransform){.key = key};
+    entry->key.source.data = memcpy(entry->source, key.source.data, key.source.size);
+    const imgpipe_status status =
+        key.is_cicp ? icc_build_cicp(&entry->transform, key.source.data, key.space, key.is_16bit)
+                    : icc_build(&entry->transform, &key.source, key.space, key.is_16bit);
     if (status)
         discard(entry);
     else
@@ -63,12 +76,11 @@ static void discard_oldest(void)
         }
 }
 
-imgpipe_status icc_open(const Buffer *profile, IccSpace space, bool is_16bit,
-                        const IccTransform **transform)
+static imgpipe_status open_transform(TransformKey key, const IccTransform **transform)
 {
     CachedTransform *entry = NULL;
     pthread_mutex_lock(&lock);
-    const imgpipe_status status = take_or_build(profile, space, is_16bit, &entry);
+    const imgpipe_status status = take_or_build(key, &entry);
     if (entry) {
         entry->users++;
         entry->older = newest;
@@ -78,6 +90,19 @@ imgpipe_status icc_open(const Buffer *profile, IccSpace space, bool is_16bit,
     pthread_mutex_unlock(&lock);
     *transform = entry ? &entry->transform : NULL;
     return status;
+}
+
+imgpipe_status icc_open(const Buffer *profile, IccSpace space, bool is_16bit,
+                        const IccTransform **transform)
+{
+    return open_transform((TransformKey){*profile, false, space, is_16bit}, transform);
+}
+
+imgpipe_status icc_open_cicp(const uint8_t *cicp, IccSpace space, bool is_16bit,
+                             const IccTransform **transform)
+{
+    const Buffer source = {(uint8_t *)cicp, .size = 2}; /* the primaries and the curve */
+    return open_transform((TransformKey){source, true, space, is_16bit}, transform);
 }
 
 void icc_close(const IccTransform *transform)

@@ -1,9 +1,9 @@
-/* ICC profiles, through lcms2. Any number of threads may use these. */
+/* ICC profiles and CICP, through lcms2. Any number of threads may use these. */
 #ifndef CODEC_ICC_ICC_H
 #define CODEC_ICC_ICC_H
 
 #include "kernels/icc.h"
-#include "src/base/buffer.h"
+#include "src/base/image.h"
 #include "src/base/warnings.h"
 
 /* The samples that a profile is to describe. In CMYK, 0 is no ink. Lab is as ICC 4 encodes it. */
@@ -19,6 +19,8 @@ typedef struct IccTransform {
 /* The process keeps the latest transforms, so files with one profile share one. */
 imgpipe_status icc_open(const Buffer *profile, IccSpace space, bool is_16bit,
                         const IccTransform **transform);
+imgpipe_status icc_open_cicp(const uint8_t *cicp, IccSpace space, bool is_16bit,
+                             const IccTransform **transform);
 void icc_close(const IccTransform *transform); /* accepts NULL */
 
 /*
@@ -31,9 +33,32 @@ imgpipe_status icc_consume(Buffer *profile, IccSpace space, bool is_16bit, Warni
 /* From packed CMYK or Lab to packed RGB. */
 void icc_convert(const IccTransform *transform, void *to, const void *from, size_t count);
 
-/* For the cache. The transform begins zeroed, and is to be released even after a failure. */
+/* ---- Code points: the four bytes of PNG's cICP ---- */
+
+/* Whether a transform can be made for them. */
+bool cicp_is_known(const uint8_t *cicp);
+bool cicp_is_hdr(const uint8_t *cicp);
+bool cicp_is_srgb(const uint8_t *cicp, IccSpace space); /* they must be known */
+
+/* ---- An image's own colour space ---- */
+
+/* Whether it has a profile, or code points that are known. */
+bool space_is_described(const Metadata *metadata);
+
+/* Opens the transform for its own pixels, at either depth. Gives NULL if it needs or has none. */
+imgpipe_status space_open(const imgpipe_image *image, bool is_16bit,
+                          const IccTransform **transform);
+
+/* An image that says nothing of its colours is taken for sRGB. */
+imgpipe_status space_is_srgb(const imgpipe_image *image, bool *is_srgb);
+
+/* ---- For the cache ---- */
+
+/* The transform begins zeroed, and is to be released even after a failure. */
 imgpipe_status icc_build(IccTransform *transform, const Buffer *profile, IccSpace space,
                          bool is_16bit);
+imgpipe_status icc_build_cicp(IccTransform *transform, const uint8_t *cicp, IccSpace space,
+                              bool is_16bit);
 void icc_release(IccTransform *transform);
 
 #endif

@@ -82,20 +82,30 @@ static imgpipe_status decode_bytes(const Probe *probe, const Buffer *copy, imgpi
     return image_adopt_pixels(image, shape);
 }
 
-static imgpipe_status warn_of_inks(const Probe *probe, Warnings *warnings)
+/* OpenCV gives only pixels. What tells their colours is kept, for srgb or for a warning. */
+static imgpipe_status take_colour_space(imgpipe_image *image, const imgpipe_image *witness)
+{
+    const Buffer *profile = &witness->metadata.profile;
+    image->metadata.colour = witness->metadata.colour;
+    return buffer_append(&image->metadata.profile, profile->data, profile->size);
+}
+
+static imgpipe_status read_jpeg_colours(const Probe *probe, Metadata *metadata, Warnings *warnings)
 {
     JpegReader reader;
-    const imgpipe_status status = jpeg_reader_open(&reader, probe);
+    imgpipe_status status = jpeg_reader_open(&reader, probe);
     if (!status && reader.info.num_components == 4)
         warnings_add(warnings,
                      "it is CMYK and OpenCV uses no colour profile, so its colours are a guess");
+    else if (!status)
+        status = jpeg_reader_metadata(&reader, metadata);
     jpeg_reader_close(&reader);
     return status;
 }
 
-/* Both libraries decode JPEG with libjpeg, so only damage and CMYK need looking for. */
-static imgpipe_status decode_jpeg(const Probe *probe, Buffer *copy, imgpipe_image *image,
-                                  Remarks *remarks)
+/* Both libraries decode JPEG with libjpeg, so only damage and colours need looking for. */
+static imgpipe_status decode_jpeg(imgpipe_image *witness, const Probe *probe, Buffer *copy,
+                                  imgpipe_image *image, Remarks *remarks)
 {
     size_t data_end;
     TRY(jpeg_check(probe, remarks, &data_end));
@@ -104,8 +114,9 @@ static imgpipe_status decode_jpeg(const Probe *probe, Buffer *copy, imgpipe_imag
         TRY(buffer_append(copy, probe->bytes, data_end));
         TRY(buffer_append(copy, (uint8_t[]){0xff, JPEG_EOI}, 2));
     }
-    TRY(warn_of_inks(probe, &remarks->warnings));
-    return decode_bytes(probe, copy, image);
+    TRY(read_jpeg_colours(probe, &witness->metadata, &remarks->warnings));
+    TRY(decode_bytes(probe, copy, image));
+    return take_colour_space(image, witness);
 }
 
 /* Takes away the channels that only OpenCV gives, as it does for gray with alpha. */
@@ -150,7 +161,7 @@ static imgpipe_status decode_beside(imgpipe_image *witness, const Probe *probe, 
                      "OpenCV's pixels differ from those that --codec auto reads");
     else
         image->is_mask = witness->is_mask;
-    return IMGPIPE_OK;
+    return take_colour_space(image, witness);
 }
 
 /* OpenCV makes a palette's colours gray, and leaves odd depths unscaled, and so dark. */
@@ -175,7 +186,7 @@ static imgpipe_status decode(const Probe *probe, int page, imgpipe_image *image,
     imgpipe_image aside = {0};
     imgpipe_status status;
     if (probe->type == FILE_JPEG)
-        status = decode_jpeg(probe, &copy, image, remarks);
+        status = decode_jpeg(&aside, probe, &copy, image, remarks);
     else if (probe->type == FILE_JPEG2000)
         status = decode_jpeg2000(&aside, probe, image, remarks);
     else if (codec_direct_reader(probe->type))

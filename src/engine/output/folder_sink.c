@@ -327,13 +327,6 @@ imgpipe_status folder_sink_open(FolderSink *self, Source *source)
 void folder_sink_start(FolderSink *self, const atomic_bool *stop)
 {
     naming_check_options(self->namings, self->count, &self->warnings);
-    const imgpipe_pipeline *pipeline = self->namings->pipeline;
-    for (int i = 0; i < pipeline->count && self->options->codec.only_opencv; i++)
-        if (pipeline->ops[i].traits & OP_APPLIES_PROFILE) {
-            warnings_add(&self->warnings,
-                         "srgb has no effect with --codec opencv, which reads no profile");
-            break;
-        }
     Warnings line;
     for (size_t cursor = 0; warnings_next(&self->warnings, &cursor, &line);)
         events_warn_of_run(self->events, self->namings->out, line.text);
