@@ -5,12 +5,15 @@
 
 #define GRAY "/ColorSpace/DeviceGray/BitsPerComponent 8"
 #define SAMPLES "00 20 40 60 80 a0"
+#define MASKED GRAY "/SMask 8 0 R"
+#define MASK "/Width 3/Height 2" GRAY
 #define DRAW "3 0 0 2 0 0 cm /I Do"
 
 /* One page of 3x2 points, with an image of 3x2 pixels. What is NULL is as in a plain gray scan. */
 typedef struct Sheet {
     const char *expected; /* the pixels as a plain PNM, or words of a message */
     const char *image, *hex, *contents, *page, *filter, *catalogue, *kids;
+    const char *mask, *mask_hex; /* the keys and samples of a soft mask */
 } Sheet;
 
 static const char *either(const char *text, const char *fallback)
@@ -36,14 +39,16 @@ static void put_pdf(const char *name, Sheet sheet)
                            either(sheet.image, GRAY), either(sheet.filter, "")),
                test_printf("%s>", either(sheet.hex, SAMPLES))),
         stream("/Subtype/Form/BBox[0 0 1 1]/Matrix[3 0 0 2 0 0]", "/I Do"),
-        "<</Title(A \\) title)>>"};
-    char *text = "%PDF-1.4\n", *table = "xref\n0 8\n0000000000 65535 f \n";
+        "<</Title(A \\) title)>>",
+        stream(test_printf("/Subtype/Image/Filter/ASCIIHexDecode%s", either(sheet.mask, MASK)),
+               test_printf("%s>", either(sheet.mask_hex, "ff 00 80 ff ff 00")))};
+    char *text = "%PDF-1.4\n", *table = "xref\n0 9\n0000000000 65535 f \n";
     for (size_t i = 0; i < COUNT_OF(objects); i++) {
         table = test_printf("%s%010zu 00000 n \n", table, strlen(text));
         text = test_printf("%s%zu 0 obj\n%s\nendobj\n", text, i + 1, objects[i]);
     }
     put_text(name,
-             test_printf("%s%strailer<</Size 8/Root 1 0 R/Info 7 0 R>>\nstartxref\n%zu\n%%%%EOF\n",
+             test_printf("%s%strailer<</Size 9/Root 1 0 R/Info 7 0 R>>\nstartxref\n%zu\n%%%%EOF\n",
                          text, table, strlen(text)));
 }
 
@@ -75,6 +80,12 @@ static const Sheet scans[] = {
      "/ColorSpace/DeviceCMYK/BitsPerComponent 4", .hex = "f000 0f00 00f0 000f 0000 0008"},
     {UPRIGHT, GRAY "/DecodeParms[null<</Predictor 2/Columns 3>>]", "05 002020 602020 80",
      .filter = "/RunLengthDecode"},
+    {"P2 3 2 255 0 255 159 96 128 255", .image = MASKED},
+    {"P2 1 2 255 255 159", MASKED, .page = "/UserUnit 9/CropBox[1 1 3 2]/Rotate 90"},
+    {"P2 3 2 255 0 255 64 255 255 160", MASKED, .mask_hex = "40c0",
+     .mask = "/Width 3/Height 2/ColorSpace/DeviceGray/BitsPerComponent 1/Decode[1 0]"},
+    {"P2 3 2 255 0 255 127 0 0 255", "/ColorSpace/DeviceGray/BitsPerComponent 1/SMask 8 0 R",
+     .hex = "0000"},
     /* A stored block of Flate, without its checksum: a row of Sub, and one of Up. */
     {UPRIGHT, GRAY "/DecodeParms[null<</Predictor 12/Columns 3>>]",
      "7801 01 0800 f7ff 01002020 02606060", .filter = "/FlateDecode"},
@@ -108,7 +119,11 @@ static const Sheet others[] = {
     {"transparent", .contents = "/Half gs " DRAW},
     {"inline image", .contents = "BI /W 1 ID x EI"},
     {"is missing", .contents = "/Other Do"},
-    {"transparency", .image = GRAY "/SMask 5 0 R"},
+    {"a colour key, which is not supported; render it first", .image = GRAY "/Mask[0 0]"},
+    {"premultiplied", MASKED, .mask = MASK "/Matte[0]"},
+    {"of another size", MASKED, .mask = "/Width 2/Height 3" GRAY},
+    {"is not gray", MASKED, .mask = "/Width 3/Height 2/ColorSpace/DeviceRGB/BitsPerComponent 8"},
+    {"show through", MASKED, .contents = "0 0 m 1 1 l S " DRAW},
     {"/Lab is not supported", .image = "/ColorSpace[/Lab<<>>]/BitsPerComponent 8"},
     {"/JBIG2Decode is not supported", .filter = "/JBIG2Decode"},
     {"after another of its kind", .filter = "/FlateDecode/FlateDecode"},

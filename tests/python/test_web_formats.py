@@ -208,3 +208,11 @@ def test_growth_is_told_once_with_a_flag_that_avoids_it(command, root, name, adv
     assert command("in", "out", "--strict").stderr.count(advice) == 1
     assert "as large" not in command("in", "small", *advice.split()).stderr
     assert Path(f"small/0.{name}").stat().st_size < Path(f"out/0.{name}").stat().st_size
+
+
+def test_a_pdf_page_with_alpha_lies_on_white(command, photo):
+    """Pillow codes such a page in JPEG 2000, with its alpha in the data."""
+    Image.open("rgba.png").save("a.pdf")
+    command("a.pdf", "b.png", "--strict")
+    command("rgba.png", "c.png", "--ops", "flatten")
+    assert distance(read("b.png"), read("c.png")) == 0

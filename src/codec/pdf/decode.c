@@ -5,6 +5,7 @@
 
 #include "kernels/cpu/isa.h"
 #include "kernels/cpu/pass.h"
+#include "kernels/pixel.h"
 #include "kernels/png/unfilter.h"
 #include "src/codec/jpeg/jpeg.h"
 #include "src/codec/opencv/jpeg2000.h"
@@ -22,6 +23,35 @@ typedef struct PageDecoder {
 static Probe probe_of(const Buffer *bytes, FileType type)
 {
     return (Probe){bytes->data, bytes->size, .type = type};
+}
+
+/* ---- Transparency ---- */
+
+/* Alpha is the last channel of a view in which the page begins at `from`, and goes up to `opaque`.
+ */
+static void lay_on_paper(const imgpipe_view *page, const imgpipe_view *alpha, Box from, int opaque)
+{
+    const int white = format_max(page->shape.format),
+              last = format_channels(alpha->shape.format) - 1;
+    for (int y = 0; y < page->shape.height; y++)
+        for (int x = 0; x < page->shape.width; x++) {
+            const int64_t stored = view_get(alpha, from.x + x, from.y + y, last);
+            if (stored >= opaque)
+                continue;
+            const int share = (int)((stored * white + opaque / 2) / opaque);
+            for (int c = 0; c < format_channels(page->shape.format); c++)
+                view_set(page, x, y, c,
+                         pixel_flatten(view_get(page, x, y, c), share, white, white));
+        }
+}
+
+static imgpipe_status apply_soft_mask(PageDecoder *self)
+{
+    const PdfPage mask = pdf_mask_of(self->page->image);
+    const imgpipe_view *alpha = &self->stored.view;
+    TRY(pdf_page_decode(&mask, &self->stored, self->remarks));
+    lay_on_paper(self->mapper.to, alpha, (Box){0}, format_max(alpha->shape.format));
+    return IMGPIPE_OK;
 }
 
 /* ---- Flate, and none ---- */
@@ -180,7 +210,14 @@ static imgpipe_status decode_jpeg2000(PageDecoder *self)
     const Probe file = probe_of(&self->page->data, FILE_JPEG2000);
     Remarks unscaled = {0}; /* the mapper scales them */
     TRY(opencv_codec.decode(&file, 0, &self->stored, &unscaled));
-    return map_stored(self);
+    TRY(map_stored(self));
+    const PdfImage *image = self->page->image;
+    if (!image->has_alpha_in_data)
+        return IMGPIPE_OK;
+    if (!format_has_alpha(self->stored.view.shape.format))
+        return pdf_unsupported("the transparency of its JPEG 2000 data can't be read");
+    lay_on_paper(self->mapper.to, &self->stored.view, image->shown, self->mapper.max);
+    return IMGPIPE_OK;
 }
 
 /* ---- The page ---- */
@@ -236,6 +273,12 @@ imgpipe_status pdf_page_inspect(const PdfPage *page, Header *header)
     RowMapper mapper;
     TRY(foresee(page, &mapper, &header->scratch));
     header->shape = shown_shape(&mapper);
+    if (image->mask_size) {
+        const PdfPage mask = pdf_mask_of(image);
+        Header own = {0};
+        TRY(pdf_page_inspect(&mask, &own));
+        header->scratch += own.scratch + shape_size(own.shape);
+    }
     header->orientation = image->orientation;
     return IMGPIPE_OK;
 }
@@ -258,11 +301,14 @@ static imgpipe_status decode(PageDecoder *self, imgpipe_image *image)
     mapper->to = &image->view;
     row_mapper_init(mapper);
     TRY(decoders[page->image->coding](self));
+    if (page->image->mask_size)
+        TRY(apply_soft_mask(self));
 
     const uint8_t *levels = mapper->levels[0];
     image->is_mask = (page->image->bits == 1 || mapper->max == 1) &&
                      image->view.shape.format == IMGPIPE_GRAY8 && levels[0] % 255 == 0 &&
                      levels[mapper->max] % 255 == 0 && page->image->coding != CODING_DCT &&
+                     !page->image->mask_size &&
                      (page->image->coding != CODING_JPX || mapper->max == 1);
     image->metadata.x_dpi = page->image->x_dpi;
     image->metadata.y_dpi = page->image->y_dpi;

@@ -164,6 +164,25 @@ static imgpipe_status read_fax(const PdfReader *self, qpdf_oh parameters, PdfIma
                : IMGPIPE_OK;
 }
 
+/* Where nothing but paper lies beneath, a soft mask only mixes the image with white. */
+static imgpipe_status read_transparency(const PdfReader *self, const PdfDrawing *drawing,
+                                        PdfImage *image)
+{
+    const qpdf_oh object = drawing->image, mask = pdf_key(self, object, "/SMask");
+    const bool has_mask = !pdf_is(self, mask, ot_null);
+    const int in_data =
+        image->coding == CODING_JPX ? pdf_integer(self, object, "/SMaskInData", 0) : 0;
+    image->has_alpha_in_data = in_data && !has_mask;
+    if (in_data > 1 || !pdf_is(self, pdf_key(self, mask, "/Matte"), ot_null))
+        return pdf_unsupported("its image has premultiplied transparency, which is not supported");
+    if (!has_mask && !pdf_is(self, pdf_key(self, object, "/Mask"), ot_null))
+        return pdf_unsupported(
+            "its image has transparency by a stencil or a colour key, which is not supported");
+    if (drawing->has_marks_beneath && (has_mask || in_data || pdf_flag(self, object, "/ImageMask")))
+        return pdf_unsupported("it is no scan, since text or drawings show through its image");
+    return IMGPIPE_OK;
+}
+
 imgpipe_status pdf_describe(PdfReader *self, const PdfDrawing *drawing, const Filters *filters,
                             PdfImage *image, Buffer *profile)
 {
@@ -178,12 +197,7 @@ imgpipe_status pdf_describe(PdfReader *self, const PdfDrawing *drawing, const Fi
         .colour_transform = pdf_integer(self, filters->parameters, "/ColorTransform", -1)};
     if (image->width < 1 || image->height < 1)
         return pdf_damaged("an image has no pixels");
-    if (!pdf_is(self, pdf_key(self, object, "/SMask"), ot_null) ||
-        !pdf_is(self, pdf_key(self, object, "/Mask"), ot_null) ||
-        pdf_integer(self, object, "/SMaskInData", 0))
-        return pdf_unsupported("its image has transparency, which is not supported");
-    if (drawing->has_marks_beneath && pdf_flag(self, object, "/ImageMask"))
-        return pdf_unsupported("it is no scan, since text or drawings show through its image");
+    TRY(read_transparency(self, drawing, image));
     TRY(read_colours(self, drawing, image, profile));
     if (coding == CODING_JPX && image->components == 4)
         return pdf_unsupported("JPEG 2000 in CMYK is not supported");

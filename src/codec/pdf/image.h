@@ -1,4 +1,7 @@
-/* A page's image apart from its file. A FILE_PDF_PAGE is this struct, a profile, and the data. */
+/*
+ * A page's image apart from its file. A FILE_PDF_PAGE is this struct, its soft mask as a
+ * FILE_PDF_PAGE if it has one, a profile, and the data.
+ */
 #ifndef CODEC_PDF_IMAGE_H
 #define CODEC_PDF_IMAGE_H
 
@@ -29,9 +32,10 @@ typedef struct PdfImage {
 
     Box shown; /* of the stored pixels */
     int orientation;
-    double x_dpi, y_dpi;   /* along the stored axes */
-    bool has_guessed_inks; /* its palette was CMYK, with no sound profile */
-    size_t profile_size;
+    double x_dpi, y_dpi;    /* along the stored axes */
+    bool has_guessed_inks;  /* its palette was CMYK, with no sound profile */
+    bool has_alpha_in_data; /* of JPEG 2000 */
+    size_t mask_size, profile_size;
 } PdfImage;
 
 typedef struct PdfPage {
@@ -42,11 +46,17 @@ typedef struct PdfPage {
 static inline PdfPage pdf_page_of(const Probe *probe)
 {
     const PdfImage *image = (const PdfImage *)probe->bytes;
-    uint8_t *profile = (uint8_t *)(image + 1);
-    return (PdfPage){
-        image,
-        {profile, image->profile_size, 0},
-        {profile + image->profile_size, probe->size - sizeof(*image) - image->profile_size, 0}};
+    uint8_t *profile = (uint8_t *)(image + 1) + image->mask_size;
+    uint8_t *data = profile + image->profile_size;
+    return (PdfPage){image,
+                     {profile, image->profile_size, 0},
+                     {data, probe->size - (size_t)(data - probe->bytes), 0}};
+}
+
+static inline PdfPage pdf_mask_of(const PdfImage *image)
+{
+    return pdf_page_of(
+        &(Probe){(const uint8_t *)(image + 1), image->mask_size, .type = FILE_PDF_PAGE});
 }
 
 static inline size_t pdf_row_size(const PdfImage *image)

@@ -83,6 +83,7 @@ void pdf_close(PdfReader *self)
     buffer_free(&self->pages);
     buffer_free(&self->data);
     buffer_free(&self->profile);
+    buffer_free(&self->mask);
     free(self);
 }
 
@@ -98,31 +99,64 @@ const Warnings *pdf_warnings(const PdfReader *self)
 
 /* ---- A page ---- */
 
-/* With `losses` it is only surveyed. Otherwise the reader gets its data and profile. */
+/* A survey wants neither data nor profile, and gives NULL for them. */
+static imgpipe_status read_image(PdfReader *self, const PdfDrawing *drawing, PdfImage *image,
+                                 Buffer *data, Buffer *profile)
+{
+    Filters filters;
+    TRY(pdf_filters(self, drawing->image, &filters));
+    TRY(pdf_describe(self, drawing, &filters, image, profile));
+    if (!data)
+        return IMGPIPE_OK;
+    filters.is_deflated &= image->coding != CODING_FLATE; /* that is left to the decoder */
+    TRY(pdf_read_filtered(self, drawing->image, &filters, SIZE_MAX, data));
+    if (image->coding == CODING_DCT)
+        pdf_jpeg_reconcile(data, image);
+    return IMGPIPE_OK;
+}
+
+/* With a place for its data, the reader gets it as a FILE_PDF_PAGE. */
+static imgpipe_status read_soft_mask(PdfReader *self, const PdfDrawing *drawing,
+                                     const PdfImage *image, Buffer *data)
+{
+    PdfImage mask;
+    TRY(read_image(self, drawing, &mask, data, NULL));
+    if (mask.components > 1 || mask.palette_size)
+        return pdf_damaged("its image's soft mask is not gray");
+    if (mask.width != image->width || mask.height != image->height)
+        return pdf_unsupported("its image has a soft mask of another size, which is not supported");
+    if (!data)
+        return IMGPIPE_OK;
+    mask.shown = image->shown;
+    TRY(buffer_append(&self->mask, &mask, sizeof(mask)));
+    return buffer_append(&self->mask, data->data, data->size);
+}
+
+/* With `losses` it is only surveyed. Otherwise the reader gets its data, profile and mask. */
 static imgpipe_status read_page(PdfReader *self, int index, PdfImage *image, Margins *margins,
                                 Warnings *losses)
 {
     const PageId id = ((const PageId *)self->pages.data)[index];
     const qpdf_oh page = self->lib->get_object_by_id(self->file, id.object, id.generation);
     PdfDrawing drawing;
-    Filters filters;
-    self->data.size = self->profile.size = 0;
+    self->data.size = self->profile.size = self->mask.size = 0;
     TRY(pdf_interpret(self, page, &drawing));
-    TRY(pdf_filters(self, drawing.image, &filters));
-    TRY(pdf_describe(self, &drawing, &filters, image, losses ? NULL : &self->profile));
+    TRY(read_image(self, &drawing, image, losses ? NULL : &self->data,
+                   losses ? NULL : &self->profile));
     if (losses) {
         if (drawing.has_text)
             warnings_add(losses, "its text layer is dropped, so the text can't be searched");
         if (pdf_count(self, pdf_key(self, page, "/Annots")))
             warnings_add(losses, "its annotations, such as links, notes and forms, are dropped");
-    } else {
-        filters.is_deflated &= image->coding != CODING_FLATE; /* that is left to the decoder */
-        TRY(pdf_read_filtered(self, drawing.image, &filters, SIZE_MAX, &self->data));
-        if (image->coding == CODING_DCT)
-            pdf_jpeg_reconcile(&self->data, image);
     }
     TRY(pdf_place(&drawing, image, margins, &self->warnings));
-    return pdf_check(self);
+    const PdfDrawing mask = {.image = pdf_key(self, drawing.image, "/SMask")};
+    Buffer data = {0};
+    const imgpipe_status status = pdf_is(self, mask.image, ot_null)
+                                      ? IMGPIPE_OK
+                                      : read_soft_mask(self, &mask, image, losses ? NULL : &data);
+    buffer_free(&data);
+    return status ? status : pdf_check(self);
 }
 
 /* qpdf reads real numbers by the locale. */
@@ -144,7 +178,7 @@ static bool is_plain_jpeg(const PdfImage *image)
         if (image->decode[c][0] != is_inverted || image->decode[c][1] != !is_inverted)
             return false;
     const bool is_transformed = image->components == 3;
-    return image->coding == CODING_DCT && !image->palette_size &&
+    return image->coding == CODING_DCT && !image->palette_size && !image->mask_size &&
            (image->colour_transform < 0 || image->components == 1 ||
             image->colour_transform == is_transformed) &&
            image->shown.width == image->width && image->shown.height == image->height;
@@ -154,6 +188,7 @@ imgpipe_status pdf_extract(PdfReader *self, int page, Buffer *bytes, Probe *prob
 {
     PdfImage image;
     TRY(visit_page(self, page, &image, margins, NULL));
+    image.mask_size = self->mask.size;
     image.profile_size = self->profile.size;
     bytes->size = 0;
     const bool is_jpeg =
@@ -162,6 +197,7 @@ imgpipe_status pdf_extract(PdfReader *self, int page, Buffer *bytes, Probe *prob
         TRY(pdf_jpeg_dress(&(PdfPage){&image, self->profile, self->data}, bytes));
     } else {
         TRY(buffer_append(bytes, &image, sizeof(image)));
+        TRY(buffer_append(bytes, self->mask.data, self->mask.size));
         TRY(buffer_append(bytes, self->profile.data, self->profile.size));
         TRY(buffer_append(bytes, self->data.data, self->data.size));
     }
@@ -201,7 +237,10 @@ imgpipe_status pdf_survey(PdfReader *self, Warnings *losses, Buffer *info)
         PdfImage image;
         const imgpipe_status status = visit_page(self, page, &image, &(Margins){0}, losses);
         if (status)
-            return fail(status, "page %d: %s", page + 1, imgpipe_error());
+            return fail(status, "page %d: %s%s", page + 1, imgpipe_error(),
+                        status == IMGPIPE_ERROR_UNSUPPORTED
+                            ? "; render it first, as with pdftoppm -r 300 -png"
+                            : "");
     }
     for (size_t i = 0; i < COUNT_OF(extras); i++) {
         const qpdf_oh extra = pdf_key(self, catalogue(self), extras[i].key);

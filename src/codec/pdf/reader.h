@@ -10,9 +10,9 @@ enum { PDF_MAX_DEPTH = 64, PDF_MAX_CONTENT = 16 << 20, PDF_MAX_PROFILE = 8 << 20
 struct PdfReader {
     const PdfModule *lib;
     qpdf_data file;
-    Buffer pages;          /* each one's object number and generation, as ints */
-    uint64_t content_left; /* pages may share their contents, so all together have a limit */
-    Buffer data, profile;  /* of the page in hand */
+    Buffer pages;               /* each one's object number and generation, as ints */
+    uint64_t content_left;      /* pages may share their contents, so all together have a limit */
+    Buffer data, profile, mask; /* of the page in hand */
     Warnings warnings;
 };
 
