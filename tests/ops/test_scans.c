@@ -179,6 +179,17 @@ TEST(the_recipe_leaves_only_the_text, .count = 4, .backends = FAST_BACKENDS)
     ck_assert_int_ge(ink_in(&clean, WHOLE), ink_in(&text, WHOLE));
 }
 
+/* Rotated first, a gray border would lie beside white corners, and be thin enough for ink. */
+TEST(a_gray_border_leaves_no_stub_if_the_page_is_rotated_last)
+{
+    const imgpipe_view page = scanned_page(4, 110);
+    const imgpipe_view clean = view_after(backend_open(BACKEND_PORTABLE, 1),
+                                          "binarize,unborder,deskew,thresh,despeckle", &page);
+    const imgpipe_view text = text_page(255, 0);
+    ck_assert_int_eq(ink_in(&clean, WHOLE), ink_in(&clean, (Rectangle){66, 62, 490, 295}));
+    ck_assert_int_ge(ink_in(&clean, WHOLE), ink_in(&text, WHOLE));
+}
+
 TEST(unborder_takes_borders_alone, .backends = ALL_BACKENDS)
 {
     Executor *executor = backend_open(backend, 3);
