@@ -81,14 +81,14 @@ static imgpipe_status open_transform(TransformKey key, const IccTransform **tran
     CachedTransform *entry = NULL;
     pthread_mutex_lock(&lock);
     const imgpipe_status status = take_or_build(key, &entry);
-    if (entry) {
+    if (!status) {
         entry->users++;
         entry->older = newest;
         newest = entry;
         discard_oldest();
     }
     pthread_mutex_unlock(&lock);
-    *transform = entry ? &entry->transform : NULL;
+    *transform = status ? NULL : &entry->transform;
     return status;
 }
 
