@@ -10,8 +10,10 @@
 /* Reads as stream_read does, drops a byte order mark, and adds a NUL. Messages name the file. */
 static inline imgpipe_status text_file_read(const char *path, size_t limit, Buffer *text)
 {
-    if (stream_read(path, limit + (limit < SIZE_MAX), text) || buffer_printf(text, "%s", ""))
-        return fail(IMGPIPE_ERROR_IO, "%s: %s", path, imgpipe_error());
+    const imgpipe_status status = stream_read(path, limit + (limit < SIZE_MAX), text);
+    if (status)
+        return fail(status, "%s: %s", path, imgpipe_error());
+    TRY(buffer_printf(text, "%s", ""));
     if (text->size > limit)
         return fail(IMGPIPE_ERROR_LIMIT, "%s is larger than %zu MiB", path, limit >> 20);
     const char *start = buffer_text(text);

@@ -228,6 +228,8 @@ static imgpipe_status diff(const void *out, uint64_t *digest)
     if (!status)
         status = imgpipe_set(context, "out", out);
     if (!status)
+        status = imgpipe_set(context, "rules", "rules.txt");
+    if (!status)
         status = imgpipe_diff(context, "in", "other", hear_diff, &state);
     imgpipe_context_free(context);
     *digest = state.digest;
@@ -239,6 +241,7 @@ TEST(diffs)
 {
     put_folder();
     put_picture("other/a.png");
+    put_text("rules.txt", "a.png --allow 0.5%\n** --ignore 2x2:0:0\n");
     /* A file that can't be looked at counts as an image, and so would be missed in "other". */
     ck_assert_int_eq(remove("in/notes.txt"), 0);
     assert_survives_failed_allocations(diff, "page");
