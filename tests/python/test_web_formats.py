@@ -4,6 +4,7 @@ import os
 import subprocess
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 from PIL import Image, ImageCms
@@ -80,6 +81,16 @@ def test_avif_is_read_as_avifdec_reads_it(photo, depth):
     tool(f"avifenc -s 10 -y 420 -d {depth} rgba.png a.avif")
     tool("avifdec a.avif b.png")
     assert np.array_equal(read("a.avif"), read("b.png"))
+
+
+@pytest.mark.parametrize("sampling", ["420", "422", "444"])
+@pytest.mark.parametrize("colour", ["1/13/6", "1/13/1", "9/13/9", "2/2/2", "9/13/12", "1/13/7"])
+def test_avif_has_opencvs_pixels_whatever_libavif_was_built_with(sampling, colour):
+    rng = np.random.default_rng(0)
+    for shape, levels in ((17, 32, 3), "full"), ((16, 33, 4), "limited"), ((1, 2, 3), "limited"):
+        cv2.imwrite("a.png", rng.integers(0, 256, shape, np.uint8))
+        tool(f"avifenc -s 10 -y {sampling} -r {levels} --cicp {colour} a.png a.avif")
+        assert np.array_equal(imgpipe.imread("a.avif"), cv2.imread("a.avif", cv2.IMREAD_UNCHANGED))
 
 
 @pytest.mark.parametrize("mirror", [None, 0, 1])
@@ -172,9 +183,9 @@ def test_without_libheif_the_message_says_what_to_install(command, photo):
 
 def test_neither_library_is_loaded_for_other_files(command, photo):
     loaded = command("a.png", "b.jpg", env={**os.environ, "LD_DEBUG": "files"}).stderr
-    assert "libjpeg" in loaded
-    assert "libavif" not in loaded
-    assert "libheif" not in loaded
+    assert "jpeg.so" in loaded
+    assert "avif.so" not in loaded
+    assert "heif.so" not in loaded
 
 
 @pytest.mark.parametrize(

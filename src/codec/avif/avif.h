@@ -14,6 +14,8 @@ imgpipe_status avif_status(avifResult result, const char *verb, const avifDiagno
 /* For a view of colour pixels. */
 avifRGBImage avif_rgb_of(const avifImage *planes, const imgpipe_view *view);
 
+imgpipe_status avif_planes_to_pixels(const avifImage *planes, const imgpipe_view *view);
+
 imgpipe_status avif_inspect(const Probe *probe, int page, Header *header);
 imgpipe_status avif_decode(const Probe *probe, int page, imgpipe_image *image, Remarks *remarks);
 imgpipe_status avif_encode(const imgpipe_image *image, const Encoding *encoding, Buffer *bytes);

@@ -146,8 +146,7 @@ static imgpipe_status read_pixels(AvifReader *self, imgpipe_image *image)
     if ((int)planes->width != self->stored.width || (int)planes->height != self->stored.height)
         return fail(IMGPIPE_ERROR_DAMAGED, "can't read this AVIF: its header has another size");
     TRY(image_reset(image, self->stored));
-    avifRGBImage rgb = avif_rgb_of(planes, &image->view);
-    TRY(avif_status(self->avif->ImageYUVToRGB(planes, &rgb), "read", NULL));
+    TRY(avif_planes_to_pixels(planes, &image->view));
     if (shape_equal(self->shape, self->stored))
         return IMGPIPE_OK;
     keep_aperture(self, &image->view);
