@@ -15,8 +15,11 @@ static imgpipe_status choose_decompression(TiffReader *reader)
 {
     TIFF *tiff = reader->file.tiff;
     const unsigned compression = reader->compression = tiff_tag_or(tiff, TIFFTAG_COMPRESSION, 1);
-    if (!TIFFIsCODECConfigured(compression))
+    const TIFFCodec *codec = TIFFFindCODEC(compression);
+    if (!codec)
         return unsupported("compression method %u is not supported", compression);
+    if (!TIFFIsCODECConfigured(compression))
+        return unsupported("this libtiff is built without %s compression", codec->name);
     reader->samples = tiff_tag_or(tiff, TIFFTAG_SAMPLESPERPIXEL, 1);
     reader->planar =
         reader->samples > 1 && tiff_tag_or(tiff, TIFFTAG_PLANARCONFIG, 0) == PLANARCONFIG_SEPARATE;
