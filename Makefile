@@ -13,7 +13,7 @@ default:
 	@$(MAKE) $(PARALLEL) all
 
 include mk/packages.mk mk/cuda.mk mk/compile.mk mk/product.mk mk/samples.mk mk/plugins.mk
-include mk/test.mk mk/bench.mk mk/lint.mk mk/fuzz.mk mk/install.mk mk/python.mk
+include mk/test.mk mk/bench.mk mk/lint.mk mk/fuzz.mk mk/install.mk mk/python.mk mk/wheel.mk
 
 demo: install-build-packages
 	@$(MAKE) $(PARALLEL) run-demo

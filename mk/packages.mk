@@ -13,18 +13,20 @@ rpath = -Wl,-rpath,$1
 OPENCV_SEARCH := $(OPENCV_PATHS) $(OPENCV_PATHS:-L%=$(call rpath,%))
 opencv_libs = $(OPENCV_SEARCH) $(1:%=-lopencv_%) -lopencv_core
 
-# A process has only one libtiff.so.6, and OpenCV loads only if that is as new as its own. So the
-# direct codecs take their libraries from OpenCV's prefix where it has them.
+# CODECS is a prefix that has the codecs' libraries. By default it is OpenCV's: a process has only
+# one libtiff.so.6, and OpenCV loads only if that is as new as its own.
 OPENCV_PREFIX := $(if $(OPENCV_PATHS),$(call pkg_config,--variable=prefix $(OPENCV)))
-CODEC_CFLAGS  := $(OPENCV_PREFIX:%=-isystem %/include)
-CODEC_LIBS    := $(OPENCV_SEARCH) \
+CODEC_CFLAGS  := $(patsubst %,-isystem %/include,$(or $(CODECS),$(OPENCV_PREFIX)))
+CODEC_SEARCH  := $(if $(CODECS),-L$(CODECS)/lib $(call rpath,$(CODECS)/lib),$(OPENCV_SEARCH))
+CODEC_LIBS    := $(CODEC_SEARCH) \
                  -ljpeg -llcms2 -lpng16 -ldeflate -lz -ltiff -lwebp -lwebpdemux -lwebpmux
 
 # What each module links.
-MODULE_LIBS.avif   := $(OPENCV_SEARCH) -lavif
+ARCHIVE_LIBS       ?= -larchive
+MODULE_LIBS.avif   := $(CODEC_SEARCH) -lavif
 MODULE_LIBS.opencv := $(call opencv_libs,imgcodecs)
-MODULE_LIBS.pdf    := $(OPENCV_SEARCH) -lqpdf
-MODULE_LIBS.tar    := $(OPENCV_SEARCH) -larchive
+MODULE_LIBS.pdf    := $(CODEC_SEARCH) -lqpdf
+MODULE_LIBS.tar    := $(CODEC_SEARCH) $(ARCHIVE_LIBS)
 
 CHECK_CFLAGS := $(call pkg_config,--cflags check)
 CHECK_LIBS   := $(call pkg_config,--libs check)

@@ -9,10 +9,16 @@ python: $(PACKAGE)/__init__.py
 
 STAMP.python = $(PACKAGE_SOURCES)
 
-$(PACKAGE)/__init__.py: $(PACKAGE_SOURCES) $(BUILD)/$(SONAME) $(MODULES) $(BUILD)/flags/python
+# The package's command uses the library beside it, so that a wheel has the kernels once.
+$(BUILD)/obj/imgpipe: $(CLI_OBJECTS) $(BUILD)/$(SONAME) $(LINK_STAMP)
+	$(call step,LINK) $(CC) $(LINK_FLAGS) $(LINK_IO) $(BUILD)/$(SONAME) -pthread -lm \
+	    $(call rpath,'$$ORIGIN')
+
+PACKAGE_BINARIES := $(BUILD)/obj/imgpipe $(BUILD)/$(SONAME) $(MODULES)
+
+$(PACKAGE)/__init__.py: $(PACKAGE_SOURCES) $(PACKAGE_BINARIES) $(BUILD)/flags/python
 	$(call step,COPY) rm -rf $(@D)/* && \
-	    $(OBJCOPY) --strip-debug $(BUILD)/$(SONAME) $(@D)/libimgpipe.so && \
-	    $(foreach file,$(MODULES),$(OBJCOPY) --strip-debug $(file) $(@D)/$(notdir $(file)) &&) \
+	    $(foreach file,$(PACKAGE_BINARIES),$(OBJCOPY) --strip-debug $(file) $(@D)/$(notdir $(file)) &&) \
 	    cp $(PACKAGE_SOURCES) $(@D)
 
 test-python bench: export PYTHONPATH := $(abspath $(dir $(PACKAGE)))$(PYTHONPATH:%=:%)

@@ -1,4 +1,4 @@
-"""Has make build a wheel's libraries. make's variables come from the environment."""
+"""Has make build a wheel's libraries and command. make's variables come from the environment."""
 
 import os
 import subprocess
@@ -19,8 +19,9 @@ class MakeHook(BuildHookInterface[Any]):
         environment = {"CUDA_ARCHS": "all", **os.environ}
         command = ["make", f"-j{jobs}", f"BUILD={build}", "python"]
         subprocess.run(command, env=environment, check=True)
-        for library in Path(build, "python/imgpipe").glob("*.so"):
-            build_data["force_include"][str(library)] = f"imgpipe/{library.name}"
+        package = Path(build, "python/imgpipe")
+        for binary in (package / "imgpipe", *package.glob("*.so*")):
+            build_data["force_include"][str(binary)] = f"imgpipe/{binary.name}"
         build_data["pure_python"] = False
         # ctypes ties the wheel to the platform, but to no version of Python.
         platform = next(tag for tag in platform_tags() if tag.startswith("linux"))

@@ -28,7 +28,7 @@ class Shape(ctypes.Structure):
 
 Listener = ctypes.CFUNCTYPE(None, c_void_p, c_void_p)
 
-PATH = Path(__file__).with_name("libimgpipe.so")
+PATH = Path(__file__).with_name("libimgpipe.so.0")
 try:
     library = load(PATH)  # its calls release the GIL
 except OSError as error:

@@ -5,6 +5,9 @@ their SONAMEs. The dynamic linker gives such a copy to whatever asks for that na
 way to refuse it: so libtiff would get a libjpeg that lacks its functions, or gives other pixels.
 Their owner finds the copies by file name, so taking the SONAME from them does it no harm, and
 leaves the process as if imgpipe had been imported first.
+
+This serves a build that links the system's codecs. The manylinux wheel has its own, under names
+that nothing else takes.
 """
 
 import ctypes
@@ -87,6 +90,8 @@ def set_value(entry: Dynamic, value: int) -> None:
 
 
 def load(path: Path) -> ctypes.CDLL:
+    if path.parent.with_name("imgpipe.libs").is_dir():
+        return ctypes.CDLL(str(path))
     copies = [(soname, entry, entry.value) for soname, entry in renamed_copies()]
     try:
         for _, entry, _ in copies:

@@ -75,7 +75,7 @@ imgpipe_status imgpipe_apply(imgpipe_context *context, const char *chain, imgpip
     if (!status)
         context_warn(context, NULL, NAN, &warnings);
     const double *at = trace.transform;
-    image_note_zoom(&result, hypot(at[0], at[1]), hypot(at[3], at[4]));
+    image_note_zoom(&result, hypotl(at[0], at[1]), hypotl(at[3], at[4]));
     free(trace.resolved);
     imgpipe_pipeline_free(pipeline);
     return image_replace(image, &result, status);

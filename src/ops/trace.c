@@ -85,7 +85,7 @@ imgpipe_status resolve_trace(const Resolver *resolver, int output, Trace *trace)
         if (i == output)
             memcpy(trace->transform, &all, sizeof(all));
         for (int axis = 0; axis < 2; axis++)
-            trace->scales[i][axis] = hypot(all.at[axis][0], all.at[axis][1]);
+            trace->scales[i][axis] = hypotl(all.at[axis][0], all.at[axis][1]);
     }
     return spell_resolved(&trace->resolved, resolver, output);
 }

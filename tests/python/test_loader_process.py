@@ -254,5 +254,5 @@ import {first}, torchvision
 {LOAD}
 for image, ending in zip(next(iter(imgpipe.Loader("set", dtype="uint8"))).images, ["jpg", "png"]):
     assert (torchvision.io.decode_image("set/a." + ending).numpy() == image).all()
-assert any("libpng16.so" in line for line in open("/proc/self/maps"))
+assert any("png16.so" in line for line in open("/proc/self/maps"))
 """)

@@ -232,6 +232,7 @@ def test_refuses_with_a_status():
     refuses(Status.ARGUMENT, "order must be", Pipeline, "", order="gbr")
 
 
+@pytest.mark.checkout
 def test_errors_and_pipelines_pickle(build, root):
     error = pickle.loads(pickle.dumps(refuses(Status.CHAIN, "grau", Pipeline, "grau")))
     assert error.status is Status.CHAIN and "grau" in str(error)

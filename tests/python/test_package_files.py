@@ -164,7 +164,8 @@ def test_ctrl_c_stops_the_work(function):
     assert 0 < len(list(Path("out").rglob("*.png"))) < 400
 
 
-def test_the_wheel_stands_alone(root, tmp_path):
+@pytest.mark.checkout
+def test_pip_builds_a_package_that_stands_alone(root, tmp_path):
     """make finds the library built already, as long as its variables are the same."""
     pip = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]
     subprocess.run([*pip, "wheel", "--no-deps", root], check=True)
@@ -172,7 +173,7 @@ def test_the_wheel_stands_alone(root, tmp_path):
     subprocess.run([*pip, "install", "--no-deps", "--target", "site", wheel], check=True)
     shutil.move("site", "moved")
     assert Path("moved/imgpipe/py.typed").exists()
-    assert {path.name.split("-")[0] for path in Path("moved").iterdir()} == {"imgpipe"}
+    assert {path.name.split("-")[0] for path in Path("moved").iterdir()} == {"bin", "imgpipe"}
 
     put("a.jp2", noise(64, 64))
     script = "import imgpipe; imgpipe.imread('a.jp2'); print(open('/proc/self/maps').read())"
@@ -180,5 +181,7 @@ def test_the_wheel_stands_alone(root, tmp_path):
     maps = subprocess.check_output([sys.executable, "-c", script], env=environment, text=True)
     loaded = {Path(line.split(None, 5)[5]) for line in maps.splitlines() if "libimgpipe" in line}
     package = tmp_path / "moved/imgpipe"
-    assert loaded == {package / "libimgpipe.so", package / "libimgpipe-opencv.so"}
+    assert loaded == {package / "libimgpipe.so.0", package / "libimgpipe-opencv.so"}
     assert all((package / f"libimgpipe-{name}.so").exists() for name in ("avif", "pdf", "tar"))
+    for command in ["moved/bin/imgpipe"], [sys.executable, "-m", "imgpipe"]:
+        subprocess.run([*command, "diff", "a.jp2", "a.jp2"], env=environment, check=True)

@@ -259,8 +259,8 @@ imgpipe_status pdf_place(const PdfDrawing *drawing, PdfImage *image, Margins *ma
     if (slant > 0.01)
         warnings_add(warnings, "it shows an image at a slant, which is not applied; see deskew");
 
-    PageAxis stored[2] = {{hypot(m.a, m.b), .count = image->width},
-                          {hypot(m.c, m.d), .count = image->height}};
+    PageAxis stored[2] = {{hypotl(m.a, m.b), .count = image->width},
+                          {hypotl(m.c, m.d), .count = image->height}};
     PageAxis *across = &stored[swaps], *down = &stored[!swaps];
     const imgpipe_shape upright = {across->count, down->count, IMGPIPE_GRAY8};
     TRY(place_axis(drawing, 0, across, margins));
