@@ -41,7 +41,7 @@ void folder_sink_finish(FolderSink *self);
 
 void folder_sink_close(FolderSink *self);
 
-/* ---- Between folder_sink.c, packing.c and paging.c ---- */
+/* ---- Between folder_sink.c, storing.c, packing.c and paging.c ---- */
 
 /* Opens a container for each of a file's outputs. */
 imgpipe_status folder_sink_begin(FolderSink *self, Item *file);
@@ -50,6 +50,12 @@ imgpipe_status folder_sink_begin(FolderSink *self, Item *file);
 imgpipe_status folder_sink_judge(const FolderSink *self, const Item *item);
 
 void folder_sink_report(const FolderSink *self, Item *item, const char *output, bool warns);
+
+/* The sink's `is_current`. */
+bool storing_is_current(Sink *sink, Item *item);
+
+/* Stores and reports a file that no container takes. */
+void storing_put(FolderSink *self, Item *item);
 
 /* The item whose containers take this one, or NULL. */
 Item *packing_holder(const FolderSink *self, Item *item);
