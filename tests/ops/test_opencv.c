@@ -16,6 +16,8 @@ static const char *const OPS[] = {
     "bc:0.5:0",
     "bc:-2:300",
     "brightness:-20",
+    "brightness:20",
+    "brightness:255",
     "brightness:0.5",
     "contrast:1.5",
     "contrast:0",

@@ -72,6 +72,15 @@ HOST_DEVICE Vector affine_bytes(Vector x, const Operands *line)
                           pack_i32_to_i16(quarters[2], quarters[3]));
 }
 
+enum { NEGATE, AMOUNT };
+
+/* To add with saturation is to subtract from the negative. */
+HOST_DEVICE Vector offset_bytes(Vector x, const Operands *shift)
+{
+    const Vector flip = shift->v[NEGATE];
+    return (Vector)subtract_saturated_u8((VecU8)(x ^ flip), (VecU8)shift->v[AMOUNT]) ^ flip;
+}
+
 HOST_DEVICE Vector table_bytes(Vector x, const Operands *table)
 {
     return look_up_u8(x, table->v);
@@ -116,6 +125,11 @@ static size_t curve_vectors(void *to, const void *from, size_t size, const Step 
         return curve->form == CURVE_AFFINE
                    ? each_vector(to, from, size, format, affine_words, operands)
                    : 0;
+    if (curve->form == CURVE_AFFINE && curve->gain == 1 && curve->offset == rintf(curve->offset)) {
+        operands.v[NEGATE] = samples_repeat(curve->offset > 0 ? UINT8_MAX : 0, false);
+        operands.v[AMOUNT] = samples_repeat((int)fminf(fabsf(curve->offset), UINT8_MAX), false);
+        return each_vector(to, from, size, format, offset_bytes, operands);
+    }
     /* Shuffles of more than a block make a table the quicker way. */
     if (curve->form == CURVE_AFFINE && SHUFFLE_SIZE == (int)BLOCK_SIZE)
         return each_vector(to, from, size, format, affine_bytes, operands);
@@ -166,11 +180,21 @@ HOST_DEVICE void look_up(void *to, const void *from, size_t first, size_t end, c
     }
 }
 
+/* Stores that straddle cache lines are slower, so a long run begins with a few look-ups. */
+static void curve_bytes(uint8_t *to, const uint8_t *from, size_t size, const Step *step)
+{
+    enum { LONG_RUN = 16384, RGBA = 4 }; /* the vectors must find alpha in its place */
+    const size_t head = size < LONG_RUN ? 0 : -(uintptr_t)to % VECTOR_SIZE / RGBA * RGBA;
+    look_up(to, from, 0, head, step, false, false);
+    look_up(to, from, head + curve_vectors(to + head, from + head, size - head, step), size, step,
+            false, false);
+}
+
 void PER_ISA(row_curve)(void *to, const void *from, size_t count, const Step *step)
 {
     const size_t samples = count * (size_t)format_channels(step->in);
     if (!format_is_16bit(step->in))
-        look_up(to, from, curve_vectors(to, from, samples, step), samples, step, false, false);
+        curve_bytes(to, from, samples, step);
     else if (format_is_16bit(step->out))
         look_up(to, from, curve_vectors(to, from, 2 * samples, step) / 2, samples, step, true,
                 true);
