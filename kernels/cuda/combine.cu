@@ -46,6 +46,49 @@ DEVICE void combine_words(uint32_t (&words)[N], const uint32_t *a, const uint32_
             words[i] = combine_each<IS_16BIT>(a[i], b[i], combine);
 }
 
+constexpr TileSize TILE = group_tiles();
+
+DEVICE bool is_aligned(const imgpipe_view &view)
+{
+    return ((uintptr_t)view.data | (uintptr_t)view.stride) % sizeof(uint4) == 0;
+}
+
+/*
+ * A group of gray is one vector, so bounds and skews would take longer than memory does. Where
+ * there are none, a thread does all its rows at once. Returns false if that is not so.
+ */
+DEVICE bool combine_aligned_gray(const KernelLaunch &launch, const KernelJob &job, TileSize size)
+{
+    enum { ROW_STEP = BLOCK_THREADS / WARP, ROWS = TILE.height / ROW_STEP };
+    if (!is_aligned(job.from) || !is_aligned(job.other) || !is_aligned(job.to) ||
+        launch.after.first)
+        return false;
+    const imgpipe_shape shape = job.to.shape;
+    const Seat seat = seat_of(WARP, WARP);
+    Corner corner;
+    if (!find_tile(&corner, job, size))
+        return true;
+    const int x = corner.left + seat.column * GROUP_PIXELS, top = corner.top + seat.row;
+    if (shape.width - x < GROUP_PIXELS)
+        return x >= shape.width;
+    uint32_t a[4 * ROWS], b[4 * ROWS], words[4 * ROWS];
+    const auto load = [&](uint32_t *to, const imgpipe_view &view, int y) {
+        const uint4 vector = __ldg((const uint4 *)(row_of(view, imin(y, shape.height - 1)) + x));
+        to[0] = vector.x, to[1] = vector.y, to[2] = vector.z, to[3] = vector.w;
+    };
+    UNROLL
+    for (int i = 0; i < ROWS; i++) {
+        load(&a[4 * i], job.from, top + i * ROW_STEP);
+        load(&b[4 * i], job.other, top + i * ROW_STEP);
+    }
+    combine_words<false>(words, a, b, launch.kernel.combine);
+    UNROLL
+    for (int i = 0; i < ROWS; i++)
+        if (top + i * ROW_STEP < shape.height)
+            __stwb((uint4 *)(row_of(job.to, top + i * ROW_STEP) + x), vector_of(&words[4 * i]));
+    return true;
+}
+
 template <int CHANNELS, bool IS_16BIT>
 static __global__ __launch_bounds__(BLOCK_THREADS) void combine_kernel(const KernelLaunch launch,
                                                                        TileSize size)
@@ -53,6 +96,8 @@ static __global__ __launch_bounds__(BLOCK_THREADS) void combine_kernel(const Ker
     enum { SIZE = CHANNELS << IS_16BIT };
     const KernelJob job = job_of(launch);
     const Combine combine = launch.kernel.combine;
+    if (SIZE == 1 && combine_aligned_gray(launch, job, size))
+        return;
     make_groups<SIZE>(launch, job, size, WARP, [&](auto &words, int x, int y) {
         VectorRun<SIZE> a, b;
         load_group(a, job.from, x, y);
@@ -73,5 +118,5 @@ static __global__ __launch_bounds__(BLOCK_THREADS) void combine_kernel(const Ker
 cudaError_t launch_combine(const KernelLaunch *batch, cudaStream_t stream)
 {
     static KernelFunction *const kernels[2][4] = FOR_EACH_FORMAT(combine_kernel);
-    return launch_tiles(kernel_for(kernels, batch->format), batch, group_tiles(), stream);
+    return launch_tiles(kernel_for(kernels, batch->format), batch, TILE, stream);
 }

@@ -4,7 +4,7 @@
  */
 #include <type_traits>
 
-#include "kernels/cuda/kernel.cuh"
+#include "kernels/cuda/resample.cuh"
 
 enum {
     WARPS = BLOCK_THREADS / WARP,
@@ -27,31 +27,6 @@ static __global__ void weights_kernel(const KernelLaunch launch)
                          (int)(is_row ? i - x.count : i));
     }
 }
-
-/* One result's part of a table. It has no taps where the fill lies. */
-struct Mixture {
-    Support support;
-    const Weight *weights;
-    uint32_t step;
-
-    MEMBER Mixture(void *memory, const PlacedAxis &placed, int position)
-    {
-        const WeightTable table = weights_at(memory, &placed.axis);
-        const int i = placed_index(&placed, position);
-        const bool is_inside = (unsigned)i < (unsigned)placed.axis.count;
-        support = is_inside
-                      ? Support{__ldg(&table.supports[i].first), __ldg(&table.supports[i].count)}
-                      : Support{0, 0};
-        weights = table.weights + (is_inside ? i : 0);
-        step = (uint32_t)table.count;
-    }
-
-    template <typename Number>
-    MEMBER Number weight(int tap) const
-    {
-        return __ldg((const Number *)(weights + (size_t)tap * step));
-    }
-};
 
 template <int CHANNELS, bool IS_16BIT, Scheme SCHEME>
 struct Resampled {
@@ -276,6 +251,8 @@ cudaError_t launch_resample(const KernelLaunch *batch, cudaStream_t stream)
         TRY_LAUNCH(weights_kernel,
                    dim3(size_min(ceil_div(results, BLOCK_THREADS), 256), batch->count),
                    BLOCK_THREADS, 0, stream, *batch);
+    if (suits_direct_resample(batch))
+        return launch_direct_resample(batch, stream);
     const Filter filter = batch->kernel.resample.filter;
     KernelFunction *const kernel = filter == FILTER_CUBIC ? kernel_of<SCHEME_CUBIC>(batch->format)
                                    : filter == FILTER_LANCZOS4
