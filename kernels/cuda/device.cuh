@@ -65,12 +65,14 @@ static cudaError_t launch(void (*kernel)(Parameters...), dim3 grid, unsigned thr
     return cudaLaunchKernelEx(&config, kernel, arguments...);
 }
 
-#define TRY_LAUNCH(...)                                                                            \
+#define TRY_CUDA(call)                                                                             \
     do {                                                                                           \
-        const cudaError_t launched_ = launch(__VA_ARGS__);                                         \
-        if (launched_ != cudaSuccess)                                                              \
-            return launched_;                                                                      \
+        const cudaError_t error_ = (call);                                                         \
+        if (error_ != cudaSuccess)                                                                 \
+            return error_;                                                                         \
     } while (0)
+
+#define TRY_LAUNCH(...) TRY_CUDA(launch(__VA_ARGS__))
 
 DEVICE void swap_if(bool condition, int &a, int &b)
 {

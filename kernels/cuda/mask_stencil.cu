@@ -2,6 +2,7 @@
  * Small minima and maxima of a mask, and openings and closings in one pass. The tile is held as
  * bits, where a minimum is an AND of shifted words. A maximum is the minimum of the negative.
  */
+#include "kernels/bits.h"
 #include "kernels/cuda/tile.cuh"
 
 /* A row of bits has the tile's groups, and a spare word on either side. */
@@ -70,7 +71,7 @@ DEVICE void store_bits(const imgpipe_view &to, int left, int y, uint32_t bits, i
     GroupWords words;
     UNROLL
     for (int i = 0; i < 4; i++) {
-        const uint32_t ones = (bits >> 4 * i & 15) * 0x00204081U & 0x01010101U;
+        const uint32_t ones = spread_four_bits(bits >> 4 * i);
         words[i] = clear * 0x01010101U + ones * (set - clear);
     }
     store_across_warp<1>((uintptr_t)row_of(to, y) + left, imin(to.shape.width - left, TILE_WIDTH),

@@ -73,11 +73,6 @@ static cudaError_t launch_rows(void (*kernel)(const LosslessJob *), const Lossle
                 : cudaSuccess;
 }
 
-#define TRY_ROWS(...)                                                                              \
-    do {                                                                                           \
-        const cudaError_t launched_ = launch_rows(__VA_ARGS__);                                    \
-        if (launched_ != cudaSuccess)                                                              \
-            return launched_;                                                                      \
-    } while (0)
+#define TRY_ROWS(...) TRY_CUDA(launch_rows(__VA_ARGS__))
 
 #endif

@@ -61,9 +61,10 @@ typedef struct Raster {
     uint32_t tile_width, tile_height; /* 0 unless the rows are those of one tile after another */
     int width, height, bits, samples; /* bits for each sample */
     int orientation;
-    bool is_big_endian, has_predictor, has_key;
-    uint16_t key[3];   /* the colour that is transparent */
-    uint32_t *palette; /* the pixel for each sample, first channel lowest; or NULL */
+    bool is_big_endian, has_key;
+    bool has_filters, has_predictor; /* PNG's, and TIFF's */
+    uint16_t key[3];                 /* the colour that is transparent */
+    uint32_t *palette;               /* the pixel for each sample, first channel lowest; or NULL */
     uint32_t palette_size;
 } Raster;
 
@@ -126,7 +127,8 @@ typedef struct LosslessLaunch {
 
 /* Inflate, in this order. */
 cudaError_t launch_find_headers(const LosslessLaunch *batch);
-cudaError_t launch_read_tokens(const LosslessLaunch *batch);
+cudaError_t launch_place_segments(const LosslessLaunch *batch);
+cudaError_t launch_write_cells(const LosslessLaunch *batch);
 cudaError_t launch_resolve_matches(const LosslessLaunch *batch);
 cudaError_t launch_checksums(const LosslessLaunch *batch);
 

@@ -40,13 +40,14 @@ static void lay_staging(ArenaPlan *plan, LosslessRecord *record)
     job->raster.palette = lay(plan, job->raster.palette_size ? sizeof(record->palette) : 0);
 }
 
-static void lay_scratch(ArenaPlan *plan, LosslessJob *job, bool has_filters)
+static void lay_scratch(ArenaPlan *plan, LosslessJob *job)
 {
     if (job->compression != COMPRESSED_DEFLATE) {
         job->plain = job->compression ? lay(plan, job->plain_size) : job->coded;
         job->raster.rows = job->plain;
         return;
     }
+    const bool has_filters = job->raster.has_filters;
     const size_t tile_size = CELL_TILE * sizeof(uint16_t);
     const size_t cell_tiles = ceil_div(job->plain_size, CELL_TILE);
     job->cleared_tiles =
@@ -73,7 +74,7 @@ void lossless_measure(LosslessRecord *record)
                                    job->strip_count * SECTIONS_PER_STRIP + SPARE_SECTIONS;
     ArenaPlan staging = {0}, scratch = {0};
     lay_staging(&staging, record);
-    lay_scratch(&scratch, job, record->has_filters);
+    lay_scratch(&scratch, job);
     record->base.staged = staging.size;
     record->base.scratch = scratch.size;
 }
@@ -107,21 +108,23 @@ void lossless_write_job(Cuda *cuda, const DecodeRecord *record, void *staged)
     job->raster.palette = uploaded_if_any(cuda, job->raster.palette);
     job->to = record->to;
     job->irregular = record->irregular;
-    lay_scratch(&(ArenaPlan){&cuda->scratch, 0}, job, self->has_filters);
+    lay_scratch(&(ArenaPlan){&cuda->scratch, 0}, job);
 }
 
 static cudaError_t inflate_all(const LosslessLaunch *batch)
 {
     cudaError_t error = launch_find_headers(batch);
     if (!error)
-        error = launch_read_tokens(batch);
+        error = launch_place_segments(batch);
+    if (!error)
+        error = launch_write_cells(batch);
     if (!error)
         error = launch_resolve_matches(batch);
     return error ? error : launch_checksums(batch);
 }
 
 /* Neighbours with the same compression go together. */
-cudaError_t lossless_decompress(const LosslessLaunch *batch)
+static cudaError_t decompress(const LosslessLaunch *batch)
 {
     cudaError_t error = cudaSuccess;
     for (unsigned first = 0; first < batch->count && !error;) {
@@ -133,6 +136,17 @@ cudaError_t lossless_decompress(const LosslessLaunch *batch)
             error = compression == COMPRESSED_LZW ? launch_lzw(&alike) : inflate_all(&alike);
     }
     return error;
+}
+
+cudaError_t lossless_launch(const void *jobs, const void *staged, unsigned count,
+                            cudaStream_t stream)
+{
+    const LosslessLaunch batch = {jobs, staged, count, stream};
+    cudaError_t error = decompress(&batch);
+    if (!error)
+        error = batch.staged->raster.has_filters ? launch_unfilter(&batch)
+                                                 : launch_undo_predictor(&batch);
+    return error ? error : launch_paint(&batch);
 }
 
 bool strip_from_zlib(CodedStrip *strip, const uint8_t *coded, uint32_t begin, uint32_t end)

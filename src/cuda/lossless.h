@@ -9,7 +9,6 @@ typedef struct LosslessRecord {
     DecodeRecord base;
     /* Its numbers come from `open`. Until write_job, its pointers are into the staging buffer. */
     LosslessJob job;
-    bool has_filters; /* PNG's */
     uint32_t palette[PALETTE_SIZE];
 } LosslessRecord;
 
@@ -21,8 +20,9 @@ void lossless_take_staging(DecodeRecord *record, const DecodeRecord *previous, A
 
 void lossless_write_job(Cuda *cuda, const DecodeRecord *record, void *staged);
 
-/* From the coded data to the plain. */
-cudaError_t lossless_decompress(const LosslessLaunch *batch);
+/* From the coded data to pixels, for files of one type. */
+cudaError_t lossless_launch(const void *jobs, const void *staged, unsigned count,
+                            cudaStream_t stream);
 
 /* For the zlib stream from `begin` to `end` of the staged data. False if it is not sound. */
 bool strip_from_zlib(CodedStrip *strip, const uint8_t *coded, uint32_t begin, uint32_t end);

@@ -38,7 +38,6 @@ static void list_levels(LosslessRecord *self, const PngFile *png)
 static void describe(LosslessRecord *self, const PngFile *png, int orientation)
 {
     const uint32_t pitch = (uint32_t)(1 + png_row_size(png)), size = pitch * png->shape.height;
-    self->has_filters = true;
     self->job = (LosslessJob){
         .compression = COMPRESSED_DEFLATE,
         .coded_size = (uint32_t)png->data_size,
@@ -52,7 +51,8 @@ static void describe(LosslessRecord *self, const PngFile *png, int orientation)
                    .bits = png->depth,
                    .samples = png->pixel_bits / png->depth,
                    .orientation = orientation,
-                   .is_big_endian = true},
+                   .is_big_endian = true,
+                   .has_filters = true},
     };
     Raster *raster = &self->job.raster;
     memset(self->palette, 0, sizeof(self->palette));
@@ -104,15 +104,6 @@ static bool stage(DecodeRecord *record)
     return strip_from_zlib(job->strips, job->coded, 0, size);
 }
 
-static cudaError_t launch(const void *jobs, const void *staged, unsigned count, cudaStream_t stream)
-{
-    const LosslessLaunch batch = {jobs, staged, count, stream};
-    cudaError_t error = lossless_decompress(&batch);
-    if (!error)
-        error = launch_unfilter(&batch);
-    return error ? error : launch_paint(&batch);
-}
-
 const CudaDecoder cuda_png_decoder = {
     .type = FILE_PNG,
     .record_size = sizeof(PngRecord),
@@ -121,5 +112,5 @@ const CudaDecoder cuda_png_decoder = {
     .take_staging = lossless_take_staging,
     .stage = stage,
     .write_job = lossless_write_job,
-    .launch = launch,
+    .launch = lossless_launch,
 };

@@ -46,7 +46,6 @@ static bool open_file(DecodeRecord *record)
     if (suits) {
         metadata_orient(file->metadata, reader.header.orientation, file->to.shape);
         file->is_mask = reader.bilevel;
-        self->lossless.has_filters = false;
         describe(&self->lossless.job, &reader, &self->storage);
         lossless_measure(&self->lossless);
     }
@@ -86,15 +85,6 @@ static bool stage(DecodeRecord *record)
     return is_staged;
 }
 
-static cudaError_t launch(const void *jobs, const void *staged, unsigned count, cudaStream_t stream)
-{
-    const LosslessLaunch batch = {jobs, staged, count, stream};
-    cudaError_t error = lossless_decompress(&batch);
-    if (!error)
-        error = launch_undo_predictor(&batch);
-    return error ? error : launch_paint(&batch);
-}
-
 const CudaDecoder cuda_tiff_decoder = {
     .type = FILE_TIFF,
     .record_size = sizeof(TiffRecord),
@@ -103,5 +93,5 @@ const CudaDecoder cuda_tiff_decoder = {
     .take_staging = lossless_take_staging,
     .stage = stage,
     .write_job = lossless_write_job,
-    .launch = launch,
+    .launch = lossless_launch,
 };

@@ -226,7 +226,7 @@ static void check_pixels(const RandomBatch *batch, Executor *executor)
     const Chains *chains = &batch->chains;
     const int variants = chains->pipeline->output_count;
     Rng rng = batch->layout;
-    Canvases canvases[MAX_BATCH];
+    Canvases *canvases = test_alloc(MAX_BATCH * sizeof(*canvases));
     imgpipe_view inputs[MAX_BATCH], outputs[MAX_BATCH * MAX_VARIANTS];
     Trace *traces = test_alloc(MAX_BATCH * sizeof(*traces));
     for (int i = 0; i < batch->count; i++) {
