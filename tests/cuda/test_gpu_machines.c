@@ -85,7 +85,8 @@ static const struct {
     {12040, 1, 70, GPU_UNWANTED, "capability is 7.0, and this build has code only for 7.5"},
 };
 
-TEST(only_an_unusable_gpu_gets_a_warning, .needs = NEED_GPU, .count = COUNT_OF(machines))
+TEST(only_an_unusable_gpu_gets_a_warning, .needs = NEED_GPU, .count = COUNT_OF(machines),
+     .isolated = true)
 {
     be_machine(machines[_i].driver_version, machines[_i].gpu_count, machines[_i].arch);
     Options options = options_default();

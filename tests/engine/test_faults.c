@@ -180,7 +180,7 @@ static void check_and_resume(void)
 
 static const char *const jobs[] = {"1", "3"};
 
-TEST(a_kill_at_any_moment_loses_only_the_files_in_hand, .count = COUNT_OF(jobs))
+TEST(a_kill_at_any_moment_loses_only_the_files_in_hand, .count = COUNT_OF(jobs), .isolated = true)
 {
     prepare();
     int at = 0;
@@ -194,7 +194,8 @@ TEST(a_kill_at_any_moment_loses_only_the_files_in_hand, .count = COUNT_OF(jobs))
     ck_assert_int_ge(at, FILE_COUNT * INT64_C(5));
 }
 
-TEST(a_full_disk_fails_each_file_and_leaves_no_part_of_it, .count = COUNT_OF(jobs))
+TEST(a_full_disk_fails_each_file_and_leaves_no_part_of_it, .count = COUNT_OF(jobs),
+     .isolated = true)
 {
     prepare();
     ck_assert_int_eq(process_with_fault(FAULT_FULL_DISK, INT_MAX, jobs[_i]), 0);
@@ -215,7 +216,7 @@ TEST(a_full_disk_fails_each_file_and_leaves_no_part_of_it, .count = COUNT_OF(job
 }
 
 /* Also where a rename can't refuse to replace, as on NFS. */
-TEST(a_kill_at_any_moment_keeps_the_originals, .count = 2)
+TEST(a_kill_at_any_moment_keeps_the_originals, .count = 2, .isolated = true)
 {
     prepare();
     int at = 0;

@@ -318,7 +318,7 @@ static long peak_after(const char *command)
 static const char *const enlarging[] = {"pad:5000x5000,crop:9x9", "pad:3000x3000,crop:9x9",
                                         "pad:2500x2500 --format pnm"};
 
-TEST(a_waiting_worker_holds_no_image, .count = COUNT_OF(enlarging))
+TEST(a_waiting_worker_holds_no_image, .count = COUNT_OF(enlarging), .isolated = true)
 {
     for (int i = 0; i < 6; i++)
         put_picture(test_printf("in/%d.png", i));

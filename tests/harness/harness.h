@@ -6,9 +6,10 @@
  *     TEST(is_skipped_without_a_gpu, .needs = NEED_GPU) { ... }
  *     TEST(runs_on_each_backend, .backends = ALL_BACKENDS) { ... backend_open(backend, 1) ... }
  *
- * Tests start in the repository's root. Each has a process of its own, except that those on a real
- * GPU share a few, and so must leave globals as they found them. A passing ck_assert costs a system
- * call: in a loop over pixels, write `if (wrong) ck_abort_msg(...)`.
+ * Tests start in the repository's root. Each has a process of its own, in which its rows run in
+ * turn, each with an empty folder. Tests on a real GPU share a few processes, and so must leave
+ * globals as they found them. A passing ck_assert costs a system call: in a loop over pixels, write
+ * `if (wrong) ck_abort_msg(...)`.
  */
 #ifndef TESTS_HARNESS_HARNESS_H
 #define TESTS_HARNESS_HARNESS_H
@@ -57,6 +58,7 @@ typedef struct Test {
     int count;         /* runs with _i from 0 to count - 1; once by default */
     unsigned needs;    /* a set of Need */
     unsigned backends; /* a set of 1 << Backend; each brings its own needs */
+    bool isolated;     /* a process for each row, where one would leave its mark on the next */
     struct Test *next;
 } Test;
 
