@@ -6,7 +6,8 @@ WARNINGS := -Wall -Wextra -Wshadow $(if $(WERROR),-Werror)
 CODEGEN  := -fPIC -fvisibility=hidden -ffp-contract=off -pthread
 NO_CXX_RUNTIME := -fno-exceptions -fno-rtti
 
-SANITIZERS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer)
+SANITIZERS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all \
+                   -fno-omit-frame-pointer $(SANITIZE_FLAGS))
 
 COMMON_FLAGS := $(INCLUDES) $(CUDA_CPPFLAGS) $(CODEC_CFLAGS) $(CPPFLAGS) $(CODEGEN) $(WARNINGS) \
                 $(if $(WITHOUT_AVX512),-DWITHOUT_AVX512)
@@ -52,9 +53,17 @@ $(BUILD)/obj/%.cu.o: %.cu $(BUILD)/flags/cu
 # The assembler embeds these, which the compiler's list of dependencies does not show.
 $(call objects,src/diff/gallery.c): $(wildcard src/diff/gallery/*)
 
+# Parsing immintrin.h takes longer than compiling most kernels. PCH=1 does it once for each set.
+compile_kernel = $(COMPILE.c) $(KERNEL_OPT) -DISA=$1 $(FLAGS.$1)
+intrinsics     = $(and $(PCH),$(FLAGS.$1),$(BUILD)/obj/intrinsics.$1.h.gch)
+
+$(BUILD)/obj/intrinsics.%.h.gch: $(BUILD)/flags/c
+	$(call step,PCH) echo '#include <immintrin.h>' >$(@:.gch=) && $(call compile_kernel,$*) $(@:.gch=)
+
 define isa_rule
-$$(BUILD)/obj/%.$1.o: % $$(BUILD)/flags/c
-	$$(call step,CC) $$(COMPILE.c) $$(KERNEL_OPT) -DISA=$1 $$(FLAGS.$1) $$(COMPILE_IO)
+$$(BUILD)/obj/%.$1.o: % $$(BUILD)/flags/c $(call intrinsics,$1)
+	$$(call step,CC) $$(call compile_kernel,$1) $(patsubst %.gch,-include %,$(call intrinsics,$1)) \
+	    $$(COMPILE_IO)
 endef
 $(foreach isa,$(ISAS),$(eval $(call isa_rule,$(isa))))
 

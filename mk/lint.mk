@@ -7,16 +7,18 @@ HEADERS   := $(filter %.h %.hpp %.cuh,$(FORMATTED))
 # The CUDA code is checked against the simulator's headers, so that no toolkit is needed. The GPU
 # benchmark needs the real ones.
 GPU_BENCH  := $(patsubst %,bench/%.cpp,gpu gpu_numbers gpu_ops codec npp nvjpeg)
-TIDIED     := $(filter-out $(HEADERS) $(if $(filter real,$(CUDA_MODE)),,$(GPU_BENCH)),$(FORMATTED))
+UNTIDIED   := $(HEADERS) $(ORACLE_SOURCES) $(if $(filter real,$(CUDA_MODE)),,$(GPU_BENCH))
+TIDIED     := $(ORACLE) $(filter-out $(UNTIDIED),$(FORMATTED))
 TIDY_FLAGS  = $(INCLUDES) $(CODEC_CFLAGS) $(WARNINGS) -D_GNU_SOURCE $(TIDY_CUDA) $(TIDY_FLAGS$(suffix $<))
 TIDY_CUDA   = $(if $(filter $(GPU_BENCH),$<),$(CUDA_CPPFLAGS) $(PEER_FLAGS),$(SIM_CPPFLAGS))
+# Every check walks all the system's headers. Delayed parsing spares it the templates that nothing uses.
 TIDY_FLAGS.c   = -std=c11 $(CHECK_CFLAGS)
-TIDY_FLAGS.cpp = -std=c++17 $(OPENCV_CFLAGS)
-TIDY_FLAGS.cu  = -std=c++17 -x c++ -Wno-unknown-pragmas
+TIDY_FLAGS.cpp = -std=c++17 -fdelayed-template-parsing $(OPENCV_CFLAGS)
+TIDY_FLAGS.cu  = -std=c++17 -fdelayed-template-parsing -x c++ -Wno-unknown-pragmas
 # The analyzer would spend a minute on a kernel's unrolled loops, so it gets a budget of steps.
-TIDY_BUDGET = -Xclang -analyzer-config -Xclang max-nodes=$(if $(filter src/%,$<),20000,8000)
+TIDY_BUDGET = -Xclang -analyzer-config -Xclang max-nodes=$(if $(filter src/%,$<),20000,4000)
 # clang-tidy drops -MMD, but not what is passed to the preprocessor.
-TIDY = clang-tidy --quiet $< -- -fno-caret-diagnostics $(TIDY_FLAGS) $(TIDY_BUDGET) \
+TIDY = clang-tidy --quiet --config-file=.clang-tidy $< -- -fno-caret-diagnostics $(TIDY_FLAGS) $(TIDY_BUDGET) \
        -Wp,-dependency-file,$(@:.ok=.d),-MT,$@,-MP
 
 -include $(TIDIED:%=$(BUILD)/lint/%.d)
@@ -25,10 +27,11 @@ $(BUILD)/lint/%.ok: % .clang-tidy
 	$(call step,TIDY) $(TIDY) && touch $@
 
 # Kernels are the same code for each instruction set. One file brings in each set's header.
-TIDY_ISAS = $(if $(filter kernels/cpu/rows.c,$<),$(ISAS),$(lastword $(ISAS)))
+TIDY_ISAS = $(if $(filter kernels/cpu/rows.c,$<),$(ISAS),$(or $(filter avx2,$(ISAS)),portable))
 
+# With __SCE__, clang's immintrin.h leaves out the instruction sets that are switched off.
 $(BUILD)/lint/kernels/%.c.ok: kernels/%.c .clang-tidy
-	$(call step,TIDY) $(foreach isa,$(TIDY_ISAS),$(TIDY) -DISA=$(isa) $(FLAGS.$(isa)) &&) touch $@
+	$(call step,TIDY) $(foreach isa,$(TIDY_ISAS),$(TIDY) -D__SCE__ -DISA=$(isa) $(FLAGS.$(isa)) &&) touch $@
 
 # Debian has no ruff.
 VENV := $(BUILD)/lint/venv

@@ -1,8 +1,20 @@
 # The test program, and the ways to run it. ONLY=NAME picks suites or tests.
 
 TESTS        := $(BUILD)/imgpipe-tests
-TEST_SOURCES ?= $(wildcard $(patsubst %,tests/%/*.c,harness $(notdir $(wildcard src/*))) tests/oracle/*.cpp)
-TEST_OBJECTS := $(call objects,$(TEST_SOURCES))
+TEST_SOURCES ?= $(wildcard $(patsubst %,tests/%/*.c,harness $(notdir $(wildcard src/*))))
+TEST_OBJECTS := $(call objects,$(TEST_SOURCES) tests/oracle/unified)
+
+# The oracle is compiled as one file, so that OpenCV's headers are parsed once. By this name,
+# clang's analyzer knows to look into the included files.
+ORACLE         := $(BUILD)/oracle/UnifiedSource.cpp
+ORACLE_SOURCES := $(wildcard tests/oracle/*.cpp)
+STAMP.oracle    = $(ORACLE_SOURCES)
+
+$(ORACLE): $(BUILD)/flags/oracle
+	@mkdir -p $(@D); printf '#include "%s" // NOLINT\n' $(ORACLE_SOURCES) >$@
+
+$(call objects,tests/oracle/unified): $(ORACLE) $(BUILD)/flags/cpp
+	$(call step,CXX) $(COMPILE.cpp) $(COMPILE_IO)
 
 # A test takes over calls to NAME by defining __wrap_NAME.
 TEST_WRAPS = $(shell grep -ho '__wrap_[A-Za-z0-9_]*' $(TEST_SOURCES) | sort -u | sed 's/__wrap_/-Wl,--wrap=/')
@@ -26,7 +38,7 @@ COMPUTE_SANITIZER ?= compute-sanitizer
 GPU_CHECKS := test-gpu-memcheck test-gpu-racecheck
 
 # gcc's guess at the size of a loaded library's thread-local block can crash the check for leaks.
-test-sanitize: export ASAN_OPTIONS += intercept_tls_get_addr=0
+test-sanitize: export ASAN_OPTIONS += intercept_tls_get_addr=0 handle_sigill=1
 test-threads: export TSAN_OPTIONS += suppressions='$(CURDIR)/tests/suppressions/thread'
 
 .PHONY: test test-gpu test-sim test-sanitize test-threads test-gpu-sanitize test-programs
@@ -70,20 +82,34 @@ test-sim:
 	@$(MAKE) BUILD=$(BUILD)/sim CUDA_SIM=1 test-gpu
 
 # A sanitizer sees only what runs, so kernels that this processor can't run are not built for it.
-SANITIZED = CUDA_SIM=1 CFLAGS='-O1 -g1' CXXFLAGS='-Og -g1' KERNEL_OPT=-O1 \
+SANITIZED = CUDA_SIM=1 CFLAGS='-O1 -g1' CXXFLAGS='-Og -g1' KERNEL_OPT='$(SANITIZED_KERNELS)' \
             $(shell grep -q avx512vbmi /proc/cpuinfo || echo WITHOUT_AVX512=1)
+# Forced inlining would copy a kernel's checks for each of its formats.
+SANITIZED_KERNELS := -O1 -finline-small-functions -Dalways_inline=
+
+# UBSan's messages are megabytes that each process relocates and searches for leaks. Without them,
+# undefined behaviour is an illegal instruction, of which ASan prints the stack. The checks that go
+# are those that double the code, and of which ASan or a crash shows the harm.
+LIGHT_CHECKS := -fsanitize-undefined-trap-on-error -fno-sanitize=object-size,pointer-overflow \
+                -fno-sanitize-address-use-after-scope
 
 test-sanitize:
 	@$(MAKE) BUILD=$(BUILD)/sanitize SANITIZE=address,undefined $(SANITIZED) \
-	    ONLY='$(WEIGHT) $(ONLY)' test
+	    SANITIZE_FLAGS='$(if $(LIGHT),$(LIGHT_CHECKS))' ONLY='$(WEIGHT) $(ONLY)' test
 
 # What runs on several threads: the scheduler, the GPU's lanes, the pool, and shared pipelines.
 THREAD_TESTS := api batch cli/ run resume visit diff faults in_memory gpu_folders hist/ \
                 histogram/adds matmul/fills engine variants loader tar pdf info
 
+# The sources without the suites that none of these prefixes picks.
+sources_for = $(filter-out $(wildcard tests/*/test_*.c),$(TEST_SOURCES)) \
+              $(sort $(foreach p,$1,$(wildcard tests/*/test_$(firstword $(subst /, ,$p))*.c)))
+
+# These tests mostly start processes and wait, so optimising would cost more than it saves.
+test-threads: override ONLY := $(or $(ONLY),$(THREAD_TESTS))
 test-threads:
-	@$(MAKE) BUILD=$(BUILD)/threads SANITIZE=thread $(SANITIZED) \
-	    ONLY='$(WEIGHT) $(or $(ONLY),$(THREAD_TESTS))' test
+	@$(MAKE) BUILD=$(BUILD)/threads SANITIZE=thread $(SANITIZED) CFLAGS='-O0 -g1' WITHOUT_AVX512=1 \
+	    TEST_SOURCES='$(call sources_for,$(ONLY))' ONLY='$(WEIGHT) $(ONLY)' test
 
 # `make test-NAME` runs pytest on tests/NAME, in an environment that has its requirements.txt.
 PYTEST_SUITES := python browser

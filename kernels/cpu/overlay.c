@@ -6,7 +6,7 @@ HOST_DEVICE void lay_row(void *restrict row, const uint8_t *restrict upper, size
 {
     const size_t upper_size = (size_t)((channels < 3 ? 1 : 3) + upper_has_alpha) << is_16bit;
     for (size_t i = 0; i < count; i++) {
-        int levels[4];
+        int levels[4] = {0};
         for (int c = 0; c < channels; c++)
             levels[c] = sample_get(row, i * channels + c, is_16bit);
         overlay_pixel(levels, upper + i * upper_size, upper_has_alpha, opacity, channels, is_16bit);
