@@ -240,7 +240,7 @@ TEST(flowers, .needs = NEED_GPU | NEED_SHARED)
     if (test_is_light())
         ck_assert_str_eq(decode_matches("data/formats/jpeg_flower/*gray.jpg"), "y");
     else
-        ck_assert_str_eq(decode_matches("data/formats/jpeg_flower/*.jpg"), "yyyyynnnnn");
+        ck_assert_str_eq(decode_matches("data/formats/jpeg_flower/*.jpg"), "yyyyynynnnn");
 }
 
 TEST(photos, .needs = NEED_GPU | NEED_SHARED)
