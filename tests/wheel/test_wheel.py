@@ -68,8 +68,9 @@ def test_tar_files(command, ending):
     imgpipe.imwrite("a.png", PICTURE)
     with tarfile.open("in.tar", "w") as shard:
         shard.add("a.png")
-    command("in.tar", f"mid.{ending}", "--ops", "invert", env={"PATH": ""})
-    command(f"mid.{ending}", "out.tar", "--ops", "invert", env={"PATH": ""})
+    no_programs = {**os.environ, "PATH": ""}  # libarchive would call gzip and the like
+    command("in.tar", f"mid.{ending}", "--ops", "invert", env=no_programs)
+    command(f"mid.{ending}", "out.tar", "--ops", "invert", env=no_programs)
     with tarfile.open("out.tar") as shard:
         assert (imgpipe.decode([shard.extractfile("a.png").read()])[0] == PICTURE).all()
 
