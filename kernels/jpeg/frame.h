@@ -1,4 +1,4 @@
-/* How a JPEG's blocks are laid out. docs/gpu-codec.md explains the terms. */
+/* How a JPEG's blocks are laid out. docs/codecs.md explains the terms. */
 #ifndef KERNELS_JPEG_FRAME_H
 #define KERNELS_JPEG_FRAME_H
 

@@ -24,13 +24,14 @@ static const struct {
     {"equalize", "landscape.jpg", "equalize"},
     {"normalize-16", "scans/cells16.png", "normalize"},
     /* test_op_reference.c has a picture of each op by itself. */
-    {"sauvola", "scans/page.png", "sauvola"}, /* the README shows it */
+    {"sauvola", "scans/page.png", "sauvola"},
     {"ocr", "scans/page.png", "gray,median:3,sauvola,open"},
     {"clean", "landscape.jpg", "gray,blur:5,otsu,open:3"},
     {"edges", "landscape.jpg", "gray,blur:5,canny:50:150"},
     {"data-set", "landscape.jpg", "fit:128x128,pad:128x128,clahe"},
     {"adaptive-gauss", "scans/page.png", "adaptive:31:12:gauss"},
     {"blur-tophat-16", "scans/cells16.png", "resize:40%,blur:0:1,tophat:21:ellipse,normalize"},
+    /* The README shows this one. */
     {"cleaned-scan", "scans/skewed.jpg", "deskew,binarize,unborder,despeckle"},
     {"rotate-alpha", "badge.png", "resize:41%:linear,rotate:-25"},
     {"turned-alpha", "badge.png", "channel:a,rotate:90,flip:v,resize:x100:nearest"},

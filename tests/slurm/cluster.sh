@@ -63,7 +63,7 @@ cluster_start() {
     # Short of every address, Slurm can listen only on that of the machine's name.
     address=$(getent ahostsv4 "$(uname -n)" | awk 'NR == 1 { print $1 }')
     [ "${address%%.*}" = 127 ] ||
-        die "the name $(uname -n) is not on loopback; docs/clusters.md says what to do"
+        die "the name $(uname -n) is not on loopback; docs/testing.md says what to do"
     port=16817
     while [ -n "$(ss -Htan "sport = :$port or sport = :$((port + 1))")" ]; do
         port=$((port + 2))

@@ -1,4 +1,4 @@
-/* Baseline JPEG scans on the CPU, with libjpeg's pixels and bytes. docs/cpu-codec.md tells how. */
+/* Baseline JPEG scans on the CPU, with libjpeg's pixels and bytes. docs/codecs.md tells how. */
 #ifndef KERNELS_CPU_JPEG_JPEG_H
 #define KERNELS_CPU_JPEG_JPEG_H
 
