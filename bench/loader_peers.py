@@ -43,7 +43,10 @@ def expected(task: Task, path: str, transform: Any) -> Any:
         sorted(round((edge - transform[axis, 2]) / transform[axis, axis]) for edge in (0, SIDE))
         for axis in (0, 1)
     )
-    image = v1.functional.resized_crop(image, top, left, bottom - top, right - left, [SIDE, SIDE])
+    # Across and then down, since Pillow 13 would choose the order.
+    height = bottom - top
+    image = v1.functional.resized_crop(image, top, left, height, right - left, [height, SIDE])
+    image = v1.functional.resize(image, [SIDE, SIDE])
     return NORMALISE(v1.functional.hflip(image) if transform[0, 0] < 0 else image)
 
 
