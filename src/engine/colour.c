@@ -1,7 +1,5 @@
 #include "src/engine/colour.h"
 
-#include <string.h>
-
 #include "src/base/error.h"
 #include "src/codec/exif.h"
 #include "src/codec/png/colour.h"
@@ -42,19 +40,12 @@ static const OperandFile *coloured_operand(const imgpipe_pipeline *pipeline, con
     return file && file->colours != OPERAND_NEUTRAL ? file : NULL;
 }
 
-static bool have_one_space(const Metadata *a, const Metadata *b)
-{
-    return a->profile.size == b->profile.size &&
-           !(a->profile.size ? memcmp(a->profile.data, b->profile.data, a->profile.size)
-                             : memcmp(&a->colour, &b->colour, sizeof(a->colour)));
-}
-
 /* It meets the pixels of `node`, which come from `image`. */
 static imgpipe_status check_operand(const OperandFile *file, const imgpipe_image *image,
                                     NodeTraits node, Warnings *warnings)
 {
     if (file->colours == OPERAND_OTHER_SPACE) {
-        if (node.is_srgb || !have_one_space(&file->image->metadata, &image->metadata))
+        if (node.is_srgb || !space_is_same(&file->image->metadata, &image->metadata))
             warnings_add(warnings,
                          "the colour profile of %s was ignored; convert that file with srgb first",
                          file->path);

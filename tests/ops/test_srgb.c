@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "src/base/image.h"
 #include "src/codec/icc/icc.h"
@@ -361,6 +362,33 @@ TEST(converts_by_code_points, .count = COUNT_OF(code_points))
 TEST(converts_by_code_points_on_the_gpu, .needs = NEED_GPU)
 {
     check_code_points(0, "cuda");
+}
+
+static void put_coded_and_profiled(const char *name, const imgpipe_view *pixels, const char *cicp)
+{
+    imgpipe_image image = {*pixels, .metadata.colour.has[COLOUR_CICP] = true,
+                           .metadata.profile = test_profile(PROFILE_ADOBE)};
+    memcpy(image.metadata.colour.data[COLOUR_CICP], cicp, 4);
+    ASSERT_OK(imgpipe_write(NULL, &image, scratch_path(name)));
+}
+
+TEST(goes_by_known_code_points_before_a_profile)
+{
+    const imgpipe_view pixels = view_noise((imgpipe_shape){20, 10, IMGPIPE_RGB8}, &(Rng){1});
+    ck_assert(!mkdir(scratch_path("alone"), 0777) && !mkdir(scratch_path("both"), 0777));
+    put_coded("alone/p3.png", &pixels, DISPLAY_P3);
+    put_view("alone/srgb.png", &pixels, FILE_PNG);
+    put_profiled("alone/unknown.png", &pixels, test_profile(PROFILE_ADOBE), FILE_PNG);
+    put_coded_and_profiled("both/p3.png", &pixels, DISPLAY_P3);
+    put_coded_and_profiled("both/srgb.png", &pixels, "\x01\x0d\0\1");
+    put_coded_and_profiled("both/unknown.png", &pixels, "\x0a\x0d\0\1");
+    expect_exit(0, "imgpipe alone expected --ops srgb --strict");
+    expect_exit(0, "imgpipe both actual --ops srgb --strict");
+    expect_exit(0, "imgpipe diff expected actual --strict");
+
+    expect_exit(0, "imgpipe both/p3.png a.png --ops overlay:@alone/p3.png --strict");
+    ASSERT_CONTAINS(expect_exit(0, "imgpipe both/unknown.png a.png --ops overlay:@both/p3.png").err,
+                    "profile of both/p3.png was ignored");
 }
 
 static const char *const unknown_code_points[][2] = {{"\x09\x10\0\1", "it is HDR"},

@@ -45,6 +45,9 @@ bool cicp_is_srgb(const uint8_t *cicp, IccSpace space); /* they must be known */
 /* Whether it has a profile, or code points that are known. */
 bool space_is_described(const Metadata *metadata);
 
+/* Whether both say the same of their colours. */
+bool space_is_same(const Metadata *a, const Metadata *b);
+
 /* Opens the transform for its own pixels, at either depth. Gives NULL if it needs or has none. */
 imgpipe_status space_open(const imgpipe_image *image, bool is_16bit,
                           const IccTransform **transform);
