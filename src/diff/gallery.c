@@ -146,6 +146,8 @@ static imgpipe_status put_row(Buffer *to, const char *name, const char *stem, Ve
     if (is_pictured[SIDE_EXPECTED] || is_pictured[SIDE_ACTUAL])
         TRY(buffer_printf(to, "stem:\"" PICTURES_FOLDER "/%s\",expected:%d,actual:%d,",
                           path_name(stem), is_pictured[SIDE_EXPECTED], is_pictured[SIDE_ACTUAL]));
+    if (finding->pages > 1)
+        TRY(buffer_printf(to, "pages:%d,", finding->pages));
     TRY(put_figures(to, finding->figures, terms->tolerance));
     return buffer_printf(to, "},\n");
 }

@@ -309,6 +309,7 @@ void judge_pair(Worker *worker, const Hearing *hearing, Finding *finding)
     Judge judge = {worker, hearing->files, hearing, .finding = finding};
     finding_clear(finding);
     open_files(&judge);
+    finding->pages = imax(judge.pages[SIDE_EXPECTED], judge.pages[SIDE_ACTUAL]);
     /* All pages are read, also after a failure: only a file that is whole may renew another. */
     for (int page = 0; has_page(&judge, SIDE_EXPECTED, page) || has_page(&judge, SIDE_ACTUAL, page);
          page++) {
@@ -322,9 +323,7 @@ void judge_pair(Worker *worker, const Hearing *hearing, Finding *finding)
     if (finding->result < RESULT_DIFFERENT && !judge.has_same_bytes)
         doubt_what_was_not_read(&judge);
     if (is_readable(&judge, SIDE_EXPECTED) && is_readable(&judge, SIDE_ACTUAL))
-        rules_doubt_pages(hearing->rules, hearing->index,
-                          imax(judge.pages[SIDE_EXPECTED], judge.pages[SIDE_ACTUAL]),
-                          &finding->warnings);
+        rules_doubt_pages(hearing->rules, hearing->index, finding->pages, &finding->warnings);
     for (Side side = 0; side < SIDE_COUNT; side++)
         scan_close(&judge.scans[side], judge.files[side]);
 }

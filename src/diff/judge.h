@@ -44,6 +44,7 @@ typedef struct Finding {
     PairResult result;
     char cause[ERROR_SIZE];             /* empty if the pair passes */
     imgpipe_status reading[SIDE_COUNT]; /* how each file's went */
+    int pages;                          /* of the file that has more */
     /* Of the first page that fails, or else the first with any error. NaN where there is none. */
     double figures[FIGURE_COUNT];
     bool is_pictured[SIDE_COUNT]; /* if both are, so is their difference */

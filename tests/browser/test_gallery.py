@@ -191,6 +191,19 @@ def test_shows_the_rules_of_each_pair_and_what_was_skipped(show):
         expect(page.locator("#warnings")).to_contain_text(warning)
 
 
+def mark_a_box(page):
+    page.wait_for_function(LOADED)
+    image = page.locator("img").first.bounding_box()
+    scale = image["width"] / 30
+    page.keyboard.down("Shift")
+    page.mouse.move(image["x"] + 6.5 * scale, image["y"] + 4.5 * scale)
+    page.mouse.down()
+    page.mouse.move(image["x"] + 4.5 * scale, image["y"] + 3.5 * scale)
+    page.mouse.up()
+    page.keyboard.up("Shift")
+    return page.locator("#new-rule").input_value()
+
+
 def test_a_marked_box_becomes_a_rule_that_works(show, command):
     def put_all():
         for name in *HOSTILE_NAMES, "#a --b[c].png":
@@ -199,20 +212,20 @@ def test_a_marked_box_becomes_a_rule_that_works(show, command):
     put_all()
     page, rules = show(), []
     for _ in names(page):
-        page.wait_for_function(LOADED)
-        image = page.locator("img").first.bounding_box()
-        scale = image["width"] / 30
-        page.keyboard.down("Shift")
-        page.mouse.move(image["x"] + 6.5 * scale, image["y"] + 4.5 * scale)
-        page.mouse.down()
-        page.mouse.move(image["x"] + 4.5 * scale, image["y"] + 3.5 * scale)
-        page.mouse.up()
-        page.keyboard.up("Shift")
-        rules.append(page.locator("#new-rule").input_value())
+        rules.append(mark_a_box(page))
         page.keyboard.press("ArrowDown")
     assert all(rule.endswith(" --ignore 3x2:4:3") for rule in rules)
     put_all()
     command("diff", "e", "a", "--rules=-", "--strict", input="\n".join(rules))
+
+
+def test_a_box_on_the_first_page_is_for_that_page_alone(show):
+    for folder, first in ("e", noise()), ("a", changed(noise())):
+        Path(folder).mkdir()
+        Image.fromarray(first).save(
+            f"{folder}/x.tif", append_images=[Image.fromarray(noise())], save_all=True
+        )
+    assert mark_a_box(show()) == "x.tif --page 1 --ignore 3x2:4:3"
 
 
 def test_an_update_is_told_from_a_failure(show):

@@ -185,7 +185,7 @@ function mark(from, to) {
     return [first, last - first + 1];
   };
   const [x, width] = span(from.x, to.x, view.width), [y, height] = span(from.y, to.y, view.height);
-  const page = chosen.page > 1 ? ` --page ${chosen.page}` : "";
+  const page = chosen.pages > 1 ? ` --page ${chosen.page}` : "";
   marked = `${width}x${height}:${x}:${y}`;
   byId("new-rule").value = `${patternOf(chosen)}${page} --ignore ${marked}`;
   draw();
