@@ -27,7 +27,7 @@ $(TESTS): $(TEST_OBJECTS) $(LIB_OBJECTS) $(LINK_STAMP) $(BUILD)/flags/tests | $(
 
 CHAIN_TESTS   := $(BUILD)/imgpipe-chains
 CHAIN_OBJECTS := $(call objects,tests/chains/main.c $(wildcard tests/ops/random_*.c) \
-                   tests/harness/harness.c tests/harness/harness_pixels.c)
+                   $(addprefix tests/harness/,folders.c harness.c harness_pixels.c needs.c))
 
 $(CHAIN_TESTS): $(CHAIN_OBJECTS) $(LIB_OBJECTS) $(LINK_STAMP)
 	$(call step,LINK) $(CXX) $(LINK_FLAGS) $(LINK_IO) $(CHECK_LIBS) $(CUDA_LIBS) $(LIBS)

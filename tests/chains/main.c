@@ -18,7 +18,7 @@
 
 #include "kernels/cpu/isa.h"
 #include "src/base/cores.h"
-#include "src/engine/device.h"
+#include "tests/harness/runner.h"
 #include "tests/ops/random_batch.h"
 #include "tests/ops/random_chain.h"
 
@@ -47,14 +47,6 @@ static Job *own;
 static Backend first_backend, last_backend;
 static uint64_t chain_count, first_seed, seconds;
 static time_t start;
-
-static void require(bool condition, const char *what)
-{
-    if (!condition) {
-        perror(what);
-        exit(2);
-    }
-}
 
 static bool take_seed(uint64_t *seed)
 {
@@ -157,23 +149,6 @@ static void run_jobs(size_t count)
     }
 }
 
-/* A process that has used CUDA can't fork and use it again. */
-static bool has_gpu(void)
-{
-    const pid_t child = fork();
-    require(child >= 0, "fork");
-    Executor *executor;
-    if (!child && executor_open((Device){DEVICE_CUDA, 0}, 1, &executor)) {
-        printf("cuda      skipped: %s\n", imgpipe_error());
-        _exit(1);
-    }
-    if (!child)
-        _exit(0);
-    int status;
-    require(waitpid(child, &status, 0) == child, "waitpid");
-    return !status;
-}
-
 static bool read_number(const char *text, uint64_t *number)
 {
     char *end;
@@ -192,8 +167,10 @@ int main(int argc, char **argv)
     }
     require(setvbuf(stdout, NULL, _IOLBF, 0) == 0, "setvbuf");
     const bool on_gpu = strcmp(argv[1], "gpu") == 0;
-    if (on_gpu && !has_gpu())
+    if (on_gpu && !(needs_met(true) & NEED_GPU)) {
+        printf("cuda      skipped: %s\n", skip_reason(NEED_GPU));
         return 0;
+    }
     first_backend = on_gpu ? BACKEND_CUDA : BACKEND_PORTABLE;
     last_backend = on_gpu ? BACKEND_CUDA : (Backend)(BACKEND_PORTABLE + (int)isa_best());
     jobs = size_min(jobs ? jobs : (size_t)usable_cores(), chain_count);
@@ -211,10 +188,8 @@ int main(int argc, char **argv)
     }
     for (Backend backend = last_backend + 1; backend < BACKEND_CUDA; backend++)
         printf("%-9s skipped: this processor or build lacks it\n", backend_name(backend));
-#ifdef CUDA_SIM
-    if (on_gpu)
+    if (on_gpu && SIMULATED)
         puts("The GPU was simulated on the CPU.");
-#endif
     printf("From seed %" PRIu64 ", in %" PRIu64 " processes and %ld s: %lu failures\n", first_seed,
            jobs, (long)(time(NULL) - start), progress->failures);
     return progress->failures > 0;
