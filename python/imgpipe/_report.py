@@ -56,6 +56,12 @@ class Pair:
     rules: list[int] = field(default_factory=list, hash=False)  # the numbers of their lines
 
 
+# A pickle of an earlier release has fewer fields, and the rest get their defaults. This is set from
+# outside, since before Python 3.11.4 `dataclass` would replace a method.
+for kind in File, Pair:
+    kind.__setstate__ = lambda self, state: self.__init__(*state)  # type: ignore[union-attr]
+
+
 class Note(NamedTuple):
     kind: str  # warning; plan, with dry_run=True; or explain, with explain=True
     input: str

@@ -185,3 +185,8 @@ def test_pip_builds_a_package_that_stands_alone(root, tmp_path):
     assert all((package / f"libimgpipe-{name}.so").exists() for name in ("avif", "pdf", "tar"))
     for command in ["moved/bin/imgpipe"], [sys.executable, "-m", "imgpipe"]:
         subprocess.run([*command, "diff", "a.jp2", "a.jp2"], env=environment, check=True)
+
+
+def test_a_pickled_entry_of_the_first_release_gets_the_new_fields():
+    old = b"cimgpipe._report\nFile\n)\x81(Va.png\nVok\nVb.png\nNVcpu\nNNlb."
+    assert pickle.loads(old) == imgpipe.File("a.png", "ok", "b.png", None, "cpu", None, None, [])
