@@ -54,14 +54,18 @@ $(BUILD)/fuzz-%: $(BUILD)/obj/tests/fuzz/%.c.o $(LIB_OBJECTS) $(LINK_STAMP) | $(
 
 seeds_of = $(SEEDS.$1) $(if $(wildcard tests/fuzz/$1.seeds),$(BUILD)/seeds/$1)
 
-.PHONY: fuzz run-fuzz
+.PHONY: fuzz run-fuzz $(FUZZ:%=run-fuzz-%)
 
 fuzz: install-fuzz-packages
-	@$(MAKE) $(PARALLEL) BUILD=$(BUILD)/fuzz CC='$(FUZZ_CC)' CXX='$(FUZZ_CXX)' CUDA_SIM=1 \
+	@$(MAKE) $(PARALLEL) --output-sync --keep-going \
+	    BUILD=$(BUILD)/fuzz CC='$(FUZZ_CC)' CXX='$(FUZZ_CXX)' CUDA_SIM=1 \
 	    SANITIZE=address,undefined,fuzzer-no-link CFLAGS='-O1 -g1' KERNEL_OPT=-O1 run-fuzz
 
-run-fuzz: $(foreach name,$(FUZZ),$(BUILD)/fuzz-$(name) $(call seeds_of,$(name)))
-	@mkdir -p $(FUZZ:%=$(BUILD)/corpus/%)
-	$(foreach name,$(FUZZ),$(BUILD)/fuzz-$(name) -max_total_time=$(FUZZ_SECONDS) -timeout=10 \
-	    -max_len=32768 -print_final_stats=1 -artifact_prefix=$(BUILD)/$(name)- \
-	    $(BUILD)/corpus/$(name) $(call seeds_of,$(name)) &&) true
+run-fuzz: $(FUZZ:%=run-fuzz-%)
+
+$(foreach name,$(FUZZ),$(eval run-fuzz-$(name): $(call seeds_of,$(name))))
+
+$(FUZZ:%=run-fuzz-%): run-fuzz-%: $(BUILD)/fuzz-%
+	@mkdir -p $(BUILD)/corpus/$*
+	$< -max_total_time=$(FUZZ_SECONDS) -timeout=10 -max_len=32768 -print_final_stats=1 \
+	    -artifact_prefix=$(BUILD)/$*- $(BUILD)/corpus/$* $(call seeds_of,$*)
