@@ -21,7 +21,8 @@ static bool is_neutral(const imgpipe_view *view)
 
 imgpipe_status operands_note_colours(imgpipe_pipeline *pipeline)
 {
-    for (const Op *op = pipeline->ops; op < pipeline->ops + pipeline->count; op++) {
+    for (int i = 0; i < pipeline->count; i++) {
+        const Op *op = &pipeline->ops[i];
         if (!op->file)
             continue;
         bool is_srgb;
@@ -101,8 +102,8 @@ static imgpipe_status borrow_for(ProfileLoan *loan, imgpipe_format format,
 
 static bool heeds_colour(const imgpipe_pipeline *pipeline)
 {
-    for (const Op *op = pipeline->ops; op < pipeline->ops + pipeline->count; op++)
-        if ((op->traits & OP_APPLIES_PROFILE) || coloured_operand(pipeline, op))
+    for (int i = 0; i < pipeline->count; i++)
+        if ((pipeline->ops[i].traits & OP_APPLIES_PROFILE) || coloured_operand(pipeline, op))
             return true;
     return false;
 }
@@ -115,7 +116,8 @@ imgpipe_status profile_borrow(ProfileLoan *loan, const imgpipe_pipeline *pipelin
         return IMGPIPE_OK;
     NodeTraits nodes[PIPELINE_MAX_NODES];
     pipeline_traits(pipeline, image->view.shape.format, false, nodes);
-    for (const Op *op = pipeline->ops; op < pipeline->ops + pipeline->count; op++) {
+    for (int i = 0; i < pipeline->count; i++) {
+        const Op *op = &pipeline->ops[i];
         if ((op->traits & OP_APPLIES_PROFILE) && !nodes[op->from].is_srgb)
             TRY(borrow_for(loan, nodes[op->from].format, image, tables, warnings));
         const OperandFile *file = coloured_operand(pipeline, op);

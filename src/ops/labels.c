@@ -67,7 +67,8 @@ static imgpipe_status adapt(Op *op, bool heeds_colour)
 
 imgpipe_status pipeline_take_labels(imgpipe_pipeline *pipeline)
 {
-    for (Op *op = pipeline->ops; op < pipeline->ops + pipeline->count; op++) {
+    for (int i = 0; i < pipeline->count; i++) {
+        Op *op = &pipeline->ops[i];
         if (is_geometry(op))
             TRY(adapt(op, true));
         else if (!op->file) /* the op that takes the file is refused */
