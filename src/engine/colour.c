@@ -102,9 +102,11 @@ static imgpipe_status borrow_for(ProfileLoan *loan, imgpipe_format format,
 
 static bool heeds_colour(const imgpipe_pipeline *pipeline)
 {
-    for (int i = 0; i < pipeline->count; i++)
-        if ((pipeline->ops[i].traits & OP_APPLIES_PROFILE) || coloured_operand(pipeline, op))
+    for (int i = 0; i < pipeline->count; i++) {
+        const Op *op = &pipeline->ops[i];
+        if ((op->traits & OP_APPLIES_PROFILE) || coloured_operand(pipeline, op))
             return true;
+    }
     return false;
 }
 
