@@ -348,8 +348,8 @@ static bool needs_copy(const Planner *planner, const int *outputs, int index)
 {
     const Plan *plan = planner->plan;
     bool is_written = false;
-    for (const Stage *stage = plan->stages; stage < plan->stages + plan->count; stage++)
-        is_written |= stage->to == outputs[index] && stage_stores(stage);
+    for (int i = 0; i < plan->count; i++)
+        is_written |= plan->stages[i].to == outputs[index] && stage_stores(&plan->stages[i]);
     for (int i = 0; i < index; i++)
         is_written &= outputs[i] != outputs[index];
     return !is_written;
