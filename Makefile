@@ -1,4 +1,4 @@
-# docs/building.md describes the targets and variables.
+# docs/building.md and docs/testing.md describe the targets and variables.
 BUILD    ?= build
 SHARED   ?= ../shared
 CFLAGS   ?= -O2 -g
