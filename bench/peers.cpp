@@ -3,6 +3,9 @@
 #include "bench/peers.hpp"
 
 #include <opencv2/imgproc.hpp>
+#if CV_VERSION_MAJOR > 4
+#include <opencv2/geometry/2d.hpp>
+#endif
 
 namespace
 {

@@ -1,5 +1,8 @@
 /* OpenCV's warps and bilateral filter. */
 #include <opencv2/imgproc.hpp>
+#if CV_VERSION_MAJOR > 4
+#include <opencv2/geometry/2d.hpp>
+#endif
 
 #include "bench/peers.hpp"
 

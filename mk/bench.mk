@@ -31,7 +31,7 @@ $(PEER_OBJECTS): private CXX_FLAGS += $(PEER_FLAGS)
 $(PEER_OBJECTS): $(BUILD)/flags/peers
 
 $(BENCH): $(call objects,$(BENCH_SOURCES)) $(LIB_OBJECTS) $(LINK_STAMP)
-	$(call step,LINK) $(CXX) $(LINK_FLAGS) $(LINK_IO) $(call opencv_libs,imgcodecs imgproc) \
+	$(call step,LINK) $(CXX) $(LINK_FLAGS) $(LINK_IO) $(call opencv_libs,imgcodecs $(OPENCV_OPS)) \
 	    $(PEER_LIBS) $(CUDA_LIBS) $(LIBS)
 
 $(BUILD)/jpeg-decode: $(call objects,bench/decode.c) $(LINK_STAMP)

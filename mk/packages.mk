@@ -12,6 +12,8 @@ OPENCV_PATHS  := $(if $(OPENCV),$(call pkg_config,--libs-only-L $(OPENCV)))
 rpath = -Wl,-rpath,$1
 OPENCV_SEARCH := $(OPENCV_PATHS) $(OPENCV_PATHS:-L%=$(call rpath,%))
 opencv_libs = $(OPENCV_SEARCH) $(1:%=-lopencv_%) -lopencv_core
+# The modules of the tests' and the benchmarks' peers.
+OPENCV_OPS := imgproc $(if $(filter opencv5,$(OPENCV)),geometry)
 
 # CODECS is a prefix that has the codecs' libraries. By default it is OpenCV's: a process has only
 # one libtiff.so.6, and OpenCV loads only if that is as new as its own.

@@ -23,7 +23,7 @@ STAMP.tests = $(TEST_OBJECTS) $(CHECK_LIBS)
 # With the static libsupc++, other libraries' `new` would go through the tests' failing malloc.
 $(TESTS): $(TEST_OBJECTS) $(LIB_OBJECTS) $(LINK_STAMP) $(BUILD)/flags/tests | $(MODULES)
 	$(call step,LINK) $(CXX) $(LINK_FLAGS) $(TEST_WRAPS) $(LINK_IO) \
-	    $(CHECK_LIBS) -lgif -lexif $(call opencv_libs,imgproc) $(filter-out -lsupc++,$(CUDA_LIBS)) $(LIBS)
+	    $(CHECK_LIBS) -lgif -lexif $(call opencv_libs,$(OPENCV_OPS)) $(filter-out -lsupc++,$(CUDA_LIBS)) $(LIBS)
 
 CHAIN_TESTS   := $(BUILD)/imgpipe-chains
 CHAIN_OBJECTS := $(call objects,tests/chains/main.c $(wildcard tests/ops/random_*.c) \

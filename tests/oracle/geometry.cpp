@@ -1,6 +1,10 @@
 /* Ops that move pixels. */
 #include "tests/oracle/image.hpp"
 
+#if CV_VERSION_MAJOR > 4
+#include <opencv2/geometry/2d.hpp>
+#endif
+
 namespace
 {
 
