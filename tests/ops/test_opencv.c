@@ -3,6 +3,7 @@
 
 #include "src/ops/pipeline.h"
 #include "tests/ops/like_opencv.h"
+#include "tests/oracle/oracle.h"
 
 /* A gain that is a multiple of 1/256 gives one answer, with or without a fused multiply-add. */
 static const char *const OPS[] = {
@@ -150,6 +151,9 @@ TEST(every_example_matches, .backends = ALL_BACKENDS, .needs = NEED_AVX2)
     const OpType *type = NULL;
     for (size_t i = 0; (type = op_type_at(i)); i++) {
         if (!strcmp(type->name, "deskew")) /* test_scans.c holds it to the rotation that it finds */
+            continue;
+        const bool is_warp = !strcmp(type->name, "affine") || !strcmp(type->name, "perspective");
+        if (is_warp && !oracle_has_our_warps())
             continue;
         char *chain = test_printf("%s", pipeline_text(test_parse(example_of(type, &scene)), 0));
         while (chain)

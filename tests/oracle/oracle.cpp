@@ -118,3 +118,8 @@ const char *oracle_apply(const char *op, const imgpipe_view *input,
         return failure.c_str();
     }
 }
+
+int oracle_has_our_warps(void)
+{
+    return CV_VERSION_MAJOR == 4;
+}

@@ -20,6 +20,9 @@ typedef struct Answer {
 const char *oracle_apply(const char *op, const imgpipe_view *input,
                          imgpipe_view (*allocate)(imgpipe_shape), Answer *answer);
 
+/* `affine` and `perspective` are OpenCV 4's, and OpenCV 5 rounds in another way. */
+int oracle_has_our_warps(void);
+
 /* cv::calcHist of each channel, and cv::gemm, on such views. They answer in the same way. */
 const char *oracle_histogram(const imgpipe_view *view, float low, float high, int bins,
                              uint64_t *counts);
