@@ -12,16 +12,30 @@ static Pattern conversion(imgpipe_format from, imgpipe_format to)
     return pattern;
 }
 
+/* Gray to RGB, for vectors of at most 32 bytes: then one block of the source covers each. */
 static void triple(uint8_t *restrict to, const uint8_t *restrict from, size_t count)
 {
-    for (size_t i = 0; i < count; i++)
-        to[3 * i] = to[3 * i + 1] = to[3 * i + 2] = from[i];
+    uint8_t order[3 * VECTOR_SIZE];
+    for (size_t i = 0; i < sizeof(order); i++)
+        order[i] = (uint8_t)(i / 3 - i / VECTOR_SIZE * VECTOR_SIZE / 3);
+
+    size_t x = 0;
+    for (; HAS_SIMD && x + VECTOR_SIZE + BLOCK_SIZE <= count; x += VECTOR_SIZE) {
+#pragma GCC unroll 3
+        for (size_t i = 0; i < sizeof(order); i += VECTOR_SIZE) {
+            const Vector grays = load_blocks(from + x + i / 3, 0);
+            prefetch(to + 3 * x + i);
+            vector_store(to + 3 * x + i, shuffle_blocks(grays, vector_load(order + i)));
+        }
+    }
+    for (; x < count; x++)
+        to[3 * x] = to[3 * x + 1] = to[3 * x + 2] = from[x];
 }
 
 static void convert_band(const Pass *pass, Band band, void *scratch)
 {
     const Pattern pattern = conversion(pass->from.shape.format, pass->to.shape.format);
-    /* Where a picker's shuffles have only 16 bytes, the compiler does better on the usual case. */
+    /* Where a picker's shuffles have only 16 bytes, whole vectors do better on the usual case. */
     const bool triples = SHUFFLE_SIZE == (int)BLOCK_SIZE && pattern.span == 1 && pattern.count == 3;
     if (!triples)
         PER_ISA(picker_plan_evenly)(scratch, band.width, (ptrdiff_t)pattern.span, &pattern);

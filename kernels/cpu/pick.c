@@ -22,6 +22,25 @@ void PER_ISA(picker_add)(Picker *picker, size_t offset, const Pattern *pattern)
         order[i] = (uint8_t)(offset + pattern->bytes[i]);
 }
 
+/* Whether this handful is the one before it, `step` bytes further on in the source. */
+static bool repeats(const Handful *handful, size_t step)
+{
+    const Handful *before = handful - 1;
+    return handful->from - before->from == step && handful->count == before->count &&
+           !memcmp(handful->order, before->order, before->count);
+}
+
+/* The first handful is left out: a mirror's lies against the row's end, and so has its own order.
+ */
+static size_t count_even(const Picker *picker)
+{
+    const Handful *handfuls = picker->handfuls;
+    size_t end = 2;
+    while (end < picker->count && repeats(&handfuls[end], handfuls[2].from - handfuls[1].from))
+        end++;
+    return end;
+}
+
 void PER_ISA(picker_finish)(Picker *picker)
 {
     const size_t latest = size_max(picker->from_size, SHUFFLE_SIZE) - SHUFFLE_SIZE;
@@ -31,6 +50,7 @@ void PER_ISA(picker_finish)(Picker *picker)
         for (size_t i = 0; i < SHUFFLE_SIZE; i++)
             handful->order[i] = (uint8_t)(handful->order[i] - handful->from) % SHUFFLE_SIZE;
     }
+    picker->even_end = count_even(picker);
 }
 
 /* With a negative step, the first pixel is the source's last. */
@@ -49,6 +69,25 @@ HOST_DEVICE void shuffle(uint8_t *restrict to, const uint8_t *restrict from, con
     shuffle_copy(to, from, handful->order, handful->count);
 }
 
+enum { PER_LINE = CACHE_LINE / SHUFFLE_SIZE };
+
+/* Handfuls that repeat need no table. Does whole lines of them, and returns the first that is left.
+ */
+static const Handful *pick_evenly(uint8_t *to, const uint8_t *source, const Handful *first,
+                                  const Handful *end)
+{
+    const Handful each = *first;
+    const ptrdiff_t step = (ptrdiff_t)(first[1].from - each.from);
+    ptrdiff_t from = (ptrdiff_t)each.from;
+    for (to += each.to; end - first >= PER_LINE; first += PER_LINE) {
+        prefetch(to);
+#pragma GCC unroll 4
+        for (int i = 0; i < PER_LINE; i++, to += each.count, from += step)
+            shuffle(to, source + from, &each);
+    }
+    return first;
+}
+
 void PER_ISA(pick)(const Picker *picker, void *to, const void *from)
 {
     uint8_t short_row[SHUFFLE_SIZE] = {0}, tail[2 * SHUFFLE_SIZE];
@@ -60,7 +99,11 @@ void PER_ISA(pick)(const Picker *picker, void *to, const void *from)
     const Handful *handful = picker->handfuls, *end = handful + picker->count, *spills = end - 1;
     while (spills > handful && spills[-1].to + SHUFFLE_SIZE > picker->to_size)
         spills--;
-    enum { PER_LINE = CACHE_LINE / SHUFFLE_SIZE };
+    const size_t even_end = size_min(picker->even_end, (size_t)(spills - handful));
+    if (even_end > 2) {
+        shuffle(to, source + handful->from, handful);
+        handful = pick_evenly(to, source, handful + 1, handful + even_end);
+    }
     while (spills - handful >= PER_LINE) {
         prefetch((uint8_t *)to + handful->to);
 #pragma GCC unroll 4

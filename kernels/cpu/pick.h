@@ -19,7 +19,8 @@ typedef struct Handful {
 
 typedef struct Picker {
     size_t from_size, to_size, count;
-    size_t end; /* of the bytes that the last handful takes */
+    size_t end;      /* of the bytes that the last handful takes */
+    size_t even_end; /* the handfuls from 1 to this differ only by a steady step */
     Handful handfuls[BAND_PIXELS];
 } Picker;
 
