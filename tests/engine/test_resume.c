@@ -143,6 +143,19 @@ TEST(opens_a_version_1_journal)
     ck_assert_str_eq(redone("--ops bc:1.25:10,gray --format png"), "in/b.pgm");
 }
 
+TEST(tells_of_the_first_releases_outputs_until_it_has_written_beside_them)
+{
+    char *archive = realpath("tests/data/journal-v1.tar.gz", NULL);
+    test_defer(free, archive);
+    const char *run = "imgpipe in out --ops bc:1.25:10,gray --format png --resume --strict";
+    const char *warning = "keeps the outputs of release 0.1";
+    expect_exit(0, test_printf("tar xzf '%s' --no-same-owner && rm out/b.png", archive));
+    ASSERT_CONTAINS(expect_exit(0, run).err, warning);
+    ck_assert_ptr_null(strstr(expect_exit(0, run).err, warning));
+    expect_exit(0, "rm -r out");
+    ck_assert_ptr_null(strstr(expect_exit(0, run).err, warning));
+}
+
 /* Kills a run as soon as it has reported this many files, and so in the middle of the next. */
 TEST(survives_being_killed, .count = 4)
 {
