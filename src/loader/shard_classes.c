@@ -4,6 +4,7 @@
 
 #include "src/base/common.h"
 #include "src/base/error.h"
+#include "src/base/sorted.h"
 #include "src/loader/shards.h"
 
 typedef struct Folders {
@@ -25,7 +26,7 @@ static int compare_folders(const void *a, const void *b, void *folders)
     const char *first = folder_of(folders, *(const uint32_t *)a, &first_length);
     const char *second = folder_of(folders, *(const uint32_t *)b, &second_length);
     const int order = memcmp(first, second, size_min(first_length, second_length));
-    return order ? order : (first_length > second_length) - (first_length < second_length);
+    return order ? order : compare_numbers(first_length, second_length);
 }
 
 static bool find_folders(Folders *folders)
