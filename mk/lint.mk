@@ -58,7 +58,7 @@ lint-python: $(VENV)/ready
 	$(VENV)/bin/mypy --cache-dir $(BUILD)/lint/mypy
 
 lint-shell:
-	shellcheck tests/tools/check_layers .ci/run tools/packages tests/fuzz/*_seeds tests/interface/describe tests/slurm/* \
+	shellcheck tests/tools/check_layers tests/tools/sanitize_gpu .ci/run tools/packages tests/fuzz/*_seeds tests/interface/describe tests/slurm/* \
 	    $(addprefix tests/install/,run completion.bash) \
 	    $(addprefix packaging/,install deb manual completion.bash imgpipe.sbatch)
 

@@ -60,10 +60,8 @@ test-gpu: test-programs
 test-gpu-sanitize:
 	@failed=0; for check in $(GPU_CHECKS); do $(MAKE) $$check || failed=1; done; exit $$failed
 
-# Each worker holds a connection, and so does a command that it waits for. The default is only 10.
 $(GPU_CHECKS): test-gpu-%: test-programs
-	SHARED='$(SHARED)' $(COMPUTE_SANITIZER) --tool $* --error-exitcode 1 --max-connections 64 \
-	    --target-processes all --report-api-errors no $(TESTS) --gpu --light $(ONLY)
+	SHARED='$(SHARED)' tests/tools/sanitize_gpu '$(COMPUTE_SANITIZER)' $* $(TESTS) $(ONLY)
 
 CHAINS      ?= 10000
 SEED        ?= 0

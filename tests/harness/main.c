@@ -1,12 +1,13 @@
 /*
  * The test program: picks among the registered tests, has them run, and counts.
  *
- *     imgpipe-tests [--gpu] [--light|--full] [-jN] [PREFIX...]
+ *     imgpipe-tests [--gpu] [--light|--full] [--list] [-jN] [PREFIX...]
  *
  * A prefix picks by SUITE/TEST/BACKEND. --gpu picks the tests that need special hardware, and
  * fails without a GPU. --light gives smaller cases, for sanitizers, and --full gives
- * the simulator the cases of a real GPU. N processes share the cases, by default one for each core.
- * A case's time is in CPU seconds, which its neighbours don't change.
+ * the simulator the cases of a real GPU. --list prints the cases' names and runs none. N processes
+ * share the cases, by default one for each core. A case's time is in CPU seconds, which its
+ * neighbours don't change.
  */
 #include <string.h>
 
@@ -24,7 +25,7 @@ static size_t test_count;
 static Case *cases;
 static size_t case_count;
 
-static bool gpu_only, light, full;
+static bool gpu_only, light, full, lists;
 
 void test_register(Test *test)
 {
@@ -106,9 +107,12 @@ int main(int argc, char **argv)
             light = true;
         } else if (strcmp(*argv, "--full") == 0) {
             full = true;
+        } else if (strcmp(*argv, "--list") == 0) {
+            lists = true;
         } else if ((*argv)[1] != 'j' || (jobs = (int)strtol(*argv + 2, NULL, 10)) < 1) {
-            (void)fputs("usage: imgpipe-tests [--gpu] [--light|--full] [-jN] [PREFIX...]\n",
-                        stderr);
+            (void)fputs(
+                "usage: imgpipe-tests [--gpu] [--light|--full] [--list] [-jN] [PREFIX...]\n",
+                stderr);
             return 2;
         }
     }
@@ -117,8 +121,13 @@ int main(int argc, char **argv)
     const unsigned met = needs_met(gpu_only);
     if (gpu_only && !(met & NEED_GPU))
         return 1;
-    open_run_folder();
     list_cases(met, argv);
+    if (lists) {
+        for (const Case *c = cases; c < cases + case_count; c++)
+            puts(c->name);
+        return !case_count;
+    }
+    open_run_folder();
     const bool is_clean = run_cases(cases, case_count, jobs);
     close_run_folder();
     return summarise() || !is_clean || !case_count;
