@@ -31,7 +31,7 @@ objects = $(1:%=$(BUILD)/obj/%.o)
 step = $(if $V,,@printf '  %-5s %s\n' $1 '$(@:$(BUILD)/%=%)';) mkdir -p $(@D);
 
 # $(BUILD)/flags/NAME changes when $(STAMP.NAME) does, so that new flags rebuild what they affect.
-STAMP.c   = $(COMPILE.c) $(KERNEL_OPT) $(FLAGS.avx512)
+STAMP.c   = $(COMPILE.c) $(KERNEL_OPT) $(foreach isa,$(ISAS),$(KERNEL_OPT_$(isa))) $(FLAGS.avx512)
 STAMP.cpp = $(COMPILE.cpp)
 STAMP.cu  = $(COMPILE.cu)
 
@@ -54,7 +54,7 @@ $(BUILD)/obj/%.cu.o: %.cu $(BUILD)/flags/cu
 $(call objects,src/diff/gallery.c): $(wildcard src/diff/gallery/*)
 
 # Parsing immintrin.h takes longer than compiling most kernels. PCH=1 does it once for each set.
-compile_kernel = $(COMPILE.c) $(KERNEL_OPT) -DISA=$1 $(FLAGS.$1)
+compile_kernel = $(COMPILE.c) $(or $(KERNEL_OPT_$1),$(KERNEL_OPT)) -DISA=$1 $(FLAGS.$1)
 intrinsics     = $(and $(PCH),$(FLAGS.$1),$(BUILD)/obj/intrinsics.$1.h.gch)
 
 $(BUILD)/obj/intrinsics.%.h.gch: $(BUILD)/flags/c
