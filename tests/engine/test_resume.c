@@ -143,17 +143,21 @@ TEST(opens_a_version_1_journal)
     ck_assert_str_eq(redone("--ops bc:1.25:10,gray --format png"), "in/b.pgm");
 }
 
-TEST(tells_of_the_first_releases_outputs_until_it_has_written_beside_them)
+TEST(warns_once_a_run_while_it_keeps_outputs_of_the_first_release)
 {
     char *archive = realpath("tests/data/journal-v1.tar.gz", NULL);
     test_defer(free, archive);
-    const char *run = "imgpipe in out --ops bc:1.25:10,gray --format png --resume --strict";
-    const char *warning = "keeps the outputs of release 0.1";
     expect_exit(0, test_printf("tar xzf '%s' --no-same-owner && rm out/b.png", archive));
-    ASSERT_CONTAINS(expect_exit(0, run).err, warning);
-    ck_assert_ptr_null(strstr(expect_exit(0, run).err, warning));
-    expect_exit(0, "rm -r out");
-    ck_assert_ptr_null(strstr(expect_exit(0, run).err, warning));
+    static const char *const runs[][2] = {{"--resume --ops invert --dry-run", "0\n"},
+                                          {"--resume --strict", "1\n"},
+                                          {"--resume", "1\n"},
+                                          {"", "0\n"},
+                                          {"--resume", "0\n"}};
+    for (size_t i = 0; i < COUNT_OF(runs); i++) {
+        const char *ops = i ? "--ops bc:1.25:10,gray" : "";
+        expect_exit(0, test_printf("imgpipe in out --format png %s %s 2>err", ops, runs[i][0]));
+        ck_assert_str_eq(shell("grep -c 'outputs of release 0.1' err").out, runs[i][1]);
+    }
 }
 
 /* Kills a run as soon as it has reported this many files, and so in the middle of the next. */

@@ -159,14 +159,7 @@ void folder_sink_start(FolderSink *self, const atomic_bool *stop)
     Warnings line;
     for (size_t cursor = 0; warnings_next(&self->warnings, &cursor, &line);)
         events_warn_of_run(self->events, self->namings->out, line.text);
-    if (!self->options->resume)
-        return;
-    if (journal_is_unclaimed(&self->destination.journal))
-        events_warn_of_run(self->events, self->namings->out,
-                           "--resume keeps the outputs of release 0.1, whose results for some "
-                           "inputs (CMYK, alpha in fit or rotate, and a few more) have since been "
-                           "corrected; to renew them, run once without it");
-    for (int i = 0; i < self->count; i++)
+    for (int i = 0; i < self->count && self->options->resume; i++)
         destination_clean(&self->destination, buffer_text(&self->namings[i].root), stop);
 }
 

@@ -17,10 +17,11 @@ typedef struct FolderSink {
     Naming namings[PIPELINE_MAX_OUTPUTS];
     Casefold fold;
     Destination destination;
-    atomic_bool *has_mirror; /* for each folder of the tree: whether it is known to be made */
-    Warnings warnings;       /* of the options, and so of every output */
-    atomic_bool has_advised; /* of an output that is much larger than its input */
-    Item *whole;             /* stands for OUT, if that is a container for all the inputs */
+    atomic_bool *has_mirror;  /* for each folder of the tree: whether it is known to be made */
+    Warnings warnings;        /* of the options, and so of every output */
+    atomic_bool has_advised;  /* of an output that is much larger than its input */
+    atomic_bool has_kept_old; /* an output of release 0.1, and has warned of that */
+    Item *whole;              /* stands for OUT, if that is a container for all the inputs */
 } FolderSink;
 
 /*

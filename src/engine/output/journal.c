@@ -83,16 +83,6 @@ static size_t sort_records(Buffer *records)
     return count;
 }
 
-bool journal_is_unclaimed(const Journal *journal)
-{
-    const Record *records = (const Record *)journal->records.data;
-    const size_t count = journal->records.size / sizeof(Record);
-    for (size_t i = 0; i < count; i++)
-        if (!records[i].pages)
-            return false;
-    return count > 0;
-}
-
 const Record *journal_find(const Journal *journal, uint64_t key, size_t *count)
 {
     const Record *records = (const Record *)journal->records.data;

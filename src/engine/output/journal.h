@@ -45,9 +45,6 @@ imgpipe_status journal_load(Journal *journal, const char *out);
 /* Adds the whole records among a file's bytes to `records`. */
 imgpipe_status journal_parse(const Buffer *bytes, Buffer *records);
 
-/* Whether the loaded records are all of release 0.1, which made no claims. */
-bool journal_is_unclaimed(const Journal *journal);
-
 /* The loaded records with this key. Any thread may call this and the next. */
 const Record *journal_find(const Journal *journal, uint64_t key, size_t *count);
 imgpipe_status journal_add(Journal *journal, Record record);

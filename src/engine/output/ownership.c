@@ -55,6 +55,12 @@ bool ownership_is_claimed(const Journal *journal, const char *name, uint64_t key
     return false;
 }
 
+bool ownership_has_claim(const Journal *journal, const char *name)
+{
+    size_t count;
+    return journal_find(journal, claim_key(name), &count) != NULL;
+}
+
 static bool remove_pages(Record *record, const Target *target)
 {
     Buffer path = {0};

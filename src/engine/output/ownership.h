@@ -17,6 +17,9 @@ Record ownership_claim(const char *name, const Record *record, size_t size, uint
 bool ownership_is_claimed(const Journal *journal, const char *name, uint64_t key, const char *path,
                           const struct stat *about);
 
+/* Whether a run claimed this path under OUT, whatever is there now. */
+bool ownership_has_claim(const Journal *journal, const char *name);
+
 /*
  * Release 0.1 made no claims. Its records vouch for a target's files only together with the input
  * that they came from. `record` has had that input added.

@@ -1,6 +1,7 @@
 /* The folder sink's part that stores a file's outputs under their own names. */
 #include "src/engine/output/container.h"
 #include "src/engine/output/folder_sink.h"
+#include "src/engine/output/ownership.h"
 #include "src/engine/output/resume.h"
 
 /* One input's outputs on their way to the disk. */
@@ -30,9 +31,22 @@ static void targets_free(Targets *all)
         buffer_free(&all->targets[i].path);
 }
 
+/* Only reading the input would tell whether it is of a kind whose result has been corrected. */
+static void warn_if_old(FolderSink *self, const char *output)
+{
+    const Destination *destination = &self->destination;
+    if (!self->has_kept_old &&
+        !ownership_has_claim(&destination->journal, destination_name(destination, output)) &&
+        !atomic_exchange(&self->has_kept_old, true))
+        events_warn_of_run(self->events, self->namings->out,
+                           "--resume keeps outputs of release 0.1, whose results for some inputs "
+                           "(CMYK, alpha in fit or rotate, and a few more) have since been "
+                           "corrected; to renew them, run once without it");
+}
+
 bool storing_is_current(Sink *sink, Item *item)
 {
-    const FolderSink *self = (const FolderSink *)sink;
+    FolderSink *self = (FolderSink *)sink;
     if (item->parent)
         return false;
     const FileType content = item->probe.type
@@ -43,6 +57,8 @@ bool storing_is_current(Sink *sink, Item *item)
     while (i < self->count && !name_output(self, item, content, i, true, &all) && all.is_current[i])
         i++;
     targets_free(&all);
+    if (i == self->count)
+        warn_if_old(self, buffer_text(&item->outputs->path));
     return i == self->count;
 }
 
