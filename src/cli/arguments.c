@@ -46,7 +46,7 @@ static const Flag flags[] = {
     {"keep", "NAME,...", R, "exif, gps, xmp, iptc or mtime; positions stay only with gps", OPTION},
     {"keep-exif", NULL, R, "the same as --keep exif,gps", OPTION},
     {"dpi", "N|scale", R, "set the resolution; scale keeps the printed size", OPTION},
-    {"copy", "EXT,...", R, "copy files with these extensions along, as they are", OPTION},
+    {"copy", "EXT,...", R, "copy files with these extensions along, as they are", BOTH(copy)},
     {"overwrite", "NAME", R, "backup, yes or no; for files in the way that no run wrote", OPTION},
     {"tolerance", "LEVELS", D, "a sample may be this far off, on the scale of 0 to 255", OPTION},
     {"allow", "N|P%", D, "so many pixels of an image may differ", OPTION},

@@ -13,7 +13,7 @@ typedef struct Arguments {
     char **words; /* all that is neither a flag nor the verb, in order */
     int word_count;
     /* The flags that the command itself acts on. Each is NULL if it is not given. */
-    const char *chain, *report, *junit, *rules, *out, *bins, *plot, *files_from;
+    const char *chain, *report, *junit, *rules, *out, *bins, *plot, *files_from, *copy;
     const char *json, *quiet, *dry_run, *update, *help, *version;
 } Arguments;
 

@@ -198,7 +198,7 @@ static bool may_write(const char *path, const Arguments *arguments)
         return false;
     }
     if (!report_would_overwrite(path, words[0]) && !report_would_overwrite(path, words[1]))
-        return report_path_is_safe(path);
+        return report_path_is_safe(path, false);
     message("%s is to be compared, so a report can't go there", path);
     return false;
 }

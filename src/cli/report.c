@@ -1,7 +1,9 @@
 #include "src/cli/report.h"
 
 #include <errno.h>
+#include <fnmatch.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <math.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -21,27 +23,44 @@ static bool is_image(const char *path)
     return status != IMGPIPE_ERROR_IO && (status != IMGPIPE_ERROR_DAMAGED || names_a_format(path));
 }
 
-/* Such as a tar file, compressed or not. An earlier report has no control characters. */
-static bool is_binary(const char *path)
+/* Gives how many bytes it has read, which are none unless the file is a regular one. */
+static size_t read_start(const char *path, char *start, size_t size)
 {
     struct stat about;
     FILE *file = !stat(path, &about) && S_ISREG(about.st_mode) ? fopen(path, "re") : NULL;
     if (!file)
-        return false;
-    uint8_t start[512];
-    const size_t size = fread(start, 1, sizeof(start), file);
+        return 0;
+    size = fread(start, 1, size, file);
     (void)fclose(file);
+    return size;
+}
+
+/* Such as a tar file, compressed or not. An earlier report has no control characters. */
+static bool is_binary(const char *start, size_t size)
+{
     for (size_t i = 0; i < size; i++)
-        if (start[i] < '\t')
+        if ((uint8_t)start[i] < '\t')
             return true;
     return false;
 }
 
-bool report_path_is_safe(const char *path)
+static bool is_report(const char *start)
+{
+    return !fnmatch("{\"input\":*\"output\":*\"status\":*\"decoder\":*", start, 0) ||
+           !fnmatch("{\"summary\":{\"version\":*", start, 0);
+}
+
+bool report_path_is_safe(const char *path, bool texts_are_inputs)
 {
     if (!strcmp(path, "-"))
         return true;
-    const char *kind = is_image(path) ? "an image" : is_binary(path) ? "a binary file" : NULL;
+    char start[4 * PATH_MAX] = ""; /* room for a report's first line */
+    const size_t size = read_start(path, start, sizeof(start) - 1);
+    const char *kind = is_image(path)           ? "an image"
+                       : is_binary(start, size) ? "a binary file"
+                                                : NULL;
+    if (!kind && texts_are_inputs && size && !is_report(start))
+        kind = "perhaps an input of --copy";
     if (kind)
         message("%s is %s, which the report would overwrite", path, kind);
     return !kind;

@@ -11,7 +11,7 @@
 bool report_would_overwrite(const char *path, const char *other);
 
 /* These three print what is wrong. */
-bool report_path_is_safe(const char *path);
+bool report_path_is_safe(const char *path, bool texts_are_inputs);
 FILE *report_open(const char *path);
 bool report_close(FILE *report, const char *path);
 

@@ -34,17 +34,26 @@ static void note_device(Display *display, const char *device)
 
 static void show_summary(const Display *display, const imgpipe_event *event, double seconds)
 {
-    char unchanged[48] = "", undone[48] = "";
-    const int64_t left = imgpipe_event_count(event, "total") - imgpipe_event_count(event, "done");
-    if (imgpipe_event_count(event, "unchanged"))
-        (void)snprintf(unchanged, sizeof(unchanged), ", %" PRId64 " unchanged",
-                       imgpipe_event_count(event, "unchanged"));
-    if (left)
-        (void)snprintf(undone, sizeof(undone), ", %" PRId64 " not reached", left);
-    message("%" PRId64 " %s, %" PRId64 " failed, %" PRId64 " skipped%s%s, in %.2f s%s",
-            imgpipe_event_count(event, "ok"), display->arguments->dry_run ? "to write" : "written",
-            imgpipe_event_count(event, "failed"), imgpipe_event_count(event, "skipped"), unchanged,
-            undone, seconds, display->devices);
+    const int64_t discarded = (int64_t)imgpipe_event_number(event, "discarded");
+    const struct {
+        int64_t count;
+        const char *name;
+    } rare[] = {
+        {imgpipe_event_count(event, "unchanged"), "unchanged"},
+        {discarded, "discarded"},
+        {imgpipe_event_count(event, "total") - imgpipe_event_count(event, "done"), "not reached"}};
+    char rest[128] = "";
+    for (size_t i = 0; i < sizeof(rare) / sizeof(rare[0]); i++) {
+        const size_t used = strlen(rest);
+        if (rare[i].count)
+            (void)snprintf(rest + used, sizeof(rest) - used, ", %" PRId64 " %s", rare[i].count,
+                           rare[i].name);
+    }
+    message("%" PRId64 " %s, %" PRId64 " failed, %" PRId64 " skipped%s, in %.2f s%s",
+            imgpipe_event_count(event, "ok") - discarded,
+            display->arguments->dry_run ? "to write" : "written",
+            imgpipe_event_count(event, "failed"), imgpipe_event_count(event, "skipped"), rest,
+            seconds, display->devices);
 }
 
 /* What was asked for goes to stdout, unless the image or the report does. main checks the writes.
@@ -121,7 +130,8 @@ static bool can_start(const Arguments *arguments)
     else if (report_would_overwrite(arguments->report, words[0]))
         message("%s is the input, which the report would overwrite", arguments->report);
     else
-        return !arguments->report || report_path_is_safe(arguments->report);
+        return !arguments->report ||
+               report_path_is_safe(arguments->report, arguments->copy != NULL);
     return false;
 }
 

@@ -117,7 +117,10 @@ void events_item(Events *events, const Item *item, const char *input, const char
 
 void events_summary(Events *events)
 {
-    const Field fields[] = {{"warnings", .text = warnings_text(&events->warnings)}, {0}};
+    const double discarded = (double)events->discarded;
+    const Field fields[] = {{"warnings", .text = warnings_text(&events->warnings)},
+                            {"discarded", .number = &discarded},
+                            {0}};
     events_tell(events, "summary", fields);
 }
 

@@ -11,6 +11,7 @@ typedef struct Events {
     void *user;
     pthread_mutex_t lock;
     int64_t total, counts[VERDICT_COUNT];
+    _Atomic int64_t discarded;  /* of those that were ok, since their container then failed */
     Warnings warnings;          /* of the run as a whole, for its summary */
     const struct Field *totals; /* more fields for that, or NULL */
 } Events;

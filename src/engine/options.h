@@ -30,7 +30,8 @@ typedef struct Options {
     bool gray_to_bgr; /* the option "order" */
     uint64_t max_memory, seed;
     bool fuse, verify, explain, resume, dry_run, sync, strict;
-    bool is_background; /* the caller's own work needs the GPU and its memory too */
+    bool is_background;      /* the caller's own work needs the GPU and its memory too */
+    bool fails_damaged_pdfs; /* in a folder too, where they are otherwise skipped */
     Overwrite overwrite;
     Shard shard;
     const char *files_from; /* borrowed; NULL for all files */

@@ -3,6 +3,7 @@
 
 #include <dirent.h>
 #include <pthread.h>
+#include <unistd.h>
 
 #include "src/cuda/cuda.h"
 #include "src/engine/coder.h"
@@ -10,6 +11,7 @@
 #include "src/engine/input/select.h"
 #include "src/engine/input/tree_source.h"
 #include "src/engine/output/folder_sink.h"
+#include "src/engine/output/ownership.h"
 #include "src/ops/explain.h"
 
 typedef struct Process {
@@ -42,12 +44,15 @@ static imgpipe_status find_inputs(Process *self, const char *in, const char *out
     if (container == FILE_PDF && *options->copy)
         return fail(IMGPIPE_ERROR_ARGUMENT,
                     "--copy needs a folder or a tar file to write, not a PDF");
-    TRY(tree_walk(&self->tree, in, out, self->job->interrupted));
-    const bool is_inside = !container && tree_surrounds(&self->tree, out);
+    /* A file that no run wrote stays an input, and so is not overwritten. */
+    const char *earlier = container && ownership_has_mark(out) ? out : NULL;
+    TRY(tree_walk_beside(&self->tree, in, earlier, out, self->job->interrupted));
+    const bool is_inside = !path_is_standard_stream(out) && tree_surrounds(&self->tree, out);
     *hides_files = is_inside && holds_originals(out);
-    /* Otherwise each run into a new folder would convert the outputs of all before it. */
+    /* Otherwise each run into a new OUT would convert the outputs of all before it. */
     if (is_inside && !options->files_from)
         TRY(select_mark_outputs(&self->tree));
+    options->fails_damaged_pdfs = container == FILE_PDF;
     options->shard.keeps_samples = container == FILE_TAR;
     TRY(tree_source_open(&self->source, &self->tree, options));
     self->source.keeps_others = container != FILE_PDF;
@@ -144,12 +149,17 @@ static imgpipe_status run(Process *self, const Variant *variants, const char *in
     bool hides_files = false;
     TRY(find_inputs_and_driver(self, in, out, &hides_files));
     TRY(folder_sink_init(&self->sink, out, self->engine.pipeline, variants));
+    const bool looks_like_file =
+        !self->sink.namings->out_is_file && filetype_of_path(out) && access(out, F_OK);
     TRY(engine_open(&self->engine));
     TRY(folder_sink_open(&self->sink, &self->source.source));
 
     events_start(&job->events, self->source.source.count);
     if (hides_files)
         events_warn_of_run(&job->events, out, "its files are not inputs, since it is the output");
+    if (looks_like_file)
+        events_warn_of_run(&job->events, out,
+                           "it is a folder, since only a PDF or a tar file takes all the inputs");
     folder_sink_start(&self->sink, job->interrupted);
     if (job->options.explain)
         TRY(explain_first_image(self));

@@ -134,6 +134,7 @@ static void put(Sink *sink, Item *item, Worker *worker)
 static imgpipe_status run(InfoSink *self, const char *in)
 {
     Job *job = self->job;
+    job->options.fails_damaged_pdfs = true;
     TRY(read_tree(job, in, &self->tree, &self->sink));
     FieldList list = {0};
     const long double pixels = self->set.pixels;

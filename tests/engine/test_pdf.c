@@ -231,6 +231,17 @@ TEST(never_comes_out_with_pages_missing, .needs = NEED_PDF_TOOLS)
     expect_exit(1, "head -c 3000 book.pdf >short.pdf && imgpipe short.pdf out/c.pdf");
 }
 
+TEST(that_is_cut_short_fails_a_book_and_info_but_no_other_run)
+{
+    put_picture("in/1.png");
+    expect_exit(0, "imgpipe in whole.pdf && head -c 200 whole.pdf >in/2.pdf");
+    ASSERT_CONTAINS(expect_exit(1, "imgpipe in book.pdf").err,
+                    "0 written, 2 failed, 0 skipped, 1 discarded");
+    ck_assert(!exists("book.pdf"));
+    ASSERT_CONTAINS(expect_exit(1, "imgpipe info in").out, "2.pdf\",\"status\":\"failed\"");
+    expect_exit(0, "imgpipe in out && imgpipe hist in");
+}
+
 TEST(gives_a_pages_jpeg_to_the_gpu, .needs = NEED_GPU)
 {
     put_picture("in/1.jpg");

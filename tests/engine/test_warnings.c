@@ -120,3 +120,41 @@ TEST(never_overwrites_an_operand)
                     "would overwrite the operand");
     expect_exit(0, "cmp logo.png kept.png && imgpipe a.png kept.png --ops absdiff:@logo.png");
 }
+
+static const char *const containers[] = {"pdf", "tar", "tgz"};
+
+TEST(takes_no_earlier_container_for_an_input_of_one_inside_in, .count = COUNT_OF(containers),
+     .needs = NEED_XATTR)
+{
+    const char *type = containers[_i];
+    put_picture("in/a.png");
+    for (int i = 0; i < 2; i++)
+        ASSERT_CONTAINS(expect_exit(0, test_printf("imgpipe in in/1.%s", type)).err,
+                        "1 written, 0 failed, 0 skipped");
+    expect_exit(0, "imgpipe in in/folder");
+    const Result run = expect_exit(0, test_printf("imgpipe in in/2.%s", type));
+    ASSERT_CONTAINS(run.err, test_printf("in/1.%s: skipped, since it holds an earlier", type));
+    ASSERT_CONTAINS(run.err, "1 written, 0 failed, 2 skipped");
+
+    const char *onto_copy =
+        test_printf("cat in/1.%s >in/3.%s && imgpipe in in/3.%s", type, type, type);
+    ASSERT_CONTAINS(expect_exit(2, onto_copy).err, "would overwrite the input");
+}
+
+TEST(tells_of_a_new_folder_that_is_named_like_an_image)
+{
+    put_picture("in/a.png");
+    ASSERT_CONTAINS(expect_exit(0, "imgpipe in all.tif --strict").err, "all.tif: it is a folder");
+    ck_assert_ptr_null(
+        strstr(expect_exit(0, "imgpipe in all.tif; imgpipe in b.tif/").err, "folder"));
+}
+
+TEST(lets_no_report_overwrite_what_copy_takes)
+{
+    put_picture("in/a.png");
+    put_text("in/a.json", "{\"input\":1}");
+    ASSERT_CONTAINS(expect_exit(2, "imgpipe in out --copy json --report in/a.json").err,
+                    "input of --copy");
+    ck_assert_str_eq(shell("cat in/a.json").out, "{\"input\":1}");
+    expect_exit(0, "touch r; for i in 1 2; do imgpipe in out --copy json --report r || exit; done");
+}

@@ -43,14 +43,19 @@ static void remove_folder(const char *path)
         perror(path);
 }
 
+const char *temporary_folder(void)
+{
+    const char *folder = getenv("TMPDIR");
+    return folder ? folder : "/tmp";
+}
+
 void open_run_folder(void)
 {
     require(getcwd(source_root, sizeof(source_root)), "getcwd");
     require(realpath("/proc/self/exe", build_root), "/proc/self/exe");
     *strrchr(build_root, '/') = '\0';
 
-    const char *temporary = getenv("TMPDIR");
-    (void)snprintf(run_root, PATH_MAX, "%s/imgpipe-XXXXXX", temporary ? temporary : "/tmp");
+    (void)snprintf(run_root, PATH_MAX, "%s/imgpipe-XXXXXX", temporary_folder());
     require(mkdtemp(run_root), run_root);
 }
 

@@ -35,6 +35,7 @@ typedef enum Need {
     NEED_PROMPT_SIGNALS = 1 << 6, /* ThreadSanitizer holds one back until a blocked call returns */
     NEED_BLAS = 1 << 7,
     NEED_PDF_TOOLS = 1 << 8,
+    NEED_XATTR = 1 << 9, /* where the tests' files lie */
 } Need;
 
 typedef enum Backend {

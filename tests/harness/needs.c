@@ -1,6 +1,8 @@
 /* Finds out which of the tests' needs this machine meets. */
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <sys/wait.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include "kernels/cpu/isa.h"
@@ -22,7 +24,8 @@ static const char *const LACKS[] = {"no GPU",
                                     "no public images in $SHARED",
                                     "ThreadSanitizer delays signals",
                                     "no OpenBLAS",
-                                    "no qpdf or poppler"};
+                                    "no qpdf or poppler",
+                                    "no extended attributes"};
 
 const char *skip_reason(unsigned lacking)
 {
@@ -54,6 +57,12 @@ static bool has_pdf_tools(void)
     return false;
 }
 
+static bool has_xattr(void)
+{
+    const int file = open(temporary_folder(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+    return file >= 0 && !fsetxattr(file, "user.test", "", 0, 0);
+}
+
 /* A process that has used CUDA can't fork and use it again, and OpenBLAS starts threads. */
 static bool ask_in_child(bool (*question)(void))
 {
@@ -73,5 +82,6 @@ unsigned needs_met(bool tell_why_no_gpu)
     return gpu | PROMPT_SIGNALS | (isa_best() >= ISA_AVX2 ? NEED_AVX2 : 0) |
            (isa_best() >= ISA_AVX512 ? NEED_AVX512 : 0) | (find_shared_folder() ? NEED_SHARED : 0) |
            (ask_in_child(has_blas) ? NEED_BLAS : 0) |
-           (ask_in_child(has_pdf_tools) ? NEED_PDF_TOOLS : 0);
+           (ask_in_child(has_pdf_tools) ? NEED_PDF_TOOLS : 0) |
+           (ask_in_child(has_xattr) ? NEED_XATTR : 0);
 }

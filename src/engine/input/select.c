@@ -7,7 +7,8 @@
 #include "src/base/error.h"
 #include "src/base/hash.h"
 #include "src/base/text_file.h"
-#include "src/engine/output/journal.h"
+#include "src/codec/tar/tar.h"
+#include "src/engine/output/ownership.h"
 
 #define NOT_FOUND SIZE_MAX
 
@@ -137,16 +138,32 @@ static int shard_of(const Tree *tree, size_t index, Shard shard)
     return (int)((hash_number(HASH_START, hash) >> 32) % (uint64_t)shard.count);
 }
 
+static imgpipe_status mark_if_output(Tree *tree, size_t index, Buffer *path)
+{
+    TreeEntry *entry = tree_entry(tree, index);
+    const char *name = tree_name(tree, index);
+    const bool has_state =
+        entry->kind == ENTRY_FOLDER && tree_find(tree, index, STATE_FOLDER, false);
+    const bool is_container =
+        entry->kind == ENTRY_FILE && (tar_is_name(name) || filetype_of_path(name) == FILE_PDF);
+    if (!has_state && !is_container)
+        return IMGPIPE_OK;
+    TRY(tree_input_path(tree, index, path));
+    if (has_state ? journal_exists(buffer_text(path)) : ownership_has_mark(buffer_text(path)))
+        entry->kind = ENTRY_OUTPUTS;
+    return IMGPIPE_OK;
+}
+
 imgpipe_status select_mark_outputs(Tree *tree)
 {
     Buffer path = {0};
     imgpipe_status status = IMGPIPE_OK;
     for (size_t i = 1; i < tree->walked && !status; i++) {
         TreeEntry *entry = tree_entry(tree, i);
-        if (tree_entry(tree, entry->parent)->kind == ENTRY_OUTPUTS ||
-            (entry->kind == ENTRY_FOLDER && tree_find(tree, i, STATE_FOLDER, false) &&
-             !(status = tree_input_path(tree, i, &path)) && journal_exists(buffer_text(&path))))
+        if (tree_entry(tree, entry->parent)->kind == ENTRY_OUTPUTS)
             entry->kind = ENTRY_OUTPUTS;
+        else
+            status = mark_if_output(tree, i, &path);
     }
     buffer_free(&path);
     return status;

@@ -6,7 +6,7 @@
 #include "src/engine/input/tree.h"
 #include "src/engine/options.h"
 
-/* Marks the folders under IN that a run wrote to, so that each is taken as one skipped entry. */
+/* Marks the earlier runs' OUTs under IN, so that each is taken as one skipped entry. */
 imgpipe_status select_mark_outputs(Tree *tree);
 
 /* Sets every entry's is_taken, and counts those that are. */

@@ -14,7 +14,8 @@
 
 typedef struct Walk {
     Tree *tree;
-    const char *out, *other;
+    const char *out;
+    FileId other; /* zeros if there is none */
     const atomic_bool *stop;
     Buffer path;
 } Walk;
@@ -122,8 +123,8 @@ static imgpipe_status add_child(Walk *walk, size_t folder, DIR *listing, const c
         return add(walk->tree, entry, name);
     }
     entry.id = id_of(&about);
-    if (S_ISDIR(about.st_mode) &&
-        (leads_to(walk->out, entry.id) || leads_to(walk->other, entry.id)))
+    if (!compare_ids(&entry.id, &walk->other) ||
+        (S_ISDIR(about.st_mode) && leads_to(walk->out, entry.id)))
         return IMGPIPE_OK;
     if (name[0] != '.' && S_ISREG(about.st_mode))
         entry.kind = ENTRY_FILE;
@@ -198,9 +199,11 @@ static imgpipe_status read_stdin(Buffer *bytes)
 imgpipe_status tree_walk_beside(Tree *tree, const char *in, const char *other, const char *out,
                                 const atomic_bool *stop)
 {
-    Walk walk = {tree, out, other, .stop = stop};
-    const bool piped = path_is_standard_stream(in);
+    Walk walk = {tree, out, .stop = stop};
     struct stat about;
+    if (other && !path_is_standard_stream(other) && !stat(other, &about))
+        walk.other = id_of(&about);
+    const bool piped = path_is_standard_stream(in);
     if (piped ? fstat(STDIN_FILENO, &about) : stat(in, &about))
         return fail_errno("%s", in);
     if (piped && isatty(STDIN_FILENO))

@@ -44,7 +44,7 @@ typedef struct Tree {
 /* Follows links, and leaves out the folder `out`, if any. Free the tree even if this fails. */
 imgpipe_status tree_walk(Tree *tree, const char *in, const char *out, const atomic_bool *stop);
 
-/* Also leaves out the tree `other`, where that lies inside this one. */
+/* Also leaves out the file or tree `other`, where that lies inside this one. */
 imgpipe_status tree_walk_beside(Tree *tree, const char *in, const char *other, const char *out,
                                 const atomic_bool *stop);
 
@@ -80,7 +80,7 @@ bool tree_is_image(const Tree *tree, size_t index);
 /* Adds a warning if an entry that is no image may be missed all the same. */
 void tree_explain_skip(const Tree *tree, size_t index, Warnings *warnings);
 
-/* Whether a folder lies inside the tree, or will when it is made. */
+/* Whether a folder or file lies inside the tree, or will when it is made. */
 bool tree_surrounds(const Tree *tree, const char *path);
 
 /* Whether the path leads to one of the tree's files. */

@@ -32,7 +32,9 @@ static imgpipe_status open_pdf(const TreeSource *self, Item *item)
 {
     const imgpipe_status status =
         pdf_pages_open(item, tree_is_piped(self->tree) ? &self->tree->piped : NULL);
-    if (status && (!item->index || status == IMGPIPE_ERROR_IO || status == IMGPIPE_ERROR_MEMORY))
+    const bool is_fault = status == IMGPIPE_ERROR_IO || status == IMGPIPE_ERROR_MEMORY ||
+                          (status == IMGPIPE_ERROR_DAMAGED && self->options->fails_damaged_pdfs);
+    if (status && (!item->index || is_fault))
         return status;
     item->seed = seed_of(self, item);
     if (status) {

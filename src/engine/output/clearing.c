@@ -82,9 +82,9 @@ static bool is_operand(const imgpipe_pipeline *pipeline, const char *path)
 static imgpipe_status spare_inputs(const Naming *naming, const char *path)
 {
     if (tree_holds(naming->tree, path))
-        return fail(IMGPIPE_ERROR_ARGUMENT, "its output would overwrite the input %s", path);
+        return fail(IMGPIPE_ERROR_ARGUMENT, "the output would overwrite the input %s", path);
     if (is_operand(naming->pipeline, path))
-        return fail(IMGPIPE_ERROR_ARGUMENT, "its output would overwrite the operand %s", path);
+        return fail(IMGPIPE_ERROR_ARGUMENT, "the output would overwrite the operand %s", path);
     return IMGPIPE_OK;
 }
 

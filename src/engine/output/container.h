@@ -11,8 +11,9 @@ struct Container {
     FileType type;
     Spool spool; /* the destination's to open, unless the run is dry */
     bool is_dry;
-    size_t count;    /* of what it has taken */
-    bool is_lacking; /* an item that it should have taken has failed */
+    size_t count;     /* of what it has taken */
+    int64_t reported; /* the items that were told as ok, ahead of its own end */
+    bool is_lacking;  /* an item that it should have taken has failed */
     TarWriter *tar;
     MemberNames names;
     PdfWriter pdf;

@@ -166,9 +166,12 @@ void folder_sink_start(FolderSink *self, const atomic_bool *stop)
 void folder_sink_finish(FolderSink *self)
 {
     Item *whole = self->whole;
-    if (!whole || whole->parts->is_cut_short ||
-        (!whole->status && !whole->outputs->container->count))
+    if (!whole || (!whole->status && !whole->outputs->container->count))
         return;
+    if (whole->parts->is_cut_short) {
+        storing_discard(self, whole);
+        return;
+    }
     if (!whole->status && whole->probe.type == FILE_PDF && whole->outputs->container->is_lacking)
         item_settle(whole, fail(IMGPIPE_ERROR_FILES, "pages would be missing"));
     self->events->total++;

@@ -58,6 +58,9 @@ bool storing_is_current(Sink *sink, Item *item);
 /* Stores and reports a file that no container takes. */
 void storing_put(FolderSink *self, Item *item);
 
+/* Counts what a file's container took as lost with it. Returns whether there was anything. */
+bool storing_discard(FolderSink *self, const Item *file);
+
 /* The item whose containers take this one, or NULL. */
 Item *packing_holder(const FolderSink *self, Item *item);
 

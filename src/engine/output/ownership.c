@@ -101,6 +101,11 @@ void ownership_mark(const Spool *spool)
     (void)fsetxattr(spool->file.file, MARK, &claim, sizeof(claim), 0);
 }
 
+bool ownership_has_mark(const char *path)
+{
+    return lgetxattr(path, MARK, NULL, 0) > 0;
+}
+
 bool ownership_is_marked(const char *path, const struct stat *about, const Spool *successor)
 {
     uint64_t claim;

@@ -33,6 +33,9 @@ bool ownership_is_recorded(const Journal *journal, const Record *record, const S
  */
 void ownership_mark(const Spool *spool);
 
+/* Whether a run wrote this container, though it may have been changed since. */
+bool ownership_has_mark(const char *path);
+
 /* Whether the file at `path` has the bytes that its mark claims, or those of its successor. */
 bool ownership_is_marked(const char *path, const struct stat *about, const Spool *successor);
 

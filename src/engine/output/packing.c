@@ -62,6 +62,7 @@ static void report(const FolderSink *self, const Item *holder, Item *item)
         return;
     Buffer path = {0};
     const bool has_output = item_is_pending(item);
+    holder->outputs->container->reported += has_output;
     for (int i = 0; i < self->count && has_output && self->sink.is_dry; i++) {
         const Buffer *names = &item->outputs[i].path;
         if (!names->size)

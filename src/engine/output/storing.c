@@ -172,6 +172,15 @@ static imgpipe_status store(FolderSink *self, Item *item, Targets *all, Delivery
     return IMGPIPE_OK;
 }
 
+bool storing_discard(FolderSink *self, const Item *file)
+{
+    const Container *container = file->outputs->container;
+    if (!container || container->spool.is_stdout)
+        return false;
+    self->events->discarded += container->reported;
+    return container->count > 0;
+}
+
 void storing_put(FolderSink *self, Item *item)
 {
     Delivery delivery = {.warnings = &item->remarks.warnings};
@@ -180,8 +189,7 @@ void storing_put(FolderSink *self, Item *item)
         item_settle(item, store(self, item, &all, &delivery));
         targets_free(&all);
     }
-    const Container *container = item->outputs->container;
-    if (item->status && container && container->count && !container->spool.is_stdout)
+    if (item->status && storing_discard(self, item))
         item_settle(item, fail(item->status, "%s; %s is not written", item->error,
                                buffer_text(&item->outputs->path)));
     const bool has_output = !item->status && item->verdict != VERDICT_SKIPPED;

@@ -240,7 +240,8 @@ imgpipe_status naming_number_pages(const Naming *naming, size_t index, int pages
         return IMGPIPE_OK;
     if (path_is_standard_stream(naming->out))
         return fail(IMGPIPE_ERROR_ARGUMENT,
-                    "stdout can take its %d pages only as one TIFF; use --format tif", pages);
+                    "stdout can take its %d pages only as one TIFF or PDF; use --format tif or pdf",
+                    pages);
 
     size_t rival;
     TRY(find_rival(naming, index, target, &rival));
