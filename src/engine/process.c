@@ -11,7 +11,6 @@
 #include "src/engine/input/select.h"
 #include "src/engine/input/tree_source.h"
 #include "src/engine/output/folder_sink.h"
-#include "src/engine/output/ownership.h"
 #include "src/ops/explain.h"
 
 typedef struct Process {
@@ -44,9 +43,7 @@ static imgpipe_status find_inputs(Process *self, const char *in, const char *out
     if (container == FILE_PDF && *options->copy)
         return fail(IMGPIPE_ERROR_ARGUMENT,
                     "--copy needs a folder or a tar file to write, not a PDF");
-    /* A file that no run wrote stays an input, and so is not overwritten. */
-    const char *earlier = container && ownership_has_mark(out) ? out : NULL;
-    TRY(tree_walk_beside(&self->tree, in, earlier, out, self->job->interrupted));
+    TRY(tree_walk(&self->tree, in, out, self->job->interrupted));
     const bool is_inside = !path_is_standard_stream(out) && tree_surrounds(&self->tree, out);
     *hides_files = is_inside && holds_originals(out);
     /* Otherwise each run into a new OUT would convert the outputs of all before it. */

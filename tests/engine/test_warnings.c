@@ -128,17 +128,19 @@ TEST(takes_no_earlier_container_for_an_input_of_one_inside_in, .count = COUNT_OF
 {
     const char *type = containers[_i];
     put_picture("in/a.png");
-    for (int i = 0; i < 2; i++)
-        ASSERT_CONTAINS(expect_exit(0, test_printf("imgpipe in in/1.%s", type)).err,
-                        "1 written, 0 failed, 0 skipped");
+    const char *first = test_printf("imgpipe in in/1.%s", type);
+    expect_exit(0, first);
+    ASSERT_CONTAINS(expect_exit(2, first).err, "would overwrite the input");
     expect_exit(0, "imgpipe in in/folder");
     const Result run = expect_exit(0, test_printf("imgpipe in in/2.%s", type));
     ASSERT_CONTAINS(run.err, test_printf("in/1.%s: skipped, since it holds an earlier", type));
     ASSERT_CONTAINS(run.err, "1 written, 0 failed, 2 skipped");
 
-    const char *onto_copy =
-        test_printf("cat in/1.%s >in/3.%s && imgpipe in in/3.%s", type, type, type);
-    ASSERT_CONTAINS(expect_exit(2, onto_copy).err, "would overwrite the input");
+    /* A file that is written over keeps its attributes. */
+    put_picture("own/a.bmp");
+    put_picture("own/b.bmp");
+    const char *format = "imgpipe own own.%s && cat own.%s >in/1.%s && imgpipe in in/3.%s";
+    ASSERT_CONTAINS(expect_exit(0, test_printf(format, type, type, type, type)).err, ", 2 skipped");
 }
 
 TEST(tells_of_a_new_folder_that_is_named_like_an_image)

@@ -14,8 +14,7 @@
 
 typedef struct Walk {
     Tree *tree;
-    const char *out;
-    FileId other; /* zeros if there is none */
+    const char *out, *other;
     const atomic_bool *stop;
     Buffer path;
 } Walk;
@@ -123,8 +122,8 @@ static imgpipe_status add_child(Walk *walk, size_t folder, DIR *listing, const c
         return add(walk->tree, entry, name);
     }
     entry.id = id_of(&about);
-    if (!compare_ids(&entry.id, &walk->other) ||
-        (S_ISDIR(about.st_mode) && leads_to(walk->out, entry.id)))
+    if (S_ISDIR(about.st_mode) &&
+        (leads_to(walk->out, entry.id) || leads_to(walk->other, entry.id)))
         return IMGPIPE_OK;
     if (name[0] != '.' && S_ISREG(about.st_mode))
         entry.kind = ENTRY_FILE;
@@ -199,11 +198,9 @@ static imgpipe_status read_stdin(Buffer *bytes)
 imgpipe_status tree_walk_beside(Tree *tree, const char *in, const char *other, const char *out,
                                 const atomic_bool *stop)
 {
-    Walk walk = {tree, out, .stop = stop};
-    struct stat about;
-    if (other && !path_is_standard_stream(other) && !stat(other, &about))
-        walk.other = id_of(&about);
+    Walk walk = {tree, out, other, .stop = stop};
     const bool piped = path_is_standard_stream(in);
+    struct stat about;
     if (piped ? fstat(STDIN_FILENO, &about) : stat(in, &about))
         return fail_errno("%s", in);
     if (piped && isatty(STDIN_FILENO))

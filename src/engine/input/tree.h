@@ -44,7 +44,7 @@ typedef struct Tree {
 /* Follows links, and leaves out the folder `out`, if any. Free the tree even if this fails. */
 imgpipe_status tree_walk(Tree *tree, const char *in, const char *out, const atomic_bool *stop);
 
-/* Also leaves out the file or tree `other`, where that lies inside this one. */
+/* Also leaves out the tree `other`, where that lies inside this one. */
 imgpipe_status tree_walk_beside(Tree *tree, const char *in, const char *other, const char *out,
                                 const atomic_bool *stop);
 

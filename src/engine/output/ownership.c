@@ -101,19 +101,30 @@ void ownership_mark(const Spool *spool)
     (void)fsetxattr(spool->file.file, MARK, &claim, sizeof(claim), 0);
 }
 
+static bool read_mark(const char *path, uint64_t *claim)
+{
+    uint64_t stored = 0;
+    const bool has_mark = lgetxattr(path, MARK, &stored, sizeof(stored)) == sizeof(stored);
+    *claim = le64toh(stored);
+    return has_mark;
+}
+
 bool ownership_has_mark(const char *path)
 {
-    return lgetxattr(path, MARK, NULL, 0) > 0;
+    uint64_t claim;
+    struct stat about;
+    return read_mark(path, &claim) && !lstat(path, &about) &&
+           claim >> 32 == (uint32_t)about.st_size;
 }
 
 bool ownership_is_marked(const char *path, const struct stat *about, const Spool *successor)
 {
     uint64_t claim;
-    const bool has_mark = lgetxattr(path, MARK, &claim, sizeof(claim)) == sizeof(claim);
+    const bool has_mark = read_mark(path, &claim);
     Stamp stamp;
     if (!(has_mark || (uint64_t)about->st_size == successor->size) ||
         !stamp_read(path, true, &stamp))
         return false;
-    return (has_mark && le64toh(claim) == size_and_crc(stamp.size, stamp.crc)) ||
+    return (has_mark && claim == size_and_crc(stamp.size, stamp.crc)) ||
            (stamp.size == successor->size && stamp.crc == successor->crc);
 }

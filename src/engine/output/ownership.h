@@ -33,7 +33,7 @@ bool ownership_is_recorded(const Journal *journal, const Record *record, const S
  */
 void ownership_mark(const Spool *spool);
 
-/* Whether a run wrote this container, though it may have been changed since. */
+/* Whether a container has a mark that fits its size. It takes no pass over the file. */
 bool ownership_has_mark(const char *path);
 
 /* Whether the file at `path` has the bytes that its mark claims, or those of its successor. */
