@@ -147,7 +147,7 @@ TEST(the_command_says_why_it_has_no_gpu, .needs = NEED_NO_GPU)
     ASSERT_CONTAINS(expect_exit(2, "imgpipe bench --device cuda").err, "no usable GPU");
 }
 
-TEST(the_command_gives_a_verdict, .needs = NEED_REAL_GPU)
+TEST(the_command_gives_a_verdict, .needs = NEED_REAL_GPU, .alone = true)
 {
     const Result result = expect_exit(0, test_printf("imgpipe bench --device cuda:0 --ops %s",
                                                      test_is_light() ? "gray" : "gray,blur:5"));
@@ -155,7 +155,7 @@ TEST(the_command_gives_a_verdict, .needs = NEED_REAL_GPU)
     ASSERT_CONTAINS(result.out, "\nWith the pixels already on the device, the GPU ");
 }
 
-TEST(the_command_wants_the_gpu_that_is_named, .needs = NEED_GPU)
+TEST(the_command_wants_the_gpu_that_is_named, .needs = NEED_GPU, .alone = true)
 {
     ASSERT_CONTAINS(expect_exit(2, "imgpipe bench --device cuda:63").err, "there is no cuda:63");
 }

@@ -14,7 +14,7 @@ TEST(takes_host_matrices)
     run_cases("host");
 }
 
-TEST(takes_gpu_matrices, .needs = NEED_GPU)
+TEST(takes_gpu_matrices, .needs = NEED_GPU, .alone = true)
 {
     run_cases("gpu");
 }

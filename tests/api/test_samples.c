@@ -48,7 +48,7 @@ TEST(run_without_a_gpu, .needs = NEED_NO_GPU, .count = COUNT_OF(samples))
     ASSERT_CONTAINS(out, "Running without a GPU (no usable GPU: ");
 }
 
-TEST(run_on_the_gpu, .needs = NEED_GPU, .count = COUNT_OF(samples))
+TEST(run_on_the_gpu, .needs = NEED_GPU, .count = COUNT_OF(samples), .alone = true)
 {
     const char *out = run_sample(_i, samples[_i].on_gpu, samples[_i].checks_on_gpu);
     ck_assert_ptr_null(strstr(out, "without a GPU"));

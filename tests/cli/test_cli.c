@@ -41,7 +41,7 @@ TEST(runs_the_main_job, .count = COUNT_OF(ways))
     check_main_job(ways[_i][0], ways[_i][1]);
 }
 
-TEST(runs_the_main_job_on_the_gpu, .needs = NEED_GPU)
+TEST(runs_the_main_job_on_the_gpu, .needs = NEED_GPU, .alone = true)
 {
     check_main_job("--device cuda --verify --jobs 2", "cuda:0");
 }

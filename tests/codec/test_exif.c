@@ -127,7 +127,7 @@ TEST(outputs_have_true_sizes_and_no_thumbnail, .count = 4)
     check_outputs(_i, "cpu");
 }
 
-TEST(so_have_those_of_the_gpu, .needs = NEED_GPU)
+TEST(so_have_those_of_the_gpu, .needs = NEED_GPU, .alone = true)
 {
     check_outputs(0, "cuda");
 }

@@ -34,7 +34,7 @@ static const char *const FLAGS[] = {"",
                                     "--progressive",
                                     "--chroma 444 --ops gray"};
 
-TEST(the_gpu_writes_the_same_bytes, .needs = NEED_GPU, .count = COUNT_OF(FLAGS))
+TEST(the_gpu_writes_the_same_bytes, .needs = NEED_GPU, .count = COUNT_OF(FLAGS), .alone = true)
 {
     const imgpipe_image image = tagged_image();
     const CodecOptions options = options_that_keep(KEEP_GPS);

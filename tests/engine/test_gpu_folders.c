@@ -112,7 +112,7 @@ TEST(only_coded_bytes_cross_the_bus_once_a_batch, .needs = NEED_GPU)
     ck_assert_uint_lt(spy->downloaded_bytes, FILES * SIDE * SIDE / 8);
 }
 
-TEST(explains_that_only_coded_bytes_cross, .needs = NEED_GPU)
+TEST(explains_that_only_coded_bytes_cross, .needs = NEED_GPU, .alone = true)
 {
     put_jpegs(1, 20);
     const char *text = expect_exit(0, "imgpipe in out --ops otsu --device cuda --explain").out;

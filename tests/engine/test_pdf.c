@@ -242,7 +242,7 @@ TEST(that_is_cut_short_fails_a_book_and_info_but_no_other_run)
     expect_exit(0, "imgpipe in out && imgpipe hist in");
 }
 
-TEST(gives_a_pages_jpeg_to_the_gpu, .needs = NEED_GPU)
+TEST(gives_a_pages_jpeg_to_the_gpu, .needs = NEED_GPU, .alone = true)
 {
     put_picture("in/1.jpg");
     put_picture("in/2.jpg");

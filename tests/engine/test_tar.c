@@ -24,7 +24,8 @@ static void assert_members(const char *tar, const char *names)
     ck_assert_str_eq(run.out, test_printf("%s\n", names));
 }
 
-TEST(becomes_a_tar_file_with_other_members_in_their_places, .needs = NEED_GPU, .count = 2)
+TEST(becomes_a_tar_file_with_other_members_in_their_places, .needs = NEED_GPU, .count = 2,
+     .alone = true)
 {
     put_shard();
     const Result run = expect_exit(

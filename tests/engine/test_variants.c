@@ -41,7 +41,7 @@ TEST(each_is_what_a_run_of_its_own_writes, .count = 2)
     check_variants("cpu", _i ? "--format png" : "");
 }
 
-TEST(each_is_the_same_on_the_gpu, .needs = NEED_GPU, .count = 2)
+TEST(each_is_the_same_on_the_gpu, .needs = NEED_GPU, .count = 2, .alone = true)
 {
     check_variants("cuda", _i ? "--format png" : "");
 }
@@ -78,7 +78,7 @@ TEST(each_may_have_its_own_format_and_quality)
     assert_files("mixed", "");
 }
 
-TEST(the_gpu_encodes_each_in_its_own_way, .needs = NEED_GPU)
+TEST(the_gpu_encodes_each_in_its_own_way, .needs = NEED_GPU, .alone = true)
 {
     check_codings("cuda");
 }
@@ -200,7 +200,7 @@ TEST(reports_what_was_measured)
     check_trim("cpu");
 }
 
-TEST(reports_what_the_gpu_measured, .needs = NEED_GPU)
+TEST(reports_what_the_gpu_measured, .needs = NEED_GPU, .alone = true)
 {
     check_trim("cuda");
 }

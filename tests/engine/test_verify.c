@@ -109,7 +109,7 @@ TEST(catches_a_planted_fault)
     check_planted_fault("cpu");
 }
 
-TEST(catches_a_planted_fault_on_the_gpu, .needs = NEED_GPU)
+TEST(catches_a_planted_fault_on_the_gpu, .needs = NEED_GPU, .alone = true)
 {
     check_planted_fault("cuda:0");
 }

@@ -85,11 +85,11 @@ void assert_result(const char *input, const char *chain, const char *output)
 Result shell(const char *command)
 {
     /* A sanitizer's usual exit status of 1 would pass for a file that failed. */
-    char *script =
-        test_printf("export PATH='%s':\"$PATH\" ASAN_OPTIONS=\"$ASAN_OPTIONS:exitcode=99\" "
-                    "UBSAN_OPTIONS=\"$UBSAN_OPTIONS:exitcode=99\"; "
-                    "cd '%s' && { %s\n} </dev/null >.stdout 2>.stderr",
-                    build_path(""), scratch_path(""), command);
+    char *script = test_printf(
+        "export PATH='%s':\"$PATH\" ASAN_OPTIONS=\"$ASAN_OPTIONS:exitcode=99\" "
+        "UBSAN_OPTIONS=\"$UBSAN_OPTIONS:exitcode=99\"; "
+        "cd '%s' && { %s\n} </dev/null >.stdout 2>.stderr",
+        test_may_start_command() ? build_path("") : scratch_path(""), scratch_path(""), command);
     pid_t child;
     int status;
     ck_assert(

@@ -60,6 +60,7 @@ typedef struct Test {
     unsigned needs;    /* a set of Need */
     unsigned backends; /* a set of 1 << Backend; each brings its own needs */
     bool isolated;     /* a process for each row, where one would leave its mark on the next */
+    bool alone;        /* a compute-sanitizer of its own: it starts our programs, or is very slow */
     struct Test *next;
 } Test;
 
@@ -77,6 +78,9 @@ void test_register(Test *test);
 
 /* Whether this test's GPU is simulated or under compute-sanitizer: take fewer, smaller cases. */
 bool test_is_light(void);
+
+/* A test on a GPU may start the command only if it is marked `alone`. */
+bool test_may_start_command(void);
 
 #define ASSERT_OK(call) assert_status((call), IMGPIPE_OK, NULL, #call, __FILE__, __LINE__)
 

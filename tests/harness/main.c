@@ -5,9 +5,9 @@
  *
  * A prefix picks by SUITE/TEST/BACKEND. --gpu picks the tests that need special hardware, and
  * fails without a GPU. --light gives smaller cases, for sanitizers, and --full gives
- * the simulator the cases of a real GPU. --list prints the cases' names and runs none. N processes
- * share the cases, by default one for each core. A case's time is in CPU seconds, which its
- * neighbours don't change.
+ * the simulator the cases of a real GPU. --list prints the cases for sanitize_gpu and runs none. N
+ * processes share the cases, by default one for each core. A case's time is in CPU seconds, which
+ * its neighbours don't change.
  */
 #include <string.h>
 
@@ -124,7 +124,7 @@ int main(int argc, char **argv)
     list_cases(met, argv);
     if (lists) {
         for (const Case *c = cases; c < cases + case_count; c++)
-            puts(c->name);
+            printf("%s %s\n", c->test->alone ? "alone" : "shared", c->name);
         return !case_count;
     }
     open_run_folder();

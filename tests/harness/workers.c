@@ -16,6 +16,11 @@ bool test_is_light(void)
     return current->is_light;
 }
 
+bool test_may_start_command(void)
+{
+    return current->test->alone || !(current->needs & ANY_GPU);
+}
+
 void *shared_memory(size_t size)
 {
     void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);

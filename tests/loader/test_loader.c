@@ -107,7 +107,7 @@ TEST(the_cpu_gives_the_references_numbers)
     assert_like_reference("cpu");
 }
 
-TEST(the_gpu_gives_the_references_numbers, .needs = NEED_GPU)
+TEST(the_gpu_gives_the_references_numbers, .needs = NEED_GPU, .alone = true)
 {
     assert_like_reference("cuda");
 }

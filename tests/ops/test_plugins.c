@@ -275,7 +275,7 @@ TEST(samples_give_the_pixels_of_their_twins)
     assert_result("in/a.png", "crop:36x22,resize:50%,resize:200%:nearest", "out/a.png");
 }
 
-TEST(samples_run_on_the_gpu, .needs = NEED_REAL_GPU)
+TEST(samples_run_on_the_gpu, .needs = NEED_REAL_GPU, .alone = true)
 {
     put_samples();
     const char *plan = expect_exit(0, "imgpipe in out --device cuda --verify --explain "

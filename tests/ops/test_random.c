@@ -1,7 +1,7 @@
 /* Chains drawn from the op table, on awkward images: every fast path must equal the reference. */
 #include "tests/ops/random_batch.h"
 
-TEST(chains_match_the_reference, .count = 8, .backends = FAST_BACKENDS)
+TEST(chains_match_the_reference, .count = 8, .backends = FAST_BACKENDS, .alone = true)
 {
     Rng rng = {(uint64_t)_i};
     Executor *executor = backend_open(backend, _i % 2 ? 3 : 1);

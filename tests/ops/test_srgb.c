@@ -177,7 +177,7 @@ TEST(converts_a_folder)
     check_folder("cpu");
 }
 
-TEST(converts_a_folder_on_the_gpu, .needs = NEED_GPU)
+TEST(converts_a_folder_on_the_gpu, .needs = NEED_GPU, .alone = true)
 {
     check_folder("cuda");
 }
@@ -359,7 +359,7 @@ TEST(converts_by_code_points, .count = COUNT_OF(code_points))
     check_code_points(_i, "cpu");
 }
 
-TEST(converts_by_code_points_on_the_gpu, .needs = NEED_GPU)
+TEST(converts_by_code_points_on_the_gpu, .needs = NEED_GPU, .alone = true)
 {
     check_code_points(0, "cuda");
 }
