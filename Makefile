@@ -6,7 +6,6 @@ CXXFLAGS ?= $(CFLAGS)
 
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 .DELETE_ON_ERROR:
-.SECONDARY:
 .PHONY: default all clean demo run-demo
 
 default:

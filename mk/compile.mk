@@ -39,6 +39,10 @@ $(BUILD)/flags/%: export STAMP = $(STAMP.$*)
 $(BUILD)/flags/%: FORCE | require-packages
 	@mkdir -p $(@D); echo "$$STAMP" | cmp -s - $@ || echo "$$STAMP" >$@
 
+# Named here so that make takes them for no intermediate files. `.SECONDARY:` would keep those too,
+# but then one missing object can rebuild all that share its flags.
+$(addprefix $(BUILD)/flags/,c cpp cu) $(ISAS:%=$(BUILD)/obj/intrinsics.%.h.gch):
+
 COMPILE_IO = -MMD -MP -MF $(@:.o=.d) -c $< -o $@
 
 $(BUILD)/obj/%.c.o: %.c $(BUILD)/flags/c

@@ -49,7 +49,8 @@ $(BUILD)/seeds/%: tests/fuzz/%.seeds
 	$(call step,SEED) rm -rf $@ && mkdir $@ && \
 	    awk '{ file = "$@/" NR; printf "%s", $$0 >file; close(file) }' $<
 
-$(BUILD)/fuzz-%: $(BUILD)/obj/tests/fuzz/%.c.o $(LIB_OBJECTS) $(LINK_STAMP) | $(MODULES)
+$(FUZZ:%=$(BUILD)/fuzz-%): $(BUILD)/fuzz-%: $(BUILD)/obj/tests/fuzz/%.c.o $(LIB_OBJECTS) \
+                                          $(LINK_STAMP) | $(MODULES)
 	$(call step,LINK) $(CXX) $(LINK_FLAGS) -fsanitize=fuzzer $(LINK_IO) $(LIBS)
 
 seeds_of = $(SEEDS.$1) $(if $(wildcard tests/fuzz/$1.seeds),$(BUILD)/seeds/$1)

@@ -1,10 +1,11 @@
 # The sample plugins, for the tests. samples/plugins/Makefile builds them outside the tree.
 
-PLUGINS := $(BUILD)/samples/plugins
+PLUGINS      := $(BUILD)/samples/plugins
+PLUGIN_FILES := $(PLUGINS)/posterize.so $(PLUGINS)/pixelate.so
 
-all: $(PLUGINS)/posterize.so $(PLUGINS)/pixelate.so
+all: $(PLUGIN_FILES)
 
-$(PLUGINS)/%.so: $(BUILD)/obj/samples/plugins/%.c.o $(LINK_STAMP)
+$(PLUGIN_FILES): $(PLUGINS)/%.so: $(BUILD)/obj/samples/plugins/%.c.o $(LINK_STAMP)
 	$(call step,LINK) $(CC) $(LINK_FLAGS) -shared $(LINK_IO) $(PLUGIN_LIBS)
 
 ifeq ($(CUDA_MODE),real)
