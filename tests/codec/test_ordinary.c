@@ -18,9 +18,7 @@ typedef struct Row {
 /* Leaves in/ and truth/ in the scratch folder. Gives the manifest's rows, and an empty one. */
 static const Row *unpack_set(const char *name)
 {
-    char *archive = realpath(test_printf("tests/data/%s-files.tar.gz", name), NULL);
-    test_defer(free, archive);
-    expect_exit(0, test_printf("tar xzf '%s' --no-same-owner --strip-components 1", archive));
+    put_fixture(test_printf("%s-files", name), 1);
     Row *rows = test_alloc((MOST_FILES + 1) * sizeof(*rows));
     char *rest = (char *)get_bytes("manifest.tsv").data;
     strsep(&rest, "\n");

@@ -73,11 +73,8 @@ TEST(replaces_quietly_only_what_is_as_a_run_wrote_it, .count = COUNT_OF(changes)
 /* The archive's files get new ctimes, so only the same settings can prove them. */
 TEST(knows_the_outputs_of_a_version_1_journal)
 {
-    char *archive = realpath("tests/data/journal-v1.tar.gz", NULL);
-    test_defer(free, archive);
-    expect_exit(0, test_printf("tar xzf '%s' --no-same-owner && echo >>out/b.png && "
-                               "imgpipe in out --ops bc:1.25:10,gray --format png",
-                               archive));
+    put_fixture("journal-v1", 0);
+    expect_exit(0, "echo >>out/b.png && imgpipe in out --ops bc:1.25:10,gray --format png");
     assert_files(REPLACED, "b.png");
 }
 

@@ -137,17 +137,15 @@ TEST(leaves_a_later_versions_journal_alone)
 /* The archive holds a run of version 1, with its files' times. It must never be renewed. */
 TEST(opens_a_version_1_journal)
 {
-    char *archive = realpath("tests/data/journal-v1.tar.gz", NULL);
-    test_defer(free, archive);
-    expect_exit(0, test_printf("tar xzf '%s' --no-same-owner && rm out/b.png", archive));
+    put_fixture("journal-v1", 0);
+    expect_exit(0, "rm out/b.png");
     ck_assert_str_eq(redone("--ops bc:1.25:10,gray --format png"), "in/b.pgm");
 }
 
 TEST(warns_once_a_run_while_it_keeps_outputs_of_the_first_release)
 {
-    char *archive = realpath("tests/data/journal-v1.tar.gz", NULL);
-    test_defer(free, archive);
-    expect_exit(0, test_printf("tar xzf '%s' --no-same-owner && rm out/b.png", archive));
+    put_fixture("journal-v1", 0);
+    expect_exit(0, "rm out/b.png");
     static const char *const runs[][2] = {{"--resume --ops invert --dry-run", "0\n"},
                                           {"--resume --strict", "1\n"},
                                           {"--resume", "1\n"},

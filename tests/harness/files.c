@@ -107,3 +107,11 @@ Result expect_exit(int status, const char *command)
                   result.status, status, result.err);
     return result;
 }
+
+void put_fixture(const char *name, int stripped)
+{
+    char *archive = realpath(test_printf("tests/data/%s.tar.gz", name), NULL);
+    test_defer(free, archive);
+    expect_exit(
+        0, test_printf("tar xzf '%s' --no-same-owner --strip-components %d", archive, stripped));
+}

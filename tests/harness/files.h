@@ -14,6 +14,9 @@ void put_view(const char *name, const imgpipe_view *pixels, FileType type);
 /* 37x23 pixels of RGB noise, the same for the same name, in the type of the extension. */
 void put_picture(const char *name);
 
+/* The files of tests/data/NAME.tar.gz, less that many leading folders. */
+void put_fixture(const char *name, int stripped);
+
 /* A NUL follows the bytes. Released when the test ends. */
 Buffer get_bytes(const char *name);
 FileType get_type(const char *name);

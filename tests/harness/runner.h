@@ -35,8 +35,9 @@ const char *skip_reason(unsigned lacking);
 
 bool find_shared_folder(void);
 
-/* The run's scratch folder holds one for each case, and that holds one for each row. */
 const char *temporary_folder(void);
+
+/* The run's scratch folder holds one for each case, and that holds one for each row. */
 void open_run_folder(void);
 void close_run_folder(void);
 void open_case_folder(void);
